@@ -1,0 +1,45 @@
+version: "2"
+formatters:
+  enable: [gofmt, goimports]
+linters:
+  default: standard
+  enable: [bodyclose, depguard, errorlint, exhaustive, forbidigo, nilerr, rowserrcheck, sqlclosecheck, unconvert]
+  exclusions:
+    presets: [std-error-handling]
+    rules:
+      - {linters: [forbidigo], path-except: internal/dag/}
+  settings:
+    exhaustive:
+      default-signifies-exhaustive: true
+    staticcheck:
+      # Refusals are whole sentences, shown to people as they are.
+      checks: [all, -ST1000, -ST1003, -ST1005, -ST1016, -ST1020, -ST1021, -ST1022]
+    forbidigo:
+      forbid:
+        - {pattern: '^time\.(Now|Since|Until|Sleep|After|AfterFunc|NewTimer)$', msg: time is an argument in dag}
+    depguard:
+      rules:
+        pure:
+          files: ["**/internal/dag/**", "!$test"]
+          list-mode: strict
+          allow: [cmp, container/heap, errors, fmt, maps, slices, strconv, strings, time, medallion-bot/internal/fault, medallion-bot/internal/job, medallion-bot/internal/sqltext]
+        through-dispatch:
+          files: ["**/internal/chat/**", "**/internal/api/**", "**/internal/web/**", "**/internal/cli/**",
+                  "**/internal/schedule/**", "**/internal/intent/**", "**/internal/report/**", "!$test"]
+          list-mode: lax
+          deny: [{pkg: medallion-bot/internal/runner}, {pkg: medallion-bot/internal/store}, {pkg: medallion-bot/internal/engine}]
+        never-upward:
+          files: ["**/internal/runner/**", "**/internal/store/**", "**/internal/engine/**", "**/internal/pattern/**", "**/internal/job/**", "!$test"]
+          list-mode: lax
+          deny: [{pkg: medallion-bot/internal/dispatch}, {pkg: medallion-bot/internal/report}, {pkg: medallion-bot/internal/chat}, {pkg: medallion-bot/internal/api}]
+        no-dialect-in-runner:
+          files: ["**/internal/runner/**", "**/internal/dispatch/**", "!$test"]
+          list-mode: lax
+          deny: [{pkg: medallion-bot/internal/engine/}]
+        bbolt-in-store:
+          files: ["$all", "!**/internal/store/**", "!**/bench/**"]
+          list-mode: lax
+          deny: [{pkg: go.etcd.io/bbolt}]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
