@@ -55,6 +55,9 @@ type Session interface {
 	// When ctx ends, the statement is stopped in the engine before Exec returns; one that
 	// finished all the same returns its result.
 	Exec(ctx context.Context, statement Statement) (Result, error)
+	// Finish is called after a task's last statement, and touches no network. It returns an *Error
+	// if the task left a transaction open, since Close rolls that work back.
+	Finish() error
 	// Close ends the session. It does not wait for the network.
 	Close()
 }

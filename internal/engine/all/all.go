@@ -1,0 +1,12 @@
+// Package all lists the engines that the bot is built with.
+package all
+
+import (
+	"medallion-bot/internal/engine"
+	"medallion-bot/internal/engine/duckdb"
+)
+
+// Drivers has one line for each engine.
+var Drivers = []engine.Driver{
+	duckdb.Driver,
+}

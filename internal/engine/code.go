@@ -1,0 +1,101 @@
+package engine
+
+import (
+	"strings"
+
+	"medallion-bot/internal/sqltext"
+)
+
+// Code is one statement as an adapter reads and edits it: its tokens, with spaces and comments set aside.
+type Code []Lexeme
+
+// Lexeme is a token, and the spaces and comments before it.
+type Lexeme struct {
+	sqltext.Token
+	before      string
+	replacement *string
+}
+
+// ReadStatement lexes sql and drops a closing semicolon. An error is an *Error.
+func ReadStatement(sql string, dialect sqltext.Dialect) (Code, error) {
+	tokens, err := sqltext.Lex(sql, dialect)
+	if err != nil {
+		return nil, &Error{Class: SQLError, Message: validText(err.Error()), Code: "42601"}
+	}
+	code, end := make(Code, 0, len(tokens)/2+1), 0
+	for _, token := range tokens {
+		if token.Kind != sqltext.Space && token.Kind != sqltext.Comment {
+			code = append(code, Lexeme{Token: token, before: sql[end:token.Offset]})
+			end = token.Offset + len(token.Text)
+		}
+	}
+	for code.Is(len(code)-1, ";") {
+		code = code[:len(code)-1]
+	}
+	return code, nil
+}
+
+// Is reports whether there is a token at i, and it is one of the keywords or symbols.
+func (c Code) Is(i int, words ...string) bool {
+	if i < 0 || i >= len(c) {
+		return false
+	}
+	for _, word := range words {
+		if c[i].Is(word) {
+			return true
+		}
+	}
+	return false
+}
+
+// Next returns the index of the token after i, stepping over the whole bracket if one opens at i.
+func (c Code) Next(i int) int {
+	for depth := 0; i < len(c); {
+		if c.Is(i, "(", "[", "{") {
+			depth++
+		} else if c.Is(i, ")", "]", "}") {
+			depth--
+		}
+		if i++; depth <= 0 {
+			break
+		}
+	}
+	return i
+}
+
+// Call reports whether the unqualified function name is called at i, and returns the index of
+// the comma or bracket that ends each of its arguments.
+func (c Code) Call(i int, name string) (ends []int, ok bool) {
+	if !c.Is(i, name) || !c.Is(i+1, "(") || c.Is(i-1, ".") {
+		return nil, false
+	}
+	if c.Is(i+2, ")") {
+		return nil, true
+	}
+	for j := i + 2; j < len(c); j = c.Next(j) {
+		if c.Is(j, ",", ")") {
+			ends = append(ends, j)
+		}
+		if c.Is(j, ")") {
+			return ends, true
+		}
+	}
+	return nil, false
+}
+
+// Replace changes the text of the token at i. Is and Next go on seeing the original.
+func (c Code) Replace(i int, text string) { c[i].replacement = &text }
+
+// String returns the statement with its replacements.
+func (c Code) String() string {
+	var sql strings.Builder
+	for _, lexeme := range c {
+		sql.WriteString(lexeme.before)
+		if lexeme.replacement != nil {
+			sql.WriteString(*lexeme.replacement)
+		} else {
+			sql.WriteString(lexeme.Text)
+		}
+	}
+	return sql.String()
+}

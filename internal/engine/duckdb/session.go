@@ -1,0 +1,93 @@
+package duckdb
+
+import (
+	"context"
+	"strings"
+
+	"medallion-bot/internal/engine"
+)
+
+// session has a connection of its own, which costs microseconds and is never reused.
+type session struct {
+	*conn
+	settings      *Settings
+	inTransaction bool
+}
+
+func (s *session) Exec(ctx context.Context, statement engine.Statement) (engine.Result, error) {
+	code, err := s.read(statement.SQL)
+	if err != nil {
+		return engine.Result{}, err
+	}
+	switch {
+	case code.Is(0, "SET", "RESET", "PRAGMA"):
+		if err := keepToSession(code); err != nil {
+			return engine.Result{}, err
+		}
+	case code.Is(0, "BEGIN", "START"):
+		err := s.do(ctx, code.String())
+		s.inTransaction = s.inTransaction || err == nil
+		return engine.Result{}, err
+	case code.Is(0, "COMMIT", "END", "ROLLBACK", "ABORT"):
+		return engine.Result{}, s.endTransaction(ctx, code)
+	case code.Is(0, "MERGE", "WITH"):
+		if merge, ok := readMerge(code); ok {
+			return s.merge(ctx, merge)
+		}
+	}
+	return s.run(ctx, code.String(), statement.KeepRows, nil)
+}
+
+// read returns one statement in DuckDB's own SQL.
+func (s *session) read(sql string) (engine.Code, error) {
+	if strings.ContainsRune(sql, 0) { // the C API would drop the rest
+		return nil, engine.Errorf(engine.SQLError, "the statement holds a NUL character")
+	}
+	code, err := engine.ReadStatement(sql, s.settings.Dialect())
+	if err != nil {
+		return nil, err
+	}
+	if s.settings.speaksDatabricks() {
+		translate(code)
+	}
+	return code, nil
+}
+
+func (s *session) endTransaction(ctx context.Context, code engine.Code) error {
+	if ctx.Err() != nil {
+		return engine.StoppedError()
+	}
+	ctx = context.WithoutCancel(ctx)
+	aborted := s.inTransaction && code.Is(0, "COMMIT", "END") && s.do(ctx, "SELECT 1") != nil
+	err := s.do(ctx, code.String())
+	if err != nil && s.inTransaction {
+		_ = s.do(ctx, "ROLLBACK") // fails if the failure ended it already
+	}
+	s.inTransaction = false
+	if aborted {
+		return engine.FailedCommitError()
+	}
+	return err
+}
+
+// keepToSession makes a SET apply to this connection. In DuckDB most apply to the whole database.
+func keepToSession(code engine.Code) error {
+	switch {
+	case code.Is(0, "PRAGMA") && code.Is(2, "="), code.Is(1, "GLOBAL"):
+		return engine.Errorf(engine.SQLError, "that setting would reach other tasks: use SET NAME = VALUE, which lasts for this one")
+	case code.Is(0, "PRAGMA"), code.Is(1, "SESSION", "LOCAL", "VARIABLE", "SCHEMA"):
+	case code.Is(1, "TIME") && code.Is(2, "ZONE"): // always for the session
+	default:
+		code.Replace(0, code[0].Text+" SESSION")
+	}
+	return nil
+}
+
+func (s *session) Finish() error {
+	if s.inTransaction {
+		return engine.OpenTransactionError()
+	}
+	return nil
+}
+
+func (s *session) Close() { s.close() }

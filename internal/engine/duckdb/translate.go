@@ -1,0 +1,84 @@
+package duckdb
+
+import (
+	"encoding/hex"
+	"fmt"
+	"strings"
+
+	"medallion-bot/internal/engine"
+	"medallion-bot/internal/engine/sparksql"
+	"medallion-bot/internal/sqltext"
+)
+
+// functions rewrites calls by name and number of arguments: the pieces go before, between and after them.
+var functions = []struct {
+	name   string
+	pieces []string
+}{
+	{"date_add", []string{"(CAST(", " AS DATE) + CAST(", " AS INTEGER))"}},
+	{"date_sub", []string{"(CAST(", " AS DATE) - CAST(", " AS INTEGER))"}},
+	{"datediff", []string{"(CAST(", " AS DATE) - CAST(", " AS DATE))"}},
+	{"to_date", []string{"CAST(", " AS DATE)"}},
+	{"nvl", []string{"coalesce(", ",", ")"}},
+	{"current_timestamp", []string{"current_timestamp"}},
+}
+
+// translate edits a Databricks statement into DuckDB's SQL. docs/engines.md lists what it changes.
+func translate(code engine.Code) {
+	for i, token := range code {
+		switch {
+		case token.Kind == sqltext.String:
+			translateString(code, i)
+		case token.Kind == sqltext.QuotedName:
+			code.Replace(i, quoteName(strings.ReplaceAll(token.Text[1:len(token.Text)-1], "``", "`")))
+		case token.Kind != sqltext.Word:
+		// DuckDB matches these stars by position.
+		case code.Is(i, "UPDATE") && code.Is(i-1, "THEN") && code.Is(i+1, "SET") && code.Is(i+2, "*"):
+			code.Replace(i+1, "BY")
+			code.Replace(i+2, " NAME ")
+		case code.Is(i, "INSERT") && code.Is(i-1, "THEN") && code.Is(i+1, "*"):
+			code.Replace(i+1, " BY NAME ")
+		case code.Is(i, "LEFT") && code.Is(i+1, "ANTI", "SEMI") && code.Is(i+2, "JOIN"):
+			code.Replace(i, "")
+		case code.Is(i, "USING") && code.Is(i+1, "DELTA") && code.Is(0, "CREATE") && !code.Is(i+2, "("):
+			code.Replace(i, "")
+			code.Replace(i+1, "")
+		case code.Is(i+1, "("):
+			translateCall(code, i)
+		}
+	}
+}
+
+func translateCall(code engine.Code, i int) {
+	for _, function := range functions {
+		ends, ok := code.Call(i, function.name)
+		if !ok || len(ends) != len(function.pieces)-1 {
+			continue
+		}
+		code.Replace(i, function.pieces[0])
+		code.Replace(i+1, "")
+		if len(ends) == 0 {
+			code.Replace(i+2, "")
+		}
+		for n, end := range ends {
+			code.Replace(end, function.pieces[n+1])
+		}
+	}
+}
+
+// translateString writes a run of adjacent strings, which Databricks joins, as one.
+func translateString(code engine.Code, i int) {
+	if i > 0 && code[i-1].Kind == sqltext.String {
+		return
+	}
+	var joined strings.Builder
+	for j := i; j < len(code) && code[j].Kind == sqltext.String; j++ {
+		joined.WriteString(sparksql.Unquote(code[j].Text))
+		code.Replace(j, "")
+	}
+	if text := joined.String(); strings.ContainsRune(text, 0) {
+		code.Replace(i, " "+fmt.Sprintf(nativeDialect.HexText, hex.EncodeToString([]byte(text))))
+	} else {
+		code.Replace(i, quoteText(text))
+	}
+}
