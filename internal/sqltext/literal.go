@@ -1,0 +1,69 @@
+package sqltext
+
+import (
+	"encoding/hex"
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+var sqlNumber = regexp.MustCompile(`^-?[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?$`)
+
+// Literal writes v as a SQL literal. A negative number is bracketed, so that it can neither
+// form -- nor lose its sign to a tighter operator such as ::.
+func (d Dialect) Literal(v Value) string {
+	switch {
+	case v.Kind == Null:
+		return "NULL"
+	case v.Kind == Bool && (v.Raw == "true" || v.Raw == "false"):
+		return strings.ToUpper(v.Raw)
+	case v.Kind == Number && sqlNumber.MatchString(v.Raw):
+		if v.Raw[0] == '-' {
+			return "(" + v.Raw + ")"
+		}
+		return v.Raw
+	case needsHex(v.Raw):
+		return fmt.Sprintf(d.HexText, hex.EncodeToString([]byte(v.Raw)))
+	}
+	return "'" + v.Raw + "'"
+}
+
+// needsHex reports whether some engine would read s differently between quotes.
+func needsHex(s string) bool {
+	return strings.ContainsAny(s, `'"\$`) || strings.ContainsFunc(s, unicode.IsControl) || !utf8.ValidString(s)
+}
+
+// typedLiteral writes v after a type keyword. Only a plain string may follow one, so anything else is cast.
+func (d Dialect) typedLiteral(keyword, gap string, v Value) string {
+	if v.Kind == Null {
+		return "CAST(NULL AS " + keyword + ")" + gap
+	}
+	literal := d.Literal(TextValue(v.Raw))
+	if needsHex(v.Raw) {
+		return "CAST(" + literal + " AS " + keyword + ")" + gap
+	}
+	if gap == "" {
+		gap = " "
+	}
+	return keyword + gap + literal
+}
+
+// Name quotes one part of a table's or column's name.
+func (d Dialect) Name(name string) string {
+	quote := `"`
+	if d.Backticks {
+		quote = "`"
+	}
+	return quote + strings.ReplaceAll(name, quote, quote+quote) + quote
+}
+
+// Unquote returns the name that a Word or QuotedName stands for.
+func (t Token) Unquote() string {
+	if t.Kind != QuotedName {
+		return t.Text
+	}
+	quote := t.Text[:1]
+	return strings.ReplaceAll(t.Text[1:len(t.Text)-1], quote+quote, quote)
+}

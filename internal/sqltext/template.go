@@ -1,0 +1,179 @@
+package sqltext
+
+import (
+	"regexp"
+	"strings"
+)
+
+// Template is one statement, or a fragment of one, with {{ }} in it.
+type Template struct {
+	Source  string
+	Uses    Uses
+	Effects Effects
+
+	dialect Dialect
+	slots   []slot
+}
+
+// slot is one {{ }}, together with the type keyword before it if there is one.
+type slot struct {
+	start, end   int
+	keyword, gap string // DATE, and what lies between it and the {{
+	interval     bool   // it follows INTERVAL, where every engine takes a quoted number
+	readsOutput  bool
+	value        evaluator
+}
+
+// typeKeywords maps the keywords of typed literals to the parameter type they imply.
+var typeKeywords = map[string]string{
+	"date": "date", "time": "",
+	"timestamp": "timestamp", "timestamptz": "timestamp", "timestamp_ntz": "timestamp", "timestamp_ltz": "timestamp",
+}
+
+// quotedPlaceholder tells a misplaced {{ }} from an array or JSON text such as '{{1,2},{3,4}}'.
+var quotedPlaceholder = regexp.MustCompile(`\{\{\s*[A-Za-z_][\w.-]*\s*(\}\}|\|)|\{\{[^{}]*\b(params[.\[]|tasks[.\[]|run_date\b|run_started_at\b|run_id\b|job_name\b)[^{}]*\}\}`)
+
+// Compile reads one statement. Two statements in one text are an *Error; a closing ; is fine.
+func Compile(sql string, d Dialect) (*Template, error) {
+	tokens, err := Lex(sql, d)
+	if err != nil {
+		return nil, err
+	}
+	c := codeOf(tokens).statement()
+	if len(c) == 0 {
+		return nil, errorAt(0, "the statement is empty")
+	}
+	t := &Template{Source: sql, dialect: d}
+	for i, token := range c {
+		switch {
+		case token.Is(";"):
+			return nil, errorAt(c[i+1].Offset, "a second statement starts here; give each statement its own entry")
+		case token.Kind == Placeholder:
+			err = t.addSlot(c, i)
+		case token.Kind == String || token.Kind == QuotedName:
+			err = checkQuoted(token)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	t.Effects = effectsOf(c)
+	return t, nil
+}
+
+func checkQuoted(token Token) error {
+	if !strings.Contains(token.Text, "{{") {
+		return nil
+	}
+	found := quotedPlaceholder.FindStringIndex(token.Text)
+	switch {
+	case found == nil:
+		return nil
+	case token.Kind == QuotedName:
+		return errorAt(token.Offset+found[0], "{{ }} is inside a quoted name; it yields a value, never a name")
+	}
+	return errorAt(token.Offset+found[0], "{{ }} is inside a quoted string; it brings its own quotes, so write DATE {{ run_date }} or 'text' || {{ run_id }}")
+}
+
+func (t *Template) addSlot(c code, i int) error {
+	token, before := c[i], c.at(i-1)
+	value, uses, err := compileExpression(token.Text[2:len(token.Text)-2], token.Offset+2, false)
+	if err != nil {
+		return err
+	}
+	s := slot{start: token.Offset, end: token.end(), value: value, interval: before.Is("interval")}
+	if implied, typed := typeKeywords[strings.ToLower(before.Text)]; typed && !c.at(i-2).IsAny(".", "::") {
+		s.start, s.keyword, s.gap = before.Offset, before.Text, t.Source[before.end():token.Offset]
+		for p := range uses.Params {
+			if uses.Params[p].yields {
+				uses.Params[p].After = implied
+			}
+		}
+	}
+	for _, use := range uses.Tasks {
+		s.readsOutput = s.readsOutput || use.IsOutput()
+	}
+	t.Uses.Add(uses)
+	t.slots = append(t.slots, s)
+	return nil
+}
+
+// Render replaces each {{ }} with a literal. Its error names what is missing, and holds no value.
+func (t *Template) Render(s Scope) (string, error) { return t.render(&s, false) }
+
+// RenderPublic is Render with every {{ }} that reads a task's output column left as written,
+// for plans and for readers who may not see warehouse values. So is one that cannot be worked out.
+func (t *Template) RenderPublic(s Scope) string {
+	sql, _ := t.render(&s, true) // a public rendering has no errors
+	return sql
+}
+
+func (t *Template) render(scope *Scope, public bool) (string, error) {
+	if len(t.slots) == 0 {
+		return t.Source, nil
+	}
+	var out strings.Builder
+	out.Grow(len(t.Source))
+	done := 0
+	for _, s := range t.slots {
+		if public && s.readsOutput {
+			continue
+		}
+		v, err := s.value(scope)
+		if err != nil {
+			if public {
+				continue
+			}
+			return "", err
+		}
+		out.WriteString(t.Source[done:s.start])
+		if written := out.String(); written != "" && fuses(written[len(written)-1]) {
+			out.WriteByte(' ')
+		}
+		out.WriteString(t.literal(s, v))
+		if done = s.end; done < len(t.Source) && fuses(t.Source[done]) {
+			out.WriteByte(' ')
+		}
+	}
+	out.WriteString(t.Source[done:])
+	return out.String(), nil
+}
+
+func (t *Template) literal(s slot, v Value) string {
+	switch {
+	case s.keyword != "":
+		return t.dialect.typedLiteral(s.keyword, s.gap, v)
+	case s.interval && v.Kind == Number:
+		return t.dialect.Literal(TextValue(v.Raw))
+	}
+	return t.dialect.Literal(v)
+}
+
+// fuses reports whether a literal that touches c could be read as one token with it.
+func fuses(c byte) bool { return isWordByte(c) || strings.IndexByte("'\"`.$&{", c) >= 0 }
+
+// Condition is a compiled `condition` or `when`.
+type Condition struct {
+	Source string
+	Uses   Uses
+
+	value evaluator
+}
+
+// CompileCondition reads an expression that yields true or false. It may be wrapped in {{ }}.
+func CompileCondition(source string) (*Condition, error) {
+	text, offset := source, 0
+	if trimmed := strings.TrimSpace(source); strings.HasPrefix(trimmed, "{{") && placeholderEnd(trimmed) == len(trimmed) {
+		text, offset = trimmed[2:len(trimmed)-2], strings.Index(source, "{{")+2
+	} else if strings.HasPrefix(trimmed, "{{") {
+		return nil, errorAt(0, "a condition needs no {{ }}; write it like params.mode == 'full'")
+	}
+	value, uses, err := compileExpression(text, offset, true)
+	if err != nil {
+		return nil, err
+	}
+	return &Condition{Source: source, Uses: uses, value: value}, nil
+}
+
+// Holds evaluates the condition. Its error holds no value.
+func (c *Condition) Holds(s Scope) (bool, error) { return c.value.truth(&s) }
