@@ -1,0 +1,135 @@
+package command
+
+import (
+	"maps"
+	"slices"
+
+	"medallion-bot/internal/job"
+	"medallion-bot/internal/sqltext"
+)
+
+// yesOrNo reads a message that is only assent or only refusal.
+func (p *parser) yesOrNo() (Reading, bool) {
+	assent, refusal := yeses+","+mildYeses, noes
+	if p.Confirming || p.Question != nil {
+		assent += `, run|start it|that`
+		refusal += `, cancel|stop|abort it|that?`
+	}
+	switch {
+	case p.consistsOf(refusal, refusal+`, actually|sorry|oh|wait`):
+		return Reading{Kind: No}, true
+	case p.consistsOf(assent, assent) && !p.isQuestion() && (p.find(yeses) >= 0 || p.find(`thanks|thank|cheers`) < 0):
+		return Reading{Kind: Yes}, true
+	}
+	return Reading{}, false
+}
+
+// consistsOf reports whether the message has one of the needed phrases, and otherwise only allowed ones and courtesies.
+func (m message) consistsOf(needed, allowed phrases) bool {
+	found := false
+	for i := 0; i < len(m); {
+		found = found || m.skip(i, needed) > i
+		next := max(m.skip(i, allowed), m.skip(i, courtesies))
+		if m.isPause(i) {
+			next++
+		}
+		if next == i {
+			return false
+		}
+		i = next
+	}
+	return found
+}
+
+// answer completes the command that the bot asked about.
+func (p *parser) answer() (Reading, bool) {
+	if p.Question == nil {
+		return Reading{}, false
+	}
+	d := draft{Command: p.Question.Command, guessed: p.Question.Guessed || p.isQuestion()}
+	d.job = p.catalog.job(d.Job)
+	start := p.skipAll(p.start, `i mean|meant, it is|s, its, make it, use|try|for|with|no, the`)
+	if p.is(start, ",") {
+		start = p.skipAll(start+1, `i mean|meant, use|the`)
+	}
+	end := start
+	switch field := p.Question.Field; field {
+	case AskJob:
+		if said, _ := p.yesOrNo(); said.Kind == Yes && d.Job != "" {
+			return p.complete(d), true
+		}
+		d.Job = ""
+		if end = p.jobDetail(start, &d); end > start {
+			end = p.skip(end, `job|one`)
+		}
+	case AskRun:
+		if end = p.enquiryRun(start, &d); end == start {
+			end = p.jobDetail(start, &d)
+			d.guessed = d.guessed || d.Verb == Rerun || d.Verb == Reload
+		}
+	case AskRange:
+		end = p.rangeAnswer(start, &d)
+	case AskDateParameter:
+		if d.DateParameter, end = p.nameAt(start, parameterNamed(d.job)); end > start && !slices.Contains(d.job.DateParameters(), d.DateParameter) {
+			return Reading{}, false
+		}
+	default:
+		start, end = p.valueAnswer(start, parameterOf(d.job, field), &d)
+	}
+	if end == start || !p.endsAt(end) {
+		return Reading{}, false
+	}
+	return p.complete(d), true
+}
+
+func (p *parser) rangeAnswer(i int, d *draft) int {
+	s, end := p.calendar(false).spanAt(i)
+	if d.From != "" && d.To == "" && (!s.isRange || s.from == "") {
+		s.from = d.From
+	}
+	d.days = &s
+	return end
+}
+
+// valueAnswer reads NAME = VALUE, or a value alone. A free-text value alone may be chatter, so it is a guess.
+func (p *parser) valueAnswer(i int, parameter job.Parameter, d *draft) (start, end int) {
+	d.Parameters = maps.Clone(d.Parameters)
+	delete(d.Parameters, parameter.Name)
+	if parameter.Type == job.Boolean {
+		if said, ok := p.yesOrNo(); ok && p.find(`yes|no|y|n`) >= 0 {
+			d.set(parameter.Name, value{Value: sqltext.BoolValue(said.Kind == Yes), guessed: true})
+			return 0, len(p.message)
+		}
+	}
+	for end = i; !p.endsAt(end); {
+		at := p.skip(end, `and`)
+		if p.isPause(end) {
+			at++
+		}
+		next := p.assignment(at, d)
+		if next == at {
+			next = p.namedValue(at, d)
+		}
+		if next == at {
+			break
+		}
+		end = next
+	}
+	if end > i {
+		return i, end
+	}
+	if len(p.message) == 1 {
+		i = 0 // "NO" and "OK" may be the value itself
+	}
+	v, end := p.valueAt(i, parameter)
+	_, choiceEnd := p.choiceAt(i, parameter)
+	switch {
+	case !p.isValue(i, parameter) && (p.at(i).kind != word || !isCapital(p.at(i).text) || !p.is(i, "all")):
+		return i, i
+	case choiceEnd > i || parameter.Type == job.Date || p.at(i).kind == quoted:
+	case parameter.Type != job.Integer && parameter.Type != job.Number || v.Kind != sqltext.Number:
+		v.guessed = true
+	}
+	d.set(parameter.Name, v)
+	return i, end
+}

@@ -1,0 +1,49 @@
+// Package command holds typed commands, the verb table, and the grammar that reads them from text.
+package command
+
+import "medallion-bot/internal/sqltext"
+
+// Verb is what a Command does.
+type Verb string
+
+const (
+	Run      Verb = "run"
+	Plan     Verb = "plan"
+	Backfill Verb = "backfill"
+	Rerun    Verb = "rerun"
+	Reload   Verb = "reload"
+	Cancel   Verb = "cancel"
+	Status   Verb = "status"
+	Explain  Verb = "explain"
+	Timeline Verb = "timeline" // a run as a picture
+	Rows     Verb = "rows"     // a few of the rows that broke a run's rule
+	Runs     Verb = "runs"
+	Days     Verb = "days"
+	Jobs     Verb = "jobs"
+	Show     Verb = "show"
+	Pause    Verb = "pause"
+	Resume   Verb = "resume"
+	Audit    Verb = "audit"
+	Login    Verb = "login" // a short-lived link to the web pages
+	Help     Verb = "help"
+)
+
+// Command is a request in checked form. Every way in makes one, and dispatch takes nothing else.
+type Command struct {
+	Verb       Verb           `json:"verb"`
+	Job        string         `json:"job,omitempty"`
+	Parameters sqltext.Values `json:"parameters,omitempty"`
+	Task       string         `json:"task,omitempty"`
+	Downstream bool           `json:"downstream,omitempty"`
+	From       string         `json:"from,omitempty"` // YYYY-MM-DD; for backfill, days and audit
+	To         string         `json:"to,omitempty"`
+	Run        string         `json:"run,omitempty"` // a run ("42") or a back-fill ("b7")
+
+	MissingOnly   bool   `json:"missing_only,omitempty"`
+	DateParameter string `json:"date_parameter,omitempty"` // which date a back-fill sets, when the job has several
+
+	Status string `json:"status,omitempty"` // runs: only those in this state
+	User   string `json:"user,omitempty"`   // audit: only this person's requests
+	Limit  int    `json:"limit,omitempty"`
+	Cursor string `json:"cursor,omitempty"`
+}

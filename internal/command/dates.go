@@ -1,0 +1,328 @@
+package command
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"medallion-bot/internal/fault"
+	"medallion-bot/internal/job"
+)
+
+// span is a day or a range of days, both ends included. An open end is empty.
+type span struct {
+	from, to string
+	isRange  bool
+	guessed  bool         // it rests on today's date
+	fault    *fault.Error // it is no date, or an ambiguous one; from holds it as typed
+}
+
+// date is a day as far as it was said: 0 is a part left out. With no day it is a whole month.
+type date struct{ year, month, day int }
+
+// calendar reads dates as seen from one day.
+type calendar struct {
+	message
+	today   time.Time
+	anchor  time.Time // what "the 16th" is near; zero for the latest such day
+	upToNow bool      // "the last 7 days" include today
+}
+
+func (p *parser) calendar(upToNow bool) calendar {
+	year, month, day := p.Now.Date()
+	c := calendar{message: p.message, today: time.Date(year, month, day, 0, 0, 0, 0, time.UTC), upToNow: upToNow}
+	if p.Last != nil {
+		c.anchor, _ = time.Parse(time.DateOnly, p.lastDay())
+	}
+	return c
+}
+
+// spanAt reads a day or a range, with the word that opens a range.
+func (c calendar) spanAt(i int) (span, int) {
+	if c.is(i, "to|until|through") {
+		last, end := c.periodAt(i + 1)
+		if end == i+1 {
+			return span{}, i
+		}
+		return span{to: last.to, isRange: true, guessed: last.guessed, fault: last.fault}, end
+	}
+	start := c.skip(i, `from|between|since =|:?, starting from|on?`)
+	if s, end := c.rangeAt(start, c.is(i, "between")); end > start {
+		return s, end
+	}
+	s, end := c.periodAt(start)
+	switch {
+	case end == start || c.is(i, "between"):
+		return span{}, i
+	case c.is(i, "since"):
+		s.to, s.isRange, s.guessed = c.latest().Format(time.DateOnly), true, true
+	case start > i && !s.isRange:
+		s.to, s.isRange = "", true
+	}
+	return s, end
+}
+
+// rangeAt reads "A to B", where either end may borrow its month and year from the other.
+func (c calendar) rangeAt(i int, between bool) (span, int) {
+	first, middle := c.periodAt(i)
+	a, partsEnd := c.partsAt(i, true)
+	middle = max(middle, partsEnd)
+	second := c.skip(c.skip(middle, rangeJoins), `=|:`)
+	if between && c.is(middle, "and") {
+		second = middle + 1
+	}
+	if middle == i || second == middle || c.is(middle, "=|:") {
+		return span{}, i
+	}
+	last, end := c.periodAt(second)
+	if c.is(second, "now") {
+		last, end = oneDay(c.today), second+1
+	}
+	b, bEnd := c.partsAt(second, true)
+	if bEnd > second && bEnd >= end {
+		if partsEnd == middle {
+			b.month, b.year = cmp.Or(b.month, a.month), cmp.Or(b.year, a.year)
+		} else if known, err := time.Parse(time.DateOnly, first.from); err == nil && !first.guessed {
+			b.month, b.year = cmp.Or(b.month, int(known.Month())), cmp.Or(b.year, known.Year())
+		}
+		last, end = c.resolve(b), bEnd
+	}
+	if end == second {
+		return span{}, i
+	}
+	if partsEnd == middle {
+		if known, err := time.Parse(time.DateOnly, last.to); err == nil && a.year == 0 {
+			a.month, a.year = cmp.Or(a.month, int(known.Month())), known.Year()
+			if a.month > int(known.Month()) {
+				a.year--
+			}
+		}
+		first = c.resolve(a)
+	}
+	return span{first.from, last.to, true, first.guessed || last.guessed, cmp.Or(first.fault, last.fault)}, end
+}
+
+// periodAt reads one day, or a period with a name: a week, a month, a quarter.
+func (c calendar) periodAt(i int) (span, int) {
+	if t := c.at(i); t.kind == quoted || t.kind == literal {
+		inner := c
+		inner.message = lex(t.text)
+		if s, end := inner.periodAt(0); end > 0 && end == len(inner.message) {
+			return s, i + 1
+		}
+		return span{}, i
+	}
+	if s, end := c.relativeAt(i); end > i {
+		return s, end
+	}
+	if d, end := c.partsAt(i, false); end > i {
+		return c.resolve(d), end
+	}
+	key := c.at(i).key
+	if year := yearNumber(c.at(i + 1).key); year > 0 && oneOf(key, "q1|q2|q3|q4") {
+		return months(year, int(key[1]-'1')*3+1, 3), i + 2
+	}
+	if year := yearNumber(key); year > 0 && c.is(i-1, "for|of|in|year") {
+		return months(year, 1, 12), i + 1
+	}
+	if key == "" || !isDigit(key[0]) {
+		return span{}, i
+	}
+	day, err := job.ParseDate(c.at(i).text)
+	if err == nil {
+		return span{from: day, to: day}, i + 1
+	}
+	if separators := strings.Count(key, "-") + strings.Count(key, "/") + strings.Count(key, "."); separators == 2 {
+		return span{from: c.at(i).text, fault: fault.From(err)}, i + 1
+	}
+	return span{}, i
+}
+
+// partsAt reads a date written with a month's name or an ordinal. A plain number is a day only in a range.
+func (c calendar) partsAt(i int, inRange bool) (date, int) {
+	if t, err := time.Parse("2006-01", strings.ReplaceAll(c.at(i).key, "/", "-")); err == nil {
+		return date{t.Year(), int(t.Month()), 0}, i + 1
+	}
+	var d date
+	at := c.skip(i, `the month of, the`)
+	if c.is(at, "first") || dayNumber(c.at(at).key) > 0 {
+		d.day = max(1, dayNumber(c.at(at).key))
+		isOrdinal := !isDigit(c.at(at).key[len(c.at(at).key)-1])
+		at++
+		next := c.skip(at, `of|.`)
+		if d.month = nameNumber(monthNames, c.at(next).key); d.month > 0 {
+			at = next + 1
+		} else if !isOrdinal && !inRange || c.is(at-1, "first") && !inRange {
+			return d, i
+		}
+	} else if d.month = nameNumber(monthNames, c.at(at).key); d.month > 0 {
+		at++
+		next := c.skip(at, `.? the?`)
+		if d.day = dayNumber(c.at(next).key); d.day > 0 {
+			at = next + 1
+		}
+	} else {
+		return d, i
+	}
+	next := c.skip(at, `of|.`)
+	if c.is(next, ",") {
+		next++
+	}
+	if d.year = yearNumber(c.at(next).key); d.year > 0 {
+		at = next + 1
+	}
+	return d, at
+}
+
+// resolve fills in what a date left out: from the thread's date, or else so that it is the latest such date.
+func (c calendar) resolve(d date) span {
+	guessed := d.year == 0 || d.month == 0
+	if !c.anchor.IsZero() {
+		d.month, d.year = cmp.Or(d.month, int(c.anchor.Month())), cmp.Or(d.year, c.anchor.Year())
+	}
+	if d.month == 0 {
+		month := c.today
+		if d.day > c.today.Day() {
+			month = c.today.AddDate(0, 0, -c.today.Day())
+		}
+		d.month, d.year = int(month.Month()), cmp.Or(d.year, month.Year())
+	}
+	if d.year == 0 {
+		d.year = c.today.Year()
+		if cmp.Or(d.month-int(c.today.Month()), d.day-c.today.Day()) > 0 {
+			d.year--
+		}
+	}
+	s := months(d.year, d.month, 1)
+	if d.day > 0 {
+		day := fmt.Sprintf("%04d-%02d-%02d", d.year, d.month, d.day)
+		s = span{from: day, to: day}
+		if _, err := job.ParseDate(day); err != nil {
+			s.fault = fault.From(err)
+		}
+	}
+	s.guessed = guessed
+	return s
+}
+
+func (c calendar) relativeAt(i int) (span, int) {
+	for back, wording := range []phrases{`today`, `yesterday`, `the? day before yesterday`} {
+		if end := c.skip(i, wording); end > i {
+			return oneDay(c.today.AddDate(0, 0, -back)), end
+		}
+	}
+	if n, unit := max(c.count(i), c.skip(i, "a")-i), c.daysIn(i+1); n*unit > 0 && c.is(i+2, "ago|back") {
+		return oneDay(c.today.AddDate(0, 0, -n*unit)), i + 3
+	}
+	at := c.skip(i, `the? last|past|previous|this past?`)
+	if weekday := nameNumber(dayNames, c.at(at).key); weekday > 0 {
+		return c.weekdayAt(at, time.Weekday(weekday-1))
+	}
+	if at == i {
+		return span{}, i
+	}
+	current, rolling := c.is(i, "this") && at == i+1, c.is(at-1, "past") || c.is(i, "the") && c.is(at-1, "last")
+	year, month, _ := c.today.Date()
+	var s span
+	switch n, unit := c.count(at), c.daysIn(at+1); {
+	case n*unit > 0:
+		s, at = between(c.latest().AddDate(0, 0, 1-n*unit), c.latest()), at+1
+	case c.is(at, "week") && rolling:
+		s = between(c.latest().AddDate(0, 0, -6), c.latest())
+	case c.is(at, "month") && rolling:
+		s = between(c.latest().AddDate(0, -1, 1), c.latest())
+	case c.is(at, "week"):
+		monday := c.today.AddDate(0, 0, -(int(c.today.Weekday())+6)%7)
+		if s = between(monday.AddDate(0, 0, -7), monday.AddDate(0, 0, -1)); current {
+			s = between(monday, c.today)
+		}
+	case c.is(at, "month"):
+		if s = months(year, int(month)-1, 1); current {
+			s = between(c.today.AddDate(0, 0, 1-c.today.Day()), c.today)
+		}
+	case c.is(at, "year"):
+		if s = months(year-1, 1, 12); current {
+			s = between(c.today.AddDate(0, 0, 1-c.today.YearDay()), c.today)
+		}
+	default:
+		return span{}, i
+	}
+	s.guessed = true
+	return s, at + 1
+}
+
+// weekdayAt reads the latest such day before today, or the date that the weekday only introduces.
+func (c calendar) weekdayAt(i int, weekday time.Weekday) (span, int) {
+	next := i + 1
+	if c.is(next, ",") {
+		next++
+	}
+	if s, end := c.periodAt(next); end > next && !s.isRange {
+		day, _ := time.Parse(time.DateOnly, s.from)
+		s.guessed = s.guessed || day.Weekday() != weekday
+		return s, end
+	}
+	return oneDay(c.today.AddDate(0, 0, -1-(int(c.today.Weekday()-weekday)+6)%7)), i + 1
+}
+
+// latest is the day that a range counted back from now ends on.
+func (c calendar) latest() time.Time {
+	if c.upToNow {
+		return c.today
+	}
+	return c.today.AddDate(0, 0, -1)
+}
+
+func (c calendar) daysIn(i int) int {
+	switch {
+	case c.is(i, "day|days"):
+		return 1
+	case c.is(i, "week|weeks"):
+		return 7
+	}
+	return 0
+}
+
+func oneDay(t time.Time) span {
+	day := t.Format(time.DateOnly)
+	return span{from: day, to: day, guessed: true}
+}
+
+func between(from, to time.Time) span {
+	return span{from: from.Format(time.DateOnly), to: to.Format(time.DateOnly), isRange: true}
+}
+
+func months(year, month, count int) span {
+	first := time.Date(year, time.Month(month), 1, 0, 0, 0, 0, time.UTC)
+	return between(first, first.AddDate(0, count, -1))
+}
+
+// nameNumber finds a month or a weekday, whole or in three letters, counting from 1.
+func nameNumber(names, key string) int {
+	for n, name := range strings.Fields(names) {
+		if key == name || key == name[:3] {
+			return n + 1
+		}
+	}
+	return 0
+}
+
+// dayNumber reads 5, 05 or 5th.
+func dayNumber(key string) int {
+	if n := len(key); n > 2 && oneOf(strings.ToLower(key[n-2:]), "st|nd|rd|th") {
+		key = key[:n-2]
+	}
+	if n, err := strconv.Atoi(key); err == nil && len(key) <= 2 && isDigit(key[0]) {
+		return n
+	}
+	return 0
+}
+
+func yearNumber(key string) int {
+	if n, err := strconv.Atoi(key); err == nil && len(key) == 4 && n >= 1900 && n < 2200 {
+		return n
+	}
+	return 0
+}

@@ -1,0 +1,74 @@
+package command
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"medallion-bot/internal/sqltext"
+)
+
+// String is the typed form. Parse reads it back to the same command, except that true, false and NULL come back as text.
+func (c Command) String() string {
+	parts := []string{string(c.Verb)}
+	add := func(keyword, value string) {
+		if value != "" {
+			parts = append(parts, strings.TrimLeft(keyword+" "+value, " "))
+		}
+	}
+	if c.Run != "" {
+		add("", c.Run)
+	} else {
+		add("", spellName(c.Job))
+	}
+	add("", c.Status)
+	add("by", spellName(c.User))
+	add("from", c.From)
+	add("to", c.To)
+	add("over", spellName(c.DateParameter))
+	var assignments []string
+	for _, name := range slices.Sorted(maps.Keys(c.Parameters)) {
+		assignments = append(assignments, name+" = "+spellValue(c.Parameters[name]))
+	}
+	add("with", strings.Join(assignments, ", "))
+	if c.Downstream {
+		add("from", spellName(c.Task))
+	} else {
+		add("only", spellName(c.Task))
+	}
+	if c.MissingOnly {
+		add("missing", "only")
+	}
+	if c.Limit != 0 {
+		add("limit", strconv.Itoa(c.Limit))
+	}
+	if c.Cursor != "" {
+		add("cursor", quote(c.Cursor))
+	}
+	return strings.Join(parts, " ")
+}
+
+// spellName quotes a name that could be read as something else.
+func spellName(name string) string {
+	key := strings.ToLower(name)
+	if name == "" || isPlain(name) && !isDigit(name[0]) && !vocabulary()[key] && runID(key) == "" {
+		return name
+	}
+	return quote(name)
+}
+
+func spellValue(v sqltext.Value) string {
+	if v.Kind != sqltext.Text || isPlain(v.Raw) && sqltext.Typed(v.Raw) == v && !vocabulary()[strings.ToLower(v.Raw)] {
+		return v.String()
+	}
+	return quote(v.Raw)
+}
+
+// isPlain reports whether s is letters and digits, with hyphens and underscores inside.
+func isPlain(s string) bool {
+	return s != "" && strings.Trim(s, "-_") == s && !strings.Contains(s, "--") &&
+		!strings.ContainsFunc(s, func(r rune) bool { return !isAlphanumeric(r) && r != '-' && r != '_' })
+}
+
+func quote(s string) string { return `"` + strings.ReplaceAll(s, `"`, `""`) + `"` }

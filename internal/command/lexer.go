@@ -1,0 +1,275 @@
+package command
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+)
+
+type tokenKind uint8
+
+const (
+	word    tokenKind = iota
+	mark              // punctuation
+	quoted            // in quotes: always text
+	literal           // a value in backticks, or one that the shell has delimited
+)
+
+type token struct {
+	kind   tokenKind
+	text   string // as typed
+	key    string // what phrases match: lower case, no apostrophes; empty for quoted and literal
+	styled bool   // it lost a * or _ that was taken for bold or italics
+	code   bool   // it stood inside backticks
+}
+
+const (
+	punctuation    = ",;:=()[]{}?!>&\""
+	sentenceEnders = ",;.?!)]}"
+)
+
+// closers lists what may end each kind of quotation. Keyboards and autocorrect mix the pairs.
+var closers = map[rune]string{'"': `"`, '\'': "'’", '“': "”“\"", '”': "”\"", '„': "“”", '«': "»", '‘': "’‘'", '’': "’'"}
+
+type lexer struct {
+	text   []rune
+	at     int
+	tokens []token
+	paired map[int]bool // the positions of closing *, _ and `
+	code   int          // where the open backtick span ends
+	styled bool
+}
+
+func lex(text string) []token {
+	l := lexer{text: []rune(text), paired: map[int]bool{}}
+	for l.at < len(l.text) {
+		r := l.text[l.at]
+		switch {
+		case isBlank(r) || l.paired[l.at]:
+			l.at++
+		case l.quotation(r) || l.style(r):
+		case r == '=' || r == ':' && l.peek(1) == '=':
+			for l.at++; l.peek(0) == '=' || l.peek(0) == '>'; {
+				l.at++
+			}
+			l.emit(mark, "=")
+		case r == ':' && l.emoji():
+		case strings.ContainsRune(punctuation, r):
+			l.at++
+			l.emit(mark, string(r))
+		default:
+			l.word()
+		}
+	}
+	return l.tokens
+}
+
+func (l *lexer) peek(ahead int) rune {
+	if l.at+ahead >= len(l.text) {
+		return ' '
+	}
+	return l.text[l.at+ahead]
+}
+
+func (l *lexer) emit(kind tokenKind, text string) {
+	t := token{kind: kind, text: text, styled: l.styled, code: l.at <= l.code}
+	if kind == word || kind == mark {
+		t.key = strings.ToLower(strings.ReplaceAll(text, "'", ""))
+	}
+	if plain, ok := spellings[t.key]; ok {
+		t.key = plain
+	}
+	// In "for US" and "in IT" the last word is a value, not a pronoun.
+	if len(text) == 2 && isAlpha(text[0]) && text == strings.ToUpper(text) && l.follows("for|in") {
+		t.key = strings.ToUpper(t.key)
+	}
+	l.styled = false
+	l.tokens = append(l.tokens, t)
+}
+
+func (l *lexer) follows(alternatives string) bool {
+	return len(l.tokens) > 0 && oneOf(l.tokens[len(l.tokens)-1].key, alternatives)
+}
+
+// quotation reads a quoted text, in which a doubled quote stands for itself. Straight double quotes keep every character.
+func (l *lexer) quotation(opener rune) bool {
+	ends, ok := closers[opener]
+	if !ok {
+		return false
+	}
+	var content []rune
+	for n := 1; l.at+n < len(l.text); n++ {
+		r := l.peek(n)
+		switch {
+		case !strings.ContainsRune(ends, r) || opener != '"' && unicode.IsLetter(l.peek(n+1)):
+			if opener != '"' && unicode.Is(unicode.Zs, r) {
+				r = ' '
+			}
+		case l.peek(n+1) == r:
+			n++
+		default:
+			l.at += n + 1
+			l.emit(quoted, string(content))
+			return true
+		}
+		content = append(content, r)
+	}
+	if opener == '"' { // autocorrect may have curled only the closing one
+		if n := slices.Index(content, '”'); n >= 0 && !slices.Contains(content, '"') {
+			l.at += n + 2
+			l.emit(quoted, string(content[:n]))
+			return true
+		}
+	}
+	l.at++
+	l.emit(mark, `"`)
+	return true
+}
+
+// style drops a pair of bold, italic or code marks. A code span after = is one value.
+func (l *lexer) style(opener rune) bool {
+	if opener != '*' && opener != '_' && opener != '`' {
+		return false
+	}
+	for n := 1; l.at+n < len(l.text); n++ {
+		end := l.at + n
+		if l.text[end] != opener || l.paired[end] || isAlphanumeric(l.peek(n+1)) || l.peek(n+1) == opener && !l.paired[end+1] {
+			continue
+		}
+		if opener == '`' && l.follows("=|:") {
+			l.emit(literal, string(l.text[l.at+1:end]))
+			l.at = end + 1
+			return true
+		}
+		l.paired[end] = true
+		l.at++
+		if opener == '`' {
+			l.code = max(l.code, end)
+		} else {
+			l.styled = true
+		}
+		return true
+	}
+	return false
+}
+
+// emoji drops a friendly :name: or smiley. Any other may mean "no", so it stays and is not understood.
+func (l *lexer) emoji() bool {
+	if l.at > 0 && isAlphanumeric(l.text[l.at-1]) {
+		return false
+	}
+	rest := string(l.text[l.at+1 : min(len(l.text), l.at+32)])
+	for name := range strings.FieldsSeq(friendlyEmoji) {
+		if strings.HasPrefix(rest, name) {
+			l.at += 1 + len(name)
+			return true
+		}
+	}
+	return false
+}
+
+func (l *lexer) word() {
+	isValue := l.follows("=|:")
+	start := l.at
+	for l.at++; l.at < len(l.text) && !l.endsWord(start, isValue); {
+		l.at++
+	}
+	// Closing punctuation belongs to the sentence, unless it closes an initialism such as U.S.
+	for l.at > start+1 && strings.ContainsRune(sentenceEnders+"…", l.text[l.at-1]) && !closesItself(l.text[start:l.at]) {
+		l.at--
+	}
+	text := strings.Map(plainRune, string(l.text[start:l.at]))
+	if isValue {
+		l.emit(word, text)
+		return
+	}
+	l.split(text)
+}
+
+func closesItself(text []rune) bool {
+	n := len(text)
+	if text[n-1] == '.' {
+		return n >= 4 && text[n-3] == '.' && unicode.IsLetter(text[n-2])
+	}
+	opener := strings.IndexRune(")]}", text[n-1])
+	return opener >= 0 && slices.Contains(text, rune("([{"[opener]))
+}
+
+// endsWord lets a value hold punctuation (06:45, 1,2,3, s3://a/b?c=d) up to the next NAME=.
+func (l *lexer) endsWord(start int, isValue bool) bool {
+	r := l.text[l.at]
+	switch {
+	case isBlank(r) || l.paired[l.at]:
+		return true
+	case isValue:
+		return (r == ',' || r == ';') && (unicode.IsLetter(l.peek(1)) && l.assignmentAhead() || closers[l.peek(1)] != "")
+	case r == ':':
+		return !unicode.IsDigit(l.text[start]) || !unicode.IsDigit(l.peek(1))
+	}
+	return strings.ContainsRune(punctuation, r) && (r != '>' || l.text[l.at-1] != '-')
+}
+
+func (l *lexer) assignmentAhead() bool {
+	n := 1
+	for isAlphanumeric(l.peek(n)) || l.peek(n) == '_' {
+		n++
+	}
+	if l.peek(n) == ' ' {
+		n++
+	}
+	return l.peek(n) == '=' || l.peek(n) == ':'
+}
+
+// split parts what is written as one word and read as several: 1-5, A..B, job's, --day.
+func (l *lexer) split(text string) {
+	if strings.Trim(text, ".…") == "" {
+		l.emit(mark, ".")
+		return
+	}
+	if strings.Trim(text, "-") == "" {
+		l.emit(mark, "-")
+		return
+	}
+	for _, dash := range []string{"..", "--", "->", "→", "-"} {
+		from, to, found := strings.Cut(text, dash)
+		to = strings.TrimPrefix(to, ".")
+		dates := dash != "-" && from != "" && to != "" && isDigit(from[0]) && isDigit(to[0])
+		if found && (dates || dayNumber(from) > 0 && dayNumber(to) > 0) {
+			l.emit(word, from)
+			l.emit(mark, "-")
+			l.emit(word, to)
+			return
+		}
+	}
+	if n := len(text); n == 21 && text[10] == '-' && isDigit(text[0]) { // two ISO dates and a dash
+		l.split(text[:10] + ".." + text[11:])
+		return
+	}
+	if stem, ok := strings.CutSuffix(text, "'s"); ok && stem != "" && !strings.EqualFold(stem, "let") {
+		l.emit(word, stem)
+		l.emit(word, "'s")
+		return
+	}
+	if name := strings.TrimLeft(text, "-"); isAlpha(name[0]) {
+		text = name
+	}
+	l.emit(word, text)
+}
+
+func plainRune(r rune) rune {
+	switch {
+	case unicode.Is(unicode.Pd, r) || r == '−':
+		return '-'
+	case r == '’' || r == '‘':
+		return '\''
+	}
+	return r
+}
+
+func isBlank(r rune) bool {
+	return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) || r > unicode.MaxASCII && strings.ContainsRune(friendlySymbols, r)
+}
+
+func isAlphanumeric(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+func isDigit(b byte) bool        { return '0' <= b && b <= '9' }
+func isAlpha(b byte) bool        { return 'a' <= b|0x20 && b|0x20 <= 'z' }

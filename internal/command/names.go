@@ -1,0 +1,197 @@
+package command
+
+import (
+	"strings"
+
+	"medallion-bot/internal/fault"
+	"medallion-bot/internal/job"
+)
+
+// longestName is how many words a name may be said in.
+const longestName = 8
+
+// catalog lists the jobs at most once for a message, and not at all for a typed form.
+type catalog struct {
+	Catalog
+	names    []string
+	bySquash map[string][]string
+}
+
+func (c *catalog) load() {
+	if c.bySquash != nil {
+		return
+	}
+	c.names = c.Names()
+	c.bySquash = make(map[string][]string, len(c.names))
+	for _, name := range c.names {
+		key := squash(name)
+		c.bySquash[key] = append(c.bySquash[key], name)
+	}
+}
+
+// named returns the job that said names: exactly, or else the only one that differs just in separators.
+func (c *catalog) named(said string) string {
+	c.load()
+	candidates := c.bySquash[squash(said)]
+	for _, name := range candidates {
+		if strings.EqualFold(name, said) {
+			return name
+		}
+	}
+	if len(candidates) == 1 {
+		return candidates[0]
+	}
+	return ""
+}
+
+// job is nil for a job that is broken or gone.
+func (c *catalog) job(name string) *job.Job {
+	if name == "" {
+		return nil
+	}
+	found, _ := c.Find(name)
+	return found
+}
+
+// squash is a name without its letter case and separators.
+func squash(name string) string {
+	return strings.Map(func(r rune) rune {
+		if r == '-' || r == '_' || r == ' ' {
+			return -1
+		}
+		return r
+	}, strings.ToLower(name))
+}
+
+// nameAt returns the longest run of words at i that lookup knows.
+func (m message) nameAt(i int, lookup func(said string) string) (string, int) {
+	end := i
+	for end < i+longestName && m.at(end).kind == word {
+		end++
+	}
+	if end == i && m.at(i).kind != mark {
+		end++
+	}
+	for ; end > i; end-- {
+		if m[end-1].text == "'s" {
+			continue
+		}
+		if name := lookup(m.text(i, end)); name != "" {
+			return name, end
+		}
+	}
+	return "", i
+}
+
+func (p *parser) jobAt(i int) (string, int) {
+	if p.at(i).kind == mark || p.is(i+1, "=") || p.is(i-1, "=") {
+		return "", i
+	}
+	if p.catalog.bySquash == nil && i == p.start+1 && p.isForeign(i) && p.endsName(i+1) {
+		if found := p.catalog.job(p.at(i).text); found != nil {
+			return found.Name, i + 1
+		}
+	}
+	return p.nameAt(i, p.catalog.named)
+}
+
+// endsName reports whether a name cannot go on at i, as in a typed form.
+func (m message) endsName(i int) bool {
+	return m.at(i).kind == mark || m.is(i+1, "=") || m.is(i, "with|for|from|only") && i+1 < len(m)
+}
+
+// firstJob looks ahead for the job, whose tasks and parameters may be named before it.
+func (p *parser) firstJob(from int) string {
+	for i := from; i < len(p.message); i++ {
+		if name, end := p.jobAt(i); end > i {
+			return name
+		}
+	}
+	return ""
+}
+
+// strangerAt reads words that stand where a job should and name none. It returns the nearest job, if there is one.
+func (p *parser) strangerAt(i int) (nearest string, end int) {
+	p.catalog.load()
+	if p.at(i).kind == quoted {
+		return fault.Nearest(p.at(i).text, p.catalog.names), i + 1
+	}
+	foreign := false
+	for end = i + 1; end <= i+3 && p.at(end-1).kind == word && !p.is(end, "="); end++ {
+		if foreign = foreign || p.isForeign(end-1); !foreign {
+			continue
+		}
+		said := strings.ReplaceAll(p.text(i, end), " ", "-")
+		if name := fault.Nearest(said, p.catalog.names); name != "" && max(len(name)-len(said), len(said)-len(name)) <= 2 {
+			return name, end
+		}
+	}
+	if !p.isForeign(i) && !p.is(i, "medallion|daily") || p.is(i+1, "=") {
+		return "", i
+	}
+	return fault.Nearest(p.at(i).text, p.catalog.names), i + 1
+}
+
+// runID returns 42 or b7 for a word that is a run's or a back-fill's id.
+func runID(key string) string {
+	key = strings.TrimPrefix(key, "#")
+	digits := strings.TrimPrefix(key, "b")
+	if digits == "" || len(digits) > 18 || strings.Trim(digits, "0123456789") != "" {
+		return ""
+	}
+	return key
+}
+
+func (m message) runAt(i int) (string, int) {
+	at := m.skip(i, `run|execution|backfill|job? id|number|no|#? =|:?`)
+	id := runID(m.at(at).key)
+	if id == "" {
+		return "", i
+	}
+	if m.is(i, "backfill") && id[0] != 'b' {
+		id = "b" + id
+	}
+	return id, at + 1
+}
+
+func taskNamed(j *job.Job) func(string) string {
+	return func(said string) string {
+		if j == nil {
+			return ""
+		}
+		return pick(said, j.Tasks, func(t *job.Task) string { return t.Name })
+	}
+}
+
+func parameterNamed(j *job.Job) func(string) string {
+	return func(said string) string {
+		if j == nil {
+			return ""
+		}
+		return pick(said, j.Parameters, func(p job.Parameter) string { return p.Name })
+	}
+}
+
+// pick returns the name that said spells: exactly, or else the only one that differs just in case and separators.
+func pick[T any](said string, items []T, nameOf func(T) string) string {
+	var matches []string
+	key := squash(said)
+	for _, item := range items {
+		name := nameOf(item)
+		if name == said {
+			return name
+		}
+		if len(name) >= len(key) && squash(name) == key {
+			matches = append(matches, name)
+		}
+	}
+	if len(matches) != 1 {
+		return ""
+	}
+	return matches[0]
+}
+
+// isName reports whether s could name a parameter.
+func isName(s string) bool {
+	return s != "" && !isDigit(s[0]) && !strings.ContainsFunc(s, func(r rune) bool { return !isAlphanumeric(r) && r != '_' && r != '-' })
+}

@@ -1,0 +1,117 @@
+package command
+
+import (
+	"strconv"
+	"strings"
+)
+
+// phrases is wording, as a list split by commas. In a phrase, a|b is either word, a trailing ? makes
+// a word optional, and … stands for the job, dates and other details.
+type phrases string
+
+const gap = "…"
+
+func (p phrases) each(yield func(string) bool) {
+	for phrase := range strings.SplitSeq(string(p), ",") {
+		if !yield(strings.TrimSpace(phrase)) {
+			return
+		}
+	}
+}
+
+func oneOf(key, alternatives string) bool {
+	if key == "" {
+		return false
+	}
+	for alternative := range strings.SplitSeq(alternatives, "|") {
+		if alternative == key {
+			return true
+		}
+	}
+	return false
+}
+
+// message is a text in tokens. Its methods take a position, and those that read something return the next one.
+type message []token
+
+func (m message) at(i int) token {
+	if i < 0 || i >= len(m) {
+		return token{kind: mark}
+	}
+	return m[i]
+}
+
+func (m message) is(i int, alternatives string) bool { return oneOf(m.at(i).key, alternatives) }
+
+// skip passes the longest of the phrases that stands at i.
+func (m message) skip(i int, list phrases) int {
+	longest := i
+	if !strings.Contains(string(list), m.at(i).key) {
+		return i
+	}
+	for phrase := range list.each {
+		if end, ok := m.follow(i, phrase); ok {
+			longest = max(longest, end)
+		}
+	}
+	return longest
+}
+
+// skipAll passes any number of the phrases.
+func (m message) skipAll(i int, list phrases) int {
+	for next := m.skip(i, list); next > i; next = m.skip(i, list) {
+		i = next
+	}
+	return i
+}
+
+// follow matches one phrase that has no gap.
+func (m message) follow(i int, phrase string) (int, bool) {
+	for element := range strings.FieldsSeq(phrase) {
+		alternatives, optional := strings.CutSuffix(element, "?")
+		if m.is(i, alternatives) {
+			i++
+		} else if !optional {
+			return i, false
+		}
+	}
+	return i, true
+}
+
+// find returns where one of the phrases first stands, or -1.
+func (m message) find(list phrases) int {
+	for i := range m {
+		if m.skip(i, list) > i {
+			return i
+		}
+	}
+	return -1
+}
+
+// isForeign reports whether the token is a word that the grammar gives no meaning, and so may be a name or a value.
+func (m message) isForeign(i int) bool { return m.at(i).kind == word && !vocabulary()[m[i].key] }
+
+// isPause reports whether the token is punctuation that only separates.
+func (m message) isPause(i int) bool { return m.is(i, ",|;|:|.|!|?|-|(|)|[|]|{|}") }
+
+func (m message) text(from, to int) string {
+	words := make([]string, 0, to-from)
+	for _, t := range m[from:to] {
+		words = append(words, t.text)
+	}
+	return strings.Join(words, " ")
+}
+
+// count reads a positive number, in digits or as a word; 0 is none.
+func (m message) count(i int) int {
+	key := m.at(i).key
+	for n, name := range strings.Fields(numberWords) {
+		if name == key {
+			return n + 1
+		}
+	}
+	if n, err := strconv.Atoi(key); err == nil && isDigit(key[0]) && len(key) < 7 {
+		return n
+	}
+	return 0
+}

@@ -1,0 +1,69 @@
+package command
+
+import (
+	"time"
+
+	"medallion-bot/internal/fault"
+	"medallion-bot/internal/job"
+)
+
+// Catalog is the jobs that text may name.
+type Catalog interface {
+	Find(name string) (*job.Job, error)
+	Names() []string
+}
+
+// Context is what a message is read against.
+type Context struct {
+	Jobs Catalog
+	Now  time.Time // in the asker's time zone
+
+	Run        string    // the run or back-fill that the thread is about
+	Last       *Command  // the command that made it, for "same for the 16th"
+	Question   *Question // what the bot last asked in the thread
+	Confirming bool      // a command waits for a yes, so "cancel" means no and "run it" means yes
+}
+
+// Question is an incomplete command, and what the bot asked for to complete it. It is stored between messages.
+type Question struct {
+	Command Command `json:"command"`
+	// Field is a parameter's name, or one of the Ask constants.
+	Field string `json:"field"`
+	// Guessed carries Reading.Guessed over to the completed command.
+	Guessed bool `json:"guessed,omitempty"`
+}
+
+// Fields of a Question that are not parameters.
+const (
+	AskJob           = "(job)" // Command.Job, when set, is the suggestion that "yes" accepts
+	AskRun           = "(run)"
+	AskRange         = "(range)"
+	AskDateParameter = "(date parameter)"
+)
+
+// Kind is what the grammar made of a message.
+type Kind uint8
+
+const (
+	NotUnderstood Kind = iota // it cannot account for the whole message; a model may try
+	Understood                // Command is what was meant
+	Rejected                  // Fault says why not: Unclear asks, anything else refuses. No model is asked
+	Yes
+	No
+)
+
+// Reading is the grammar's account of one message.
+type Reading struct {
+	Kind     Kind
+	Command  Command
+	Guessed  bool // a relative date or the like was filled in, so a change waits for a yes
+	Fault    *fault.Error
+	Question *Question // with an Unclear fault, when an answer would complete the command
+}
+
+// Reject is the Reading of a message that is turned down.
+func Reject(f *fault.Error) Reading { return Reading{Kind: Rejected, Fault: f} }
+
+func unclear(format string, args ...any) Reading {
+	return Reject(fault.New(fault.Unclear, format, args...))
+}

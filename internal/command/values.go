@@ -1,0 +1,216 @@
+package command
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"medallion-bot/internal/fault"
+	"medallion-bot/internal/job"
+	"medallion-bot/internal/sqltext"
+)
+
+// value is what was read for a parameter.
+type value struct {
+	sqltext.Value
+	guessed bool
+	fault   *fault.Error
+}
+
+func parameterOf(j *job.Job, name string) job.Parameter {
+	if j != nil {
+		if i := slices.IndexFunc(j.Parameters, func(p job.Parameter) bool { return p.Name == name }); i >= 0 {
+			return j.Parameters[i]
+		}
+	}
+	return job.Parameter{Name: name}
+}
+
+// set copies the parameters, since a draft shares them with the drafts of other phrases.
+func (d *draft) set(name string, v value) {
+	if earlier, ok := d.Parameters[name]; ok && earlier != v.Value {
+		v.fault = fault.New(fault.Unclear, "%s is given twice, with different values. Give it once.", name).At(name)
+	}
+	parameters := sqltext.Values{}
+	maps.Copy(parameters, d.Parameters)
+	parameters[name] = v.Value
+	d.Parameters, d.guessed = parameters, d.guessed || v.guessed
+	if v.fault != nil {
+		d.fault = v.fault
+	}
+}
+
+// assignment reads NAME = VALUE. An unknown name is passed on, for dispatch to refuse with the nearest one.
+func (p *parser) assignment(i int, d *draft) int {
+	said := p.at(i).text
+	if !d.starts() || !p.is(i+1, "=|:") || !isName(said) {
+		return i
+	}
+	j := p.subject(i, d)
+	name := parameterNamed(j)(said)
+	if name == "" {
+		_, jobEnd := p.jobAt(i)
+		if p.is(i, "task|from|to|job") && !strings.EqualFold(said, "job") || p.is(i+1, ":") && (jobEnd > i || !p.isForeign(i)) {
+			return i
+		}
+		name = said
+	}
+	v, end := p.valueAt(i+2, parameterOf(j, name))
+	if end == i+2 {
+		v.fault = fault.New(fault.Unclear, "%s has no value. Write it as `%[1]s = VALUE`.", name).At(name)
+	}
+	d.set(name, v)
+	return end
+}
+
+// namedValue reads "region EUROPE", "mode set to full" and "in full mode", which need a name that the job has.
+func (p *parser) namedValue(i int, d *draft) int {
+	if !d.starts() {
+		return i
+	}
+	j := p.subject(i, d)
+	if name, nameEnd := p.nameAt(i, parameterNamed(j)); name != "" {
+		parameter, start := parameterOf(j, name), p.skip(nameEnd, operators)
+		if v, end := p.valueAt(start, parameter); end > start && (p.is(start-1, "=|:") || p.isValue(start, parameter)) {
+			d.set(name, v)
+			return end
+		}
+	}
+	for words := 1; words <= 3; words++ {
+		name, end := p.nameAt(p.skip(i+words, `as the?`), parameterNamed(j))
+		if name == "" || p.is(end, "=|:") {
+			continue
+		}
+		before := *p
+		before.message = p.message[:i+words]
+		parameter := parameterOf(j, name)
+		if v, valueEnd := before.valueAt(i, parameter); valueEnd == i+words && v.fault == nil && p.isValue(i, parameter) && !p.isValue(end, parameter) {
+			// "any region" and "wrong region" have this shape too.
+			v.guessed = v.guessed || len(parameter.Enum) == 0 && p.at(i).kind == word && !isCapital(p.at(i).text)
+			d.set(name, v)
+			return end
+		}
+	}
+	return i
+}
+
+// isValue reports whether what stands at i can be the parameter's value with no = before it.
+func (p *parser) isValue(i int, parameter job.Parameter) bool {
+	if _, end := p.choiceAt(i, parameter); end > i || p.at(i).kind == quoted {
+		return true
+	}
+	if _, end := p.calendar(false).periodAt(i); parameter.Type == job.Date {
+		return end > i
+	}
+	if _, end := p.jobAt(i); end > i || p.is(i+1, "=") {
+		return false
+	}
+	text := p.at(i).text
+	shouted := p.at(i).kind == word && text == strings.ToUpper(text) && p.at(p.start).text != strings.ToUpper(p.at(p.start).text)
+	return p.isForeign(i) || shouted && p.is(i, "all|no|us|it") || parameter.Type == job.Boolean && p.is(i, "yes|no|on|off")
+}
+
+// bareValue reads a value with no name: one of a parameter's choices, or "for EUROPE" when just one parameter could take it.
+func (p *parser) bareValue(i int, d *draft) int {
+	j := p.subject(i, d)
+	if j == nil || !d.starts() {
+		return i
+	}
+	var chosen, open []job.Parameter
+	for _, parameter := range j.Parameters {
+		if _, end := p.choiceAt(i, parameter); end > i {
+			chosen = append(chosen, parameter)
+		} else if len(parameter.Enum) == 0 && (parameter.Type == "" || parameter.Type == job.String) {
+			open = append(open, parameter)
+		}
+	}
+	if len(chosen) == 1 {
+		v, end := p.choiceAt(i, chosen[0])
+		d.set(chosen[0].Name, value{Value: v, guessed: !p.is(i-1, "a|an|in|as") && p.skip(end, runNouns) == end})
+		return end
+	}
+	if len(open) != 1 || !p.is(i-1, "for|in") || !p.isValue(i, open[0]) || p.at(i).kind == word && !isCapital(p.at(i).text) {
+		return i
+	}
+	v, end := p.valueAt(i, open[0])
+	v.guessed = true
+	d.set(open[0].Name, v)
+	return end
+}
+
+// choiceAt reads one of the parameter's allowed values, in any letter case.
+func (p *parser) choiceAt(i int, parameter job.Parameter) (sqltext.Value, int) {
+	var choice sqltext.Value
+	_, end := p.nameAt(i, func(said string) string {
+		at := slices.IndexFunc(parameter.Enum, func(v sqltext.Value) bool { return v.Raw == said })
+		if at < 0 {
+			at = slices.IndexFunc(parameter.Enum, func(v sqltext.Value) bool { return strings.EqualFold(v.Raw, said) })
+		}
+		if at < 0 {
+			return ""
+		}
+		choice = parameter.Enum[at]
+		return said
+	})
+	return choice, end
+}
+
+func (p *parser) valueAt(i int, parameter job.Parameter) (value, int) {
+	t := p.at(i)
+	s, dateEnd := p.calendar(false).periodAt(i)
+	switch {
+	case t.kind == mark || t.kind == word && p.is(i+1, "="):
+		return value{}, i
+	case parameter.Type == job.Date && dateEnd > i && !s.isRange:
+		return value{Value: sqltext.TextValue(s.from), guessed: s.guessed}, dateEnd
+	case t.kind == quoted:
+		return value{Value: sqltext.TextValue(t.text)}, i + 1
+	case t.kind == literal:
+		return value{Value: sqltext.Typed(t.text)}, i + 1
+	case dateEnd > i+1 && (parameter.Type == job.Date || !s.guessed):
+		text := strings.ReplaceAll(p.text(i, dateEnd), " ,", ",")
+		return value{Value: sqltext.TextValue(text), guessed: true}, dateEnd
+	case parameter.Type == job.Timestamp && p.isForeign(i+1) && isDigit(p.at(i + 1).key[0]) && strings.Contains(p.at(i+1).key, ":"):
+		return value{Value: sqltext.TextValue(p.text(i, i+2))}, i + 2
+	}
+	if choice, end := p.choiceAt(i, parameter); end > i {
+		return value{Value: choice}, end
+	}
+	return p.wordsAt(i, parameter)
+}
+
+// wordsAt reads an unquoted value. Where it has several words the last may not belong to it, so it is a guess.
+func (p *parser) wordsAt(i int, parameter job.Parameter) (value, int) {
+	end := i + 1
+	isText := len(parameter.Enum) == 0 && (parameter.Type == "" || parameter.Type == job.String)
+	for isText && p.isForeign(end) && p.skip(end+1, `=|:`) == end+1 && isCapital(p.at(end).text) == isCapital(p.at(i).text) && !p.opensDetail(end) {
+		end++
+	}
+	text := p.text(i, end)
+	unresolved := isText && p.is(i, "today|yesterday|tomorrow|please|thanks|unless|if|when|and|with")
+	return value{Value: sqltext.Typed(text), guessed: end > i+1 || unresolved || isText && p.at(i).styled && p.is(i-1, "=|:")}, end
+}
+
+// opensDetail reports whether a job, a date or a parameter's name stands at i.
+func (p *parser) opensDetail(i int) bool {
+	_, jobEnd := p.jobAt(i)
+	_, dateEnd := p.calendar(false).periodAt(i)
+	name, _ := p.nameAt(i, parameterNamed(p.catalog.job(p.firstJob(p.start))))
+	return jobEnd > i || dateEnd > i || name != ""
+}
+
+// lastDay is the date of the thread's last command, or "".
+func (p *parser) lastDay() string {
+	for _, name := range slices.Sorted(maps.Keys(p.Last.Parameters)) {
+		if _, err := time.Parse(time.DateOnly, p.Last.Parameters[name].Raw); err == nil {
+			return p.Last.Parameters[name].Raw
+		}
+	}
+	return p.Last.From
+}
+
+func isCapital(text string) bool {
+	return strings.IndexFunc(text, unicode.IsUpper) == 0
+}
