@@ -18,6 +18,9 @@ type Lexeme struct {
 
 // ReadStatement lexes sql and drops a closing semicolon. An error is an *Error.
 func ReadStatement(sql string, dialect sqltext.Dialect) (Code, error) {
+	if strings.ContainsRune(sql, 0) { // an engine would take it for the end, and run what came before
+		return nil, Errorf(SQLError, "the statement holds a NUL character")
+	}
 	tokens, err := sqltext.Lex(sql, dialect)
 	if err != nil {
 		return nil, &Error{Class: SQLError, Message: validText(err.Error()), Code: "42601"}
@@ -63,24 +66,32 @@ func (c Code) Next(i int) int {
 	return i
 }
 
-// Call reports whether the unqualified function name is called at i, and returns the index of
-// the comma or bracket that ends each of its arguments.
-func (c Code) Call(i int, name string) (ends []int, ok bool) {
-	if !c.Is(i, name) || !c.Is(i+1, "(") || c.Is(i-1, ".") {
-		return nil, false
+// RewriteCall rewrites a call of the unqualified function name at i, if there is one with the right
+// number of arguments: the pieces take the place of what is before, between and after them.
+func (c Code) RewriteCall(i int, name string, pieces ...string) {
+	if !c.Is(i+1, "(") || !c.Is(i, name) || c.Is(i-1, ".", "FUNCTION", "MACRO", "EXISTS") {
+		return
 	}
-	if c.Is(i+2, ")") {
-		return nil, true
-	}
-	for j := i + 2; j < len(c); j = c.Next(j) {
+	var ends []int
+	for j := i + 2; j < len(c) && !c.Is(i+2, ")"); j = c.Next(j) {
 		if c.Is(j, ",", ")") {
 			ends = append(ends, j)
 		}
 		if c.Is(j, ")") {
-			return ends, true
+			break
 		}
 	}
-	return nil, false
+	if len(ends) != len(pieces)-1 {
+		return
+	}
+	c.Replace(i, pieces[0])
+	c.Replace(i+1, "")
+	if c.Is(i+2, ")") {
+		c.Replace(i+2, "")
+	}
+	for n, end := range ends {
+		c.Replace(end, pieces[n+1])
+	}
 }
 
 // Replace changes the text of the token at i. Is and Next go on seeing the original.

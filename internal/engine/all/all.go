@@ -4,9 +4,11 @@ package all
 import (
 	"medallion-bot/internal/engine"
 	"medallion-bot/internal/engine/duckdb"
+	"medallion-bot/internal/engine/postgres"
 )
 
 // Drivers has one line for each engine.
 var Drivers = []engine.Driver{
 	duckdb.Driver,
+	postgres.Driver,
 }

@@ -2,7 +2,6 @@ package duckdb
 
 import (
 	"context"
-	"strings"
 
 	"medallion-bot/internal/engine"
 )
@@ -40,9 +39,6 @@ func (s *session) Exec(ctx context.Context, statement engine.Statement) (engine.
 
 // read returns one statement in DuckDB's own SQL.
 func (s *session) read(sql string) (engine.Code, error) {
-	if strings.ContainsRune(sql, 0) { // the C API would drop the rest
-		return nil, engine.Errorf(engine.SQLError, "the statement holds a NUL character")
-	}
 	code, err := engine.ReadStatement(sql, s.settings.Dialect())
 	if err != nil {
 		return nil, err

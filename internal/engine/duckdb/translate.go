@@ -44,24 +44,9 @@ func translate(code engine.Code) {
 			code.Replace(i, "")
 			code.Replace(i+1, "")
 		case code.Is(i+1, "("):
-			translateCall(code, i)
-		}
-	}
-}
-
-func translateCall(code engine.Code, i int) {
-	for _, function := range functions {
-		ends, ok := code.Call(i, function.name)
-		if !ok || len(ends) != len(function.pieces)-1 {
-			continue
-		}
-		code.Replace(i, function.pieces[0])
-		code.Replace(i+1, "")
-		if len(ends) == 0 {
-			code.Replace(i+2, "")
-		}
-		for n, end := range ends {
-			code.Replace(end, function.pieces[n+1])
+			for _, function := range functions {
+				code.RewriteCall(i, function.name, function.pieces...)
+			}
 		}
 	}
 }

@@ -1,0 +1,35 @@
+package postgres
+
+import (
+	"strings"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"medallion-bot/internal/engine"
+)
+
+// PostgreSQL has no assert_true, and a function would need rights and a server that takes writes.
+// So a rule becomes a cast that fails, and carries its message in the error between two marks.
+const (
+	ruleOpens  = "<assert_true>"
+	ruleCloses = "</assert_true>"
+
+	beforeCondition = "(CASE WHEN ("
+	// clock_timestamp is volatile, which keeps the planner from trying the cast ahead of the condition.
+	beforeMessage = ") THEN NULL ELSE ('" + ruleOpens + "' || left(clock_timestamp()::text, 0) || coalesce(("
+	afterMessage  = ")::text, '" + engine.DefaultRuleMessage + "') || '" + ruleCloses + "')::boolean END)"
+)
+
+func rewriteRule(code engine.Code, i int) {
+	code.RewriteCall(i, "assert_true", beforeCondition, beforeMessage, afterMessage)
+	code.RewriteCall(i, "assert_true", beforeCondition, beforeMessage+"NULL"+afterMessage)
+}
+
+func ruleMessage(err *pgconn.PgError) (message string, ok bool) {
+	_, rest, opened := strings.Cut(err.Message, ruleOpens)
+	end := strings.LastIndex(rest, ruleCloses)
+	if err.Code != "22P02" || !opened || end < 0 {
+		return "", false
+	}
+	return rest[:end], true
+}

@@ -1,0 +1,114 @@
+package postgres
+
+import (
+	"context"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"medallion-bot/internal/engine"
+)
+
+// cancelGrace is how long a cancelled statement may take to end before its outcome is unknown.
+const cancelGrace = 10 * time.Second
+
+type session struct {
+	pool      *pool
+	conn      *pgconn.PgConn
+	label     string // a comment that shows in pg_stat_activity
+	cancelled bool   // a late cancel request could hit the connection's next user
+}
+
+func newSession(p *pool, conn *pgconn.PgConn, o engine.SessionOptions) *session {
+	label := " /* job=" + url.QueryEscape(o.Job) + " run=" + url.QueryEscape(o.Run) + " task=" + url.QueryEscape(o.Task) + " */"
+	return &session{pool: p, conn: conn, label: label}
+}
+
+func (s *session) Exec(ctx context.Context, statement engine.Statement) (engine.Result, error) {
+	code, err := engine.ReadStatement(statement.SQL, dialect)
+	if err != nil {
+		return engine.Result{}, err
+	}
+	for i := range code {
+		if code.Is(0, "COPY") && code.Is(i, "FROM") && code.Is(i+1, "STDIN") { // it would wait for ever
+			return engine.Result{}, engine.Errorf(engine.SQLError, "COPY FROM STDIN has no input in a task")
+		}
+		rewriteRule(code, i)
+	}
+	if ctx.Err() != nil {
+		return engine.Result{}, engine.StoppedError()
+	}
+	if s.conn.IsClosed() {
+		return engine.Result{}, engine.Errorf(engine.Transient, "the connection to PostgreSQL was lost before the statement was sent")
+	}
+	before, commits := s.conn.TxStatus(), code.Is(0, "COMMIT", "END")
+	settle := s.cancelWhenDone(ctx)
+	result, err := readResults(s.conn.Exec(context.Background(), code.String()+s.label), statement.KeepRows)
+	settle()
+	switch {
+	case err != nil:
+		return engine.Result{}, attempt{
+			stopped:       ctx.Err() != nil,
+			lost:          s.conn.IsClosed(),
+			uncommittable: before != 'I' && !commits,
+			procedural:    before == 'I' && commitsInside(code),
+		}.classify(err)
+	case commits && before == 'E':
+		return engine.Result{}, engine.FailedCommitError()
+	}
+	return result, nil
+}
+
+// commitsInside reports whether a statement may commit part of its work before it ends.
+func commitsInside(code engine.Code) bool {
+	return code.Is(0, "CALL") || code.Is(0, "DO") && strings.Contains(strings.ToLower(code.String()), "commit")
+}
+
+// cancelWhenDone asks the server to cancel once ctx ends, until the returned function is called.
+func (s *session) cancelWhenDone(ctx context.Context) func() {
+	finished, quiet := make(chan struct{}), make(chan struct{})
+	stop := context.AfterFunc(ctx, func() {
+		defer close(quiet)
+		deadline := time.Now().Add(cancelGrace)
+		grace, release := context.WithDeadline(context.Background(), deadline)
+		defer release()
+		_ = s.conn.Conn().SetDeadline(deadline)
+		for { // The server ignores a request that overtakes the statement.
+			_ = s.conn.CancelRequest(grace)
+			select {
+			case <-finished:
+				_ = s.conn.Conn().SetDeadline(time.Time{})
+				return
+			case <-time.After(250 * time.Millisecond):
+			}
+		}
+	})
+	return func() {
+		if !stop() {
+			s.cancelled = true
+			close(finished)
+			<-quiet
+		}
+	}
+}
+
+func (s *session) Finish() error {
+	if s.conn.TxStatus() != 'I' {
+		return engine.OpenTransactionError()
+	}
+	return nil
+}
+
+func (s *session) Close() {
+	conn := s.conn
+	if s.conn = nil; conn == nil {
+		return
+	}
+	if s.cancelled || conn.IsClosed() || conn.TxStatus() != 'I' {
+		hangUp(conn)
+		return
+	}
+	s.pool.put(conn)
+}

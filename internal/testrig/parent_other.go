@@ -1,0 +1,7 @@
+//go:build !linux
+
+package testrig
+
+import "syscall"
+
+func dieWithParent(*syscall.SysProcAttr) {}

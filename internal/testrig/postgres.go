@@ -1,0 +1,168 @@
+package testrig
+
+import (
+	"bufio"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"os/user"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+)
+
+// ErrNoPostgres means that PostgreSQL's server programs are not installed.
+var ErrNoPostgres = errors.New("initdb is neither on PATH nor under /usr/lib/postgresql")
+
+// PostgresServer is a throwaway server on a loopback port. It does not sync to disk.
+type PostgresServer struct {
+	DSN string // of the superuser, in an empty database
+
+	bin, dir string
+	port     int
+	owner    *syscall.Credential // nil unless we are root, as whom PostgreSQL will not run
+	process  *exec.Cmd
+}
+
+// Postgres returns an empty database on a server that lasts as long as the test.
+func Postgres(t testing.TB) (dsn string) {
+	t.Helper()
+	return PostgresFor(t).DSN
+}
+
+// PostgresFor is Postgres for a test that stops or restarts the server.
+func PostgresFor(t testing.TB) *PostgresServer {
+	t.Helper()
+	server, err := NewPostgres()
+	if errors.Is(err, ErrNoPostgres) {
+		missing(t, "PostgreSQL", err.Error())
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if err := server.Close(); err != nil {
+			t.Error(err)
+		}
+	})
+	return server
+}
+
+// NewPostgres creates and starts a server. The caller closes it.
+func NewPostgres() (*PostgresServer, error) {
+	bin, err := findPostgres()
+	if err != nil {
+		return nil, err
+	}
+	dir, err := os.MkdirTemp("", "postgres-")
+	if err != nil {
+		return nil, err
+	}
+	s := &PostgresServer{bin: bin, dir: dir}
+	if err = s.create(); err == nil {
+		err = s.Start()
+	}
+	if err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+func findPostgres() (bin string, err error) {
+	initdb, err := exec.LookPath("initdb")
+	if err != nil {
+		installed, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb")
+		if len(installed) == 0 {
+			return "", ErrNoPostgres
+		}
+		initdb = installed[len(installed)-1]
+	}
+	initdb, err = filepath.EvalSymlinks(initdb)
+	return filepath.Dir(initdb), err
+}
+
+func (s *PostgresServer) create() (err error) {
+	if s.port, err = FreePort(); err != nil {
+		return err
+	}
+	password := rand.Text()
+	s.DSN = fmt.Sprintf("postgres://tester:%s@127.0.0.1:%d/postgres?sslmode=disable", password, s.port)
+	if err := os.WriteFile(filepath.Join(s.dir, "password"), []byte(password), 0o644); err != nil {
+		return err
+	}
+	if os.Geteuid() == 0 {
+		nobody, err := user.Lookup("nobody")
+		if err != nil {
+			return err
+		}
+		uid, _ := strconv.Atoi(nobody.Uid)
+		gid, _ := strconv.Atoi(nobody.Gid)
+		s.owner = &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}
+		if err := os.Chown(s.dir, uid, gid); err != nil {
+			return err
+		}
+	}
+	initdb := s.command("initdb", "-D", "data", "-U", "tester", "--pwfile=password", "--auth=password",
+		"--encoding=UTF8", "--locale=C", "--no-sync")
+	if output, err := initdb.CombinedOutput(); err != nil {
+		return fmt.Errorf("initdb: %w\n%s", err, output)
+	}
+	return nil
+}
+
+func (s *PostgresServer) command(program string, args ...string) *exec.Cmd {
+	cmd := exec.Command(filepath.Join(s.bin, program), args...)
+	cmd.Dir = s.dir
+	cmd.Env = append(os.Environ(), "LC_ALL=C")
+	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: s.owner}
+	dieWithParent(cmd.SysProcAttr)
+	return cmd
+}
+
+// Start starts a stopped server, with its data and port, and waits until it takes connections.
+func (s *PostgresServer) Start() error {
+	cmd := s.command("postgres", "-D", "data", "-h", "127.0.0.1", "-p", strconv.Itoa(s.port),
+		"-c", "unix_socket_directories=", "-c", "fsync=off", "-c", "max_connections=200")
+	log, err := cmd.StderrPipe()
+	if err != nil {
+		return err
+	}
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	var seen strings.Builder
+	for lines := bufio.NewScanner(io.TeeReader(log, &seen)); lines.Scan(); {
+		if strings.Contains(lines.Text(), "ready to accept connections") {
+			s.process = cmd
+			go func() { _, _ = io.Copy(io.Discard, log) }()
+			return nil
+		}
+	}
+	return fmt.Errorf("postgres did not start: %w\n%s", cmd.Wait(), seen.String())
+}
+
+// Stop shuts the server down, ending its connections.
+func (s *PostgresServer) Stop() error {
+	if s.process == nil {
+		return nil
+	}
+	process := s.process
+	s.process = nil
+	return errors.Join(process.Process.Signal(syscall.SIGINT), process.Wait())
+}
+
+// Restart stops and starts the server.
+func (s *PostgresServer) Restart() error {
+	if err := s.Stop(); err != nil {
+		return err
+	}
+	return s.Start()
+}
+
+// Close stops the server and deletes its files.
+func (s *PostgresServer) Close() error { return errors.Join(s.Stop(), os.RemoveAll(s.dir)) }

@@ -1,0 +1,40 @@
+// Package testrig gives tests and benchmarks real servers to run against.
+package testrig
+
+import (
+	"net"
+	"os"
+	"testing"
+)
+
+// SparkVariable names the environment variable that holds the Spark rig's URL.
+const SparkVariable = "SPARK_RIG_URL"
+
+// Spark returns the URL of the running Spark rig, to use as a Databricks host with any path and token.
+func Spark(t testing.TB) (url string) {
+	t.Helper()
+	url = os.Getenv(SparkVariable)
+	if url == "" {
+		missing(t, "Spark", "run internal/testrig/spark/start.sh and set "+SparkVariable)
+	}
+	return url
+}
+
+// missing skips the test, or fails it where everything is meant to be installed.
+func missing(t testing.TB, server, remedy string) {
+	t.Helper()
+	if os.Getenv("CI") == "true" {
+		t.Fatalf("%s is required when CI=true: %s", server, remedy)
+	}
+	t.Skipf("NOT TESTED, for want of %s: %s", server, remedy)
+}
+
+// FreePort returns a loopback port that nothing listens on.
+func FreePort() (int, error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return 0, err
+	}
+	defer listener.Close()
+	return listener.Addr().(*net.TCPAddr).Port, nil
+}
