@@ -1,0 +1,167 @@
+// Package cadence works out the slots of a cron schedule in a time zone.
+package cadence
+
+import (
+	"errors"
+	"fmt"
+	"math/bits"
+	"strings"
+	"sync"
+	"time"
+	_ "time/tzdata" // a container image may have no zone files
+
+	cron "github.com/netresearch/go-cron"
+)
+
+// Cadence is a parsed schedule.
+type Cadence struct {
+	Cron string
+	Zone *time.Location
+
+	// wall matches clock readings, carried as UTC times. What happens when clocks change is decided here, in Next.
+	wall *cron.SpecSchedule
+}
+
+// ErrZone marks a fault in the time zone rather than in the cron expression.
+var ErrZone = errors.New("is not a time zone. Use an IANA name, such as Europe/Madrid or UTC.")
+
+const (
+	// syntax is classic cron: when both day fields are restricted, either may match.
+	syntax = cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor | cron.Extended | cron.DowOrDom | cron.StepWildcard
+	// searchYears spans the rarest day, such as a fifth Monday in February.
+	searchYears = 41
+	day         = 24 * time.Hour
+)
+
+// Parse reads a five-field cron expression; an empty zone is UTC.
+func Parse(expression, zone string) (*Cadence, error) {
+	fields := strings.Fields(expression)
+	expression = strings.Join(fields, " ")
+	switch {
+	case strings.Contains(expression, "TZ="):
+		return nil, errors.New(`Give the time zone in "timezone", not in the cron expression.`)
+	case len(fields) != 5 && !strings.HasPrefix(expression, "@"):
+		return nil, fmt.Errorf("A cron expression has five fields (minute, hour, day of month, month, day of week), and %q has %d.", expression, len(fields))
+	}
+	schedule, err := cron.NewParser(syntax).WithMaxSearchYears(searchYears).Parse(expression)
+	if err != nil {
+		return nil, fmt.Errorf("%q is not a cron expression: %w.", expression, err)
+	}
+	wall, ok := schedule.(*cron.SpecSchedule)
+	if !ok {
+		return nil, fmt.Errorf(`%q has no fixed slots. Write five fields, such as "*/15 * * * *".`, expression)
+	}
+	wall.Location = time.UTC
+	if wall.Next(time.Unix(0, 0).UTC()).IsZero() {
+		return nil, fmt.Errorf("%q never fires: there is no such day.", expression)
+	}
+	location, err := loadZone(zone)
+	if err != nil {
+		return nil, err
+	}
+	return &Cadence{Cron: expression, Zone: location, wall: wall}, nil
+}
+
+var zones sync.Map
+
+func loadZone(name string) (*time.Location, error) {
+	if known, ok := zones.Load(name); ok {
+		return known.(*time.Location), nil
+	}
+	zone, err := time.LoadLocation(name)
+	if err != nil || name == "Local" {
+		return nil, fmt.Errorf("%q %w", name, ErrZone)
+	}
+	zones.Store(name, zone)
+	return zone, nil
+}
+
+// Next returns the first slot after t, or the zero time. A slot at a fixed hour comes once on the days when
+// clocks change: at the change if its time is skipped, and the first time round if it repeats.
+// A schedule for every hour follows real hours.
+func (c *Cadence) Next(t time.Time) time.Time {
+	fixedHours := len(members(c.wall.Hour)) < 24
+	for from := t.Add(time.Nanosecond); ; {
+		start, end := c.period(from)
+		offset := c.offset(from)
+		if fixedHours && !start.IsZero() {
+			before := c.offset(start.Add(-time.Second))
+			if from.Equal(start) && c.first(start, before).Before(start.Add(offset-before)) {
+				return start
+			}
+			if repeatEnds := start.Add(before - offset); from.Before(repeatEnds) {
+				from = repeatEnds
+			}
+		}
+		slot := c.first(from, offset)
+		if slot.IsZero() {
+			return slot
+		}
+		if end.IsZero() || slot.Before(end) {
+			return slot.In(c.Zone)
+		}
+		from = end
+	}
+}
+
+// first returns the first slot at or after t on a clock that keeps the given offset.
+func (c *Cadence) first(t time.Time, offset time.Duration) time.Time {
+	reading := c.wall.Next(t.UTC().Add(offset - time.Nanosecond))
+	if reading.IsZero() {
+		return reading
+	}
+	return reading.Add(-offset)
+}
+
+func (c *Cadence) offset(t time.Time) time.Duration {
+	_, seconds := t.In(c.Zone).Zone()
+	return time.Duration(seconds) * time.Second
+}
+
+// period returns a span around t in which the zone keeps one offset. A zero time is no bound.
+func (c *Cadence) period(t time.Time) (start, end time.Time) {
+	start, end = t.In(c.Zone).ZoneBounds()
+	if !end.IsZero() && !end.After(t) {
+		end = end.Add(day) // ZoneBounds ends a leap year one day early
+	}
+	return start, end
+}
+
+// OddDates lists the UTC dates in the year after t that a daily schedule gives twice, and those it skips.
+func (c *Cadence) OddDates(t time.Time) (repeated, skipped []string) {
+	if len(members(c.wall.Minute)) != 1 || len(members(c.wall.Hour)) != 1 || !c.everyDay() {
+		return nil, nil
+	}
+	limit := t.AddDate(1, 0, 0)
+	note := func(dates []string, date time.Time) []string {
+		if date.Add(day).After(t) && date.Before(limit) {
+			return append(dates, date.Format(time.DateOnly))
+		}
+		return dates
+	}
+	for _, change := c.period(t.Add(-2 * day)); !change.IsZero() && change.Before(limit.Add(2*day)); _, change = c.period(change) {
+		for slot := c.Next(change.Add(-2 * day)); slot.Before(change.Add(day)); {
+			next := c.Next(slot)
+			switch date := slot.UTC().Truncate(day); next.UTC().Truncate(day).Sub(date) {
+			case 0:
+				repeated = note(repeated, date)
+			case 2 * day:
+				skipped = note(skipped, date.Add(day))
+			}
+			slot = next
+		}
+	}
+	return repeated, skipped
+}
+
+func (c *Cadence) everyDay() bool {
+	return len(members(c.wall.Dom)) == 31 && len(members(c.wall.Month)) == 12 && len(members(c.wall.Dow)) == 7
+}
+
+// members lists the values in one of the parser's bit sets, whose top bit only marks a *.
+func members(set uint64) (values []int) {
+	for set &^= 1 << 63; set != 0; set &= set - 1 {
+		values = append(values, bits.TrailingZeros64(set))
+	}
+	return values
+}

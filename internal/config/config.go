@@ -1,0 +1,85 @@
+// Package config reads and checks bot.yaml.
+package config
+
+import (
+	"sync"
+
+	"medallion-bot/internal/engine"
+)
+
+// Role is what a user may do.
+type Role string
+
+const (
+	None   Role = "none"
+	Viewer Role = "viewer"
+	Admin  Role = "admin"
+)
+
+// Operator is the admin who runs the binary against the data folder.
+const Operator = "operator"
+
+// Config is a checked bot.yaml, with defaults filled in and paths made absolute.
+type Config struct {
+	Path           string // "" in the demo
+	BaseDir        string // the file's folder; the working folder in the demo
+	DataDir        string
+	JobsDir        string // "" in the demo, which uses the built-in samples
+	Listen         string
+	PublicURL      string // without a closing slash
+	RetentionDays  int    // retention_days: how long history is kept
+	Datasources    map[string]Datasource
+	Users          map[string]User
+	WebhookSecrets map[string]string
+	Slack          *Slack
+	LLM            *LLM
+
+	redactOnce sync.Once
+	redactor   redactor
+}
+
+// Demo reports whether there is no config file.
+func (c *Config) Demo() bool { return c.Path == "" }
+
+// RoleOf returns a user's role; Operator is an admin, and an unknown name has None.
+func (c *Config) RoleOf(user string) Role {
+	if user == Operator {
+		return Admin
+	}
+	if known, ok := c.Users[user]; ok {
+		return known.Role
+	}
+	return None
+}
+
+// Datasource is one warehouse.
+type Datasource struct {
+	Type        string
+	ShowRows    bool
+	MaxSessions int // max_sessions
+	Settings    engine.Settings
+}
+
+// User is a person, a Slack user group or a service.
+type User struct {
+	Role     Role
+	Slack    string // U… or W… for a person, S… for a user group
+	APIToken string
+}
+
+// Slack is the app's credentials and defaults.
+type Slack struct {
+	BotToken      string
+	AppToken      string
+	SigningSecret string
+	Channel       string
+	APIURL        string // ends in a slash
+	DefaultRole   Role
+}
+
+// LLM is the optional language model.
+type LLM struct {
+	Model   string
+	APIKey  string
+	BaseURL string
+}
