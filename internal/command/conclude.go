@@ -1,9 +1,7 @@
 package command
 
 import (
-	"cmp"
 	"maps"
-	"slices"
 	"strings"
 	"time"
 
@@ -201,10 +199,9 @@ func Settle(proposed Command, c Context) Reading {
 	d := draft{Command: proposed, guessed: true}
 	if d.Job != "" {
 		if d.Job = p.catalog.named(proposed.Job); d.Job == "" {
-			d.stranger, d.Job = proposed.Job, fault.Nearest(proposed.Job, slices.Clip(p.catalog.names))
+			d.stranger, d.Job = proposed.Job, fault.Nearest(proposed.Job, p.catalog.names)
 		}
 		d.job = p.catalog.job(d.Job)
 	}
-	d.Run = cmp.Or(runID(strings.ToLower(d.Run)), d.Run)
 	return p.complete(d)
 }

@@ -195,3 +195,14 @@ func pick[T any](said string, items []T, nameOf func(T) string) string {
 func isName(s string) bool {
 	return s != "" && !isDigit(s[0]) && !strings.ContainsFunc(s, func(r rune) bool { return !isAlphanumeric(r) && r != '_' && r != '-' })
 }
+
+// Mentions reports whether text names the run or back-fill.
+func Mentions(text, run string) bool {
+	m := message(lex(text))
+	for i := range m {
+		if id, end := m.runAt(i); end > i && id == run {
+			return true
+		}
+	}
+	return false
+}

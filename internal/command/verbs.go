@@ -110,3 +110,12 @@ func (c Command) Given() Field {
 	}
 	return given
 }
+
+// States lists what Command.Status may be.
+func States() []string {
+	names := make([]string, len(states))
+	for i, s := range states {
+		names[i] = s.name
+	}
+	return names
+}

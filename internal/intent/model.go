@@ -1,0 +1,148 @@
+// Package intent asks a language model to propose a command for free text.
+package intent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	openai "github.com/sashabaranov/go-openai"
+
+	"medallion-bot/internal/command"
+	"medallion-bot/internal/config"
+	"medallion-bot/internal/fault"
+)
+
+const (
+	timeout = 20 * time.Second
+	// maxTokens also counts a reasoning model's thinking.
+	maxTokens        = 4000
+	maxResponseBytes = 1 << 20
+
+	typeIt = "Typed commands still work: say `help` to see them."
+)
+
+// Model is a configured language model.
+type Model struct {
+	client *openai.Client
+	name   string
+}
+
+// New sends nothing.
+func New(settings config.LLM) *Model {
+	options := openai.DefaultConfig(settings.APIKey)
+	if settings.BaseURL != "" {
+		options.BaseURL = strings.TrimRight(settings.BaseURL, "/")
+	}
+	options.HTTPClient = boundedClient{}
+	return &Model{client: openai.NewClientWithConfig(options), name: settings.Model}
+}
+
+// Propose returns Understood with Guessed set, or Rejected with a helpful fault, whatever the server does.
+func (m *Model) Propose(ctx context.Context, text string, c command.Context) command.Reading {
+	brief := newBrief(text, c)
+	proposed, failed := m.ask(ctx, text, brief)
+	if failed != nil {
+		return command.Reject(fault.New(fault.Unclear, "I did not understand that, and the language model %s. %s", failed.what, typeIt))
+	}
+	return proposed.reading(text, brief, c)
+}
+
+// Check tries the model once, for `bot doctor`. The error says how to fix the fault.
+func (m *Model) Check(ctx context.Context) error {
+	if _, failed := m.ask(ctx, "what jobs are there?", brief{Verbs: command.Specs(), Now: time.Now()}); failed != nil {
+		return fmt.Errorf("the language model %s: %s", failed.what, failed.remedy)
+	}
+	return nil
+}
+
+// failure is why there is no proposal, in the bot's own words: a server's error text may repeat the key.
+type failure struct{ what, remedy string }
+
+var malformed = &failure{"gave an answer that is not a command", "choose a model and a server that support structured outputs (json_schema)"}
+
+func (m *Model) ask(ctx context.Context, text string, b brief) (proposal, *failure) {
+	prompt, err := b.prompt()
+	if err != nil {
+		return proposal{}, &failure{"could not be given its prompt", "report this fault in the bot: " + err.Error()}
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	response, err := m.client.CreateChatCompletion(ctx, openai.ChatCompletionRequest{
+		Model: m.name,
+		Messages: []openai.ChatCompletionMessage{
+			{Role: openai.ChatMessageRoleSystem, Content: prompt},
+			{Role: openai.ChatMessageRoleUser, Content: text},
+		},
+		MaxCompletionTokens: maxTokens,
+		ResponseFormat: &openai.ChatCompletionResponseFormat{
+			Type:       openai.ChatCompletionResponseFormatTypeJSONSchema,
+			JSONSchema: &openai.ChatCompletionResponseFormatJSONSchema{Name: "command", Schema: b.schema(), Strict: true},
+		},
+	})
+	if err != nil {
+		return proposal{}, classify(err, response.Header())
+	}
+	if len(response.Choices) == 0 {
+		return proposal{}, &failure{"gave no answer", "check that llm.base_url is an OpenAI-compatible server"}
+	}
+	switch choice := response.Choices[0]; {
+	case choice.Message.Refusal != "" || choice.FinishReason == openai.FinishReasonContentFilter:
+		return proposal{}, &failure{"declined to answer", "check the server's content filter"}
+	case choice.FinishReason == openai.FinishReasonLength:
+		return proposal{}, &failure{"was cut off before it finished", "choose a model that reasons less"}
+	default:
+		return decode(choice.Message.Content)
+	}
+}
+
+func classify(err error, header http.Header) *failure {
+	status := 0
+	if apiErr, ok := errors.AsType[*openai.APIError](err); ok {
+		status = apiErr.HTTPStatusCode
+	} else if requestErr, ok := errors.AsType[*openai.RequestError](err); ok {
+		status = requestErr.HTTPStatusCode
+	}
+	_, isNetwork := errors.AsType[net.Error](err)
+	switch {
+	case errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled):
+		return &failure{"did not answer in time", fmt.Sprintf("choose a model that answers within %s", timeout)}
+	case status == http.StatusTooManyRequests:
+		what := "is over its rate limit or quota"
+		if seconds, err := strconv.Atoi(header.Get("Retry-After")); err == nil && seconds > 0 {
+			what += fmt.Sprintf(" for the next %d s", seconds)
+		}
+		return &failure{what, "wait, or raise the account's limit"}
+	case status == http.StatusUnauthorized || status == http.StatusForbidden:
+		return &failure{"did not accept the bot's key", "check llm.api_key"}
+	case status == http.StatusNotFound:
+		return &failure{"was not found on its server", "check llm.model, and that llm.base_url ends in /v1"}
+	case status >= http.StatusInternalServerError:
+		return &failure{fmt.Sprintf("is not working (HTTP %d)", status), "try again later"}
+	case status != 0:
+		return &failure{fmt.Sprintf("rejected the request (HTTP %d)", status), malformed.remedy}
+	case isNetwork:
+		return &failure{"could not be reached", "check llm.base_url and the network"}
+	}
+	return &failure{malformed.what, "check that llm.base_url is an OpenAI-compatible server, and llm.model a chat model"}
+}
+
+// boundedClient stops reading an answer that never ends.
+type boundedClient struct{}
+
+func (boundedClient) Do(request *http.Request) (*http.Response, error) {
+	response, err := http.DefaultClient.Do(request)
+	if err == nil {
+		response.Body = struct {
+			io.Reader
+			io.Closer
+		}{io.LimitReader(response.Body, maxResponseBytes), response.Body}
+	}
+	return response, err
+}
