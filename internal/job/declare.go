@@ -1,0 +1,152 @@
+package job
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+
+	"medallion-bot/internal/sqltext"
+	"medallion-bot/internal/yamlfile"
+)
+
+// draftParameter is a parameter before SQL has had its say on the type.
+type draftParameter struct {
+	name        string
+	keys        parameterKeys
+	follows     ParamType // the keyword that it follows in SQL
+	readBare    bool      // read somewhere without default()
+	declaration *yaml.Node
+}
+
+var parameterName = regexp.MustCompile(`^[\pL_][\pL\pN_-]*$`)
+
+func (r *reader) declareParameters(node *yaml.Node) {
+	for name, value := range r.Entries(node, "parameters") {
+		p := &draftParameter{name: name.Value, declaration: name}
+		if len(p.name) > MaxNameLength || !parameterName.MatchString(p.name) {
+			r.Fault(name, "A parameter's name is up to %d letters, digits, _ and -, and starts with a letter.", MaxNameLength)
+		}
+		if value.Kind == yaml.MappingNode {
+			r.Decode(value, fmt.Sprintf("parameter %q", p.name), &p.keys)
+		} else {
+			p.keys.Default = value
+		}
+		r.parameters = append(r.parameters, p)
+	}
+}
+
+// inferParameters adds the parameters that tasks only read, and settles every parameter's type and default.
+func (r *reader) inferParameters() {
+	known := map[string]*draftParameter{}
+	var declared []string
+	for _, p := range r.parameters {
+		if other := known[strings.ToLower(p.name)]; other != nil {
+			r.Fault(p.declaration, "The parameters %q and %q differ only in letter case.", other.name, p.name)
+		}
+		known[strings.ToLower(p.name)] = p
+		declared = append(declared, p.name)
+	}
+	for _, draft := range r.drafts {
+		for _, placed := range draft.uses {
+			for _, use := range placed.Params {
+				p := known[strings.ToLower(use.Name)]
+				if p == nil {
+					p = r.undeclared(placed.node, use, declared)
+					known[strings.ToLower(use.Name)] = p
+				}
+				r.noteUse(p, placed.node, use)
+			}
+		}
+	}
+	if len(r.parameters) > MaxParameters {
+		r.Fault(r.Root, "The job has %d parameters, and the limit is %d.", len(r.parameters), MaxParameters)
+		return
+	}
+	for _, p := range r.parameters {
+		r.job.Parameters = append(r.job.Parameters, r.settle(p))
+	}
+}
+
+func (r *reader) undeclared(node *yaml.Node, use sqltext.ParamUse, declared []string) *draftParameter {
+	p := &draftParameter{name: use.Name}
+	if r.parameters = append(r.parameters, p); len(r.parameters) <= MaxParameters {
+		if suggestion := r.Suggest(use.Name, declared); suggestion != "" {
+			r.warn(r.LineAt(node, use.Offset), "The parameter %q is read but not declared.%s", use.Name, suggestion)
+		}
+	}
+	return p
+}
+
+func (r *reader) noteUse(p *draftParameter, node *yaml.Node, use sqltext.ParamUse) {
+	if use.Name != p.name {
+		r.faultAt(node, use.Offset, "The parameter %q is spelt %q elsewhere in this job.", use.Name, p.name)
+	}
+	p.readBare = p.readBare || !use.HasDefault
+	if use.After == "" {
+		return
+	}
+	if t := p.keys.Type; t == Integer || t == Number || t == Boolean {
+		r.faultAt(node, use.Offset, "The parameter %q follows %s here, but its type is %s.", p.name, strings.ToUpper(use.After), t)
+	}
+	if p.follows != Date {
+		p.follows = ParamType(use.After)
+	}
+}
+
+func (r *reader) settle(draft *draftParameter) Parameter {
+	keys := draft.keys
+	p := Parameter{Name: draft.name, Type: keys.Type, Description: strings.TrimSpace(keys.Description)}
+	if p.Type == "" {
+		p.Type = draft.follows
+	}
+	var enum []sqltext.Value
+	for _, node := range keys.Enum {
+		if value, ok := r.value(p, node); ok {
+			enum = append(enum, value)
+		}
+	}
+	if p.Enum = enum; keys.Has("enum") && len(keys.Enum) == 0 {
+		r.Fault(keys.At("enum"), `"enum" is empty, so no value is allowed.`)
+	}
+	if node := keys.Default; node != nil && !isNoValue(node, p.Type) {
+		value, _ := r.value(p, node)
+		p.Default = &value
+	} else if keys.Has("required") && !keys.Required && draft.readBare {
+		p.Default = &sqltext.Value{}
+	}
+	if keys.Required && p.Default != nil && p.Default.Kind == sqltext.Null {
+		r.Fault(keys.Default, `The parameter %q is required, so its default cannot be null.`, p.Name)
+	}
+	p.Required = p.Default == nil && (keys.Required || draft.readBare)
+	return p
+}
+
+// isNoValue tells `day:` from `day: null`. An empty string is a value only where text is allowed.
+func isNoValue(node *yaml.Node, t ParamType) bool {
+	return node.Kind == yaml.ScalarNode && node.Value == "" && (yamlfile.IsNull(node) || t != "" && t != String)
+}
+
+// value reads a default or an enum entry by its spelling, and not by YAML's guess at its type.
+func (r *reader) value(p Parameter, node *yaml.Node) (sqltext.Value, bool) {
+	var value sqltext.Value
+	switch {
+	case node.Kind != yaml.ScalarNode:
+		r.Fault(node, "A value of the parameter %q must be text, a number, true, false or null.", p.Name)
+		return value, false
+	case yamlfile.IsNull(node):
+		return value, true
+	case node.Tag == "!!bool" && p.Type != String:
+		value = sqltext.BoolValue(strings.EqualFold(node.Value, "true"))
+	case node.Style != 0 && node.Tag == "!!str":
+		value = sqltext.TextValue(node.Value)
+	default:
+		value = sqltext.Typed(node.Value)
+	}
+	value, err := p.accept(value)
+	if err != nil {
+		r.Fault(node, "%s", err)
+	}
+	return value, err == nil
+}

@@ -1,0 +1,190 @@
+package job
+
+import (
+	"math/big"
+	"slices"
+	"strings"
+
+	"medallion-bot/internal/fault"
+)
+
+// TaskIndex finds a task whatever the letter case. The error is a *fault.Error (Invalid) with the nearest name.
+func (j *Job) TaskIndex(name string) (int, error) {
+	if i, ok := j.taskIndex[strings.ToLower(name)]; ok {
+		return i, nil
+	}
+	// A Job that was built by hand has no index.
+	if i := slices.IndexFunc(j.Tasks, func(t *Task) bool { return strings.EqualFold(t.Name, name) }); i >= 0 {
+		return i, nil
+	}
+	return 0, fault.New(fault.Invalid, "%s has no task %q.%s", j.Name, clip(name), fault.Suggest(name, j.taskNames())).At("task")
+}
+
+func (j *Job) taskNames() []string {
+	names := make([]string, len(j.Tasks))
+	for i, task := range j.Tasks {
+		names[i] = task.Name
+	}
+	return names
+}
+
+// link turns names into indexes, and puts parents before children. It reports whether the graph has no cycle.
+func (r *reader) link() bool {
+	j := r.job
+	j.taskIndex = make(map[string]int, len(r.drafts))
+	for i, draft := range r.drafts {
+		j.Tasks = append(j.Tasks, draft.task)
+		key := strings.ToLower(draft.task.Name)
+		if first, taken := j.taskIndex[key]; taken {
+			r.FaultOnLine(draft.keys.Name.Node.Line, "There is already a task named %q, on line %d.", j.Tasks[first].Name, j.Tasks[first].Line)
+		} else if key != "" {
+			j.taskIndex[key] = i
+		}
+	}
+	for i, draft := range r.drafts {
+		draft.task.Parents = append(draft.task.Parents, r.resolve(draft.keys.DependsOn)...)
+		for b, names := range draft.branches {
+			draft.task.Branches[b].Tasks = r.resolve(names)
+			for _, child := range draft.task.Branches[b].Tasks {
+				j.Tasks[child].Parents = append(j.Tasks[child].Parents, i)
+			}
+		}
+	}
+	order, acyclic := r.order()
+	if acyclic {
+		r.renumber(order)
+	}
+	return acyclic
+}
+
+func (r *reader) resolve(names []text) (indexes []int) {
+	for _, name := range names {
+		if i, ok := r.findTask(name.Value); ok {
+			indexes = append(indexes, i)
+		} else {
+			r.Fault(name.Node, "There is no task %q.%s", name.Value, r.suggestTask(name.Value))
+		}
+	}
+	slices.Sort(indexes)
+	return slices.Compact(indexes)
+}
+
+// findTask wants the exact spelling, since outputs are looked up by it.
+func (r *reader) findTask(name string) (int, bool) {
+	i, ok := r.job.taskIndex[strings.ToLower(name)]
+	return i, ok && r.job.Tasks[i].Name == name
+}
+
+func (r *reader) suggestTask(name string) string {
+	if r.taskNames == nil {
+		r.taskNames = r.job.taskNames()
+	}
+	return r.Suggest(name, r.taskNames)
+}
+
+// order lists the tasks in file order, except that each is preceded by its ancestors.
+func (r *reader) order() (order []int, acyclic bool) {
+	const unseen, done = 0, -1
+	tasks := r.job.Tasks
+	depth := make([]int, len(tasks)) // a task's place in path, from 1, while it is there
+	var path []int
+	acyclic = true
+	var visit func(i int)
+	visit = func(i int) {
+		if depth[i] != unseen {
+			if depth[i] != done {
+				acyclic = false
+				r.reportCycle(path[depth[i]-1:])
+			}
+			return
+		}
+		path = append(path, i)
+		depth[i] = len(path)
+		slices.Sort(tasks[i].Parents)
+		tasks[i].Parents = slices.Compact(tasks[i].Parents)
+		for _, parent := range tasks[i].Parents {
+			visit(parent)
+		}
+		path, depth[i] = path[:len(path)-1], done
+		order = append(order, i)
+	}
+	for i := range tasks {
+		visit(i)
+	}
+	return order, acyclic
+}
+
+func (r *reader) reportCycle(cycle []int) {
+	const shown = 12
+	var names []string
+	for _, i := range cycle[:min(len(cycle), shown)] {
+		names = append(names, r.job.Tasks[i].Name)
+	}
+	if len(cycle) > shown {
+		names = append(names, "…")
+	}
+	r.FaultOnLine(r.drafts[cycle[0]].keys.At("depends_on").Line, "These tasks wait for each other in a cycle: %s → %s.", strings.Join(names, " → "), names[0])
+}
+
+func (r *reader) renumber(order []int) {
+	j := r.job
+	position := make([]int, len(order))
+	drafts := make([]*taskReader, len(order))
+	for now, before := range order {
+		position[before], drafts[now], j.Tasks[now] = now, r.drafts[before], r.drafts[before].task
+	}
+	r.drafts = drafts
+	move := func(indexes []int) {
+		for k, before := range indexes {
+			indexes[k] = position[before]
+		}
+		slices.Sort(indexes)
+	}
+	for i, task := range j.Tasks {
+		move(task.Parents)
+		for _, branch := range task.Branches {
+			move(branch.Tasks)
+		}
+		for _, parent := range task.Parents {
+			j.Tasks[parent].Children = append(j.Tasks[parent].Children, i)
+		}
+	}
+	for name, before := range j.taskIndex {
+		j.taskIndex[name] = position[before]
+	}
+}
+
+// checkTaskUses makes sure that tasks.TASK.FIELD names a task which has ended by then.
+func (r *reader) checkTaskUses() {
+	var ancestors []big.Int
+	for i, draft := range r.drafts {
+		for _, placed := range draft.uses {
+			for _, use := range placed.Tasks {
+				source, ok := r.findTask(use.Task)
+				if !ok {
+					r.faultAt(placed.node, use.Offset, "There is no task %q.%s", use.Task, r.suggestTask(use.Task))
+					continue
+				}
+				if _, isParent := slices.BinarySearch(draft.task.Parents, source); isParent {
+					continue
+				}
+				if ancestors == nil {
+					ancestors = r.ancestorSets()
+				}
+				if ancestors[i].Bit(source) == 0 {
+					r.faultAt(placed.node, use.Offset, `%q does not run before %q, so its %s is not known yet. Add it to "depends_on".`, use.Task, draft.task.Name, use.Field)
+				}
+			}
+		}
+	}
+}
+
+func (r *reader) ancestorSets() []big.Int {
+	sets := make([]big.Int, len(r.job.Tasks))
+	for i, task := range r.job.Tasks {
+		for _, parent := range task.Parents {
+			sets[i].Or(&sets[i], &sets[parent]).SetBit(&sets[i], parent, 1)
+		}
+	}
+	return sets
+}

@@ -1,0 +1,136 @@
+// Package job reads and checks job files, and binds a request's parameters.
+package job
+
+import (
+	"time"
+
+	"medallion-bot/internal/cadence"
+	"medallion-bot/internal/sqltext"
+)
+
+// Job is a checked job. It is never changed after loading.
+type Job struct {
+	Name        string
+	Description string
+	Owner       string // "operator" when the file names none
+	Identity    string // who it runs as: the owner or the service account
+	Path        string
+	Source      string // this job's own YAML document, which Restore reads back
+	Version     string // a short hash of Source, the same however the file was saved
+
+	FailFast          bool
+	Concurrency       int
+	MaxDuration       time.Duration
+	MaxConcurrentRuns int
+
+	Parameters []Parameter // those declared, then those that only SQL and conditions read
+	Schedules  []Schedule
+	Webhooks   []Webhook
+	Notify     Notify
+	Tasks      []*Task // parents before children, and otherwise in file order
+	Warnings   Problems
+
+	taskIndex map[string]int // by lower-case name
+}
+
+// ParamType is a parameter's type; "" takes a value as it comes.
+type ParamType string
+
+const (
+	String    ParamType = "string"
+	Integer   ParamType = "integer"
+	Number    ParamType = "number"
+	Boolean   ParamType = "boolean"
+	Date      ParamType = "date"
+	Timestamp ParamType = "timestamp"
+)
+
+// Parameter is one input of a job.
+type Parameter struct {
+	Name        string
+	Type        ParamType
+	Description string
+	Default     *sqltext.Value // nil: none. `default: null` is the NULL value
+	Required    bool           // a run needs a value: it has no Default, and is declared required or read without default()
+	Enum        []sqltext.Value
+}
+
+// CatchUp says which slots missed during downtime still run.
+type CatchUp string
+
+const (
+	CatchUpLatest CatchUp = "latest"
+	CatchUpAll    CatchUp = "all"
+	CatchUpNone   CatchUp = "none"
+)
+
+// Schedule is a schedule trigger.
+type Schedule struct {
+	*cadence.Cadence
+	CatchUp CatchUp
+}
+
+// Notify says where and when runs that nobody asked for in Slack report.
+type Notify struct {
+	Channel                    string
+	Mention                    []string // names under `users`
+	Failure, Recovery, Success bool     // failure and recovery unless `events` says otherwise
+}
+
+// TaskType is a task's `type`.
+type TaskType string
+
+const (
+	SQLTask          TaskType = "sql"
+	ConditionTask    TaskType = "condition"
+	IngestTask       TaskType = "ingest"
+	ExpectTask       TaskType = "expect"
+	ApplyChangesTask TaskType = "apply_changes"
+	DriftTask        TaskType = "drift"
+)
+
+// Phase is when a back-fill runs a task.
+type Phase uint8
+
+const (
+	EachDay    Phase = iota
+	BeforeDays       // `backfill: once`, with no each-day task upstream
+	AfterDays        // `backfill: once`, downstream of an each-day task
+)
+
+// Task is one node of a job's graph. Indexes are into Job.Tasks.
+type Task struct {
+	Name        string
+	Type        TaskType
+	Line        int
+	Fingerprint string // changes when what the task does changes, and not with layout or retry settings
+	Parents     []int  // depends_on, and the condition task whose branch names this one
+	Children    []int
+
+	Condition *sqltext.Condition // nil: always
+	Branches  []Branch           // of a condition task; the first that holds is taken
+
+	Datasource      string
+	Dialect         sqltext.Dialect
+	Statements      []*sqltext.Template // of a sql task
+	Ingest          *Ingest
+	Expect          *Expect
+	ApplyChanges    *ApplyChanges
+	Drift           *Drift
+	ContinueOnError bool
+	Retries         int
+	RetryDelay      time.Duration
+	Timeout         time.Duration
+
+	Phase         Phase
+	Gate          bool
+	Reads, Writes []sqltext.Table
+	UnknownTables bool         // it may touch tables that are not listed
+	Uses          sqltext.Uses // of everything in the task: statements, conditions and pattern keys
+}
+
+// Branch is one choice of a condition task.
+type Branch struct {
+	When  *sqltext.Condition // nil: otherwise
+	Tasks []int
+}

@@ -1,0 +1,112 @@
+package job
+
+import (
+	"io/fs"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"medallion-bot/internal/fault"
+)
+
+// rescanAfter bounds how long Find can miss a change in another file, such as a second job of the same name.
+const rescanAfter = 2 * time.Second
+
+// Library is a folder of job files. It notices edits when asked, and is safe for concurrent use.
+type Library struct {
+	files fs.FS
+	dir   string
+	env   Environment
+
+	mu      sync.Mutex
+	known   []*jobFile // in path order
+	root    stamp
+	scanned time.Time
+	misses  *rate.Limiter // how often an unknown name may cause a scan
+	entries []entry       // by name
+	names   []string
+	index   map[string]indexed // by lower-case name
+}
+
+type indexed struct {
+	*entry
+	file *jobFile
+}
+
+// NewLibrary reads nothing yet. Messages call the folder dir.
+func NewLibrary(files fs.FS, dir string, env Environment) *Library {
+	return &Library{files: files, dir: dir, env: env, misses: rate.NewLimiter(5, 20)}
+}
+
+// Environment is what the library checks its jobs against.
+func (l *Library) Environment() Environment { return l.env }
+
+// Find returns the job as its file stands now, whatever the letter case of name. When nothing changed,
+// it costs a stat of the file and one of the folder.
+// The error is a *fault.Error: NotFound with the nearest name, or Invalid with the file's problems.
+func (l *Library) Find(name string) (*Job, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	key := strings.ToLower(name)
+	if !l.isCurrent(key) {
+		l.scan()
+	}
+	found, ok := l.index[key]
+	switch {
+	case !ok && len(l.known) == 1 && l.known[0].name == ".":
+		return nil, fault.New(fault.NotFound, "There is no job %q. %s", clip(name), l.entries[0].problems)
+	case !ok:
+		return nil, fault.New(fault.NotFound, "There is no job %q.%s", clip(name), fault.Suggest(name, l.names))
+	case found.job == nil:
+		return nil, fault.New(fault.Invalid, "%s cannot run until its file is fixed:\n%s", found.name, found.problems)
+	}
+	return found.job, nil
+}
+
+func (l *Library) isCurrent(key string) bool {
+	if time.Since(l.scanned) > rescanAfter || !l.root.holds(l.files, ".") {
+		return false
+	}
+	if found, ok := l.index[key]; ok && found.job != nil {
+		return l.refresh(found.file) == found.file
+	} else if ok && l.refresh(found.file) != found.file {
+		return false
+	}
+	return !l.misses.Allow()
+}
+
+// All returns every job as the folder stands now, by name. Unchanged files are not parsed again.
+func (l *Library) All() ([]*Job, []Broken) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.scan()
+	return sortOut(l.entries)
+}
+
+// Names lists every job, sound or broken, as the folder stands now.
+func (l *Library) Names() []string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.scan()
+	return slices.Clone(l.names)
+}
+
+func (l *Library) reindex() {
+	var entries []entry
+	byPath := make(map[string]*jobFile, len(l.known))
+	for _, file := range withoutLinkedCopies(l.known) {
+		entries = append(entries, file.entries...)
+		byPath[l.path(file.name)] = file
+	}
+	l.entries, l.names, l.index = byName(entries), nil, make(map[string]indexed, len(entries))
+	for i, e := range l.entries {
+		key, file := strings.ToLower(e.name), byPath[e.path]
+		if _, taken := l.index[key]; !taken && file.name != "." {
+			l.index[key] = indexed{&l.entries[i], file}
+			l.names = append(l.names, e.name)
+		}
+	}
+}

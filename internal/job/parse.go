@@ -1,0 +1,225 @@
+package job
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"gopkg.in/yaml.v3"
+
+	"medallion-bot/internal/sqltext"
+	"medallion-bot/internal/yamlfile"
+)
+
+// Limits on one job.
+const (
+	MaxTasks      = 10_000
+	MaxParameters = 1_000
+	MaxNameLength = 128
+)
+
+// Environment is what a job file is checked against.
+type Environment struct {
+	Datasources    map[string]Datasource
+	Users          []string // for notify.mention
+	WebhookSecrets []string // their names
+}
+
+// Datasource is what loading must know of a warehouse.
+type Datasource struct {
+	Dialect    sqltext.Dialect
+	ReadsFiles bool // whether an ingest task can run there
+}
+
+// Problem is one fault in a file. It prints as "file:line: message".
+type Problem = yamlfile.Problem
+
+// Problems is every fault found, in order. It is an error, one fault to a line.
+type Problems = yamlfile.Problems
+
+// Broken is a job that cannot run. Name is the file's stem when the file gives none.
+type Broken struct {
+	Name     string
+	Problems Problems
+}
+
+// Parse reads every job in one file. It returns those that are sound, and those that are not.
+func Parse(path string, source []byte, env Environment) ([]*Job, []Broken) {
+	return sortOut(byName(parseFile(path, source, env)))
+}
+
+// Restore reads a stored Job.Source back. Users and webhook secrets that have gone since do not matter to it.
+func Restore(source string, env Environment) (*Job, error) {
+	documents := yamlfile.Parse("stored job", []byte(source))
+	if len(documents) != 1 {
+		return nil, Problems{{File: "stored job", Message: "Expected one job."}}
+	}
+	restored := (&reader{Document: documents[0], env: env, restoring: true}).entry()
+	if restored.job == nil {
+		return nil, restored.problems
+	}
+	return restored.job, nil
+}
+
+func parseFile(path string, source []byte, env Environment) (entries []entry) {
+	documents := yamlfile.Parse(path, source)
+	if len(documents) == 0 {
+		return []entry{unreadable(path, "The file holds no job.")}
+	}
+	for _, document := range documents {
+		entries = append(entries, (&reader{Document: document, env: env}).entry())
+	}
+	return entries
+}
+
+func unreadable(path, message string) entry {
+	return entry{name: stem(path), path: path, problems: Problems{{File: path, Message: message}}}
+}
+
+func stem(path string) string { return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) }
+
+// reader turns one YAML document into a Job, noting every fault on the way.
+type reader struct {
+	*yamlfile.Document
+	env       Environment
+	restoring bool
+
+	job        *Job
+	drafts     []*taskReader // in the order of job.Tasks
+	taskNames  []string      // for suggestions
+	parameters []*draftParameter
+	templates  map[templateKey]*compiled
+}
+
+// nameInText finds a job's name in a file that is no longer YAML, so that the job can still say why it cannot run.
+var nameInText = regexp.MustCompile(`(?m)^metadata:(?:[^\n]*?[{,]|[^\n]*\n(?:(?:[ \t#][^\n]*)?\n)*?)[ \t]*name:[ \t]*["']?([\pL\pN_][\pL\pN_.-]*)`)
+
+func (r *reader) entry() entry {
+	e := entry{name: stem(r.File), path: r.File}
+	if r.Root == nil {
+		if match := nameInText.FindStringSubmatch(r.Source); match != nil {
+			e.name, e.named = match[1], true
+		}
+	} else if name := r.read(); name.Node != nil {
+		e.name, e.named, e.line = name.Value, true, name.Node.Line
+	}
+	if r.Faults() > 0 {
+		e.problems = r.Problems()
+	} else {
+		e.job = r.job
+	}
+	return e
+}
+
+var runID = regexp.MustCompile(`^[bB]?[0-9]+$`)
+
+// read returns the job's name, if it has a usable one.
+func (r *reader) read() text {
+	var file fileKeys
+	r.Decode(r.Root, "a job", &file)
+	name, settings := file.Metadata.Name, file.Spec.Settings
+	if !r.checkName(name, "job") {
+		name = text{}
+	} else if runID.MatchString(name.Value) {
+		r.Fault(name.Node, "The name %q looks like the id of a run or back-fill. Choose another.", name.Value)
+	}
+	version := sha256.Sum256([]byte(r.Source))
+	r.job = &Job{
+		Name:              name.Value,
+		Description:       strings.TrimSpace(file.Metadata.Description),
+		Owner:             cmp.Or(file.Metadata.Owner, "operator"),
+		Path:              r.File,
+		Source:            r.Source,
+		Version:           hex.EncodeToString(version[:6]),
+		FailFast:          settings.FailFast,
+		Concurrency:       settings.Concurrency,
+		MaxDuration:       duration(settings.MaxDurationMinutes, time.Minute),
+		MaxConcurrentRuns: settings.MaxConcurrentRuns,
+		Notify:            r.notify(file.Spec.Notify),
+	}
+	r.job.Identity = r.identity(settings)
+	r.declareParameters(file.Spec.Parameters)
+	faults := r.Faults()
+	r.readTasks(file.Spec)
+	tasksAreSound := r.Faults() == faults && len(r.drafts) > 0
+	acyclic := r.link()
+	r.inferParameters()
+	if acyclic {
+		r.checkTaskUses()
+		r.assignPhases()
+	}
+	r.readTriggers(file.Spec.Triggers, tasksAreSound)
+	slices.SortStableFunc(r.job.Warnings, func(a, b Problem) int { return cmp.Compare(a.Line, b.Line) })
+	return name
+}
+
+func duration(count float64, unit time.Duration) time.Duration {
+	return time.Duration(count * float64(unit))
+}
+
+func (r *reader) warn(line int, format string, args ...any) {
+	r.job.Warnings = append(r.job.Warnings, Problem{File: r.File, Line: line, Message: fmt.Sprintf(format, args...)})
+}
+
+var plainName = regexp.MustCompile(`^[\pL\pN_]([\pL\pM\pN_.-]*[\pL\pM\pN_])?$`)
+
+// checkName keeps names to what can be typed as one word in a chat, a shell and a URL.
+func (r *reader) checkName(name text, of string) bool {
+	if name.Node == nil {
+		return false
+	}
+	if len(name.Value) > MaxNameLength || !plainName.MatchString(name.Value) {
+		r.Fault(name.Node, "A %s's name is up to %d letters, digits and _, with - or dots between them.", of, MaxNameLength)
+		return false
+	}
+	return true
+}
+
+func (r *reader) identity(settings settingsKeys) string {
+	switch {
+	case settings.ExecutionIdentity == "owner" && settings.ServiceAccount != "":
+		r.Fault(settings.At("service_account"), `"service_account" needs "execution_identity: service_account".`)
+	case settings.ExecutionIdentity == "service_account" && settings.ServiceAccount == "":
+		r.Fault(settings.At("execution_identity"), `Name the user that the job runs as in "service_account".`)
+	}
+	return cmp.Or(settings.ServiceAccount, r.job.Owner)
+}
+
+func (r *reader) notify(keys notifyKeys) Notify {
+	if !keys.Has("events") {
+		keys.Events = []string{"failure", "recovery"}
+	}
+	notify := Notify{
+		Channel:  keys.Channel,
+		Failure:  slices.Contains(keys.Events, "failure"),
+		Recovery: slices.Contains(keys.Events, "recovery"),
+		Success:  slices.Contains(keys.Events, "success"),
+	}
+	for _, user := range keys.Mention {
+		if !r.restoring && !slices.Contains(r.env.Users, user.Value) {
+			r.Fault(user.Node, "There is no user %q in bot.yaml.%s", user.Value, r.Suggest(user.Value, r.env.Users))
+		}
+		notify.Mention = append(notify.Mention, user.Value)
+	}
+	return notify
+}
+
+func (r *reader) datasource(name text) (Datasource, bool) {
+	datasource, ok := r.env.Datasources[name.Value]
+	if !ok && name.Node != nil {
+		r.Fault(name.Node, "There is no datasource %q in bot.yaml.%s", name.Value, r.Hint(name.Value, slices.Sorted(maps.Keys(r.env.Datasources))))
+	}
+	return datasource, ok
+}
+
+// faultAt records a problem at an offset in a value's text.
+func (r *reader) faultAt(node *yaml.Node, offset int, format string, args ...any) {
+	r.FaultOnLine(r.LineAt(node, offset), format, args...)
+}

@@ -1,0 +1,155 @@
+package job
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"medallion-bot/internal/yamlfile"
+)
+
+// stamp is what a stat said of a file or folder.
+type stamp struct {
+	info fs.FileInfo
+	// settled is false while another edit could still fall in the same tick of the file system's clock.
+	settled bool
+}
+
+func newStamp(files fs.FS, name string) (stamp, error) {
+	now := time.Now()
+	info, err := fs.Stat(files, name)
+	if err != nil {
+		return stamp{}, err
+	}
+	modified, tick := info.ModTime(), 50*time.Millisecond
+	if modified.Nanosecond() == 0 {
+		tick = 3 * time.Second
+	}
+	return stamp{info, !modified.IsZero() && now.Sub(modified).Abs() > tick}, nil
+}
+
+// holds reports that the file is surely as it was.
+func (s stamp) holds(files fs.FS, name string) bool {
+	if !s.settled {
+		return false
+	}
+	now, err := fs.Stat(files, name)
+	return err == nil && now.Size() == s.info.Size() && now.ModTime().Equal(s.info.ModTime()) && now.Mode() == s.info.Mode() &&
+		(now.Sys() == nil || os.SameFile(now, s.info))
+}
+
+// jobFile is one file as last read, or a folder that could not be read.
+type jobFile struct {
+	name    string // within the library
+	stamp   stamp
+	sum     [sha256.Size]byte
+	entries []entry
+}
+
+func (l *Library) path(name string) string { return filepath.Join(l.dir, filepath.FromSlash(name)) }
+
+func (l *Library) scan() {
+	l.scanned = time.Now()
+	l.root, _ = newStamp(l.files, ".")
+	before := make(map[string]*jobFile, len(l.known))
+	for _, file := range l.known {
+		before[file.name] = file
+	}
+	files := l.walk(".", []fs.FileInfo{l.root.info}, nil)
+	var group sync.WaitGroup
+	workers := runtime.GOMAXPROCS(0)
+	for worker := range workers {
+		group.Go(func() {
+			for i := worker; i < len(files); i += workers {
+				if file := files[i]; file.entries == nil {
+					files[i] = l.refresh(cmp.Or(before[file.name], file))
+				}
+			}
+		})
+	}
+	group.Wait()
+	if !slices.Equal(files, l.known) {
+		l.known = files
+		l.reindex()
+	}
+}
+
+// walk lists the job files under a folder, following links except those back to a folder above.
+func (l *Library) walk(folder string, above []fs.FileInfo, files []*jobFile) []*jobFile {
+	children, err := fs.ReadDir(l.files, folder)
+	if err != nil {
+		return append(files, l.unreadable(folder, "folder", err))
+	}
+	for _, child := range children {
+		if strings.ContainsAny(child.Name()[:1], ".#~") {
+			continue
+		}
+		name := path.Join(folder, child.Name())
+		if child.IsDir() || child.Type()&fs.ModeSymlink != 0 {
+			if info, err := fs.Stat(l.files, name); err == nil && info.IsDir() {
+				if !slices.ContainsFunc(above, func(other fs.FileInfo) bool { return os.SameFile(info, other) }) {
+					files = l.walk(name, append(above, info), files)
+				}
+				continue
+			}
+		}
+		if extension := strings.ToLower(path.Ext(name)); extension == ".yaml" || extension == ".yml" {
+			files = append(files, &jobFile{name: name})
+		}
+	}
+	return files
+}
+
+// refresh returns the same file when its content is unchanged, and otherwise a new one.
+func (l *Library) refresh(file *jobFile) *jobFile {
+	if file.stamp.holds(l.files, file.name) {
+		return file
+	}
+	now, err := newStamp(l.files, file.name)
+	if err != nil {
+		return l.unreadable(file.name, "file", err)
+	}
+	if !now.info.Mode().IsRegular() {
+		return l.unreadable(file.name, "file", errors.New("it is not a regular file"))
+	}
+	source, err := yamlfile.ReadFile(l.files, file.name)
+	if err != nil {
+		return l.unreadable(file.name, "file", err)
+	}
+	sum := sha256.Sum256(source)
+	if sum == file.sum {
+		file.stamp = now
+		return file
+	}
+	return &jobFile{file.name, now, sum, parseFile(l.path(file.name), source, l.env)}
+}
+
+func (l *Library) unreadable(name, what string, err error) *jobFile {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	return &jobFile{name: name, entries: []entry{unreadable(l.path(name), "The "+what+" cannot be read: "+err.Error()+".")}}
+}
+
+// withoutLinkedCopies keeps one path to each file, so that a link does not make a job its own duplicate.
+func withoutLinkedCopies(files []*jobFile) (kept []*jobFile) {
+	first := make(map[[sha256.Size]byte]*jobFile, len(files))
+	for _, file := range files {
+		if same := first[file.sum]; same == nil {
+			first[file.sum] = file
+		} else if os.SameFile(same.stamp.info, file.stamp.info) {
+			continue
+		}
+		kept = append(kept, file)
+	}
+	return kept
+}

@@ -1,0 +1,167 @@
+package job
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"gopkg.in/yaml.v3"
+
+	"medallion-bot/internal/sqltext"
+)
+
+type templateKey struct {
+	sql     string
+	dialect sqltext.Dialect
+}
+
+// compiled is kept by its text, since generated jobs and aliases repeat statements.
+type compiled struct {
+	template *sqltext.Template
+	essence  string
+	err      error
+}
+
+// template compiles SQL from the file. It returns nil when there is none, or after a fault.
+// With an unknown datasource nothing is compiled, since the dialect decides what is a fault.
+func (r *taskReader) template(source text) *sqltext.Template {
+	if source.Node == nil || !r.hasDialect || r.swallowsCode(source) {
+		return nil
+	}
+	key := templateKey{source.Value, r.warehouse.Dialect}
+	c := r.templates[key]
+	if c == nil {
+		c = &compiled{essence: essence(key.sql, key.dialect)}
+		c.template, c.err = sqltext.Compile(key.sql, key.dialect)
+		r.templates[key] = c
+	}
+	if c.err != nil {
+		r.faultIn(source.Node, c.err)
+		return nil
+	}
+	r.describe(c.essence)
+	r.use(source.Node, c.template.Uses)
+	return c.template
+}
+
+func (r *taskReader) condition(source text) *sqltext.Condition {
+	if source.Node == nil {
+		return nil
+	}
+	condition, err := sqltext.CompileCondition(source.Value)
+	if err != nil {
+		r.faultIn(source.Node, err)
+		return nil
+	}
+	r.describe(essence(source.Value, sqltext.Dialect{BackslashEscapes: true, DoubleQuotedText: true, Backticks: true}))
+	r.use(source.Node, condition.Uses)
+	return condition
+}
+
+func (r *taskReader) faultIn(node *yaml.Node, err error) {
+	offset := 0
+	if placed, ok := errors.AsType[*sqltext.Error](err); ok {
+		offset = placed.Offset
+	}
+	r.faultAt(node, offset, "%s", sentence(err.Error()))
+}
+
+// sentence gives a message of the SQL reader the form of the others.
+func sentence(message string) string {
+	first, width := utf8.DecodeRuneInString(message)
+	if word, _, _ := strings.Cut(message, " "); !strings.ContainsAny(word, "._(") {
+		message = string(unicode.ToUpper(first)) + message[width:]
+	}
+	if strings.HasSuffix(message, "?") || strings.HasSuffix(message, ".") {
+		return message
+	}
+	return message + "."
+}
+
+func (r *taskReader) use(node *yaml.Node, uses sqltext.Uses) {
+	r.task.Uses.Add(uses)
+	if len(uses.Params)+len(uses.Tasks) > 0 {
+		r.uses = append(r.uses, placedUses{uses, node})
+	}
+}
+
+// swallowsCode reports a -- comment that runs on over a line of code, because YAML joined the two lines.
+func (r *taskReader) swallowsCode(source text) bool {
+	if source.Node.Style&yaml.LiteralStyle != 0 || !strings.Contains(source.Value, "--") {
+		return false
+	}
+	lines := r.LineStarts(source.Node)
+	for _, comment := range sqltext.LineComments(source.Value, r.warehouse.Dialect) {
+		for ; len(lines) > 1 && lines[1].Offset < comment.Offset+len(comment.Text); lines = lines[1:] {
+			if next := lines[1].Offset; next > comment.Offset && !strings.HasPrefix(source.Value[next:], "--") {
+				r.FaultOnLine(lines[0].Line, "YAML joins the lines of this statement, so this -- comment swallows the SQL after it. Write the statement as a | block.")
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// essence is SQL without its layout and comments.
+func essence(sql string, dialect sqltext.Dialect) string {
+	tokens, err := sqltext.Lex(sql, dialect)
+	if err != nil {
+		return sql
+	}
+	var out strings.Builder
+	for _, token := range tokens {
+		switch {
+		case token.Kind == sqltext.Space || token.Kind == sqltext.Comment || token.Is(";"):
+			continue
+		case token.Kind == sqltext.Placeholder:
+			out.WriteString("{{" + strings.TrimSpace(token.Text[2:len(token.Text)-2]) + "}}")
+		default:
+			out.WriteString(token.Text)
+		}
+		out.WriteByte(' ')
+	}
+	return out.String()
+}
+
+// nameParts counts the dotted parts of a name, and is 0 for text that is anything else.
+// A name goes into generated SQL as it is spelt, so it cannot hold a comment either.
+func (r *taskReader) nameParts(name string) int {
+	parts, ok := sqltext.NameParts(name, r.warehouse.Dialect)
+	tokens, _ := sqltext.Lex(name, r.warehouse.Dialect)
+	if !ok || slices.Contains(parts, "") || len(tokens) != 2*len(parts)-1 {
+		return 0
+	}
+	return len(parts)
+}
+
+// name checks that a value is a name of at most so many parts, and returns it as spelt, or "".
+func (r *taskReader) name(source text, of string, maxParts int) string {
+	if source.Node == nil || !r.hasDialect {
+		return ""
+	}
+	name := strings.TrimSpace(source.Value)
+	if parts := r.nameParts(name); parts == 0 || parts > maxParts {
+		r.Fault(source.Node, "%q is not a %s name. Quote a name with spaces or hyphens as the warehouse does.", name, of)
+		return ""
+	}
+	return name
+}
+
+// table returns a table's name as spelt, and as compared.
+func (r *taskReader) table(source text) (name string, compared []sqltext.Table) {
+	if name = r.name(source, "table", 3); name == "" {
+		return "", nil
+	}
+	parts, _ := sqltext.NameParts(name, r.warehouse.Dialect)
+	return name, []sqltext.Table{strings.ToLower(strings.Join(parts, "."))}
+}
+
+func (r *taskReader) tables(sources []text) (tables []sqltext.Table) {
+	for _, source := range sources {
+		_, compared := r.table(source)
+		tables = append(tables, compared...)
+	}
+	return tables
+}

@@ -1,0 +1,139 @@
+package job
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"slices"
+	"strings"
+	"time"
+
+	"gopkg.in/yaml.v3"
+
+	"medallion-bot/internal/sqltext"
+	"medallion-bot/internal/yamlfile"
+)
+
+// taskReader builds one task, and keeps the places that later checks point at.
+type taskReader struct {
+	*reader
+	task       *Task
+	keys       taskKeys
+	warehouse  Datasource
+	hasDialect bool
+	branches   [][]text // the names under each of task.Branches
+	uses       []placedUses
+	behaviour  []string // what the fingerprint is made of
+}
+
+// placedUses is what one value of the file reads.
+type placedUses struct {
+	sqltext.Uses
+	node *yaml.Node
+}
+
+func (r *reader) readTasks(spec specKeys) {
+	if len(spec.Tasks) > MaxTasks {
+		r.Fault(spec.At("tasks"), "The job has %d tasks, and the limit is %d.", len(spec.Tasks), MaxTasks)
+		return
+	}
+	r.templates = map[templateKey]*compiled{}
+	for _, node := range spec.Tasks {
+		draft := &taskReader{reader: r, task: &Task{Line: node.Line}}
+		draft.read(node)
+		r.drafts = append(r.drafts, draft)
+	}
+}
+
+func (r *taskReader) read(node *yaml.Node) {
+	t := r.task
+	if t.Type = TaskType(r.Variant(node, "a task", taskTypes)); t.Type == "" {
+		// Keep its name, so that the tasks which depend on it are not blamed too.
+		if name := yamlfile.Lookup(node, "name"); name != nil {
+			t.Name, r.keys.Name = name.Value, text{Value: name.Value, Node: name}
+		}
+		return
+	}
+	body, what := newTaskBody(t.Type), "a task of type "+string(t.Type)
+	if t.Type == ConditionTask {
+		r.Decode(node, what, &r.keys, body)
+		body.read(r)
+	} else {
+		var keys warehouseKeys
+		r.Decode(node, what, &r.keys, &keys, body)
+		r.warehouse, r.hasDialect = r.datasource(keys.Datasource)
+		body.read(r)
+		r.readWarehouseKeys(keys)
+	}
+	r.checkName(r.keys.Name, "task")
+	t.Name = r.keys.Name.Value
+	r.describe("condition")
+	t.Condition = r.condition(r.keys.Condition)
+	sum := sha256.Sum256([]byte(string(t.Type) + "\x00" + strings.Join(r.behaviour, "\x00")))
+	t.Fingerprint = hex.EncodeToString(sum[:8])
+}
+
+// describe adds to what the task's fingerprint is made of.
+func (r *taskReader) describe(parts ...string) { r.behaviour = append(r.behaviour, parts...) }
+
+func (r *taskReader) readWarehouseKeys(keys warehouseKeys) {
+	t := r.task
+	t.Datasource, t.Dialect = keys.Datasource.Value, r.warehouse.Dialect
+	t.ContinueOnError = keys.OnError == "continue"
+	t.Retries = keys.RetryCount
+	t.RetryDelay = duration(keys.RetryDelaySeconds, time.Second)
+	t.Timeout = duration(keys.TimeoutSeconds, time.Second)
+	r.describe(t.Datasource, keys.OnError)
+	if keys.Gate != nil {
+		t.Gate = *keys.Gate
+	}
+	if keys.Has("reads") {
+		t.Reads = r.tables(keys.Reads)
+	}
+	if keys.Has("writes") {
+		t.Writes, t.UnknownTables = r.tables(keys.Writes), false
+	}
+	t.Reads, t.Writes = sortedSet(t.Reads), sortedSet(t.Writes)
+	for _, key := range []string{"catalog", "schema_name"} {
+		if keys.Has(key) {
+			r.warn(keys.At(key).Line, "%q is accepted and not used. Name each table in full, as catalog.schema.table.", key)
+		}
+	}
+}
+
+func sortedSet(tables []sqltext.Table) []sqltext.Table {
+	slices.Sort(tables)
+	return slices.Compact(tables)
+}
+
+func (keys *sqlKeys) read(r *taskReader) {
+	var each []sqltext.Effects
+	for _, source := range keys.Statements {
+		if statement := r.template(source); statement != nil {
+			r.task.Statements = append(r.task.Statements, statement)
+			each = append(each, statement.Effects)
+		}
+	}
+	effects := sqltext.Together(each...)
+	r.touch(effects)
+	r.task.Gate = effects.Rule || effects.Query
+}
+
+func (r *taskReader) touch(effects sqltext.Effects) {
+	r.task.Reads = append(r.task.Reads, effects.Reads...)
+	r.task.Writes = append(r.task.Writes, effects.Writes...)
+	r.task.UnknownTables = r.task.UnknownTables || effects.Unknown
+}
+
+func (keys *conditionKeys) read(r *taskReader) {
+	for i, branch := range keys.Branches {
+		if branch.Node.Kind == yaml.MappingNode && !branch.Has("when") && i < len(keys.Branches)-1 {
+			r.Fault(branch.Node, `A branch with no "when" is always taken, so it must come last.`)
+		}
+		r.describe("branch")
+		r.task.Branches = append(r.task.Branches, Branch{When: r.condition(branch.When)})
+		r.branches = append(r.branches, branch.Tasks)
+		for _, name := range branch.Tasks {
+			r.describe(name.Value)
+		}
+	}
+}
