@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/file"
@@ -43,6 +44,9 @@ func (p place) operand() place { return place{defaulted: p.defaulted} }
 func compileExpression(source string, offset int, condition bool) (evaluator, Uses, error) {
 	if len(source) > longestExpression {
 		return nil, Uses{}, errorAt(offset, "an expression may be at most %d characters long", longestExpression)
+	}
+	if !utf8.ValidString(source) {
+		return nil, Uses{}, errorAt(offset, "the expression is not UTF-8 text")
 	}
 	if strings.TrimSpace(source) == "" {
 		return nil, Uses{}, errorAt(offset, "the expression is empty")
