@@ -46,6 +46,7 @@ type redactor []string
 
 func newRedactor(secrets []string) (spellings redactor) {
 	for _, secret := range secrets {
+		secret = strings.TrimSpace(secret)
 		if quoted := strconv.Quote(secret); secret != "" {
 			spellings = append(spellings, secret, quoted[1:len(quoted)-1], url.QueryEscape(secret), url.PathEscape(secret), url.User(secret).String())
 		}

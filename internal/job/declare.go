@@ -16,8 +16,10 @@ type draftParameter struct {
 	name        string
 	keys        parameterKeys
 	follows     ParamType // the keyword that it follows in SQL
-	readBare    bool      // read somewhere without default()
 	declaration *yaml.Node
+
+	// How it is read: with default(), or without in SQL or in a condition.
+	withDefault, bareInSQL, bareInCondition bool
 }
 
 var parameterName = regexp.MustCompile(`^[\pL_][\pL\pN_-]*$`)
@@ -56,7 +58,7 @@ func (r *reader) inferParameters() {
 					p = r.undeclared(placed.node, use, declared)
 					known[strings.ToLower(use.Name)] = p
 				}
-				r.noteUse(p, placed.node, use)
+				r.noteUse(p, placed, use)
 			}
 		}
 	}
@@ -79,11 +81,19 @@ func (r *reader) undeclared(node *yaml.Node, use sqltext.ParamUse, declared []st
 	return p
 }
 
-func (r *reader) noteUse(p *draftParameter, node *yaml.Node, use sqltext.ParamUse) {
+func (r *reader) noteUse(p *draftParameter, placed placedUses, use sqltext.ParamUse) {
+	node := placed.node
 	if use.Name != p.name {
 		r.faultAt(node, use.Offset, "The parameter %q is spelt %q elsewhere in this job.", use.Name, p.name)
 	}
-	p.readBare = p.readBare || !use.HasDefault
+	switch {
+	case use.HasDefault:
+		p.withDefault = true
+	case placed.isCondition:
+		p.bareInCondition = true
+	default:
+		p.bareInSQL = true
+	}
 	if use.After == "" {
 		return
 	}
@@ -110,16 +120,19 @@ func (r *reader) settle(draft *draftParameter) Parameter {
 	if p.Enum = enum; keys.Has("enum") && len(keys.Enum) == 0 {
 		r.Fault(keys.At("enum"), `"enum" is empty, so no value is allowed.`)
 	}
+	optional := keys.Has("required") && !keys.Required
 	if node := keys.Default; node != nil && !isNoValue(node, p.Type) {
 		value, _ := r.value(p, node)
 		p.Default = &value
-	} else if keys.Has("required") && !keys.Required && draft.readBare {
+	} else if optional && draft.bareInSQL {
 		p.Default = &sqltext.Value{}
 	}
-	if keys.Required && p.Default != nil && p.Default.Kind == sqltext.Null {
-		r.Fault(keys.Default, `The parameter %q is required, so its default cannot be null.`, p.Name)
+	if keys.Required && p.Default != nil && yamlfile.IsNull(keys.Default) {
+		r.Fault(keys.Default, "The parameter %q is required, so its default cannot be null.", p.Name)
 	}
-	p.Required = p.Default == nil && (keys.Required || draft.readBare)
+	// A condition can test for an absent value, but only a job that shows it expects one is spared the question.
+	needed := draft.bareInSQL || draft.bareInCondition && !draft.withDefault && !optional
+	p.Required = p.Default == nil && (keys.Required || needed)
 	return p
 }
 

@@ -19,6 +19,7 @@ type fileKeys struct {
 }
 
 type metadataKeys struct {
+	yamlfile.Keys
 	Name        text   `yaml:"name" required:"true" doc:"What people call the job. Letters, digits, _, - and dots."`
 	Description string `yaml:"description"`
 	Owner       string `yaml:"owner" default:"operator" doc:"An admin under users in bot.yaml."`

@@ -25,10 +25,13 @@ const (
 	MaxNameLength = 128
 )
 
+// operator owns the jobs that name no owner.
+const operator = "operator"
+
 // Environment is what a job file is checked against.
 type Environment struct {
 	Datasources    map[string]Datasource
-	Users          []string // for notify.mention
+	Users          []string // for notify.mention and the owner
 	WebhookSecrets []string // their names
 }
 
@@ -134,7 +137,7 @@ func (r *reader) read() text {
 	r.job = &Job{
 		Name:              name.Value,
 		Description:       strings.TrimSpace(file.Metadata.Description),
-		Owner:             cmp.Or(file.Metadata.Owner, "operator"),
+		Owner:             cmp.Or(file.Metadata.Owner, operator),
 		Path:              r.File,
 		Source:            r.Source,
 		Version:           hex.EncodeToString(version[:6]),
@@ -145,6 +148,8 @@ func (r *reader) read() text {
 		Notify:            r.notify(file.Spec.Notify),
 	}
 	r.job.Identity = r.identity(settings)
+	r.warnOfStranger(file.Metadata.Keys, "owner", file.Metadata.Owner)
+	r.warnOfStranger(settings.Keys, "service_account", settings.ServiceAccount)
 	r.declareParameters(file.Spec.Parameters)
 	faults := r.Faults()
 	r.readTasks(file.Spec)
@@ -190,6 +195,13 @@ func (r *reader) identity(settings settingsKeys) string {
 		r.Fault(settings.At("execution_identity"), `Name the user that the job runs as in "service_account".`)
 	}
 	return cmp.Or(settings.ServiceAccount, r.job.Owner)
+}
+
+// warnOfStranger does not refuse the job: rights are checked when it runs.
+func (r *reader) warnOfStranger(keys yamlfile.Keys, key, user string) {
+	if user != "" && user != operator && !slices.Contains(r.env.Users, user) {
+		r.warn(keys.At(key).Line, "There is no user %q in bot.yaml, so every run will fail.%s", user, r.Suggest(user, r.env.Users))
+	}
 }
 
 func (r *reader) notify(keys notifyKeys) Notify {

@@ -42,7 +42,7 @@ func (r *taskReader) template(source text) *sqltext.Template {
 		return nil
 	}
 	r.describe(c.essence)
-	r.use(source.Node, c.template.Uses)
+	r.use(placedUses{c.template.Uses, source.Node, false})
 	return c.template
 }
 
@@ -56,7 +56,7 @@ func (r *taskReader) condition(source text) *sqltext.Condition {
 		return nil
 	}
 	r.describe(essence(source.Value, sqltext.Dialect{BackslashEscapes: true, DoubleQuotedText: true, Backticks: true}))
-	r.use(source.Node, condition.Uses)
+	r.use(placedUses{condition.Uses, source.Node, true})
 	return condition
 }
 
@@ -80,10 +80,10 @@ func sentence(message string) string {
 	return message + "."
 }
 
-func (r *taskReader) use(node *yaml.Node, uses sqltext.Uses) {
-	r.task.Uses.Add(uses)
+func (r *taskReader) use(uses placedUses) {
+	r.task.Uses.Add(uses.Uses)
 	if len(uses.Params)+len(uses.Tasks) > 0 {
-		r.uses = append(r.uses, placedUses{uses, node})
+		r.uses = append(r.uses, uses)
 	}
 }
 

@@ -28,7 +28,8 @@ type taskReader struct {
 // placedUses is what one value of the file reads.
 type placedUses struct {
 	sqltext.Uses
-	node *yaml.Node
+	node        *yaml.Node
+	isCondition bool
 }
 
 func (r *reader) readTasks(spec specKeys) {

@@ -31,7 +31,7 @@ func (r *reader) readSchedule(node *yaml.Node) {
 	r.Decode(node, "a schedule", &keys)
 	_, missing := r.job.Bind(nil)
 	for _, p := range missing {
-		r.Fault(node, "A schedule gives no parameters, and %q has no default. Give it one, or write {{ params.%s | default(…) }}.", p.Name, p.Name)
+		r.Fault(node, "A schedule gives no parameters, and %q has no default. Give it one under spec.parameters.", p.Name)
 	}
 	if keys.Cron.Node == nil {
 		return

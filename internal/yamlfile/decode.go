@@ -98,7 +98,7 @@ func (d *Document) checkKeys(node *yaml.Node, what string, structs []reflect.Val
 		if slices.Contains(known, key.Value) || node == d.Root && strings.HasPrefix(key.Value, "x-") {
 			continue
 		}
-		if d.Fault(key, "Unknown key%s in %s.%s", quoteKey(key, value), what, d.Hint(key.Value, known)); !d.full() {
+		if d.Fault(key, "Unknown key%s in %s.%s", quoteKey(node, key, value), what, d.Hint(key.Value, known)); !d.full() {
 			meant = append(meant, fault.Nearest(key.Value, known))
 		}
 	}
@@ -123,6 +123,10 @@ func (d *Document) decodeValue(node *yaml.Node, field *Field, into reflect.Value
 	case t.Kind() == reflect.Map:
 		into.Set(reflect.MakeMap(t))
 		for key, value := range d.Entries(node, field.Key) {
+			if IsNull(value) {
+				d.Fault(key, "The key%s in %s has no value.", quoteKey(node, key, value), field.Key)
+				continue
+			}
 			item := reflect.New(t.Elem()).Elem()
 			d.decodeValue(value, &Field{Key: field.Key + "." + key.Value}, item)
 			into.SetMapIndex(reflect.ValueOf(key.Value), item)

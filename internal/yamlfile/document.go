@@ -19,7 +19,8 @@ const (
 	MaxExpandedBytes = 16 << 20 // of text, once aliases are written out
 	MaxValues        = 500_000  // likewise
 	MaxDepth         = 32
-	MaxProblems      = 200
+	MaxDocuments     = 2_000
+	MaxProblems      = 200 // of one document
 )
 
 // Document is one YAML document of a file.
@@ -67,9 +68,13 @@ func Parse(path string, source []byte) []*Document {
 	if separators(text) > MaxValues {
 		return refuse("The file holds more than the limit of %d values.", MaxValues)
 	}
+	parts := split(path, text)
+	if len(parts) > MaxDocuments {
+		return refuse("The file holds more than the limit of %d documents.", MaxDocuments)
+	}
 	var documents []*Document
 	budget := size{values: MaxValues, bytes: MaxExpandedBytes}
-	for _, d := range split(path, text) {
+	for _, d := range parts {
 		if d.parse(&budget); d.Root != nil || d.faults > 0 {
 			documents = append(documents, d)
 		}
@@ -93,8 +98,9 @@ func newDocument(path, source string, firstLine int) *Document {
 func split(path, text string) (documents []*Document) {
 	start, startLine, offset, number, hasContent := 0, 1, 0, 1, false
 	cut := func(next, nextLine int) {
-		if hasContent {
-			documents = append(documents, newDocument(path, strings.TrimRight(text[start:offset], " \t\n")+"\n", startLine))
+		if hasContent && len(documents) <= MaxDocuments {
+			source := strings.TrimLeft(text[start:offset], "\uFEFF") // files joined with cat keep their BOMs
+			documents = append(documents, newDocument(path, strings.TrimRight(source, " \t\n")+"\n", startLine))
 		}
 		start, startLine, hasContent = next, nextLine, false
 	}
@@ -135,13 +141,16 @@ func (d *Document) parse(budget *size) {
 	}
 }
 
-// checkCharacters finds what the parser would refuse without naming a line.
+// checkCharacters finds what the parser would misread, or refuse without naming a line.
 func (d *Document) checkCharacters() bool {
-	line := d.firstLine
+	line, indenting := d.firstLine, true
 	for i, r := range d.Source {
 		switch {
 		case r == '\n':
 			line++
+		case r == '\u00A0' && indenting:
+			d.FaultOnLine(line, "This line is indented with no-break spaces, as text copied from a web page can be. YAML needs plain spaces.")
+			return false
 		case r == '\uFFFD' && !strings.HasPrefix(d.Source[i:], "\uFFFD"), r == 0:
 			d.FaultOnLine(line, "This line is not UTF-8 text. Save the file as UTF-8.")
 			return false
@@ -149,6 +158,7 @@ func (d *Document) checkCharacters() bool {
 			d.FaultOnLine(line, "This line holds the control character %U. Remove it.", r)
 			return false
 		}
+		indenting = r == '\n' || indenting && r == ' '
 	}
 	return true
 }
@@ -156,7 +166,6 @@ func (d *Document) checkCharacters() bool {
 var (
 	syntaxError   = regexp.MustCompile(`^yaml: (?:line (\d+): )?(.*)`)
 	unknownAnchor = regexp.MustCompile(`^unknown anchor '(.*)' referenced`)
-	oddIndent     = regexp.MustCompile(`(?m)^ *[\t\x{A0}]`)
 )
 
 // syntaxFault explains the parser's error. It quotes nothing of the file, which may hold secrets.
@@ -179,8 +188,8 @@ func (d *Document) syntaxFault(err error) {
 	text := d.Source[start:end]
 	hint := ""
 	switch {
-	case oddIndent.MatchString(text):
-		d.FaultOnLine(d.lineOf(start), "This line is indented with a tab or a no-break space. YAML needs plain spaces.")
+	case strings.HasPrefix(strings.TrimLeft(text, " -"), "\t"):
+		d.FaultOnLine(d.lineOf(start), "This line is indented with a tab. YAML needs spaces.")
 		return
 	case strings.Contains(text, "${"), strings.Contains(text, "{{"):
 		hint = " Put a value that holds { or } in quotes."
@@ -195,9 +204,10 @@ func (d *Document) syntaxFault(err error) {
 // failingLine finds the line that brings on err. The parser names the line where the enclosing
 // block began, which can be far above; the shortest beginning of the text that fails alike ends at the fault.
 func (d *Document) failingLine(named int, err error) (start, end int) {
+	const largestSearched = 512 << 10 // each step parses the text again
 	starts := d.starts()
 	low, high := min(named, len(starts)-1), len(starts)-1
-	for low < high {
+	for low < high && len(d.Source) <= largestSearched {
 		middle := (low + high) / 2
 		var top yaml.Node
 		if got := yaml.Unmarshal([]byte(d.Source[:starts[middle]]), &top); got != nil && got.Error() == err.Error() {

@@ -100,7 +100,7 @@ func (f *flattener) merge(node *yaml.Node) {
 		case key.Tag == "!!merge":
 			sources = append(sources, value)
 		case repeated:
-			f.Fault(key, "The key%s is given twice; the first is on line %d.", quoteKey(key, value), first)
+			f.Fault(key, "The key%s is given twice; the first is on line %d.", quoteKey(node, key, value), first)
 		default:
 			lines[key.Value] = key.Line
 			kept = append(kept, key, value)
@@ -125,8 +125,8 @@ var plainKey = regexp.MustCompile(`^[\pL\pN_ .-]+$`)
 
 // quoteKey shows a key in a message, unless it may be a piece of a value: in {dsn: a,b} the b is
 // a key with no value, and may be part of a password.
-func quoteKey(key, value *yaml.Node) string {
-	if IsNull(value) && value.Value == "" && value.Column != key.Column+len(key.Value)+1 || len(key.Value) > 100 || !plainKey.MatchString(key.Value) {
+func quoteKey(mapping, key, value *yaml.Node) string {
+	if mapping.Style&yaml.FlowStyle != 0 && IsNull(value) || len(key.Value) > 100 || !plainKey.MatchString(key.Value) {
 		return ""
 	}
 	return ` "` + key.Value + `"`
