@@ -27,7 +27,7 @@ func ReadStatement(sql string, dialect sqltext.Dialect) (Code, error) {
 	}
 	code, end := make(Code, 0, len(tokens)/2+1), 0
 	for _, token := range tokens {
-		if token.Kind != sqltext.Space && token.Kind != sqltext.Comment {
+		if token.IsCode() {
 			code = append(code, Lexeme{Token: token, before: sql[end:token.Offset]})
 			end = token.Offset + len(token.Text)
 		}
@@ -40,15 +40,7 @@ func ReadStatement(sql string, dialect sqltext.Dialect) (Code, error) {
 
 // Is reports whether there is a token at i, and it is one of the keywords or symbols.
 func (c Code) Is(i int, words ...string) bool {
-	if i < 0 || i >= len(c) {
-		return false
-	}
-	for _, word := range words {
-		if c[i].Is(word) {
-			return true
-		}
-	}
-	return false
+	return i >= 0 && i < len(c) && c[i].IsAny(words...)
 }
 
 // Next returns the index of the token after i, stepping over the whole bracket if one opens at i.

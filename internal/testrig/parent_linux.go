@@ -2,5 +2,7 @@ package testrig
 
 import "syscall"
 
-// dieWithParent keeps a server from outliving a test that panics or times out.
-func dieWithParent(attr *syscall.SysProcAttr) { attr.Pdeathsig = syscall.SIGQUIT }
+// DyingWithParent keeps a server from outliving a test that panics or times out.
+func DyingWithParent(signal syscall.Signal) *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{Pdeathsig: signal}
+}

@@ -4,4 +4,5 @@ package testrig
 
 import "syscall"
 
-func dieWithParent(*syscall.SysProcAttr) {}
+// DyingWithParent does nothing where the system cannot signal an orphan.
+func DyingWithParent(syscall.Signal) *syscall.SysProcAttr { return &syscall.SysProcAttr{} }

@@ -119,8 +119,8 @@ func (s *PostgresServer) command(program string, args ...string) *exec.Cmd {
 	cmd := exec.Command(filepath.Join(s.bin, program), args...)
 	cmd.Dir = s.dir
 	cmd.Env = append(os.Environ(), "LC_ALL=C")
-	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: s.owner}
-	dieWithParent(cmd.SysProcAttr)
+	cmd.SysProcAttr = DyingWithParent(syscall.SIGQUIT)
+	cmd.SysProcAttr.Credential = s.owner
 	return cmd
 }
 

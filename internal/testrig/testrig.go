@@ -15,7 +15,7 @@ func Spark(t testing.TB) (url string) {
 	t.Helper()
 	url = os.Getenv(SparkVariable)
 	if url == "" {
-		missing(t, "Spark", "run internal/testrig/spark/start.sh and set "+SparkVariable)
+		missing(t, "Spark", "go run ./internal/testrig/spark, and set "+SparkVariable+" as it prints")
 	}
 	return url
 }

@@ -3,6 +3,7 @@ package all
 
 import (
 	"medallion-bot/internal/engine"
+	"medallion-bot/internal/engine/databricks"
 	"medallion-bot/internal/engine/duckdb"
 	"medallion-bot/internal/engine/postgres"
 )
@@ -10,5 +11,6 @@ import (
 // Drivers has one line for each engine.
 var Drivers = []engine.Driver{
 	duckdb.Driver,
+	databricks.Driver,
 	postgres.Driver,
 }

@@ -21,7 +21,7 @@ func OpenIn(t testing.TB, settings engine.Settings, dir string) engine.Engine {
 	if err := settings.Check(); err != nil {
 		t.Fatal(err)
 	}
-	e := settings.Open(engine.Environment{Datasource: "warehouse", DataDir: dir, BaseDir: dir, MaxSessions: 16})
+	e := settings.Open(engine.Environment{Datasource: "warehouse", DataDir: dir, BaseDir: dir, MaxSessions: 64})
 	t.Cleanup(func() {
 		if err := e.Close(); err != nil {
 			t.Error(err)

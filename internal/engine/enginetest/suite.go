@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"runtime"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -43,16 +44,20 @@ func Run(t *testing.T, target Target) {
 	s := suite{target, Open(t, target.Settings)}
 	t.Run("constant memory", s.constantMemory) // alone, since it measures the process
 	t.Run("timeout", s.timeout)                // alone, since it takes every core
-	for name, test := range map[string]func(*testing.T){
+	Together(t, map[string]func(*testing.T){
 		"literals": s.literals, "output": s.output, "rules": s.rules, "rule on the last row": s.lateRule,
 		"errors": s.errors, "writes": s.writes, "isolation": s.isolation, "transactions": s.transactions,
-		"parallel tasks": s.parallelTasks, "ended context": s.endedContext,
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			test(t)
-		})
+		"parallel tasks": s.parallelTasks, "ended context": s.endedContext, "cancel racing the commit": s.cancelRace,
+	})
+}
+
+// Together runs subtests at once. They mostly wait for a server, so t.Parallel's limit of one to a core is too low.
+func Together(t *testing.T, tests map[string]func(*testing.T)) {
+	var running sync.WaitGroup
+	for name, test := range tests {
+		running.Go(func() { t.Run(name, test) })
 	}
+	running.Wait()
 }
 
 func (s suite) series(n int) string { return fmt.Sprintf(s.Series, n) }
@@ -283,6 +288,30 @@ func (s suite) endedContext(t *testing.T) {
 	_, err := session.Exec(ctx, engine.Statement{SQL: "CREATE TABLE " + table + " (n INT)"})
 	WantClass(t, err, engine.Stopped)
 	session.Fails("SELECT * FROM "+table, engine.SQLError)
+}
+
+// cancelRace ends the context at every stage of a write. Whichever wins, the answer must be true.
+func (s suite) cancelRace(t *testing.T) {
+	if !s.Transactions {
+		t.Skip("its statements take too long to aim a cancel at their commit")
+	}
+	table := s.table(t)
+	insert := engine.Statement{SQL: "INSERT INTO " + table + " SELECT id FROM " + s.series(1000)}
+	checker := Connect(t, s.engine)
+	checker.Do("CREATE TABLE " + table + " (id BIGINT)")
+	committed := 0
+	for delay := 10 * time.Microsecond; delay < 50*time.Millisecond; delay += delay / 4 {
+		session := Connect(t, s.engine)
+		ctx, cancel := context.WithTimeout(t.Context(), delay)
+		if _, err := session.Exec(ctx, insert); err == nil {
+			committed += 1000
+		} else {
+			WantClass(t, err, engine.Stopped)
+		}
+		cancel()
+		session.Close()
+	}
+	checker.Want("SELECT count(*) FROM "+table, fmt.Sprint(committed))
 }
 
 // constantMemory reads rows of 100 bytes, and allows the Go runtime 96 MB more from the system.

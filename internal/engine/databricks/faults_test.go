@@ -1,0 +1,130 @@
+package databricks
+
+import (
+	"crypto/rand"
+	"fmt"
+	"net/http"
+	"slices"
+	"testing"
+
+	"medallion-bot/internal/engine"
+	"medallion-bot/internal/engine/enginetest"
+	"medallion-bot/internal/testrig"
+)
+
+// A faultCase is an INSERT that meets a fault.
+type faultCase struct {
+	method string
+	fault  fault
+	class  engine.Class // "" if it succeeds
+	sent   int          // how often the warehouse gets it
+}
+
+var faultCases = map[string]faultCase{
+	"429 on submitting":           {executeStatement, fault{status: 429, times: 2}, "", 1},
+	"503 after delivery":          {executeStatement, fault{status: 503, delivered: true, times: 1}, engine.OutcomeUnknown, 1},
+	"504 after delivery":          {executeStatement, fault{status: 504, delivered: true, times: 1}, engine.OutcomeUnknown, 1},
+	"link dropped after delivery": {executeStatement, fault{status: dropLink, delivered: true, times: 1}, engine.OutcomeUnknown, 1},
+	"a page in place of a reply":  {executeStatement, fault{status: signInPage, delivered: true, times: 1}, engine.OutcomeUnknown, 1},
+	"a redirect":                  {executeStatement, fault{status: 307, times: 1}, engine.SQLError, 0},
+	"token expired before":        {executeStatement, fault{status: 403}, engine.SQLError, 0},
+	"token expired during":        {pollStatement, fault{status: 403}, engine.OutcomeUnknown, 1},
+	"503 on polling":              {pollStatement, fault{status: 503, times: 4}, "", 1},
+	"link dropped on polling":     {pollStatement, fault{status: dropLink, delivered: true, times: 4}, "", 1},
+	"link dropped on the counts":  {fetchResults, fault{status: dropLink}, "", 1},
+}
+
+func (c faultCase) run(t *testing.T, upstream, table string) {
+	g := newGateway(t, upstream)
+	s := enginetest.Connect(t, g.open())
+	g.inject(c.method, c.fault)
+	_, err := s.Exec(t.Context(), engine.Statement{SQL: "INSERT INTO " + table + " VALUES (1)"})
+	if c.class != "" {
+		fails(t, err, c.class, "Databricks")
+	} else if err != nil {
+		t.Errorf("%#v", err)
+	}
+	if sent := len(g.calls(executeStatement)); sent != c.sent {
+		t.Errorf("the warehouse got the statement %d times, want %d", sent, c.sent)
+	}
+	if c.class == engine.OutcomeUnknown {
+		s.Fails("SELECT 1", engine.Transient) // it could overtake the one that was lost
+	}
+}
+
+func TestFaultsOnCannedReplies(t *testing.T) {
+	tests := map[string]func(*testing.T){}
+	for name, c := range faultCases {
+		tests[name] = func(t *testing.T) {
+			c.run(t, (&canned{states: []int32{running, finished}, columns: []string{"num_affected_rows"}}).serve(t), "t")
+		}
+	}
+	enginetest.Together(t, tests)
+}
+
+func TestFaultsOnSpark(t *testing.T) {
+	rig := testrig.Spark(t)
+	direct := enginetest.Open(t, rigSettings(t))
+	tests := map[string]func(*testing.T){}
+	for name, c := range faultCases {
+		tests[name] = func(t *testing.T) {
+			s, table := enginetest.Connect(t, direct), "lakehouse.faults.t"+rand.Text()
+			s.Do("CREATE TABLE " + table + " (n INT)")
+			defer s.Do("DROP TABLE " + table)
+			c.run(t, rig, table)
+			possible := []string{fmt.Sprint(c.sent)}
+			if c.class == engine.OutcomeUnknown {
+				possible = append(possible, "0")
+			}
+			if rows := enginetest.Table(s.Do("SELECT count(*) FROM " + table)); !slices.Contains(possible, rows) {
+				t.Errorf("the table has %s rows, want one of %v", rows, possible)
+			}
+		}
+	}
+	tests["OAuth"] = func(t *testing.T) { renewsItsToken(t, rig) }
+	enginetest.Together(t, tests)
+}
+
+func TestOAuth(t *testing.T) {
+	upstream := (&canned{columns: []string{"one"}, row: []int64{1}}).serve(t)
+	renewsItsToken(t, upstream)
+
+	_, err := newGateway(t, upstream).openWith(Settings{ClientID: "robot", ClientSecret: "wrong-tree-1"}).Session(t.Context(), engine.SessionOptions{})
+	fails(t, err, engine.SQLError, "client_id and client_secret were refused")
+}
+
+func renewsItsToken(t *testing.T, upstream string) {
+	g := newGateway(t, upstream)
+	s := enginetest.Connect(t, g.openWith(Settings{ClientID: "robot", ClientSecret: clientSecret}))
+	s.Want("SELECT 1", "1")
+	g.expireToken()
+	s.Want("SELECT 1", "1")
+	if sent := len(g.calls(executeStatement)); g.issued != 2 || sent != 2 {
+		t.Errorf("%d tokens were issued and %d statements sent, want 2 of each", g.issued, sent)
+	}
+}
+
+func TestSessionThatCannotOpen(t *testing.T) {
+	g := newGateway(t, (&canned{}).serve(t))
+	w := g.open()
+	open := func() error {
+		_, err := w.Session(t.Context(), engine.SessionOptions{})
+		return err
+	}
+	g.inject(openSession, fault{status: http.StatusNotFound})
+	fails(t, open(), engine.SQLError, "HTTP 404")
+	g.inject(openSession, fault{status: dropLink})
+	fails(t, open(), engine.Transient, "was lost")
+	g.inject(openSession, fault{status: signInPage})
+	fails(t, open(), engine.Transient, "did not open a session")
+	g.expireToken()
+	fails(t, open(), engine.SQLError, "Token is expired")
+
+	port, err := testrig.FreePort()
+	if err != nil {
+		t.Fatal(err)
+	}
+	g.url = fmt.Sprint("http://127.0.0.1:", port)
+	w = g.open()
+	fails(t, open(), engine.Transient, "connection refused")
+}

@@ -1,0 +1,109 @@
+package databricks
+
+import (
+	"context"
+	"database/sql/driver"
+	"time"
+
+	"github.com/databricks/databricks-sql-go/driverctx"
+
+	"medallion-bot/internal/engine"
+	"medallion-bot/internal/engine/sparksql"
+	"medallion-bot/internal/sqltext"
+)
+
+// session uses the driver's connection directly: database/sql would repeat a statement on another one.
+type session struct {
+	link
+	conn          driver.Conn // nil once ended
+	tags          map[string]string
+	inTransaction bool
+}
+
+func (s *session) Exec(ctx context.Context, statement engine.Statement) (engine.Result, error) {
+	code, err := engine.ReadStatement(statement.SQL, sparksql.Dialect)
+	switch {
+	case err != nil:
+		return engine.Result{}, err
+	case ctx.Err() != nil:
+		return engine.Result{}, engine.StoppedError()
+	case s.conn == nil:
+		return engine.Result{}, engine.Errorf(engine.Transient, "the Databricks session was lost before the statement was sent")
+	}
+	result, failure := s.run(ctx, statement, code)
+	s.waiting.set("")
+	if failure != nil {
+		if failure.Class == engine.OutcomeUnknown {
+			s.detach()() // closing its session is the last way to stop it
+		}
+		return engine.Result{QueryID: result.QueryID}, s.warehouse.credentials.scrub(failure)
+	}
+	if code.Is(0, "BEGIN", "START") && code.Is(1, "TRANSACTION") {
+		s.inTransaction = true
+	} else if code.Is(0, "COMMIT", "ROLLBACK") {
+		s.inTransaction = false
+	}
+	return result, nil
+}
+
+func (s *session) run(ctx context.Context, statement engine.Statement, code engine.Code) (result engine.Result, failure *engine.Error) {
+	// The driver never sees the task's context end. It would return without knowing the
+	// outcome, and while submitting, without cancelling anything.
+	contact, giveUp := context.WithCancel(context.Background())
+	defer giveUp()
+	defer context.AfterFunc(ctx, func() {
+		select {
+		case <-contact.Done():
+		case <-time.After(s.warehouse.patience.cancel):
+			giveUp()
+		}
+	})()
+	s.begin(ctx, contact)
+	tagged := driverctx.NewContextWithQueryTags(context.Background(), s.tags)
+	tagged = driverctx.NewContextWithQueryIdCallback(tagged, func(id string) {
+		if id != "" {
+			result.QueryID = id
+		}
+	})
+
+	rows, err := s.conn.(driver.QueryerContext).QueryContext(tagged, statement.SQL, nil)
+	if err != nil {
+		return result, s.classify(err, result.QueryID != "")
+	}
+	defer rows.Close()
+	effects := sqltext.Analyze(statement.SQL, sparksql.Dialect)
+	if effects.Query || effects.Unknown && !effects.MovesRows {
+		if result.Columns, result.Rows, err = readRows(ctx, rows, statement.KeepRows); err != nil {
+			return result, s.classifyReading(err, effects.Query)
+		}
+	} else if effects.MovesRows {
+		result.Counts = readCounts(rows, code)
+	}
+	return result, nil
+}
+
+func (s *session) Finish() error {
+	if s.inTransaction {
+		return engine.OpenTransactionError()
+	}
+	return nil
+}
+
+func (s *session) Close() {
+	if s.conn != nil {
+		s.warehouse.closing.Go(s.detach())
+	}
+}
+
+// detach ends the session here, and returns the function that ends it in the warehouse.
+func (s *session) detach() func() {
+	conn := s.conn
+	s.conn, s.waiting.tell = nil, nil
+	return func() {
+		ctx, release := context.WithTimeout(context.Background(), s.warehouse.patience.closing)
+		defer release()
+		s.begin(ctx, ctx)
+		_ = conn.Close() // one that is left open expires
+		s.warehouse.slots.Release(1)
+	}
+}
