@@ -3,7 +3,7 @@ package jobs
 
 import "embed"
 
-// Files is this folder without its Go files.
+// Files is this folder and those under it. The pattern leaves out names that end in o: the Go files.
 //
 //go:embed *[^o]
 var Files embed.FS

@@ -43,7 +43,7 @@ func Parse(expression, zone string) (*Cadence, error) {
 	case len(fields) != 5 && !strings.HasPrefix(expression, "@"):
 		return nil, fmt.Errorf("A cron expression has five fields (minute, hour, day of month, month, day of week), and %q has %d.", expression, len(fields))
 	}
-	schedule, err := cron.NewParser(syntax).WithMaxSearchYears(searchYears).Parse(expression)
+	schedule, err := cron.MustNewParser(syntax).WithMaxSearchYears(searchYears).Parse(expression)
 	if err != nil {
 		return nil, fmt.Errorf("%q is not a cron expression: %w.", expression, err)
 	}
@@ -142,10 +142,10 @@ func (c *Cadence) OddDates(t time.Time) (repeated, skipped []string) {
 	for _, change := c.period(t.Add(-2 * day)); !change.IsZero() && change.Before(limit.Add(2*day)); _, change = c.period(change) {
 		for slot := c.Next(change.Add(-2 * day)); slot.Before(change.Add(day)); {
 			next := c.Next(slot)
-			switch date := slot.UTC().Truncate(day); next.UTC().Truncate(day).Sub(date) {
+			switch date := slot.UTC().Truncate(day); int(next.UTC().Truncate(day).Sub(date) / day) {
 			case 0:
 				repeated = note(repeated, date)
-			case 2 * day:
+			case 2:
 				skipped = note(skipped, date.Add(day))
 			}
 			slot = next

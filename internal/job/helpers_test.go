@@ -63,11 +63,12 @@ func problemsOf(source string) (problems job.Problems) {
 	return problems
 }
 
-func wantRefusal(t testing.TB, err error, code fault.Code, part string) *fault.Error {
+// wantRefusal returns the field at fault.
+func wantRefusal(t testing.TB, err error, code fault.Code, part string) string {
 	t.Helper()
 	refusal, ok := errors.AsType[*fault.Error](err)
 	if !ok || refusal.Code != code || !strings.Contains(refusal.Message, part) {
 		t.Fatalf("got %#v, want %s with %q", err, code, part)
 	}
-	return refusal
+	return refusal.Field
 }

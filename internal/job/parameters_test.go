@@ -106,7 +106,7 @@ parameters:
 		{`{"mode":"ful"}`, "mode", fault.Invalid, "Use full or 7"},
 		{`{"s":"` + strings.Repeat("x", job.MaxValueBytes+1) + `"}`, "s", fault.Invalid, "limit"},
 	} {
-		if _, err := check(c.request); wantRefusal(t, err, c.code, c.part).Field != c.field {
+		if _, err := check(c.request); wantRefusal(t, err, c.code, c.part) != c.field {
 			t.Errorf("%s: got %#v, want the field %s", c.request, err, c.field)
 		}
 	}

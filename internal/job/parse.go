@@ -22,6 +22,7 @@ import (
 const (
 	MaxTasks      = 10_000
 	MaxParameters = 1_000
+	MaxTriggers   = 100
 	MaxNameLength = 128
 )
 

@@ -16,6 +16,10 @@ var triggerTypes = []string{"schedule", "webhook"}
 
 // readTriggers checks triggers against the job's parameters only when all of those are known.
 func (r *reader) readTriggers(nodes []*yaml.Node, parametersKnown bool) {
+	if len(nodes) > MaxTriggers {
+		r.Fault(nodes[MaxTriggers], "The job has %d triggers, and the limit is %d.", len(nodes), MaxTriggers)
+		return
+	}
 	for _, node := range nodes {
 		switch r.Variant(node, "a trigger", triggerTypes) {
 		case "schedule":

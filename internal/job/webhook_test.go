@@ -24,7 +24,7 @@ func TestAWebhookMapsItsPayload(t *testing.T) {
 		`{}`: "day", `[]`: "day", `{"part": 1}`: "day", `{"part": {"date": null}}`: "day", `{"part": {"date": ""}}`: "day", `{"part": {"date": {}}}`: "day",
 		``: "payload", `day=1`: "payload", `{"part": {"date": 1}} x`: "payload",
 	} {
-		if _, _, err := hook.Read([]byte(payload)); wantRefusal(t, err, fault.Invalid, "payload").Field != field {
+		if _, _, err := hook.Read([]byte(payload)); wantRefusal(t, err, fault.Invalid, "payload") != field {
 			t.Errorf("%s: got %#v, want the field %s", payload, err, field)
 		}
 	}

@@ -37,6 +37,9 @@ type Document struct {
 	problems   Problems
 	faults     int
 	faulted    map[*yaml.Node]bool
+
+	traced      *yaml.Node // the last value traced, which may hold many faults
+	tracedLines []LineStart
 }
 
 // ReadFile reads no more of a file than Parse needs to accept or refuse it.
@@ -191,6 +194,10 @@ func (d *Document) syntaxFault(err error) {
 	case strings.HasPrefix(strings.TrimLeft(text, " -"), "\t"):
 		d.FaultOnLine(d.lineOf(start), "This line is indented with a tab. YAML needs spaces.")
 		return
+	case strings.HasPrefix(text, "```"):
+		hint = " Remove the Markdown fence."
+	case strings.Contains(d.Source[:end], ":\u00A0"):
+		hint = " A colon on this line or above is followed by a no-break space. Use a plain one."
 	case strings.Contains(text, "${"), strings.Contains(text, "{{"):
 		hint = " Put a value that holds { or } in quotes."
 	case strings.HasPrefix(cause, "mapping values"):

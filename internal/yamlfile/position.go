@@ -43,9 +43,16 @@ type LineStart struct{ Offset, Line int }
 // opening is what stands before a value's text: anchor, tag, and a quote or a block's header line.
 var opening = regexp.MustCompile(`^(?:[&!]\S*\s+)*(?:[|>][^\n]*\n|["'])?`)
 
-// LineStarts lists the lines of the file that a value's text came from. YAML folds and strips only
-// white space, so the two are matched by their other characters.
-func (d *Document) LineStarts(node *yaml.Node) (lines []LineStart) {
+// LineStarts lists the lines of the file that a value's text came from.
+func (d *Document) LineStarts(node *yaml.Node) []LineStart {
+	if d.traced != node {
+		d.traced, d.tracedLines = node, d.trace(node)
+	}
+	return d.tracedLines
+}
+
+// trace matches a value with its source by their visible characters, since YAML folds and strips only white space.
+func (d *Document) trace(node *yaml.Node) (lines []LineStart) {
 	if node.Line-d.firstLine >= len(d.starts())-2 {
 		return []LineStart{{0, node.Line}}
 	}
@@ -86,12 +93,10 @@ func nextCharacter(source string, style yaml.Style) (width int, visible bool) {
 
 // LineAt is the line of the file that holds the given offset of a value's text.
 func (d *Document) LineAt(node *yaml.Node, offset int) int {
-	line := node.Line
-	for i, start := range d.LineStarts(node) {
-		if i > 0 && start.Offset > offset {
-			break
-		}
-		line = start.Line
+	lines := d.LineStarts(node)
+	if len(lines) == 0 {
+		return node.Line
 	}
-	return line
+	after := sort.Search(len(lines), func(i int) bool { return lines[i].Offset > offset })
+	return lines[max(after-1, 0)].Line
 }

@@ -77,6 +77,8 @@ func TestProblems(t *testing.T) {
 		{"tags: a\nlabels: caf\xe9", "f:2: This line is not UTF-8"},
 		{"t\x00a\x00", "f:1: This line is not UTF-8"},
 		{"tags: \x1b", "f:1: This line holds the control character U+001B"},
+		{"```yaml\ntags: a\n```", "Remove the Markdown fence"},
+		{"tags:\u00A0a\nitems: []", "followed by a no-break space"},
 		{"tags: !secret a", "f:1: YAML reads a leading !"},
 		{"x-a: &a 1\n---\n\ntags: *a", "f:4: This alias names no anchor"},
 		{"tags: &a [*a]", "f:1: This alias is inside"},
