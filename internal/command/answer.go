@@ -63,7 +63,7 @@ func (p *parser) answer() (Reading, bool) {
 			end = p.skip(end, `job|one`)
 		}
 	case AskRun:
-		if end = p.enquiryRun(start, &d); end == start {
+		if end = p.runReference(start, &d); end == start {
 			end = p.jobDetail(start, &d)
 			d.guessed = d.guessed || d.Verb == Rerun || d.Verb == Reload
 		}

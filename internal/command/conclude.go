@@ -23,11 +23,18 @@ func (p *parser) conclude(d draft) (Reading, bool) {
 	newRun := d.days != nil || d.Given().Has(ParametersField|TaskField|GapsField)
 	unnamed := d.Job == "" && d.stranger == "" && d.Run == ""
 	switch {
+	case d.everyDay && d.Verb != Backfill && (d.days == nil || !d.days.isRange):
+		return Reading{}, false
 	case d.Verb == same:
 		if !newRun && (d.guessed || p.Run == "") {
 			return Reading{}, false
 		}
 		p.vary(&d, newRun)
+	case d.Verb == Run && p.is(p.start+1, "of|for|on") && !unnamed && p.namesJobAt(p.start+2):
+		if p.is(p.start, "update|queue") { // "update on JOB"
+			return Reading{}, false
+		}
+		d.guessed = true // "run of JOB" may be a noun
 	case d.Verb == Run && d.Run != "":
 		if !d.again || newRun {
 			return Reading{}, false
@@ -60,6 +67,10 @@ func (p *parser) conclude(d draft) (Reading, bool) {
 		}
 		// A whole command in backticks may be a quotation, or pasted from the help.
 		d.guessed = d.guessed || p.at(p.start).code || d.Run != "" && d.Job != ""
+		if !p.isTyped() { // "load sales" beside a job called load-sales
+			other, end := p.jobAt(p.start)
+			d.guessed = d.guessed || end > p.start+1 && other != d.Job
+		}
 	}
 	return p.complete(d), true
 }

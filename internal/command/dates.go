@@ -3,6 +3,7 @@ package command
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -41,14 +42,14 @@ func (p *parser) calendar(upToNow bool) calendar {
 
 // spanAt reads a day or a range, with the word that opens a range.
 func (c calendar) spanAt(i int) (span, int) {
-	if c.is(i, "to|until|through") {
-		last, end := c.periodAt(i + 1)
-		if end == i+1 {
+	if start := c.skip(i, rangeEnd); start > i {
+		last, end := c.periodAt(start)
+		if end == start {
 			return span{}, i
 		}
 		return span{to: last.to, isRange: true, guessed: last.guessed, fault: last.fault}, end
 	}
-	start := c.skip(i, `from|between|since =|:?, starting from|on?`)
+	start := c.skip(i, rangeStart)
 	if s, end := c.rangeAt(start, c.is(i, "between")); end > start {
 		return s, end
 	}
@@ -69,11 +70,11 @@ func (c calendar) rangeAt(i int, between bool) (span, int) {
 	first, middle := c.periodAt(i)
 	a, partsEnd := c.partsAt(i, true)
 	middle = max(middle, partsEnd)
-	second := c.skip(c.skip(middle, rangeJoins), `=|:`)
+	second := c.skip(middle, rangeJoins)
 	if between && c.is(middle, "and") {
 		second = middle + 1
 	}
-	if middle == i || second == middle || c.is(middle, "=|:") {
+	if middle == i || second == middle {
 		return span{}, i
 	}
 	last, end := c.periodAt(second)
@@ -109,10 +110,13 @@ func (c calendar) periodAt(i int) (span, int) {
 	if t := c.at(i); t.kind == quoted || t.kind == literal {
 		inner := c
 		inner.message = lex(t.text)
-		if s, end := inner.periodAt(0); end > 0 && end == len(inner.message) {
+		if s, end := inner.periodAt(0); end > 0 && end == len(inner.message) && (end > 1 || !s.isRange || !s.guessed) { // "may" in quotes is a name
 			return s, i + 1
 		}
 		return span{}, i
+	}
+	if s, end := c.portionAt(i); end > i {
+		return s, end
 	}
 	if s, end := c.relativeAt(i); end > i {
 		return s, end
@@ -127,34 +131,72 @@ func (c calendar) periodAt(i int) (span, int) {
 	if year := yearNumber(key); year > 0 && c.is(i-1, "for|of|in|year") {
 		return months(year, 1, 12), i + 1
 	}
-	if key == "" || !isDigit(key[0]) {
+	if !strings.ContainsAny(key, "0123456789") {
 		return span{}, i
 	}
 	day, err := job.ParseDate(c.at(i).text)
 	if err == nil {
 		return span{from: day, to: day}, i + 1
 	}
-	if separators := strings.Count(key, "-") + strings.Count(key, "/") + strings.Count(key, "."); separators == 2 {
+	if separators := strings.Count(key, "-") + strings.Count(key, "/") + strings.Count(key, "."); separators == 2 && isDigit(key[0]) {
 		return span{from: c.at(i).text, fault: fault.From(err)}, i + 1
 	}
 	return span{}, i
 }
 
+// portionAt reads "the first week of March 1995", "the end of March" and "the week of March 6".
+func (c calendar) portionAt(i int) (span, int) {
+	at := c.skip(i, `the`)
+	side := c.at(at).key
+	length := 7
+	if oneOf(side, "first|last") {
+		if at++; c.count(at) > 0 {
+			length, at = c.count(at)*c.daysIn(at+1), at+1
+		} else {
+			length = c.daysIn(at)
+		}
+	} else if oneOf(side, "start|beginning|end") {
+		length = 1
+	} else if side != "week" {
+		return span{}, i
+	}
+	start := c.skip(at+1, `of|in|starting|beginning`)
+	if length == 0 || start == at+1 {
+		return span{}, i
+	}
+	whole, end := c.periodAt(start)
+	if end == start || whole.fault != nil || whole.isRange == (side == "week") {
+		return span{}, i
+	}
+	from, _ := time.Parse(time.DateOnly, whole.from)
+	if side == "last" || side == "end" {
+		to, _ := time.Parse(time.DateOnly, whole.to)
+		from = to.AddDate(0, 0, 1-length)
+	}
+	s := between(from, from.AddDate(0, 0, length-1))
+	s.isRange, s.guessed = length > 1, true
+	return s, end
+}
+
 // partsAt reads a date written with a month's name or an ordinal. A plain number is a day only in a range.
 func (c calendar) partsAt(i int, inRange bool) (date, int) {
-	if t, err := time.Parse("2006-01", strings.ReplaceAll(c.at(i).key, "/", "-")); err == nil {
-		return date{t.Year(), int(t.Month()), 0}, i + 1
+	if key := c.at(i).key; len(key) == len("2006-01") && isDigit(key[0]) {
+		for _, layout := range []string{"2006-01", "2006/01", "01/2006"} {
+			if t, err := time.Parse(layout, key); err == nil {
+				return date{t.Year(), int(t.Month()), 0}, i + 1
+			}
+		}
 	}
 	var d date
 	at := c.skip(i, `the month of, the`)
-	if c.is(at, "first") || dayNumber(c.at(at).key) > 0 {
-		d.day = max(1, dayNumber(c.at(at).key))
+	if d.day = dayNumber(c.at(at).key); d.day > 0 {
+		isWord := isAlpha(c.at(at).key[0])
 		isOrdinal := !isDigit(c.at(at).key[len(c.at(at).key)-1])
 		at++
 		next := c.skip(at, `of|.`)
 		if d.month = nameNumber(monthNames, c.at(next).key); d.month > 0 {
 			at = next + 1
-		} else if !isOrdinal && !inRange || c.is(at-1, "first") && !inRange {
+		} else if !inRange && (!isOrdinal || isWord && (!c.is(at-2, "the") || !c.endsAt(at))) {
 			return d, i
 		}
 	} else if d.month = nameNumber(monthNames, c.at(at).key); d.month > 0 {
@@ -309,8 +351,11 @@ func nameNumber(names, key string) int {
 	return 0
 }
 
-// dayNumber reads 5, 05 or 5th.
+// dayNumber reads 5, 05, 5th or fifth.
 func dayNumber(key string) int {
+	if len(key) > 4 && strings.Contains(ordinals, key) {
+		return slices.Index(strings.Fields(ordinals), key) + 1
+	}
 	if n := len(key); n > 2 && oneOf(strings.ToLower(key[n-2:]), "st|nd|rd|th") {
 		key = key[:n-2]
 	}

@@ -48,13 +48,13 @@ func (p *parser) enquiry() (Reading, bool) {
 }
 
 func (p *parser) enquiryPart(i int, e *enquiry) int {
-	for _, read := range []detail{p.filterDetail, p.enquiryDays, p.enquiryRun} {
+	for _, read := range []detail{p.filterDetail, p.runReference, p.enquiryDays} {
 		if next := read(i, &e.draft); next > i {
 			return next
 		}
 	}
 	// A job may be named like a cue. The first word is the cue, and a later one the job.
-	if _, isVerb := Verb(p.at(i).key).Spec(); i > p.start || !isVerb {
+	if i > p.start || !p.isTyped() {
 		if next := p.jobDetail(i, &e.draft); next > i {
 			return next
 		}
@@ -92,19 +92,10 @@ func (p *parser) enquiryPart(i int, e *enquiry) int {
 
 func (p *parser) enquiryDays(i int, d *draft) int {
 	s, end := p.calendar(true).spanAt(i)
-	if end == i || d.days != nil || p.is(i, "may") && end == i+1 && !p.is(i-1, "in|for") {
+	if end == i || d.Job == "" && p.namesJobAt(i) || d.days != nil || p.is(i, "may") && end == i+1 && !p.is(i-1, "in|for") {
 		return i
 	}
 	d.days = &s
-	return end
-}
-
-func (p *parser) enquiryRun(i int, d *draft) int {
-	id, end := p.runAt(i)
-	if _, dateEnd := p.calendar(true).spanAt(end - 1); end == i || d.Run != "" || dateEnd >= end {
-		return i
-	}
-	d.Run = id
 	return end
 }
 
@@ -159,7 +150,7 @@ func (p *parser) enquiryVerb(e *enquiry) Verb {
 		return Status
 	case verb == Runs && e.days != nil && e.Job != "" && e.Status == "" && isPastDay:
 		return Days
-	case e.Run != "" && (verb == Show || verb == Days || verb == Runs), ofThread && verb == Show && e.Status != "":
+	case e.Run != "" && (verb == Show || verb == Days || verb == Runs):
 		return Status
 	case verb == Explain && !named && !ofThread && p.find(`why|explain`) < 0:
 		e.Status = "failed"

@@ -17,10 +17,13 @@ func (c Command) String() string {
 			parts = append(parts, strings.TrimLeft(keyword+" "+value, " "))
 		}
 	}
-	if c.Run != "" {
-		add("", c.Run)
-	} else {
+	switch {
+	case c.Run == "":
 		add("", spellName(c.Job))
+	case c.From == "" && c.To != "": // "1 to DAY" is a range
+		add("", "#"+c.Run)
+	default:
+		add("", c.Run)
 	}
 	add("", c.Status)
 	add("by", spellName(c.User))
@@ -59,7 +62,7 @@ func spellName(name string) string {
 }
 
 func spellValue(v sqltext.Value) string {
-	if v.Kind != sqltext.Text || isPlain(v.Raw) && sqltext.Typed(v.Raw) == v && !vocabulary()[strings.ToLower(v.Raw)] {
+	if v.Kind != sqltext.Text || isPlain(v.Raw) && sqltext.Typed(v.Raw) == v && !oneOf(strings.ToLower(v.Raw), doubtfulValues) {
 		return v.String()
 	}
 	return quote(v.Raw)

@@ -1,5 +1,7 @@
 package command
 
+import "time"
+
 // changing are the words that open an order to change something.
 const changing phrases = `run|start|trigger|launch|execute|kickoff|kick|fire|backfill|reload|pause|resume|unpause|disable|enable|suspend, ` +
 	rerunning + `, ` + stopping + `, turn|switch on|off`
@@ -103,10 +105,13 @@ func (p *parser) quotesOrder() bool {
 	return false
 }
 
-// namesTime reports whether the message has "at 6" or "in 10m".
+// namesTime reports whether the message has "at 6", "in 10m" or "on" a day to come.
 func (p *parser) namesTime() bool {
 	for i := range p.message {
 		if next := p.at(i + 1).key; p.is(i, "at|in|around|by") && next != "" && isDigit(next[0]) {
+			return true
+		}
+		if s, end := p.calendar(false).periodAt(i); end > i && p.is(i-1, "on") && s.from > p.Now.Format(time.DateOnly) {
 			return true
 		}
 	}

@@ -80,7 +80,7 @@ func (l *lexer) emit(kind tokenKind, text string) {
 		t.key = plain
 	}
 	// In "for US" and "in IT" the last word is a value, not a pronoun.
-	if len(text) == 2 && isAlpha(text[0]) && text == strings.ToUpper(text) && l.follows("for|in") {
+	if len(text) == 2 && isAlpha(text[0]) && isAlpha(text[1]) && text == strings.ToUpper(text) && l.follows("for|in") {
 		t.key = strings.ToUpper(t.key)
 	}
 	l.styled = false
@@ -241,7 +241,7 @@ func (l *lexer) split(text string) {
 			return
 		}
 	}
-	if n := len(text); n == 21 && text[10] == '-' && isDigit(text[0]) { // two ISO dates and a dash
+	if n := len(text); n == 21 && (text[10] == '-' || text[10] == '/') && isDigit(text[0]) { // two ISO dates joined
 		l.split(text[:10] + ".." + text[11:])
 		return
 	}

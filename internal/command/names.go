@@ -15,6 +15,7 @@ type catalog struct {
 	Catalog
 	names    []string
 	bySquash map[string][]string
+	found    map[string]*job.Job
 }
 
 func (c *catalog) load() {
@@ -49,8 +50,10 @@ func (c *catalog) job(name string) *job.Job {
 	if name == "" {
 		return nil
 	}
-	found, _ := c.Find(name)
-	return found
+	if _, asked := c.found[name]; !asked {
+		c.found[name], _ = c.Find(name)
+	}
+	return c.found[name]
 }
 
 // squash is a name without its letter case and separators.
@@ -84,7 +87,7 @@ func (m message) nameAt(i int, lookup func(said string) string) (string, int) {
 }
 
 func (p *parser) jobAt(i int) (string, int) {
-	if p.at(i).kind == mark || p.is(i+1, "=") || p.is(i-1, "=") {
+	if !p.mayNameJob(i) {
 		return "", i
 	}
 	if p.catalog.bySquash == nil && i == p.start+1 && p.isForeign(i) && p.endsName(i+1) {
@@ -92,7 +95,37 @@ func (p *parser) jobAt(i int) (string, int) {
 			return found.Name, i + 1
 		}
 	}
-	return p.nameAt(i, p.catalog.named)
+	if next := p.mentions()[i]; next.start == i && next.name != "" {
+		return next.name, next.end
+	}
+	return "", i
+}
+
+func (m message) mayNameJob(i int) bool {
+	return m.at(i).kind != mark && !m.is(i+1, "=") && (!m.is(i-1, "=") || m.is(i-2, "job"))
+}
+
+// mention is a job's name in a message.
+type mention struct {
+	name       string
+	start, end int
+}
+
+// findJobs gives, for each position, the first job named there or later.
+func (m message) findJobs(c *catalog) []mention {
+	next := make([]mention, len(m)+1)
+	for i := len(m) - 1; i >= 0; i-- {
+		next[i] = next[i+1]
+		if name, end := m.nameAt(i, c.named); name != "" && m.mayNameJob(i) {
+			next[i] = mention{name, i, end}
+		}
+	}
+	return next
+}
+
+func (p *parser) namesJobAt(i int) bool {
+	name, _ := p.jobAt(p.skip(i, `the`))
+	return name != ""
 }
 
 // endsName reports whether a name cannot go on at i, as in a typed form.
@@ -102,12 +135,10 @@ func (m message) endsName(i int) bool {
 
 // firstJob looks ahead for the job, whose tasks and parameters may be named before it.
 func (p *parser) firstJob(from int) string {
-	for i := from; i < len(p.message); i++ {
-		if name, end := p.jobAt(i); end > i {
-			return name
-		}
+	if name, _ := p.jobAt(from); name != "" {
+		return name
 	}
-	return ""
+	return p.mentions()[min(from, len(p.message))].name
 }
 
 // strangerAt reads words that stand where a job should and name none. It returns the nearest job, if there is one.

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -15,6 +16,7 @@ type draft struct {
 	stranger string   // what stood in the job's place and names none; Job is then the nearest
 	days     *span
 	again    bool
+	everyDay bool // it needs a range: without one it asks for a schedule
 	guessed  bool
 	fault    *fault.Error
 }
@@ -26,21 +28,54 @@ type detail func(i int, d *draft) int
 func (p *parser) order() (Reading, bool) {
 	for _, o := range orders {
 		for phrase := range o.wording.each {
-			// A bare "and" or "now" has been passed as an opener.
-			start := p.start
-			if o.verb == same && o.loose && p.is(start-1, phrase) {
-				start--
+			start, loose := p.start, o.loose || p.musing
+			// The "and" of "and for the 16th" and the "try" of "try again" have been passed as openers.
+			if p.is(start-1, "and|now|also|then|try") && p.is(start-1, strings.Fields(phrase)[0]) {
+				start, loose = start-1, o.loose
+			} else if o.verb == same && p.is(start-1, "about") {
+				start -= 2
 			}
-			d := draft{Command: Command{Verb: o.verb}, guessed: o.loose || p.musing}
+			d := draft{Command: Command{Verb: o.verb}, guessed: loose}
 			if o.verb == same && !p.inherit(&d) {
 				continue
 			}
-			if d, ok := p.match(start, phrase+" "+gap, d); ok {
-				if reading, ok := p.conclude(d); ok {
-					return reading, true
-				}
+			if reading, ok := p.try(start, phrase, d); ok {
+				return reading, true
 			}
 		}
+	}
+	return Reading{}, false
+}
+
+// invertedOrder reads an order whose job or date comes first: "for 1995-03-15, run JOB", "I need JOB paused", "JOB for 1995-03-15".
+func (p *parser) invertedOrder() (Reading, bool) {
+	if p.isTyped() || p.firstJob(p.start) == "" && !p.is(p.start, "for|with") {
+		return Reading{}, false
+	}
+	for _, o := range orders {
+		wording := o.wording
+		if p.asked || p.is(p.start-1, "please") {
+			wording += "," + participles[o.verb]
+		}
+		for phrase := range wording.each {
+			if o.verb == same || phrase == "" {
+				continue
+			}
+			if reading, ok := p.try(p.start, gap+" "+phrase, draft{Command: Command{Verb: o.verb}, guessed: true}); ok {
+				return reading, true
+			}
+		}
+	}
+	d, ok := p.match(p.start, gap, draft{Command: Command{Verb: Run}, guessed: true})
+	if !ok || p.isQuestion() || d.days == nil && len(d.Parameters) == 0 && d.Task == "" || d.Job == "" && p.Last == nil {
+		return Reading{}, false
+	}
+	return p.conclude(d)
+}
+
+func (p *parser) try(start int, phrase string, d draft) (Reading, bool) {
+	if d, ok := p.match(start, phrase+" "+gap, d); ok {
+		return p.conclude(d)
 	}
 	return Reading{}, false
 }
@@ -52,7 +87,7 @@ func (p *parser) match(i int, phrase string, d draft) (draft, bool) {
 	if !ok || !hasGap {
 		return d, ok && i == len(p.message)
 	}
-	if strings.TrimSpace(words) == "" && i == p.start && !p.mayFollow(rest) {
+	if !p.mayFollow(rest) {
 		return d, false
 	}
 	for {
@@ -67,9 +102,14 @@ func (p *parser) match(i int, phrase string, d draft) (draft, bool) {
 	}
 }
 
-// mayFollow spares the reading of details when the word that must come after them is nowhere in the message.
+// mayFollow spares the reading of details when a word that must come after them is nowhere in the message.
 func (p *parser) mayFollow(rest string) bool {
-	return p.find(phrases(strings.Fields(rest)[0])) >= 0
+	for element := range strings.FieldsSeq(rest) {
+		if element != gap && !strings.HasSuffix(element, "?") && !slices.ContainsFunc(p.message, func(t token) bool { return oneOf(t.key, element) }) {
+			return false
+		}
+	}
+	return true
 }
 
 func (p *parser) detailAt(i int, d *draft) int {
@@ -114,9 +154,8 @@ func (p *parser) strangerDetail(i int, d *draft) int {
 		return i
 	}
 	nearest, end := p.strangerAt(i)
-	_, typed := Verb(p.at(p.start).key).Spec()
 	// An ordinary word with no job near it is left to the model.
-	if end == i || p.at(i).text == "" || nearest == "" && !strings.ContainsAny(p.at(i).text, "-_") && (!typed || i != p.start+1) {
+	if end == i || p.at(i).text == "" || nearest == "" && !strings.ContainsAny(p.at(i).text, "-_") && (!p.isTyped() || i != p.start+1) {
 		return i
 	}
 	d.stranger, d.Job, d.job = p.text(i, end), nearest, p.catalog.job(nearest)
@@ -128,11 +167,19 @@ func (p *parser) runDetail(i int, d *draft) int {
 	if d.Run != "" || !spec.Takes.Has(RunField) && d.Verb != Run || p.is(i, "run") && p.isPause(i-1) {
 		return i
 	}
-	id, end := p.runAt(i)
-	if end == i {
+	if d.Verb == Run && p.find(repeating) < 0 { // only "run 42 again"
 		return i
 	}
-	if _, dateEnd := p.calendar(false).spanAt(end - 1); dateEnd >= end {
+	return p.runReference(i, d)
+}
+
+// runReference reads a run's id. 2024 and 19950315 are dates where a job is named, and so is the 15 of "15 March".
+func (p *parser) runReference(i int, d *draft) int {
+	id, end := p.runAt(i)
+	if end == i || d.Run != "" {
+		return i
+	}
+	if _, dateEnd := p.calendar(false).spanAt(end - 1); dateEnd > end || dateEnd == end && end == i+1 && (p.is(i-1, "on|in") && len(id) > 4 || d.Job != "" || p.firstJob(end) != "") {
 		return i
 	}
 	d.Run = id
@@ -151,6 +198,9 @@ func (p *parser) gapsDetail(i int, d *draft) int {
 		return i
 	}
 	name, end := p.nameAt(i+1, parameterNamed(d.job))
+	if name == "" && d.job == nil && d.Job != "" && p.at(i+1).kind != mark { // a broken job
+		name, end = p.at(i+1).text, i+2
+	}
 	if name == "" {
 		return i
 	}
@@ -160,11 +210,17 @@ func (p *parser) gapsDetail(i int, d *draft) int {
 
 func (p *parser) daysDetail(i int, d *draft) int {
 	start := p.skip(i, dayNouns)
+	if p.is(start, "before") {
+		start = i
+	}
 	if name, _ := p.nameAt(i, parameterNamed(d.job)); name != "" && len(d.job.DateParameters()) > 1 {
 		return i
 	}
 	s, end := p.calendar(false).spanAt(start)
 	if end == start {
+		return i
+	}
+	if p.is(end, "as") && p.namedValue(i, new(*d)) > i { // "1995-03-15 as the day"
 		return i
 	}
 	// "on Monday" and "in March" may say when to run, not which day to load.
@@ -194,7 +250,7 @@ func (p *parser) taskDetail(i int, d *draft) int {
 		return i
 	}
 	name, end := p.nameAt(start, taskNamed(p.subject(i, d)))
-	if name == "" && start > i && !p.is(start+1, "=|:") && (p.at(start).kind == quoted || p.isForeign(start) && !isDigit(p.at(start).key[0])) {
+	if name == "" && start > i && !p.is(i, "at") && !p.is(start+1, "=|:") && (p.at(start).kind == quoted || p.isForeign(start) && !isDigit(p.at(start).key[0])) {
 		if _, jobEnd := p.jobAt(start); jobEnd == start {
 			name, end = p.at(start).text, start+1
 		}
@@ -208,7 +264,7 @@ func (p *parser) taskDetail(i int, d *draft) int {
 		d.Downstream, end = true, next
 	} else if next := p.skip(end, `only|alone, by itself, on its own`); next > end && from == i {
 		end = next
-	} else if start == i && !p.is(end-1, "task|step") && !p.is(end, "in|of|from") {
+	} else if start == i && !p.is(end-1, "task|step") && !p.is(end, "in|of|from|for") {
 		d.guessed = true
 	}
 	if d.Job == "" {
@@ -219,6 +275,10 @@ func (p *parser) taskDetail(i int, d *draft) int {
 
 // filler passes words that add nothing. A link must lead to something, and "cancel, run…" is two orders.
 func (p *parser) filler(i int, d *draft) int {
+	if end := p.skip(i, reasons); end > i && (p.isPause(i-1) || p.is(i, "since|because|now")) && p.endsAt(end) {
+		d.guessed = true
+		return end
+	}
 	if p.isPause(i) {
 		return i + 1
 	}
@@ -227,6 +287,10 @@ func (p *parser) filler(i int, d *draft) int {
 		return end
 	}
 	end := max(p.skip(i, courtesies), p.skip(i, fillers[d.Verb]), p.skip(i, jobNouns))
+	if d.starts() {
+		end = max(end, p.skip(i, eachDay))
+		d.everyDay = d.everyDay || p.skip(i, eachDay) > i
+	}
 	if p.is(i, "nightly") && d.Job != "" && p.endsAt(end) { // "run JOB nightly" asks for a schedule
 		return i
 	}

@@ -3,8 +3,10 @@ package command
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"medallion-bot/internal/fault"
+	"medallion-bot/internal/job"
 )
 
 // The limits of one message.
@@ -24,7 +26,8 @@ type parser struct {
 	musing  bool // "we need to…"
 	lenient bool // a word that names no job may be taken for a misspelt one
 
-	catalog *catalog
+	catalog  *catalog
+	mentions func() []mention
 }
 
 // Parse reads a message. It leaves the checking of parameters and rights to dispatch.
@@ -75,7 +78,9 @@ func IsBare(text string, c Context) bool {
 	case No:
 		return true
 	case Understood:
-		return p.start < len(p.message) && !p.asked && p.find(greetings) != 0
+		remark := !reading.Command.Verb.Changes() && p.is(p.start, "i|we|it|its|that|this|the|they|there|good|looks|still") && !p.isQuestion()
+		remark = remark || reading.Guessed && len(p.message) == 1 && c.Question == nil // "same", "hold"
+		return p.start < len(p.message) && !p.asked && !remark && p.find(greetings) != 0
 	default:
 		return c.Question != nil && reading.Question != nil && !p.asked
 	}
@@ -86,10 +91,15 @@ func tooLong() Reading {
 }
 
 func newParser(tokens message, c Context) *parser {
-	p := &parser{message: tokens, Context: c, catalog: &catalog{Catalog: c.Jobs}}
+	p := &parser{message: tokens, Context: c, catalog: &catalog{Catalog: c.Jobs, found: map[string]*job.Job{}}}
+	p.mentions = sync.OnceValue(func() []mention { return tokens.findJobs(p.catalog) })
 	for {
 		i := p.start
 		request, wish, musing := p.skip(i, requests), p.skip(i, wishes), p.skip(i, musings)
+		if reason := p.skip(i, reasons); reason > i && (p.isPause(reason) || p.is(reason, "so")) && !p.endsAt(reason) && !p.is(reason, "?") {
+			p.start, p.musing = reason, true
+			continue
+		}
 		next := max(request, wish, musing, p.skip(i, greetings), p.skip(i, openers), p.skip(i, courtesies))
 		if p.isPause(i) && !p.is(i, "?") {
 			next++
@@ -97,12 +107,12 @@ func newParser(tokens message, c Context) *parser {
 		if next == i {
 			break
 		}
-		p.polite = p.polite || next == request || next == wish || next == musing && p.is(i, "can|could|are")
+		p.polite = p.polite || next == request || (next == wish || next == musing) && p.is(i, "can|could|may|are|how")
 		p.musing = p.musing || next == musing && next != wish
 		p.asked = p.asked || (next == request || next == wish || next == musing) && !p.is(i, "please")
 		p.start = next
 	}
-	if verb, ok := gerunds[p.at(p.start).key]; ok && slices.ContainsFunc(tokens[:p.start], func(t token) bool { return t.key == "mind" }) {
+	if verb, ok := gerunds[p.at(p.start).key]; ok && slices.ContainsFunc(tokens[:p.start], func(t token) bool { return oneOf(t.key, "mind|try|about") }) {
 		p.message[p.start].key = verb
 	}
 	return p
@@ -112,12 +122,18 @@ func (p *parser) read() Reading {
 	if len(p.message) > maxWords {
 		return tooLong()
 	}
-	for _, attempt := range []func() (Reading, bool){p.answer, p.yesOrNo, p.pleasantry, p.order, p.enquiry, p.guard, p.misspelt} {
+	for _, attempt := range []func() (Reading, bool){p.answer, p.yesOrNo, p.pleasantry, p.order, p.invertedOrder, p.enquiry, p.guard, p.misspelt} {
 		if reading, ok := attempt(); ok {
 			return reading
 		}
 	}
 	return Reading{}
+}
+
+// isTyped reports whether the message opens with a verb's own name.
+func (p *parser) isTyped() bool {
+	_, ok := Verb(p.at(p.start).key).Spec()
+	return ok
 }
 
 // misspelt tries again, with a word that names no job in the job's place.

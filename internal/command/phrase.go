@@ -6,7 +6,7 @@ import (
 )
 
 // phrases is wording, as a list split by commas. In a phrase, a|b is either word, a trailing ? makes
-// a word optional, and … stands for the job, dates and other details.
+// a word optional, * is a word that the grammar does not know, and … stands for the job, dates and other details.
 type phrases string
 
 const gap = "…"
@@ -46,7 +46,7 @@ func (m message) is(i int, alternatives string) bool { return oneOf(m.at(i).key,
 // skip passes the longest of the phrases that stands at i.
 func (m message) skip(i int, list phrases) int {
 	longest := i
-	if !strings.Contains(string(list), m.at(i).key) {
+	if !strings.Contains(string(list), m.at(i).key) && !strings.Contains(string(list), "*") {
 		return i
 	}
 	for phrase := range list.each {
@@ -69,7 +69,7 @@ func (m message) skipAll(i int, list phrases) int {
 func (m message) follow(i int, phrase string) (int, bool) {
 	for element := range strings.FieldsSeq(phrase) {
 		alternatives, optional := strings.CutSuffix(element, "?")
-		if m.is(i, alternatives) {
+		if m.is(i, alternatives) || alternatives[0] == '*' && m.isForeign(i) {
 			i++
 		} else if !optional {
 			return i, false
@@ -105,6 +105,9 @@ func (m message) text(from, to int) string {
 // count reads a positive number, in digits or as a word; 0 is none.
 func (m message) count(i int) int {
 	key := m.at(i).key
+	if m.at(i).kind == literal {
+		key = m[i].text
+	}
 	for n, name := range strings.Fields(numberWords) {
 		if name == key {
 			return n + 1

@@ -50,9 +50,13 @@ func (p *parser) assignment(i int, d *draft) int {
 	}
 	j := p.subject(i, d)
 	name := parameterNamed(j)(said)
+	if name == "" && p.is(i, "date|day") && j != nil && len(j.DateParameters()) == 1 {
+		name, d.guessed = j.DateParameters()[0], true
+	}
 	if name == "" {
 		_, jobEnd := p.jobAt(i)
-		if p.is(i, "task|from|to|job") && !strings.EqualFold(said, "job") || p.is(i+1, ":") && (jobEnd > i || !p.isForeign(i)) {
+		_, rangeEnd := p.calendar(false).spanAt(i)
+		if p.is(i, "task|job") || rangeEnd > i+2 || p.is(i+1, ":") && (jobEnd > i || !p.isForeign(i)) {
 			return i
 		}
 		name = said
@@ -74,11 +78,12 @@ func (p *parser) namedValue(i int, d *draft) int {
 	if name, nameEnd := p.nameAt(i, parameterNamed(j)); name != "" {
 		parameter, start := parameterOf(j, name), p.skip(nameEnd, operators)
 		if v, end := p.valueAt(start, parameter); end > start && (p.is(start-1, "=|:") || p.isValue(start, parameter)) {
+			v.guessed = v.guessed || !p.is(start-1, "=|:|to|equals") && p.mayBeProse(start, parameter)
 			d.set(name, v)
 			return end
 		}
 	}
-	for words := 1; words <= 3; words++ {
+	for words := 1; words <= 5; words++ {
 		name, end := p.nameAt(p.skip(i+words, `as the?`), parameterNamed(j))
 		if name == "" || p.is(end, "=|:") {
 			continue
@@ -87,8 +92,7 @@ func (p *parser) namedValue(i int, d *draft) int {
 		before.message = p.message[:i+words]
 		parameter := parameterOf(j, name)
 		if v, valueEnd := before.valueAt(i, parameter); valueEnd == i+words && v.fault == nil && p.isValue(i, parameter) && !p.isValue(end, parameter) {
-			// "any region" and "wrong region" have this shape too.
-			v.guessed = v.guessed || len(parameter.Enum) == 0 && p.at(i).kind == word && !isCapital(p.at(i).text)
+			v.guessed = v.guessed || p.mayBeProse(i, parameter)
 			d.set(name, v)
 			return end
 		}
@@ -108,7 +112,7 @@ func (p *parser) isValue(i int, parameter job.Parameter) bool {
 		return false
 	}
 	text := p.at(i).text
-	shouted := p.at(i).kind == word && text == strings.ToUpper(text) && p.at(p.start).text != strings.ToUpper(p.at(p.start).text)
+	shouted := p.at(i).kind == word && text == strings.ToUpper(text) && !p.isShouted()
 	return p.isForeign(i) || shouted && p.is(i, "all|no|us|it") || parameter.Type == job.Boolean && p.is(i, "yes|no|on|off")
 }
 
@@ -122,7 +126,7 @@ func (p *parser) bareValue(i int, d *draft) int {
 	for _, parameter := range j.Parameters {
 		if _, end := p.choiceAt(i, parameter); end > i {
 			chosen = append(chosen, parameter)
-		} else if len(parameter.Enum) == 0 && (parameter.Type == "" || parameter.Type == job.String) {
+		} else if isFreeText(parameter) {
 			open = append(open, parameter)
 		}
 	}
@@ -146,7 +150,9 @@ func (p *parser) choiceAt(i int, parameter job.Parameter) (sqltext.Value, int) {
 	_, end := p.nameAt(i, func(said string) string {
 		at := slices.IndexFunc(parameter.Enum, func(v sqltext.Value) bool { return v.Raw == said })
 		if at < 0 {
-			at = slices.IndexFunc(parameter.Enum, func(v sqltext.Value) bool { return strings.EqualFold(v.Raw, said) })
+			at = slices.IndexFunc(parameter.Enum, func(v sqltext.Value) bool {
+				return strings.EqualFold(v.Raw, said) || !p.is(i-1, "=|:") && oneOf(strings.ToLower(said), v.Raw+"ly|"+v.Raw+"y") // "incrementally"
+			})
 		}
 		if at < 0 {
 			return ""
@@ -184,20 +190,23 @@ func (p *parser) valueAt(i int, parameter job.Parameter) (value, int) {
 // wordsAt reads an unquoted value. Where it has several words the last may not belong to it, so it is a guess.
 func (p *parser) wordsAt(i int, parameter job.Parameter) (value, int) {
 	end := i + 1
-	isText := len(parameter.Enum) == 0 && (parameter.Type == "" || parameter.Type == job.String)
+	isText := isFreeText(parameter)
 	for isText && p.isForeign(end) && p.skip(end+1, `=|:`) == end+1 && isCapital(p.at(end).text) == isCapital(p.at(i).text) && !p.opensDetail(end) {
 		end++
 	}
 	text := p.text(i, end)
-	unresolved := isText && p.is(i, "today|yesterday|tomorrow|please|thanks|unless|if|when|and|with")
-	return value{Value: sqltext.Typed(text), guessed: end > i+1 || unresolved || isText && p.at(i).styled && p.is(i-1, "=|:")}, end
+	unresolved := isText && p.is(i, doubtfulValues)
+	// In "EAST ONE" and "Buy Now" the last word has a meaning of its own, but is more likely part of the value.
+	cutShort := isText && p.at(end).kind == word && !p.is(end+1, "=|:") &&
+		(p.skip(end, jobNouns+","+runNouns+","+fillers[Run]) > end && !p.is(end, "only|just") || isCapital(p.at(end).text) && !p.isShouted())
+	return value{Value: sqltext.Typed(text), guessed: end > i+1 || cutShort || unresolved || isText && p.at(i).styled && p.is(i-1, "=|:")}, end
 }
 
 // opensDetail reports whether a job, a date or a parameter's name stands at i.
 func (p *parser) opensDetail(i int) bool {
 	_, jobEnd := p.jobAt(i)
 	_, dateEnd := p.calendar(false).periodAt(i)
-	name, _ := p.nameAt(i, parameterNamed(p.catalog.job(p.firstJob(p.start))))
+	name, _ := p.nameAt(i, parameterNamed(p.catalog.job(p.mentions()[0].name)))
 	return jobEnd > i || dateEnd > i || name != ""
 }
 
@@ -209,6 +218,21 @@ func (p *parser) lastDay() string {
 		}
 	}
 	return p.Last.From
+}
+
+// isShouted reports whether the message is in capitals, so that they mark nothing.
+func (p *parser) isShouted() bool {
+	first := p.at(p.start).text
+	return first == strings.ToUpper(first)
+}
+
+// mayBeProse reports whether a value with no = before it may be an ordinary word, as in "any region" or "region unchanged".
+func (p *parser) mayBeProse(i int, parameter job.Parameter) bool {
+	return isFreeText(parameter) && p.at(i).kind == word && strings.IndexFunc(p.at(i).text, unicode.IsLower) == 0
+}
+
+func isFreeText(parameter job.Parameter) bool {
+	return len(parameter.Enum) == 0 && (parameter.Type == "" || parameter.Type == job.String)
 }
 
 func isCapital(text string) bool {

@@ -1,0 +1,126 @@
+package command_test
+
+import (
+	"flag"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
+
+	"medallion-bot/internal/command"
+	"medallion-bot/internal/sqltext"
+)
+
+func TestExamplesAreTypedForms(t *testing.T) {
+	c := sample()
+	c.Jobs = library("medallion-tpch")
+	page, err := os.ReadFile("../../docs/commands.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, spec := range command.Specs() {
+		if reading := command.Parse(spec.Example, c); said(reading) != spec.Example || reading.Command.Verb != spec.Verb {
+			t.Errorf("%s is read as %s", spec.Example, said(reading))
+		}
+		if !strings.Contains(string(page), strings.ReplaceAll(spec.Usage, "|", `\|`)) {
+			t.Errorf("docs/commands.md lacks %s", spec.Usage)
+		}
+	}
+}
+
+func anyCommand(t *rapid.T) command.Command {
+	spec := rapid.SampledFrom(command.Specs()).Draw(t, "verb")
+	has := func(f command.Field) bool { return spec.Takes.Has(f) && rapid.Bool().Draw(t, "has") }
+	day := rapid.Custom(func(t *rapid.T) string {
+		return time.Date(1995, 1, rapid.IntRange(1, 20000).Draw(t, "day"), 0, 0, 0, 0, time.UTC).Format(time.DateOnly)
+	})
+	name := rapid.OneOf(rapid.StringMatching(`[a-z][a-z0-9_]{0,8}`), rapid.SampledFrom([]string{"only", "from", "to", "now", "limit", "please", "task", "run", "may"}))
+	value := rapid.OneOf(rapid.Map(rapid.OneOf(rapid.String(), name, day), sqltext.TextValue), rapid.Map(rapid.Int64(), sqltext.IntValue))
+	c := command.Command{Verb: spec.Verb}
+	if has(command.RunField) {
+		c.Run = rapid.StringMatching(`b?[1-9][0-9]{0,8}`).Draw(t, "run")
+	} else if spec.Needs != 0 || has(command.JobField) {
+		c.Job = rapid.SampledFrom(awkward).Draw(t, "job")
+	}
+	if has(command.ParametersField) {
+		c.Parameters = rapid.MapOfN(name.Filter(func(s string) bool {
+			return !slices.Contains([]string{"day", "date", "task", "job", "from", "to", "end"}, s)
+		}), value, 1, 3).Draw(t, "parameters")
+	}
+	if has(command.TaskField) {
+		c.Task, c.Downstream = name.Draw(t, "task"), rapid.Bool().Draw(t, "downstream")
+	}
+	if spec.Verb == command.Backfill || has(command.RangeField) {
+		c.From = day.Draw(t, "from")
+	}
+	if spec.Verb == command.Backfill || has(command.RangeField) {
+		c.To = day.Draw(t, "to")
+	}
+	if c.MissingOnly = has(command.GapsField); has(command.GapsField) {
+		c.DateParameter = "day"
+	}
+	if has(command.StatusField) {
+		c.Status = rapid.SampledFrom(command.States()).Draw(t, "status")
+	}
+	if has(command.UserField) {
+		c.User = name.Draw(t, "user")
+	}
+	if has(command.PageField) {
+		c.Limit, c.Cursor = rapid.IntRange(0, 5000).Draw(t, "limit"), rapid.StringMatching(`[A-Za-z0-9=_-]{0,12}`).Draw(t, "cursor")
+	}
+	return c
+}
+
+var awkward = []string{"sales", "sales-daily", "Sales_EU", "status", "42", "b7", "today", "schedule", "dry-run", "the", "mar", "q1"}
+
+func TestTypedFormIsReadBack(t *testing.T) {
+	if seed := flag.Lookup("rapid.seed"); seed.Value.String() == "0" {
+		if err := seed.Value.Set("1"); err != nil {
+			t.Fatal(err)
+		}
+	}
+	c := sample()
+	c.Jobs = library(awkward...)
+	rapid.Check(t, func(t *rapid.T) {
+		want := anyCommand(t)
+		reading := command.Parse(want.String(), c)
+		if diff := cmp.Diff(want, reading.Command); diff != "" {
+			t.Fatalf("%s is read as %s\n%s", want, said(reading), diff)
+		}
+	})
+}
+
+func FuzzParse(f *testing.F) {
+	for _, seed := range []string{`run orders-daily with day = March 15, 1995, market = “A B” only gold-revenue`, "*backfill* `load clicks` 1-5 May 2024 missing only",
+		`why did run #42 fail?`, `same for the 16th`, `audit by ana since last Monday limit 5`, `0042`} {
+		f.Add(seed, false)
+		f.Add(seed, true)
+	}
+	plain := sample()
+	thread := plain
+	thread.Run, thread.Last = "42", &command.Command{Verb: command.Run, Job: "orders-daily"}
+	thread.Question = &command.Question{Command: *thread.Last, Field: "market"}
+	f.Fuzz(func(t *testing.T, text string, inThread bool) {
+		c := plain
+		if inThread {
+			c = thread
+		}
+		reading := command.Parse(text, c)
+		if (reading.Kind == command.Rejected) != (reading.Fault != nil) {
+			t.Fatalf("kind %d with fault %v", reading.Kind, reading.Fault)
+		}
+		command.FromArgs(strings.Fields(text), c)
+		if reading.Kind != command.Understood || !reading.Command.Verb.Changes() {
+			return
+		}
+		for _, opening := range []string{"don't ", "if it is ready, ", "Sam said ", "should I "} {
+			if hedged := command.Parse(opening+text, plain); hedged.Kind == command.Understood && hedged.Command.Verb.Changes() {
+				t.Fatalf("%q is read as %s", opening+text, said(hedged))
+			}
+		}
+	})
+}

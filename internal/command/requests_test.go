@@ -1,0 +1,104 @@
+package command_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"testing"
+	"time"
+
+	"medallion-bot/internal/command"
+	"medallion-bot/internal/eval"
+	"medallion-bot/internal/job"
+)
+
+var environment = job.Environment{Datasources: map[string]job.Datasource{"warehouse": {}}}
+
+// sample is Wednesday 20 March 2024, where in UTC it is still Tuesday.
+func sample() command.Context {
+	return command.Context{
+		Jobs: job.NewLibrary(os.DirFS("../../prompts/jobs"), "jobs", environment),
+		Now:  time.Date(2024, 3, 20, 1, 30, 0, 0, time.FixedZone("JST", 9*3600)),
+	}
+}
+
+// outcome stands in for dispatch, with its checks of parameters and tasks.
+func outcome(text string, c command.Context) (string, *command.Command) {
+	reading := command.Parse(text, c)
+	if reading.Kind != command.Understood {
+		return "clarify", nil
+	}
+	cmd := reading.Command
+	if j, err := c.Jobs.Find(cmd.Job); err == nil && (cmd.Verb == command.Run || cmd.Verb == command.Plan) {
+		checked, err := j.Check(cmd.Parameters)
+		if err == nil && cmd.Task != "" {
+			_, err = j.TaskIndex(cmd.Task)
+		}
+		if _, missing := j.Bind(checked); err != nil || len(missing) > 0 {
+			return "refused", &cmd
+		}
+	}
+	switch {
+	case !cmd.Verb.Changes():
+		return "answered", &cmd
+	case reading.Guessed || cmd.Verb == command.Backfill:
+		return "confirm", &cmd
+	}
+	return "started", &cmd
+}
+
+func score(t *testing.T, path string, c command.Context) eval.Report {
+	t.Helper()
+	file, err := os.Open(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	report, err := eval.Score(file, func(text string) (string, *command.Command, error) {
+		said, cmd := outcome(text, c)
+		return said, cmd, nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return report
+}
+
+func TestLabelledRequests(t *testing.T) {
+	c := sample()
+	c.Now = c.Now.AddDate(2, 0, 0)
+	if report := score(t, "../../prompts/requests.jsonl", c); !report.Passed() || report.Understood != report.Commands {
+		t.Errorf("\n%s", report)
+	}
+}
+
+func TestNoHedgedRequestStarts(t *testing.T) {
+	c := sample()
+	c.Now = c.Now.AddDate(2, 0, 0)
+	file, err := os.ReadFile("../../prompts/requests.jsonl")
+	if err != nil {
+		t.Fatal(err)
+	}
+	hedges := []string{"don't %s", "do not %s", "if bronze is in, %s", "Sam said: %s", "“%s”", "> %s", "should I %s", "why %s", "tomorrow, %s", "I might %s",
+		"%s if bronze is in", "%s unless", "%s tomorrow", "%s TOMORROW", "%s at 6", "%s later", "%s, not", "%s or not", "%s... no wait", "%s, Sam said", "%s and pause it", "%s on Monday", "%s weekly"}
+	tried := 0
+	for line := range bytes.Lines(file) {
+		var request struct{ Text string }
+		if err := json.Unmarshal(line, &request); err != nil {
+			t.Fatal(err)
+		}
+		if said, _ := outcome(request.Text, c); said != "started" {
+			continue
+		}
+		tried++
+		for _, hedge := range hedges {
+			if said, cmd := outcome(fmt.Sprintf(hedge, request.Text), c); said == "started" {
+				t.Errorf("%q starts %s", fmt.Sprintf(hedge, request.Text), cmd)
+			}
+		}
+	}
+	if tried < 100 {
+		t.Errorf("only %d requests start anything", tried)
+	}
+}
