@@ -1,0 +1,119 @@
+package layout
+
+import (
+	"encoding/json"
+	"slices"
+	"strconv"
+
+	"github.com/slack-go/slack"
+
+	"medallion-bot/internal/command"
+	"medallion-bot/internal/mail"
+	"medallion-bot/internal/report"
+)
+
+const (
+	maxButtonValue = 2000
+	maxButtonText  = 75
+	maxButtons     = 3000 // bytes of values in one message
+)
+
+// Press is what a button carries: a command, or the answer to a pending one.
+type Press struct {
+	Command *command.Command `json:"command,omitempty"`
+	// Round tells apart the times that one back-fill has stopped, each of which may be resumed once.
+	Round string `json:"round,omitempty"`
+	// Incomplete marks a command that lacks parameters, so that pressing it opens the form.
+	Incomplete bool `json:"incomplete,omitempty"`
+	// Live marks a button of a message that the outbox keeps current, which nothing else may edit.
+	Live    bool   `json:"live,omitempty"`
+	Pending string `json:"pending,omitempty"`
+	Yes     bool   `json:"yes,omitempty"`
+}
+
+// ReadPress reads a button's value.
+func ReadPress(value string) (press Press, err error) {
+	err = json.Unmarshal([]byte(value), &press)
+	return press, err
+}
+
+// Changes reports whether the button does something that should be done only once.
+func (p Press) Changes() bool {
+	if p.Command == nil {
+		return p.Pending != ""
+	}
+	spec, _ := p.Command.Verb.Spec()
+	return spec.Right == command.Change && !p.Incomplete
+}
+
+func button(text string, press Press) *slack.ButtonBlockElement {
+	return slack.NewButtonBlockElement("", string(encode(press)), label(text, maxButtonText))
+}
+
+// buttons leaves out a button whose command is too long to carry; it can still be typed.
+func (p *page) buttons(buttons ...*slack.ButtonBlockElement) {
+	var row []slack.BlockElement
+	room := maxButtons
+	for i, b := range buttons {
+		if len(b.Value) <= maxButtonValue && size(b.Value) <= room {
+			room -= size(b.Value)
+			b.ActionID = "button-" + strconv.Itoa(i)
+			row = append(row, b)
+		}
+	}
+	if len(row) > 0 {
+		p.foot = append(p.foot, encode(slack.NewActionBlock("", row...)))
+	}
+}
+
+// actions adds a button for each next step, all like base.
+func (p *page) actions(actions []report.Action, base Press) {
+	var row []*slack.ButtonBlockElement
+	for i, action := range actions {
+		base.Command = &action.Command
+		b := button(action.Label, base)
+		switch {
+		case action.Command.Verb == command.Cancel:
+			b.Style = slack.StyleDanger
+		case i == 0 && base.Changes():
+			b.Style = slack.StylePrimary
+		}
+		row = append(row, b)
+	}
+	p.buttons(row...)
+}
+
+func (p *page) decision(pending *report.Pending) {
+	yes, no := "Confirm", "Cancel"
+	if pending.Approval {
+		yes, no = "Approve", "Decline"
+	}
+	p.buttons(button(yes, Press{Pending: pending.ID, Yes: true}).WithStyle(slack.StylePrimary), button(no, Press{Pending: pending.ID}))
+	p.footnote("Expires " + report.Moment(pending.ExpiresAt))
+}
+
+// Spent is a message of the bot's without the buttons that change something. Those that only ask stay.
+func Spent(m mail.Message) mail.Message {
+	spent := mail.Message{Text: m.Text}
+	for _, raw := range m.Blocks {
+		var row slack.ActionBlock
+		if json.Unmarshal(raw, &row) == nil && row.Type == slack.MBTAction && row.Elements != nil {
+			row.Elements.ElementSet = slices.DeleteFunc(row.Elements.ElementSet, changes)
+			if len(row.Elements.ElementSet) == 0 {
+				continue
+			}
+			raw = encode(row)
+		}
+		spent.Blocks = append(spent.Blocks, raw)
+	}
+	return spent
+}
+
+func changes(element slack.BlockElement) bool {
+	b, isButton := element.(*slack.ButtonBlockElement)
+	if !isButton {
+		return false
+	}
+	press, err := ReadPress(b.Value)
+	return err == nil && press.Changes()
+}

@@ -1,0 +1,264 @@
+package layout_test
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
+
+	"medallion-bot/internal/chat/layout"
+	"medallion-bot/internal/chat/slackfake"
+	"medallion-bot/internal/command"
+	"medallion-bot/internal/mail"
+	"medallion-bot/internal/report"
+	"medallion-bot/internal/sqltext"
+)
+
+var (
+	update = flag.Bool("update", false, "rewrite the golden files")
+	start  = time.Date(2027, 1, 1, 3, 0, 0, 0, time.UTC)
+	day    = sqltext.Values{"day": sqltext.TextValue("1995-03-15")}
+)
+
+func at(ms int) time.Time { return start.Add(time.Duration(ms) * time.Millisecond) }
+
+func action(label string, verb command.Verb, run string) report.Action {
+	return report.Action{Label: label, Command: command.Command{Verb: verb, Run: run}}
+}
+
+func running() *report.Run {
+	return &report.Run{
+		ID: "42", Job: "medallion-tpch", Status: report.Running, Summary: "Running", Parameters: day, Day: "1995-03-15",
+		Trigger: report.Trigger{Type: "slack", By: "lead"}, CreatedAt: start, StartedAt: start, URL: "https://bot.example.com/runs/42",
+		Actions: []report.Action{action("Cancel", command.Cancel, "42")},
+		Tasks: []report.Task{
+			{Name: "silver-orders", Status: report.Completed, Detail: "150,000 inserted", StartedAt: at(0), FinishedAt: at(600)},
+			{Name: "silver-lineitem", Status: report.Completed, Detail: "249 inserted", StartedAt: at(0), FinishedAt: at(300),
+				Figures: []report.Figure{{Name: "quarantined", Value: sqltext.IntValue(25000000000)}}, Warnings: []string{"3 rows broke positive_amount"}},
+			{Name: "dq-silver", Status: report.Running, StartedAt: at(600)},
+			{Name: "gold-revenue", Status: report.Waiting},
+		},
+	}
+}
+
+func failed() *report.Run {
+	r := running()
+	r.Status, r.Summary, r.FinishedAt = report.Failed, "Failed at dq-silver", at(1000)
+	r.Failure = &report.Failure{Task: "dq-silver", Message: "silver.lineitem: negative net revenue", Code: "P0001", Kind: "USER_RAISED_EXCEPTION",
+		Advice: "The data is wrong. Repair it, then reload."}
+	r.Tasks[2] = report.Task{Name: "dq-silver", Status: report.Failed, StartedAt: at(600), FinishedAt: at(1000), Failure: r.Failure, Statements: []report.Statement{
+		{SQL: "SELECT assert_true(count(*) > 0, 'silver.orders: empty')\nFROM lakehouse.silver.orders", Status: report.Completed, DurationMS: new(int64(12))},
+		{SQL: "SELECT assert_true(count(*) = 0, 'silver.lineitem: negative net revenue')\nFROM lakehouse.silver.lineitem WHERE net < 0", Status: report.Failed},
+	}}
+	r.Tasks[3] = report.Task{Name: "gold-revenue", Status: report.Skipped, SkipReason: "upstream_failed", Detail: "upstream failed"}
+	r.Tables = []report.Table{{Name: "lakehouse.gold.revenue", Text: "still holds the data of run 41"}}
+	r.Actions = []report.Action{action("Reload", command.Reload, "42"), action("Re-run failed and skipped", command.Rerun, "42"), action("Explain", command.Explain, "42")}
+	return r
+}
+
+func days(n int) []report.Day {
+	all := make([]report.Day, n)
+	for i := range all {
+		all[i] = report.Day{Day: time.Date(1995, 3, 1+i, 0, 0, 0, 0, time.UTC).Format(time.DateOnly), State: report.DayLoaded}
+	}
+	all[1].State, all[n-2].State, all[n-1].State = report.DayEmpty, report.DayRunning, report.DayPending
+	return all
+}
+
+func backfill(n int) *report.Backfill {
+	all := days(n)
+	return &report.Backfill{ID: "b7", Job: "medallion-tpch", Status: report.Running, Summary: fmt.Sprintf("%d of %d days loaded", n-2, n),
+		From: all[0].Day, To: all[n-1].Day, Trigger: report.Trigger{Type: "slack", By: "analyst", ApprovedBy: "lead"}, Days: all,
+		Actions: []report.Action{action("Cancel", command.Cancel, "b7")}}
+}
+
+func job() report.Job {
+	return report.Job{
+		Name: "medallion-tpch", Description: "Bronze to gold", Owner: "lead", LastRun: failed(),
+		Schedule:   &report.Schedule{Enabled: true, Words: "Every day at 03:00 · UTC", NextRun: start},
+		Parameters: []report.Parameter{{Name: "day", Type: "date", Required: true, Description: "the day to load"}},
+		Tasks:      []report.JobTask{{Name: "silver"}, {Name: "dq", Gate: true, DependsOn: []string{"silver"}, Condition: "params.n > 1"}},
+		Lineage:    []report.Lineage{{Table: "gold.revenue", Job: "medallion-tpch", Task: "gold"}, {Table: "bronze.orders", Depth: 1}},
+	}
+}
+
+func posted(t interface{ Fatal(...any) }, m mail.Message) slackfake.Message {
+	raw, err := json.Marshal(m.Blocks)
+	if err == nil {
+		err = slackfake.CheckMessage(raw)
+	}
+	if err != nil || len(m.Text) > 4000 {
+		t.Fatal("Slack would refuse it:", err, len(m.Text))
+	}
+	return slackfake.Message{Text: m.Text, Blocks: raw}
+}
+
+func viewed(t *testing.T, view any) slackfake.View {
+	t.Helper()
+	raw, err := json.Marshal(view)
+	if err == nil {
+		err = slackfake.CheckView(raw)
+	}
+	if err != nil {
+		t.Fatal("Slack would refuse it:", err)
+	}
+	return slackfake.View{JSON: raw}
+}
+
+func golden(t *testing.T, name, got string) {
+	t.Helper()
+	path := filepath.Join("testdata", name+".golden")
+	if *update {
+		if err := os.WriteFile(path, []byte(got), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	want, err := os.ReadFile(path)
+	if diff := cmp.Diff(string(want), got); err != nil || diff != "" {
+		t.Errorf("%s differs (go test -update rewrites it): %v\n%s", path, err, diff)
+	}
+}
+
+func TestMessagesMatchTheirGoldenFiles(t *testing.T) {
+	answer := func(r report.Reply) mail.Message {
+		if r.Outcome == "" {
+			r.Outcome = report.Answered
+		}
+		return layout.Reply(r, at(1000))
+	}
+	run := &command.Command{Verb: command.Run, Job: "medallion-tpch", Parameters: day}
+	explained := failed()
+	explained.Differences = []string{"day was 1995-03-14."}
+	repair := layout.Repair{By: "run 44", News: mail.News{Event: mail.Resolved, Repaired: []string{"1995-03-15"}},
+		Incident: mail.Incident{Job: "medallion-tpch", Run: "42", Task: "dq-silver", Headline: "negative net revenue"}}
+
+	for name, m := range map[string]mail.Message{
+		"running":       layout.Run(running(), "Started run 42.", at(1000)),
+		"failed":        layout.Run(failed(), "", at(1000)),
+		"failure":       layout.Failure{Run: failed(), Mention: []string{"U1", "S2"}}.Message(),
+		"failure-again": layout.Failure{Run: failed(), Again: true}.Message(),
+		"failure-spent": layout.Noted(layout.Spent(layout.Failure{Run: failed(), Again: true}.Message()), "reload 42 · by lead"),
+		"resolved":      repair.Message(),
+		"resolved-root": repair.Root(),
+		"backfill":      layout.Backfill(backfill(10), ""),
+		"backfill-long": layout.Backfill(backfill(120), ""),
+		"approval":      answer(report.Reply{Outcome: report.Confirm, Text: "An admin must approve.", Command: run, Pending: &report.Pending{ID: "p1", Approval: true, ExpiresAt: start}}),
+		"missing":       answer(report.Reply{Outcome: report.Clarify, Text: "Which day?", Command: run, Missing: job().Parameters}),
+		"explain":       answer(report.Reply{Text: "Run 42 failed.", Run: explained, Command: &command.Command{Verb: command.Explain}}),
+		"runs":          answer(report.Reply{Text: "2 runs.", Runs: []report.Run{*running(), *failed()}}),
+		"jobs":          answer(report.Reply{Text: "2 jobs.", Jobs: []report.Job{job(), {Name: "broken", Problems: []string{"broken.yaml:3: no tasks"}}}}),
+		"show":          answer(report.Reply{Text: "medallion-tpch", Job: new(job())}),
+		"plan":          answer(report.Reply{Text: "1 task.", Plan: &report.Plan{Tasks: []report.PlanTask{{Name: "a", Statements: []string{"SELECT `x` FROM t WHERE a < 1"}}, {Name: "b", Skipped: true, Detail: "not selected"}}}}),
+		"rows":          answer(report.Reply{Text: "1 row.", Rows: &report.Rows{Columns: []string{"id", "net"}, Rows: [][]sqltext.Value{{sqltext.IntValue(9007199254740993), {}}}}}),
+		"audit":         answer(report.Reply{Text: "1 request.", Audit: []report.AuditEntry{{At: start, By: "lead", Via: "slack", Command: run, Outcome: report.Started, Run: "42", RunStatus: report.Failed}}}),
+		"login":         answer(report.Reply{Text: "It works once.", Link: "https://bot.example.com/login?token=a&b"}),
+	} {
+		golden(t, name, "notification: "+m.Text+"\n\n"+posted(t, m).Shown()+"\n")
+	}
+	blocks, _ := json.MarshalIndent(layout.Failure{Run: failed()}.Message().Blocks, "", "  ")
+	golden(t, "failure.json", string(blocks)+"\n")
+}
+
+func TestViewsMatchTheirGoldenFiles(t *testing.T) {
+	golden(t, "home", viewed(t, layout.Home{Active: []report.Run{*running()}, Recent: []report.Run{*failed()}, Jobs: []report.Job{job()}}.View()).Shown()+"\n")
+	form, err := layout.Form{Command: command.Command{Verb: command.Run, Job: "a-job-with-a-name-too-long-for-a-title"}}.View([]report.Parameter{
+		{Name: "day", Type: "date"}, {Name: "at", Type: "timestamp"}, {Name: "n", Type: "integer"}, {Name: "full", Type: "boolean"},
+		{Name: "mode", Enum: []sqltext.Value{sqltext.TextValue("a")}}, {Name: "odd", Enum: []sqltext.Value{sqltext.TextValue("")}}, {Name: "store", Type: "string"},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	golden(t, "form", viewed(t, form).Shown()+"\n")
+}
+
+func TestTenYearsFitOneMessageWithACellPerDay(t *testing.T) {
+	shown := posted(t, layout.Backfill(backfill(3650), "")).Shown()
+	cells := 0
+	for line := range strings.Lines(shown) {
+		if first, row, _ := strings.Cut(strings.TrimSpace(line), " "); len(first) == len(time.DateOnly) && strings.Trim(row, "#0R.") == "" {
+			cells += len(row)
+		}
+	}
+	if cells != 3650 || !strings.Contains(shown, "[Cancel]") {
+		t.Errorf("%d cells in:\n%s", cells, shown)
+	}
+}
+
+func TestAHugeRunShowsWhatFailedAndCountsTheRest(t *testing.T) {
+	r := failed()
+	culprit := r.Tasks[2]
+	r.Tasks = nil
+	for i := range 2000 {
+		r.Tasks = append(r.Tasks, report.Task{Name: fmt.Sprint("task-", i), Status: report.Completed, StartedAt: at(0), FinishedAt: at(500)})
+	}
+	r.Tasks[1999] = culprit
+	shown := posted(t, layout.Run(r, "", start)).Shown()
+	if !strings.Contains(shown, "❌ `░░░░░░████` dq-silver") || !strings.Contains(shown, "Not shown: 1960 completed") {
+		t.Error(shown)
+	}
+}
+
+func TestAThousandJobsFit(t *testing.T) {
+	home := layout.Home{}
+	for range 1000 {
+		home.Jobs, home.Active, home.Recent = append(home.Jobs, job()), append(home.Active, *running()), append(home.Recent, *failed())
+	}
+	for _, shown := range []string{viewed(t, home.View()).Shown(), posted(t, layout.Reply(report.Reply{Text: "Jobs", Jobs: home.Jobs}, start)).Shown()} {
+		if !strings.Contains(shown, "… and 9") {
+			t.Error("it does not count the jobs left out:\n", shown)
+		}
+	}
+}
+
+func TestForeignTextTakesNoStyle(t *testing.T) {
+	for text, want := range map[string]string{
+		"net_revenue and gross_revenue, 2 * 3 * 4": "net_revenue and gross_revenue, 2 * 3 * 4",
+		"*bold* `code` <a|b> &lt;":                 "\u200b*\u200bbold\u200b*\u200b ˋcodeˋ &lt;a|b&gt; &amp;lt;",
+	} {
+		if got := posted(t, layout.Plain(text)).Shown(); got != want {
+			t.Errorf("%q is shown as %q", text, got)
+		}
+	}
+}
+
+func TestAnyTextStaysWithinLimitsAndPingsNobody(t *testing.T) {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		t.Fatal(err)
+	}
+	pieces := rapid.SampledFrom([]string{"<!channel>", "<@U1>", "&", "```", "`", "*a* ", "数据", "😀", "\n", " ", "\x00", "\xff", `"`, "x"})
+	rapid.Check(t, func(t *rapid.T) {
+		text := func() string {
+			return strings.Repeat(strings.Join(rapid.SliceOfN(pieces, 0, 4).Draw(t, "pieces"), ""), rapid.SampledFrom([]int{1, 30, 1000}).Draw(t, "times"))
+		}
+		r, j := failed(), job()
+		r.Job, r.Summary, r.Trigger.By, r.Notes, r.Differences = text(), text(), text(), []string{text(), text()}, []string{text()}
+		r.Parameters = sqltext.Values{"p": sqltext.TextValue(text())}
+		r.Failure.Message, r.Failure.Kind, r.Failure.Advice = text(), text(), text()
+		r.Tasks[0].Name, r.Tasks[0].Detail, r.Tasks[1].Warnings, r.Tasks[2].Statements[1].SQL = text(), text(), []string{text()}, text()
+		r.Tables[0], r.Actions[0].Label = report.Table{Name: text(), Text: text()}, "x"+text()
+		j.Description, j.Lineage[0].Table, j.Parameters[0].Description = text(), text(), text()
+		long := &command.Command{Verb: command.Explain, Job: "a", Parameters: r.Parameters}
+
+		failure := layout.Failure{Run: r}.Message()
+		if shown := posted(t, failure).Shown(); !strings.Contains(shown, "[Explain]") {
+			t.Fatal("the buttons gave way")
+		}
+		for _, m := range []mail.Message{
+			failure, layout.Noted(layout.Spent(failure), "x"+text()), layout.Run(r, text(), start), layout.Plain("x" + text()),
+			layout.Reply(report.Reply{Outcome: report.Answered, Text: text(), Run: r, Job: &j, Command: long, Missing: j.Parameters}, start),
+			layout.Reply(report.Reply{Outcome: report.Answered, Plan: &report.Plan{Tasks: []report.PlanTask{{Name: text(), Statements: []string{text()}}}},
+				Rows: &report.Rows{Columns: []string{text()}, Rows: [][]sqltext.Value{{sqltext.TextValue(text())}}}}, start),
+		} {
+			if pings := posted(t, m).Pings(); len(pings) > 0 {
+				t.Fatal("it pings", pings)
+			}
+		}
+	})
+}

@@ -1,0 +1,168 @@
+// Package people works out who a Slack user is to the bot, and with what rights.
+package people
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/slack-go/slack"
+	"golang.org/x/sync/singleflight"
+
+	"medallion-bot/internal/chat/slackapi"
+	"medallion-bot/internal/config"
+	"medallion-bot/internal/dispatch"
+)
+
+// Recent is how old a profile may be when it only has to answer a message. Slack allows 100 lookups a minute.
+const Recent = time.Minute
+
+// ErrBot means that the user is an app, and gets silence.
+var ErrBot = errors.New("the user is a bot")
+
+// Directory is safe for concurrent use.
+type Directory struct {
+	api         *slackapi.Client
+	log         *slog.Logger
+	listed      map[string]entry // people, by Slack id
+	groups      []entry          // admins first
+	defaultRole config.Role
+
+	lookups  singleflight.Group
+	mu       sync.Mutex
+	profiles map[string]profile
+}
+
+type entry struct {
+	name, slackID string
+	role          config.Role
+}
+
+type profile struct {
+	user *slack.User
+	zone *time.Location
+	at   time.Time
+}
+
+// IsGroup tells a user group's id from a person's.
+func IsGroup(slackID string) bool { return strings.HasPrefix(slackID, "S") }
+
+func rank(role config.Role) int {
+	return slices.Index([]config.Role{config.Viewer, config.Admin}, role)
+}
+
+// New sends nothing.
+func New(cfg *config.Config, api *slackapi.Client, log *slog.Logger) *Directory {
+	d := &Directory{api: api, log: log, listed: map[string]entry{}, defaultRole: cfg.Slack.DefaultRole, profiles: map[string]profile{}}
+	for _, name := range slices.Sorted(maps.Keys(cfg.Users)) {
+		e := entry{name, cfg.Users[name].Slack, cfg.Users[name].Role}
+		if IsGroup(e.slackID) {
+			d.groups = append(d.groups, e)
+		} else if e.slackID != "" {
+			d.listed[e.slackID] = e
+		}
+	}
+	slices.SortStableFunc(d.groups, func(a, b entry) int { return cmp.Compare(rank(b.role), rank(a.role)) })
+	return d
+}
+
+// Identify asks Slack, and waits out its failures, so that an outage never costs anyone their rights.
+// It takes a profile up to maxAge old; groups are always read afresh.
+func (d *Directory) Identify(ctx context.Context, id string, maxAge time.Duration) (dispatch.Caller, error) {
+	caller := dispatch.Caller{Name: id, Role: config.None, Via: dispatch.ViaSlack}
+	self, err := d.api.Self(ctx)
+	var p profile
+	if err == nil {
+		p, err = d.profile(ctx, id, maxAge)
+	}
+	switch {
+	case ctx.Err() != nil:
+		return caller, ctx.Err()
+	case err != nil:
+		d.log.Warn("Slack will not say who a user is, so they have no rights", "user", id, "error", err)
+		return caller, nil
+	case p.user.IsBot, id == "USLACKBOT":
+		return caller, ErrBot
+	}
+
+	caller.Name, caller.Zone = fmt.Sprintf("%s (%s)", p.user.Name, id), p.zone
+	own, isListed := d.listed[id]
+	member := isFullMember(p.user, self)
+	switch {
+	case p.user.Deleted:
+		return caller, nil
+	case isListed:
+		caller.Name, caller.Role = own.name, own.role
+	case member:
+		caller.Role = cmp.Or(d.defaultRole, config.None)
+	}
+	// Someone listed with no role is shut out, whatever their groups.
+	if member && (!isListed || own.role != config.None) {
+		caller.Role = d.raise(ctx, id, caller.Role)
+	}
+	return caller, ctx.Err()
+}
+
+func isFullMember(u *slack.User, self *slack.AuthTestResponse) bool {
+	ours := u.TeamID == self.TeamID || self.EnterpriseID != "" && u.Enterprise.EnterpriseID == self.EnterpriseID
+	return ours && !u.IsRestricted && !u.IsUltraRestricted && !u.IsStranger
+}
+
+func (d *Directory) profile(ctx context.Context, id string, maxAge time.Duration) (profile, error) {
+	d.mu.Lock()
+	known := d.profiles[id]
+	d.mu.Unlock()
+	if time.Since(known.at) < maxAge {
+		return known, nil
+	}
+	return shared(d, id, func() (p profile, err error) {
+		if err = d.api.Insist(ctx, slackapi.Call{Method: "users.info"}, func() (err error) {
+			p.user, err = d.api.GetUserInfoContext(ctx, id)
+			return err
+		}); err != nil {
+			return p, err
+		}
+		p.at = time.Now()
+		p.zone, _ = time.LoadLocation(p.user.TZ) // an unknown zone is nil, which means UTC
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		d.profiles[id] = p
+		return p, nil
+	})
+}
+
+// raise returns the best role that the user's groups add to the one they have.
+func (d *Directory) raise(ctx context.Context, id string, role config.Role) config.Role {
+	for _, group := range d.groups {
+		if rank(group.role) <= rank(role) {
+			break
+		}
+		members, err := shared(d, group.slackID, func() (members []string, err error) {
+			err = d.api.Insist(ctx, slackapi.Call{Method: "usergroups.users.list"}, func() (err error) {
+				members, err = d.api.GetUserGroupMembersContext(ctx, group.slackID)
+				return err
+			})
+			return members, err
+		})
+		if err != nil && ctx.Err() == nil {
+			d.log.Warn("Slack will not list a user group, so it gives no rights", "group", group.name, "error", err)
+		}
+		if slices.Contains(members, id) {
+			return group.role
+		}
+	}
+	return role
+}
+
+// shared lets those who ask at the same moment share one lookup.
+func shared[T any](d *Directory, key string, lookup func() (T, error)) (T, error) {
+	value, err, _ := d.lookups.Do(key, func() (any, error) { return lookup() })
+	return value.(T), err
+}

@@ -1,0 +1,124 @@
+package slackapi
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+	"golang.org/x/time/rate"
+)
+
+// The methods that have a pace, and one name for what is not a method.
+const (
+	PostMessage   = "chat.postMessage"
+	PostEphemeral = "chat.postEphemeral"
+	Update        = "chat.update"
+	Replies       = "conversations.replies"
+	History       = "conversations.history"
+	BeginUpload   = "files.getUploadURLExternal"
+	ResponseURL   = "response_url"
+)
+
+// Call says which of Slack's limits a call counts against.
+type Call struct {
+	Method  string
+	Channel string // only for PostMessage, which Slack limits by channel
+	// Spare calls take only what the others leave unused.
+	Spare bool
+}
+
+// pace is a rate and a burst whose sum stays within Slack's limit over any minute.
+func pace(call Call) (perMinute float64, burst int) {
+	switch call.Method {
+	case PostMessage:
+		if call.Channel != "" {
+			return 60, 3
+		}
+		return 280, 20
+	case Update, Replies, History:
+		return 40, 9
+	case PostEphemeral, BeginUpload:
+		return 80, 19
+	default:
+		return float64(rate.Inf), 1
+	}
+}
+
+// gate lets calls through in the order they came.
+type gate struct {
+	limiter      *rate.Limiter
+	line, spares *semaphore.Weighted
+	closedUntil  atomic.Int64 // Unix nanoseconds
+}
+
+func (c *Client) gate(call Call) *gate {
+	call.Spare = false
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	g := c.gates[call]
+	if g == nil {
+		perMinute, burst := pace(call)
+		limit := rate.Limit(perMinute / 60)
+		if c.unpaced || perMinute == float64(rate.Inf) {
+			limit = rate.Inf
+		}
+		g = &gate{limiter: rate.NewLimiter(limit, burst), line: semaphore.NewWeighted(1), spares: semaphore.NewWeighted(1)}
+		c.gates[call] = g
+	}
+	return g
+}
+
+// admit waits for the call's turn, and returns the gate that a 429 closes.
+func (c *Client) admit(ctx context.Context, call Call) (*gate, error) {
+	g := c.gate(call)
+	if call.Spare {
+		if err := g.spares.Acquire(ctx, 1); err != nil {
+			return nil, err
+		}
+		defer g.spares.Release(1)
+		if !g.awaitSpare(ctx) {
+			return nil, ctx.Err()
+		}
+	}
+	if err := g.pass(ctx); err != nil || call.Channel == "" {
+		return g, err
+	}
+	return g, c.gate(Call{Method: call.Method}).pass(ctx)
+}
+
+func (g *gate) pass(ctx context.Context) error {
+	if err := g.line.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer g.line.Release(1)
+	for g.closedFor() > 0 {
+		if !Sleep(ctx, g.closedFor()) {
+			return ctx.Err()
+		}
+	}
+	return g.limiter.Wait(ctx)
+}
+
+// awaitSpare waits until half the burst is unused.
+func (g *gate) awaitSpare(ctx context.Context) bool {
+	for g.limiter.Limit() != rate.Inf {
+		short := float64(g.limiter.Burst())/2 + 1 - g.limiter.Tokens()
+		wait := max(g.closedFor(), time.Duration(short/float64(g.limiter.Limit())*float64(time.Second)))
+		if wait <= 0 {
+			break
+		}
+		if !Sleep(ctx, wait) {
+			return false
+		}
+	}
+	return true
+}
+
+func (g *gate) closedFor() time.Duration { return time.Until(time.Unix(0, g.closedUntil.Load())) }
+
+func (g *gate) pause(d time.Duration) {
+	if d > g.closedFor() {
+		g.closedUntil.Store(time.Now().Add(d).UnixNano())
+	}
+}

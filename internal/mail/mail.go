@@ -1,0 +1,174 @@
+// Package mail holds the durable records of talking to Slack: what came in, and what is owed.
+package mail
+
+import (
+	"encoding/json"
+	"slices"
+	"time"
+
+	"medallion-bot/internal/command"
+)
+
+// Place is where a run reports.
+type Place struct {
+	Channel string `json:"channel"`          // a user's id stands for the direct messages with them
+	Thread  string `json:"thread,omitempty"` // the root's ts; empty to post a new root
+	User    string `json:"user,omitempty"`   // the Slack id of who asked
+}
+
+// Conversation names the thread for dispatch; it is empty outside a thread.
+func (p Place) Conversation() string {
+	if p.Thread == "" {
+		return ""
+	}
+	return "slack:" + p.Channel + ":" + p.Thread
+}
+
+// Message is laid out and escaped, ready to post.
+type Message struct {
+	Text   string            `json:"text"` // for notifications and screen readers
+	Blocks []json.RawMessage `json:"blocks,omitempty"`
+}
+
+// Posted is where a message of the bot's stands.
+type Posted struct {
+	Channel string `json:"channel"`
+	Thread  string `json:"thread,omitempty"`
+	TS      string `json:"ts"`
+}
+
+// Under is the place for what follows the message: its thread, or else a new thread on it.
+func (p Posted) Under() Place {
+	if p.Thread != "" {
+		return Place{Channel: p.Channel, Thread: p.Thread}
+	}
+	return Place{Channel: p.Channel, Thread: p.TS}
+}
+
+// Letter is a request that was acknowledged to Slack, and stays in the inbox until it is answered.
+type Letter struct {
+	ID    string    `json:"id"`  // set by the store; sorts by age
+	Key   string    `json:"key"` // the same for every copy that Slack delivers
+	At    time.Time `json:"at"`
+	Kind  Kind      `json:"kind"`
+	Place Place     `json:"place"`
+	// Root is set for a message that has no replies yet, and so no thread in which an ephemeral message would show.
+	Root bool `json:"root,omitempty"`
+
+	Text    string           `json:"text,omitempty"` // as Slack sent it, markup and all
+	Command *command.Command `json:"command,omitempty"`
+	Pending string           `json:"pending,omitempty"` // what a Confirm, Approve or Decline button decides
+	Yes     bool             `json:"yes,omitempty"`
+	// Target is what a button acts on: all presses with one target make one action.
+	Target string `json:"target,omitempty"`
+	// Spent is the button's message as it should read once the button has acted.
+	Spent *Edit `json:"spent,omitempty"`
+}
+
+// Kind is how a Letter was made.
+type Kind string
+
+const (
+	Typed      Kind = "message"
+	Slash      Kind = "slash"
+	Button     Kind = "button"
+	HomeButton Kind = "home"
+	Form       Kind = "form"
+)
+
+// Edit replaces a message.
+type Edit struct {
+	Of      Posted  `json:"of"`
+	Message Message `json:"message"`
+}
+
+// Notice is a report that Slack is owed. It is committed with its run, and stays until the final state is delivered.
+type Notice struct {
+	ID      string    `json:"id"` // set by the store; sorts by age
+	At      time.Time `json:"at"`
+	Subject string    `json:"subject,omitempty"` // a run or back-fill, whose present state is what gets posted
+	Text    string    `json:"text,omitempty"`    // with a subject, the reply that started it; else all there is to say
+	Place   Place     `json:"place"`
+	// Unattended is set for a run that nobody asked for in Slack.
+	Unattended *Unattended `json:"unattended,omitempty"`
+
+	Reply  *Reply  `json:"reply,omitempty"`
+	Edit   *Edit   `json:"edit,omitempty"`
+	News   *News   `json:"news,omitempty"`
+	Posted *Posted `json:"posted,omitempty"` // the subject's message, once there is one to edit
+}
+
+// Unattended is the job's `notify`, as it stood when the run was made.
+type Unattended struct {
+	Mention  []string `json:"mention,omitempty"` // Slack ids of people and groups
+	Failure  bool     `json:"failure,omitempty"`
+	Recovery bool     `json:"recovery,omitempty"`
+	Success  bool     `json:"success,omitempty"`
+}
+
+// Reply is an answer that is posted once and not kept current.
+type Reply struct {
+	Message   Message `json:"message"`
+	Ephemeral bool    `json:"ephemeral,omitempty"` // shown to the asker alone
+	Pending   string  `json:"pending,omitempty"`   // the command that its buttons decide
+	Approval  bool    `json:"approval,omitempty"`  // admins must see it, so it is of no use in private
+	Picture   string  `json:"picture,omitempty"`   // the run whose timeline follows it
+}
+
+// News is what the end of a notice's subject means for a job that nobody is watching.
+type News struct {
+	Event    Event    `json:"event"`
+	Incident string   `json:"incident,omitempty"`
+	Repaired []string `json:"repaired,omitempty"` // days
+	Failing  []string `json:"failing,omitempty"`  // days that are still to be repaired
+}
+
+// Event is a kind of News.
+type Event string
+
+const (
+	Succeeded Event = "succeeded"
+	Opened    Event = "opened"
+	Repeated  Event = "repeated"
+	Eased     Event = "eased" // some of the failed days were repaired
+	Resolved  Event = "resolved"
+)
+
+// Incident is one failure of an unattended job, however often it recurs, until a success repairs it.
+type Incident struct {
+	ID        string     `json:"id"` // JOB/NOTICE, so that a job's incidents lie together
+	Job       string     `json:"job"`
+	Signature string     `json:"signature"` // equal for the same failure
+	Task      string     `json:"task,omitempty"`
+	Headline  string     `json:"headline"`
+	Run       string     `json:"run"` // the first to fail
+	Channel   string     `json:"channel"`
+	Notify    Unattended `json:"notify"`
+	// Days holds when each unrepaired day last failed. It is empty once the incident is resolved.
+	Days   map[string]time.Time `json:"days,omitempty"`
+	LastAt time.Time            `json:"last_at"`
+	Posted *Posted              `json:"posted,omitempty"` // the root of its thread
+}
+
+// Batch is changes to the mail, made in one commit.
+type Batch struct {
+	Answered  []string // letters, by id
+	Notices   []Notice // one with no id is new
+	Delivered []string // notices, by id
+	Incidents []Incident
+	Closed    []string // incidents, by id
+}
+
+// Empty reports whether there is nothing to commit.
+func (b Batch) Empty() bool {
+	return len(b.Answered)+len(b.Notices)+len(b.Delivered)+len(b.Incidents)+len(b.Closed) == 0
+}
+
+// Then is b followed by next.
+func (b Batch) Then(next Batch) Batch {
+	return Batch{
+		Answered: slices.Concat(b.Answered, next.Answered),
+		Notices:  slices.Concat(b.Notices, next.Notices), Delivered: slices.Concat(b.Delivered, next.Delivered),
+		Incidents: slices.Concat(b.Incidents, next.Incidents), Closed: slices.Concat(b.Closed, next.Closed),
+	}
+}
