@@ -1,0 +1,118 @@
+// Package coretest runs a real Core on DuckDB and bbolt for the tests of the ways in.
+package coretest
+
+import (
+	"bytes"
+	"context"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"medallion-bot/internal/config"
+	"medallion-bot/internal/core"
+	"medallion-bot/internal/dispatch"
+	"medallion-bot/internal/engine"
+	"medallion-bot/internal/engine/duckdb"
+	"medallion-bot/internal/store"
+)
+
+const baseConfig = `data_dir: .bot
+jobs_dir: jobs
+datasources:
+  warehouse: {type: duckdb, show_rows: true}
+`
+
+// Bot is a running Core in a temporary folder.
+type Bot struct {
+	*core.Core
+	Config *config.Config
+	wire
+
+	t    testing.TB
+	open bool
+}
+
+// Start writes bot.yaml and jobs/NAME.yaml, and serves until the test ends. extraConfig is appended to a bot.yaml that
+// ends in a DuckDB datasource `warehouse`, so it can add datasources, users, slack, webhook_secrets and public_url.
+func Start(t testing.TB, extraConfig string, jobs map[string]string) *Bot {
+	t.Helper()
+	dir := t.TempDir()
+	b := &Bot{t: t}
+	path := filepath.Join(dir, "bot.yaml")
+	b.must(os.WriteFile(path, []byte(baseConfig+extraConfig), 0o600))
+	b.must(os.Mkdir(filepath.Join(dir, "jobs"), 0o700))
+	var err error
+	b.Config, err = config.Load(path, []engine.Driver{duckdb.Driver})
+	b.must(err)
+	for name, source := range b.Config.Datasources {
+		source.Settings = watched{source.Settings.(*duckdb.Settings), &b.wire}
+		b.Config.Datasources[name] = source
+	}
+	for name, source := range jobs {
+		b.WriteJob(name, source)
+	}
+	b.Open(core.Serving)
+	t.Cleanup(func() {
+		b.Stop()
+		db, err := store.Open(b.Config.DataDir)
+		b.must(err)
+		b.must(db.Check())
+		b.must(db.Close())
+	})
+	return b
+}
+
+func (b *Bot) must(err error) {
+	b.t.Helper()
+	if err != nil {
+		b.t.Fatal(err)
+	}
+}
+
+// Open starts a new Core on the folder.
+func (b *Bot) Open(mode core.Mode) {
+	b.t.Helper()
+	var err error
+	b.Core, err = core.Open(b.Config, mode, slog.New(slog.NewTextHandler(b.t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn})))
+	b.must(err)
+	b.open = true
+}
+
+// Stop closes the Core, giving running statements no time.
+func (b *Bot) Stop() {
+	now, cancel := context.WithCancel(context.Background())
+	cancel()
+	b.must(b.Close(now))
+}
+
+// Close is Core.Close, once.
+func (b *Bot) Close(ctx context.Context) error {
+	if !b.open {
+		return nil
+	}
+	b.open = false
+	return b.Core.Close(ctx)
+}
+
+// Restart closes the Core at once, and opens a new one on the same folder.
+func (b *Bot) Restart() {
+	b.t.Helper()
+	b.Stop()
+	b.Open(core.Serving)
+}
+
+// Crash stops the Core and puts the store back as it was at this moment, which is what kill -9 leaves. Call Open next.
+func (b *Bot) Crash() {
+	b.t.Helper()
+	var copied bytes.Buffer
+	b.must(b.Dispatcher.Backup(dispatch.Caller{Name: config.Operator, Via: dispatch.ViaCLI}, &copied))
+	b.Stop()
+	b.must(os.WriteFile(filepath.Join(b.Config.DataDir, store.FileName), copied.Bytes(), 0o600))
+}
+
+// WriteJob adds or replaces jobs/NAME.yaml.
+func (b *Bot) WriteJob(name, source string) {
+	b.t.Helper()
+	b.must(os.WriteFile(filepath.Join(b.Config.JobsDir, name+".yaml"), []byte(source), 0o600))
+}

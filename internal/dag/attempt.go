@@ -1,0 +1,219 @@
+package dag
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"medallion-bot/internal/sqltext"
+)
+
+// launch begins an attempt. Its first statement is recorded as running at once, which saves a commit per task.
+func (m *Machine) launch(i int, now Instant) {
+	if at := slices.Index(m.ready, i); at == 0 {
+		m.ready = m.ready[1:]
+	} else {
+		m.ready = slices.Delete(m.ready, at, at+1)
+	}
+	t := m.task(i)
+	if len(t.Statements) > 0 {
+		m.changes.Retried = append(m.changes.Retried, i)
+	}
+	if t.StartedAt.IsZero() {
+		t.StartedAt = now.Time
+	}
+	t.Attempts++
+	t.Status, t.StartStep, t.RetryAt = Running, now.Step, time.Time{}
+	t.Result, t.Failure = Result{}, nil
+
+	var err error
+	if t.Statements, err = m.render(i); err != nil {
+		m.conclude(i, Failed, &Failure{Class: NotRun, Message: err.Error()}, now)
+		return
+	}
+	started := false
+	for k := range t.Statements {
+		if s := m.statement(i, k); s.Status == Pending && !started {
+			s.Status, started = Running, true
+		}
+	}
+	m.inFlight++
+	m.effects = append(m.effects, Execute{i})
+}
+
+func (m *Machine) render(i int) ([]Statement, error) {
+	templates, scope := m.Job.Tasks[i].Statements, m.Scope()
+	statements := make([]Statement, len(templates))
+	for k, template := range templates {
+		sql, err := template.Render(scope)
+		if err != nil {
+			return nil, fmt.Errorf("Statement %d could not be filled in: %w", k+1, err)
+		}
+		statements[k] = Statement{SQL: sql, Outcome: Outcome{Status: Pending}}
+		if len(template.Uses.Tasks) > 0 {
+			statements[k].Public = template.RenderPublic(scope)
+		}
+		if !m.Run.Tasks[i].Sends(template) {
+			statements[k].Status = Skipped
+		}
+	}
+	return statements, nil
+}
+
+// Sends reports whether an attempt at the task includes one of its statements.
+func (t *Task) Sends(statement *sqltext.Template) bool {
+	return !t.CheckOnly || len(statement.Effects.Writes) == 0 && (!statement.Effects.Unknown || statement.Effects.Query)
+}
+
+func (m *Machine) wait(e Wait) {
+	m.task(e.Task).Waiting = e.Reason
+	if e.Unsent {
+		m.record(e.Task, nil)
+	}
+}
+
+func (m *Machine) send(e Send) {
+	m.record(e.Task, e.Previous)
+	if t := &m.Run.Tasks[e.Task]; e.Statement == len(t.Statements) {
+		t.Statements = append(t.Statements, Statement{SQL: e.SQL})
+	}
+	m.statement(e.Task, e.Statement).Status = Running
+}
+
+// record gives the running statement its outcome. With none, the statement was never sent.
+func (m *Machine) record(i int, outcome *Outcome) {
+	if k := runningStatement(&m.Run.Tasks[i]); k >= 0 {
+		if outcome == nil {
+			outcome = &Outcome{Status: Pending}
+		}
+		m.statement(i, k).Outcome = *outcome
+	}
+}
+
+func runningStatement(t *Task) int {
+	return slices.IndexFunc(t.Statements, func(s Statement) bool { return s.Status == Running })
+}
+
+func (m *Machine) finish(e Finish, now Instant) {
+	m.inFlight--
+	m.record(e.Task, e.Last)
+	m.task(e.Task).Result = e.Result
+	m.endAttempt(e.Task, e.Failure, now)
+}
+
+func (m *Machine) endAttempt(i int, failure *Failure, now Instant) {
+	t, spec := m.task(i), m.Job.Tasks[i]
+	t.Waiting = ""
+	unsent := !slices.ContainsFunc(t.Statements, func(s Statement) bool { return s.Status != Pending && s.Status != Skipped })
+	for k := range t.Statements {
+		if t.Statements[k].Status == Pending {
+			m.statement(i, k).Status = Skipped
+		}
+	}
+	switch {
+	case failure == nil:
+		m.conclude(i, Completed, nil, now)
+	case failure.Class == RuleFailed:
+		m.conclude(i, Failed, failure, now)
+	case m.stopping():
+		m.conclude(i, m.stoppedAs(), m.stopFailure(failure), now)
+	case failure.Class == Interrupted && unsent: // nothing can be repeated, so it costs no retry
+		t.Attempts--
+		m.retry(i, failure, now.Time, now)
+	case t.Attempts > spec.Retries:
+		m.conclude(i, Failed, failure, now)
+	default:
+		m.retry(i, failure, now.Time.Add(spec.RetryDelay), now)
+	}
+}
+
+// stopFailure is what to say of an attempt that ended badly while the run was stopping.
+func (m *Machine) stopFailure(failure *Failure) *Failure {
+	switch {
+	case failure.Class != Stopped:
+		return failure
+	case m.Run.TimedOut:
+		return m.overdue()
+	default:
+		return nil
+	}
+}
+
+func (m *Machine) retry(i int, failure *Failure, at time.Time, now Instant) {
+	t := m.task(i)
+	t.Failure, t.RetryAt = failure, at
+	m.awaitRetry(i, now)
+}
+
+func (m *Machine) awaitRetry(i int, now Instant) {
+	if m.Run.Tasks[i].RetryAt.After(now.Time) {
+		m.retrying = append(m.retrying, i)
+	} else {
+		m.ready = append(m.ready, i)
+	}
+}
+
+// conclude ends a task that had started, and moves the graph on.
+func (m *Machine) conclude(i int, status Status, failure *Failure, now Instant) {
+	m.close(i, status, failure, now)
+	if status == Failed {
+		m.failFast(now)
+	}
+	m.passDown(i, now)
+}
+
+func (m *Machine) close(i int, status Status, failure *Failure, now Instant) {
+	t := m.task(i)
+	t.Status, t.Failure, t.RetryAt, t.FinishedAt, t.EndStep = status, failure, time.Time{}, now.Time, now.Step
+	if failure == nil {
+		return
+	}
+	// An outcome in doubt leads over any other failure: it must be checked before anything is run again.
+	inDoubt := failure.Class == OutcomeUnknown && (m.Run.Failure == nil || m.Run.Failure.Class != OutcomeUnknown)
+	if inDoubt || status == Failed && m.Run.Failure == nil {
+		first := *failure
+		if m.Run.TimedOut && !inDoubt {
+			first = *m.overdue()
+		}
+		first.Task = t.Name
+		m.Run.Failure, m.changes.Header = &first, true
+	}
+}
+
+func (m *Machine) recover(now Instant) {
+	var started []int
+	for i := range m.Run.Tasks {
+		if m.Run.Tasks[i].Status == Running {
+			started = append(started, i)
+		}
+	}
+	m.note("The bot restarted during this run.")
+	m.derive(now)
+	for _, i := range started {
+		t := &m.Run.Tasks[i]
+		if !t.RetryAt.IsZero() {
+			m.awaitRetry(i, now)
+			continue
+		}
+		if k := runningStatement(t); k >= 0 {
+			m.statement(i, k)
+		}
+		m.endAttempt(i, cutOff(t), now)
+	}
+}
+
+// cutOff marks the statement that a crash caught, and says what is known of the attempt.
+func cutOff(t *Task) *Failure {
+	k := runningStatement(t)
+	if k < 0 {
+		return &Failure{Class: Interrupted, Message: "The bot stopped while the task was waiting; no statement was running."}
+	}
+	known := ""
+	if k > 0 {
+		known = " The statements before it had ended."
+	}
+	failure := &Failure{Class: OutcomeUnknown,
+		Message: fmt.Sprintf("The bot stopped during statement %d, so its outcome is unknown: it may or may not have committed.%s", k+1, known)}
+	t.Statements[k].Status, t.Statements[k].Failure = Failed, failure
+	return failure
+}

@@ -1,0 +1,49 @@
+package dag
+
+import (
+	"time"
+
+	"medallion-bot/internal/sqltext"
+)
+
+// Backfill is a range of days, loaded one run at a time. Its days are stored beside it.
+type Backfill struct {
+	ID            uint64         `json:"id"`
+	Job           string         `json:"job"`
+	Version       string         `json:"version"`
+	Status        Status         `json:"status"`
+	From          string         `json:"from"`
+	To            string         `json:"to"`
+	Parameters    sqltext.Values `json:"parameters,omitempty"`
+	DateParameter string         `json:"date_parameter,omitempty"`
+	Trigger       Trigger        `json:"trigger"`
+	CreatedAt     time.Time      `json:"created_at"`
+	FinishedAt    time.Time      `json:"finished_at,omitzero"`
+	CancelledBy   string         `json:"cancelled_by,omitempty"`
+
+	Current    uint64 `json:"current"` // its latest run: the one under way, or the one that it stopped at
+	OpeningRun uint64 `json:"opening_run,omitempty"`
+	ClosingRun uint64 `json:"closing_run,omitempty"`
+}
+
+// Day is what is known of one day of a job, or of a back-fill.
+type Day struct {
+	Day    string `json:"day"`
+	Status Status `json:"status"` // of its run
+	Run    uint64 `json:"run,omitempty"`
+	Empty  bool   `json:"empty,omitempty"`
+	// OpenSince is the step at which a back-fill loaded it without the closing tasks. It is unchecked until they pass after that.
+	OpenSince uint64 `json:"open_since,omitempty"`
+}
+
+// Unchecked reports whether the day still waits for the closing tasks, which last began a passing run at the step closed.
+func (d Day) Unchecked(closed uint64) bool { return d.Status == Completed && d.OpenSince > closed }
+
+// Dates lists the days from one date to another, both included. Both are YYYY-MM-DD.
+func Dates(from, to time.Time) []string {
+	var dates []string
+	for day := from; !day.After(to); day = day.AddDate(0, 0, 1) {
+		dates = append(dates, day.Format(time.DateOnly))
+	}
+	return dates
+}

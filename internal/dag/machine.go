@@ -1,0 +1,247 @@
+package dag
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"medallion-bot/internal/job"
+)
+
+// ErrIllegal marks an event that the run's state does not allow. The run is left as it was.
+var ErrIllegal = errors.New("illegal transition")
+
+// Machine moves one run. Everything in it but Run is derived, so it can be rebuilt after a crash.
+type Machine struct {
+	Job *job.Job
+	Run *Run
+
+	nodes    []node
+	byName   map[string]int
+	open     int   // tasks that have not been passed down to their children
+	ready    []int // may launch now
+	retrying []int // between attempts, until RetryAt
+	inFlight int
+	halted   bool // no further task starts
+	changes  Changes
+	effects  []Effect
+}
+
+// New returns the machine of a queued or running run.
+func New(j *job.Job, run *Run) *Machine { return &Machine{Job: j, Run: run} }
+
+// Apply moves the run. A run that was already running when New was called takes Recover first.
+func (m *Machine) Apply(e Event, now Instant) ([]Effect, error) {
+	if !m.allows(e) {
+		return nil, fmt.Errorf("%w: %T in run %d, which is %s", ErrIllegal, e, m.Run.ID, m.Run.Status)
+	}
+	m.effects = nil
+	switch e := e.(type) {
+	case Begin:
+		m.Run.Status, m.Run.StartedAt, m.Run.StartStep = Running, now.Time, now.Step
+		m.changes.Header = true
+		m.derive(now)
+	case Recover:
+		m.recover(now)
+	case Launch:
+		m.launch(e.Task, now)
+	case Wait:
+		m.wait(e)
+	case Send:
+		m.send(e)
+	case Finish:
+		m.finish(e, now)
+	case Tick:
+		m.tick(now)
+	case Cancel:
+		m.cancel(e.By, now)
+	}
+	if m.Run.Status == Running && m.open == 0 {
+		m.end(now)
+	}
+	return m.effects, nil
+}
+
+func (m *Machine) allows(e Event) bool {
+	moving := m.Run.Status == Running && m.nodes != nil
+	switch e := e.(type) {
+	case Begin:
+		return m.Run.Status == Queued
+	case Recover:
+		return m.Run.Status == Running && m.nodes == nil
+	case Cancel:
+		return moving || m.Run.Status == Queued
+	case Launch:
+		return moving && m.inFlight < m.Job.Concurrency && slices.Contains(m.ready, e.Task)
+	case Wait:
+		return moving && m.attempting(e.Task)
+	case Send:
+		return moving && m.attempting(e.Task) && e.Statement <= len(m.Run.Tasks[e.Task].Statements)
+	case Finish:
+		return moving && m.attempting(e.Task)
+	default:
+		return moving
+	}
+}
+
+func (m *Machine) attempting(i int) bool {
+	return m.Run.Tasks[i].Status == Running && m.Run.Tasks[i].RetryAt.IsZero()
+}
+
+// Ready returns the next task to launch among those that fit, if the job's concurrency allows one.
+func (m *Machine) Ready(fits func(*job.Task) bool) (task int, ok bool) {
+	if m.inFlight < m.Job.Concurrency {
+		for _, i := range m.ready {
+			if fits(m.Job.Tasks[i]) {
+				return i, true
+			}
+		}
+	}
+	return 0, false
+}
+
+// WakeAt is when the run next needs a Tick, or the zero time.
+func (m *Machine) WakeAt() time.Time {
+	if m.Run.Status != Running || m.stopping() {
+		return time.Time{}
+	}
+	at := m.Run.StartedAt.Add(m.Job.MaxDuration)
+	for _, i := range m.retrying {
+		if retryAt := m.Run.Tasks[i].RetryAt; retryAt.Before(at) {
+			at = retryAt
+		}
+	}
+	return at
+}
+
+// TakeChanges returns what has changed since it was last called.
+func (m *Machine) TakeChanges() Changes {
+	changes := m.changes
+	m.changes = Changes{}
+	slices.Sort(changes.Tasks)
+	changes.Tasks = slices.Compact(changes.Tasks)
+	changes.Statements = slices.Compact(changes.Statements)
+	return changes
+}
+
+// task returns a task in order to change it.
+func (m *Machine) task(i int) *Task {
+	m.changes.Tasks = append(m.changes.Tasks, i)
+	return &m.Run.Tasks[i]
+}
+
+// statement returns a statement in order to change it.
+func (m *Machine) statement(task, index int) *Statement {
+	m.changes.Statements = append(m.changes.Statements, StatementRef{task, index})
+	return &m.Run.Tasks[task].Statements[index]
+}
+
+func (m *Machine) note(sentence string) {
+	m.Run.Note(sentence)
+	m.changes.Header = true
+}
+
+func (m *Machine) stopping() bool { return m.Run.CancelledBy != "" || m.Run.TimedOut }
+
+func (m *Machine) tick(now Instant) {
+	if m.stopping() {
+		return
+	}
+	if !now.Time.Before(m.Run.StartedAt.Add(m.Job.MaxDuration)) {
+		m.Run.TimedOut = true
+		m.stop(now)
+		return
+	}
+	m.retrying = slices.DeleteFunc(m.retrying, func(i int) bool {
+		due := !m.Run.Tasks[i].RetryAt.After(now.Time)
+		if due {
+			m.ready = append(m.ready, i)
+		}
+		return due
+	})
+}
+
+func (m *Machine) cancel(by string, now Instant) {
+	if m.stopping() {
+		return
+	}
+	m.Run.CancelledBy = by
+	if m.Run.Status == Queued {
+		m.Run.Status = Running // for this step alone: with every task cancelled, Apply ends it
+		m.derive(now)
+	}
+	m.stop(now)
+}
+
+// stop halts the running attempts, and ends every task that waits for its turn or for a retry.
+func (m *Machine) stop(now Instant) {
+	m.changes.Header = true
+	m.halted = true
+	waiting := append(m.ready, m.retrying...)
+	m.ready, m.retrying = nil, nil
+	for _, i := range waiting {
+		if t := m.task(i); t.Status == Running {
+			m.conclude(i, m.stoppedAs(), t.Failure, now)
+		} else {
+			m.holdBack(i)
+			m.passDown(i, now)
+		}
+	}
+	for i := range m.Run.Tasks {
+		if m.attempting(i) {
+			m.effects = append(m.effects, Halt{i})
+		}
+	}
+}
+
+// stoppedAs is the state of a task that the run's stop cut short.
+func (m *Machine) stoppedAs() Status {
+	if m.Run.TimedOut {
+		return Failed
+	}
+	return Cancelled
+}
+
+func (m *Machine) end(now Instant) {
+	run := m.Run
+	m.changes.Header = true
+	run.FinishedAt = now.Time
+	switch {
+	case !slices.ContainsFunc(run.Tasks, func(t Task) bool { return t.Owed() }):
+		run.Status, run.Empty = Completed, loadedNothing(m.Job, run)
+		if run.CancelledBy != "" {
+			run.Note("The cancel came too late: every task had completed, and its work is committed.")
+		}
+	case run.CancelledBy != "":
+		run.Status = Cancelled
+	default:
+		run.Status = Failed
+		if run.Failure == nil {
+			run.Failure = m.overdue()
+		}
+	}
+}
+
+func (m *Machine) overdue() *Failure {
+	return &Failure{Class: Timeout, Message: fmt.Sprintf("The run passed its limit of %g minutes (max_duration_minutes), and was stopped.", m.Job.MaxDuration.Minutes())}
+}
+
+// Abandon fails a run that cannot go on at all, and so needs no job.
+func Abandon(run *Run, reason string, now Instant) {
+	run.Status, run.FinishedAt = Failed, now.Time
+	run.Failure = &Failure{Class: NotRun, Message: reason}
+	for i := range run.Tasks {
+		t := &run.Tasks[i]
+		switch t.Status {
+		case Pending:
+			t.Status, t.SkipReason = Skipped, FailFast
+		case Running:
+			if t.RetryAt.IsZero() {
+				t.Failure = cutOff(t)
+			}
+			t.Status, t.RetryAt, t.Waiting, t.FinishedAt, t.EndStep = Failed, time.Time{}, "", now.Time, now.Step
+		default:
+		}
+	}
+}

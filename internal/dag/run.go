@@ -1,0 +1,209 @@
+// Package dag is the state machine of a run: run + event + time gives run + effects.
+// It has no clock, goroutine or I/O. Its records are also the store's format, so a JSON name here never changes.
+package dag
+
+import (
+	"slices"
+	"time"
+
+	"medallion-bot/internal/sqltext"
+)
+
+// Status is the state of a run, back-fill, task or statement.
+type Status string
+
+const (
+	Pending   Status = "pending"
+	Queued    Status = "queued"
+	Running   Status = "running"
+	Completed Status = "completed"
+	Failed    Status = "failed"
+	Cancelled Status = "cancelled"
+	Skipped   Status = "skipped"
+)
+
+// Ended reports whether the state is final.
+func (s Status) Ended() bool { return s != Pending && s != Queued && s != Running }
+
+// SkipReason is why a task did not run.
+type SkipReason string
+
+const (
+	UpstreamFailed SkipReason = "upstream_failed"
+	FailFast       SkipReason = "fail_fast"
+	Condition      SkipReason = "condition"
+	NotSelected    SkipReason = "not_selected"
+)
+
+// Instant is when an event happens. Step counts commits, and orders events even when the clock is set back.
+type Instant struct {
+	Time time.Time
+	Step uint64
+}
+
+// Run is one run of a job. Tasks are in the order of the job version that it began with.
+type Run struct {
+	ID         uint64         `json:"id"`
+	Job        string         `json:"job"`
+	Version    string         `json:"version"`
+	Status     Status         `json:"status"`
+	Parameters sqltext.Values `json:"parameters,omitempty"`
+	RunDate    string         `json:"run_date"`
+	Day        string         `json:"day"`
+	Undated    bool           `json:"undated,omitempty"` // the job reads no date, so Day tells its runs apart by nothing
+	Selection  Selection      `json:"selection,omitzero"`
+	Trigger    Trigger        `json:"trigger"`
+	CreatedAt  time.Time      `json:"created_at"`
+	StartedAt  time.Time      `json:"started_at,omitzero"`
+	FinishedAt time.Time      `json:"finished_at,omitzero"`
+	StartStep  uint64         `json:"start_step,omitempty"`
+
+	RerunOf  uint64 `json:"rerun_of,omitempty"`
+	RerunAs  uint64 `json:"rerun_as,omitempty"`
+	Backfill uint64 `json:"backfill,omitempty"`
+
+	CancelledBy string        `json:"cancelled_by,omitempty"`
+	TimedOut    bool          `json:"timed_out,omitempty"`
+	Usual       time.Duration `json:"usual,omitempty"` // what such a run took before; 0 when unknown
+	Failure     *Failure      `json:"failure,omitempty"`
+	Empty       bool          `json:"empty,omitempty"`
+	Tables      []Table       `json:"tables,omitempty"`
+	Notes       []string      `json:"notes,omitempty"`
+
+	Tasks []Task `json:"-"`
+}
+
+// Trigger says who or what started a run.
+type Trigger struct {
+	Type       string `json:"type"`
+	By         string `json:"by,omitempty"`
+	ApprovedBy string `json:"approved_by,omitempty"`
+}
+
+// Task is one task of a run.
+type Task struct {
+	Name        string     `json:"name"`
+	Fingerprint string     `json:"fingerprint,omitempty"`
+	Gate        bool       `json:"gate,omitempty"`
+	Status      Status     `json:"status"`
+	SkipReason  SkipReason `json:"skip_reason,omitempty"`
+	// From is the earlier run whose result stands in for a task that this run leaves out.
+	From uint64 `json:"from,omitempty"`
+	// CheckOnly marks a gate that completed before and runs again for its rules, without its writes.
+	CheckOnly bool `json:"check_only,omitempty"`
+
+	Attempts   int       `json:"attempts,omitempty"`
+	StartedAt  time.Time `json:"started_at,omitzero"`
+	FinishedAt time.Time `json:"finished_at,omitzero"`
+	StartStep  uint64    `json:"start_step,omitempty"` // of the last attempt
+	EndStep    uint64    `json:"end_step,omitempty"`
+	RetryAt    time.Time `json:"retry_at,omitzero"` // set while a running task is between attempts
+	Waiting    string    `json:"waiting,omitempty"`
+
+	Result
+	Failure    *Failure    `json:"failure,omitempty"`
+	Statements []Statement `json:"-"`
+}
+
+// Result is what a task's attempt gave.
+type Result struct {
+	Output   sqltext.Values `json:"output,omitempty"`
+	Chosen   []string       `json:"chosen,omitempty"` // by a condition task
+	Rows     *int64         `json:"rows,omitempty"`   // touched
+	Loaded   *int64         `json:"loaded,omitempty"` // inserted or updated
+	Figures  []Figure       `json:"figures,omitempty"`
+	Warnings []string       `json:"warnings,omitempty"`
+	Waited   time.Duration  `json:"waited,omitempty"` // for the warehouse to be ready
+}
+
+// Figure is a count or measure of a medallion task.
+type Figure struct {
+	Name  string        `json:"name"`
+	Value sqltext.Value `json:"value"`
+}
+
+// Statement is one statement of a task's last attempt.
+type Statement struct {
+	SQL    string `json:"sql"`
+	Public string `json:"public,omitempty"` // set when SQL was rendered from a task's output
+	Outcome
+}
+
+// Outcome is how a statement went.
+type Outcome struct {
+	Status   Status        `json:"status"`
+	Duration time.Duration `json:"duration,omitempty"`
+	Affected *int64        `json:"affected,omitempty"`
+	Inserted *int64        `json:"inserted,omitempty"`
+	Updated  *int64        `json:"updated,omitempty"`
+	Deleted  *int64        `json:"deleted,omitempty"`
+	QueryID  string        `json:"query_id,omitempty"`
+	Failure  *Failure      `json:"failure,omitempty"`
+}
+
+// Class is the kind of a Failure.
+type Class string
+
+const (
+	RuleFailed     Class = "rule_failed"
+	SQLError       Class = "sql_error"
+	Transient      Class = "transient"
+	OutcomeUnknown Class = "outcome_unknown"
+	Interrupted    Class = "interrupted" // the bot stopped, and nothing is in doubt
+	Timeout        Class = "timeout"
+	NotRun         Class = "not_run" // it failed before any statement was sent
+	Stopped        Class = "stopped" // by a cancel
+)
+
+// Failure is why a run, task or statement did not complete.
+type Failure struct {
+	Task       string `json:"task,omitempty"`
+	Class      Class  `json:"class"`
+	Message    string `json:"message"`
+	Public     string `json:"public,omitempty"` // set when Message may quote warehouse values
+	Code       string `json:"code,omitempty"`
+	Kind       string `json:"kind,omitempty"`
+	Datasource string `json:"datasource,omitempty"` // set when the failure is an engine's
+}
+
+// Partial reports whether the run was asked to leave tasks out.
+func (r *Run) Partial() bool { return r.Selection.Task != "" }
+
+// LoadsDay reports whether the run's end decides the state of its day.
+func (r *Run) LoadsDay() bool { return r.Selection == Selection{} || r.Selection.Stage == Daily }
+
+// Task finds a task by name, or returns nil.
+func (r *Run) Task(name string) *Task {
+	if i := slices.IndexFunc(r.Tasks, func(t Task) bool { return t.Name == name }); i >= 0 {
+		return &r.Tasks[i]
+	}
+	return nil
+}
+
+// Note adds a sentence for the run's readers, once.
+func (r *Run) Note(sentence string) {
+	if !slices.Contains(r.Notes, sentence) {
+		r.Notes = append(r.Notes, sentence)
+	}
+}
+
+// LeftOut reports whether the task is outside its run, and so counts as completed for its children.
+func (t *Task) LeftOut() bool { return t.SkipReason == NotSelected }
+
+// Owed reports whether the task should have completed and did not.
+func (t *Task) Owed() bool {
+	return t.Status == Failed || t.Status == Cancelled || t.SkipReason == UpstreamFailed || t.SkipReason == FailFast
+}
+
+// Passed reports whether the task completed with no statement failing.
+func (t *Task) Passed() bool {
+	return t.Status == Completed && !slices.ContainsFunc(t.Statements, func(s Statement) bool { return s.Status == Failed })
+}
+
+// Busy is the time that the task's statements took.
+func (t *Task) Busy() (total time.Duration) {
+	for i := range t.Statements {
+		total += t.Statements[i].Duration
+	}
+	return total
+}

@@ -1,0 +1,150 @@
+package dag
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"medallion-bot/internal/job"
+	"medallion-bot/internal/sqltext"
+)
+
+// Stage is one part of a back-fill.
+type Stage string
+
+const (
+	Opening Stage = "opening" // the tasks that go once, before the days
+	Daily   Stage = "daily"
+	Closing Stage = "closing"
+)
+
+var stageOfPhase = map[job.Phase]Stage{job.BeforeDays: Opening, job.EachDay: Daily, job.AfterDays: Closing}
+
+// Selection is the part of a job that a run was asked for. The zero Selection is all of it.
+type Selection struct {
+	Task       string `json:"task,omitempty"`
+	Downstream bool   `json:"downstream,omitempty"`
+	Stage      Stage  `json:"stage,omitempty"`
+}
+
+// Tasks marks the selected tasks.
+func (s Selection) Tasks(j *job.Job) []bool {
+	selected := make([]bool, len(j.Tasks))
+	for i, spec := range j.Tasks {
+		switch {
+		case s.Stage != "":
+			selected[i] = stageOfPhase[spec.Phase] == s.Stage
+		case s.Task != "":
+			selected[i] = spec.Name == s.Task || s.Downstream && anyOf(spec.Parents, selected)
+		default:
+			selected[i] = true
+		}
+	}
+	return selected
+}
+
+// Count is how many tasks are selected.
+func (s Selection) Count(j *job.Job) (n int) {
+	for _, selected := range s.Tasks(j) {
+		if selected {
+			n++
+		}
+	}
+	return n
+}
+
+func anyOf(indexes []int, marks []bool) bool {
+	return slices.ContainsFunc(indexes, func(i int) bool { return marks[i] })
+}
+
+// NewRun returns a queued run of the selected tasks.
+func NewRun(j *job.Job, parameters sqltext.Values, runDate string, selection Selection) *Run {
+	run := &Run{
+		Job: j.Name, Version: j.Version, Status: Queued, Parameters: parameters, RunDate: runDate, Day: runDate,
+		Selection: selection, Tasks: make([]Task, len(j.Tasks)),
+	}
+	run.Undated = Undated(j)
+	if dates := j.DateParameters(); len(dates) == 1 && parameters[dates[0]].Kind == sqltext.Text {
+		run.Day = parameters[dates[0]].Raw
+	}
+	for i, selected := range selection.Tasks(j) {
+		spec := j.Tasks[i]
+		run.Tasks[i] = Task{Name: spec.Name, Fingerprint: spec.Fingerprint, Gate: spec.Gate, Status: Pending}
+		if !selected {
+			run.Tasks[i].Status, run.Tasks[i].SkipReason = Skipped, NotSelected
+		}
+	}
+	return run
+}
+
+// Undated reports whether a job reads no date at all.
+func Undated(j *job.Job) bool {
+	return len(j.DateParameters()) == 0 && !slices.ContainsFunc(j.Tasks, func(spec *job.Task) bool { return spec.Uses.RunDate })
+}
+
+// NewRerun returns a run of what previous left undone, on the job as it is now, with changed tasks and what follows them.
+func NewRerun(j *job.Job, previous *Run, parameters sqltext.Values) *Run {
+	run := NewRun(j, parameters, previous.RunDate, previous.Selection)
+	run.RerunOf, run.Day = previous.ID, previous.Day
+	byName := indexByName(previous.Tasks)
+	changed := make([]bool, len(j.Tasks))
+	var changedNames []string
+	for i, spec := range j.Tasks {
+		t := &run.Tasks[i]
+		at, known := byName[spec.Name]
+		edited := !known || previous.Tasks[at].Fingerprint != spec.Fingerprint || Signature(spec, previous) != Signature(spec, run)
+		changed[i] = !t.LeftOut() && edited || anyOf(spec.Parents, changed)
+		switch {
+		case changed[i] && !t.LeftOut():
+			if edited {
+				changedNames = append(changedNames, spec.Name)
+			}
+		case !known:
+		case previous.Tasks[at].Owed():
+			t.Status, t.SkipReason, t.CheckOnly = Pending, "", previous.Tasks[at].CheckOnly && !edited
+		default:
+			t.inherit(previous, &previous.Tasks[at])
+		}
+	}
+	if previous.Version != j.Version {
+		note := fmt.Sprintf("The job file has changed since run %d; this run uses today's.", previous.ID)
+		if len(changedNames) > 0 {
+			note += " Changed tasks run again, with what follows them: " + List(changedNames) + "."
+		}
+		run.Note(note)
+	}
+	return run
+}
+
+// Follow hands the results of a back-fill's previous run to the tasks that this one leaves out.
+func (r *Run) Follow(previous *Run) {
+	byName := indexByName(previous.Tasks)
+	for i := range r.Tasks {
+		t := &r.Tasks[i]
+		// One day's choice of branch says nothing of the other days, on which the closing tasks build too.
+		if at, known := byName[t.Name]; known && t.LeftOut() && (previous.Tasks[at].SkipReason != Condition || r.Selection.Stage != Closing) {
+			t.inherit(previous, &previous.Tasks[at])
+		}
+	}
+}
+
+// inherit leaves the task out, standing on what it did in an earlier run.
+func (t *Task) inherit(run *Run, earlier *Task) {
+	t.Status, t.SkipReason, t.From = Skipped, NotSelected, earlier.From
+	t.Result = Result{Output: earlier.Output, Chosen: earlier.Chosen, Rows: earlier.Rows, Loaded: earlier.Loaded}
+	if earlier.SkipReason == Condition {
+		t.SkipReason = Condition
+	}
+	if earlier.Status == Completed {
+		t.From = run.ID
+	}
+}
+
+// List joins names for a sentence, keeping it short.
+func List(names []string) string {
+	const most = 8
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
+}

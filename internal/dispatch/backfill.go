@@ -1,0 +1,159 @@
+package dispatch
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"medallion-bot/internal/command"
+	"medallion-bot/internal/dag"
+	"medallion-bot/internal/fault"
+	"medallion-bot/internal/job"
+	"medallion-bot/internal/report"
+	"medallion-bot/internal/runner"
+	"medallion-bot/internal/store"
+)
+
+// LongestRange is the most days in a back-fill or a calendar.
+const LongestRange = 10_000
+
+func backfillCommand(b *dag.Backfill) command.Command {
+	return command.Command{Verb: command.Backfill, Job: b.Job, From: b.From, To: b.To, Parameters: b.Parameters, DateParameter: b.DateParameter}
+}
+
+// readDay puts a day in its one spelling.
+func readDay(text *string, field string) (time.Time, error) {
+	day, err := job.ParseDate(*text)
+	if err != nil {
+		return time.Time{}, fault.From(err).At(field)
+	}
+	*text = day
+	return time.Parse(time.DateOnly, day)
+}
+
+// readRange checks a command's range, and lists its days.
+func readRange(cmd *command.Command) ([]string, error) {
+	from, err := readDay(&cmd.From, "from")
+	if err != nil {
+		return nil, err
+	}
+	to, err := readDay(&cmd.To, "to")
+	switch {
+	case err != nil:
+		return nil, err
+	case to.Before(from):
+		return nil, fault.New(fault.Invalid, "The range ends (%s) before it begins (%s).", cmd.To, cmd.From).At("to")
+	case !to.Before(from.AddDate(0, 0, LongestRange)):
+		return nil, fault.New(fault.Invalid, "%s to %s is more than the limit of %s.", cmd.From, cmd.To, report.Count(LongestRange, "day")).At("to")
+	}
+	return dag.Dates(from, to), nil
+}
+
+func (d *Dispatcher) prepareBackfill(x *exchange) (checker, error) {
+	j, err := d.findJob(x)
+	if err != nil {
+		return nil, err
+	}
+	cmd := &x.command
+	if cmd.From == "" || cmd.To == "" {
+		x.ask(command.AskRange)
+		return nil, fault.New(fault.Unclear, "From which day to which day?").At("from")
+	}
+	days, err := readRange(cmd)
+	if err != nil {
+		return nil, err
+	}
+	if err := x.checkParameters(j); err != nil {
+		return nil, err
+	}
+	date, err := x.dateParameter(j)
+	if err != nil {
+		return nil, err
+	}
+	bound, missing := j.Bind(cmd.Parameters)
+	if err := x.askFor(j, slices.DeleteFunc(missing, func(p job.Parameter) bool { return p.Name == date })); err != nil {
+		return nil, err
+	}
+	delete(bound, date)
+	b := &dag.Backfill{Job: j.Name, From: cmd.From, To: cmd.To, Parameters: bound, DateParameter: date}
+	return func(tx *store.Tx) (*order, error) {
+		if !cmd.MissingOnly {
+			return backfillOrder(tx, j, b, days), nil
+		}
+		var gaps []string
+		unchecked := false
+		for _, day := range calendar(tx, j.Name, days) {
+			if day.State.Gap() {
+				gaps = append(gaps, day.Day)
+			}
+			unchecked = unchecked || day.State == report.DayUnchecked
+		}
+		if len(gaps) == 0 && (!unchecked || dag.Selection{Stage: dag.Closing}.Count(j) == 0) {
+			return &order{reply: report.Reply{Text: fmt.Sprintf("No day of %s is missing from %s to %s.", j.Name, b.From, b.To)}}, nil
+		}
+		return backfillOrder(tx, j, b, gaps), nil
+	}, nil
+}
+
+// dateParameter finds the parameter that takes each day. It is "" for a job that reads only run_date.
+func (x *exchange) dateParameter(j *job.Job) (string, error) {
+	dates := j.DateParameters()
+	if named := x.command.DateParameter; named != "" {
+		at := slices.IndexFunc(dates, func(date string) bool { return strings.EqualFold(date, named) })
+		if at < 0 {
+			return "", fault.New(fault.Invalid, "%s has no date parameter %q.%s", j.Name, named, fault.Suggest(named, dates)).At("date_parameter")
+		}
+		dates = dates[at : at+1]
+	}
+	free := slices.DeleteFunc(slices.Clone(dates), func(date string) bool {
+		_, given := x.command.Parameters[date]
+		return given
+	})
+	switch {
+	case len(dates) == 0:
+		return "", nil
+	case len(free) == 1:
+		return free[0], nil
+	case len(free) == 0:
+		return "", fault.New(fault.Invalid, "A back-fill sets %s to each day, so it cannot be given a value.", dates[0]).At(dates[0])
+	default:
+		x.ask(command.AskDateParameter)
+		return "", fault.New(fault.Unclear, "%s has several date parameters. Which one takes each day: %s?", j.Name, dag.List(free)).At("date_parameter")
+	}
+}
+
+func backfillOrder(tx *store.Tx, j *job.Job, b *dag.Backfill, days []string) *order {
+	plan := &report.Plan{Job: j.Name, Parameters: b.Parameters, Days: len(days)}
+	var estimate time.Duration
+	for _, spec := range j.Tasks {
+		times := 1
+		if spec.Phase == job.EachDay {
+			times = len(days)
+		} else if spec.Phase == job.BeforeDays && len(days) == 0 {
+			times = 0
+		}
+		mark, _ := store.Marks.Get(tx, store.Within(j.Name, spec.Name))
+		plan.TaskRuns += times
+		estimate += time.Duration(times) * time.Duration(mark.BusyMicros) * time.Microsecond
+	}
+	text := fmt.Sprintf("That is %s and %s", report.Count(len(days), "day"), report.Count(plan.TaskRuns, "task run"))
+	if plan.EstimateMS = estimate.Milliseconds(); estimate > 0 {
+		text += ", about " + report.Duration(estimate) + " going by the last runs."
+	} else {
+		text += "; there is no history to estimate the time from."
+	}
+	if dag.Undated(j) {
+		text += " The job reads no date, so every day does the same."
+	}
+	if b.To > time.Now().UTC().Format(time.DateOnly) {
+		text += " The range reaches into the future."
+	}
+	return &order{job: j, needsYes: true, reply: report.Reply{Text: text, Plan: plan},
+		perform: func(s *runner.Step, by dag.Trigger) (string, string, error) {
+			b.Trigger = by
+			err := s.StartBackfill(j, b, days)
+			id := dag.BackfillID(b.ID)
+			return id, fmt.Sprintf("Started back-fill %s of %s, from %s to %s. %s", id, j.Name, b.From, b.To, text), err
+		}}
+}

@@ -1,0 +1,165 @@
+// Package dispatch is the only gate: it authorises, checks, confirms, deduplicates and audits.
+package dispatch
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+
+	"medallion-bot/internal/command"
+	"medallion-bot/internal/config"
+	"medallion-bot/internal/fault"
+	"medallion-bot/internal/intent"
+	"medallion-bot/internal/job"
+	"medallion-bot/internal/report"
+	"medallion-bot/internal/runner"
+	"medallion-bot/internal/store"
+)
+
+// Dispatcher is safe for concurrent use.
+type Dispatcher struct {
+	config *config.Config
+	store  *store.Store
+	runner *runner.Runner
+	jobs   *job.Library
+	model  *intent.Model // nil with no `llm`
+	log    *slog.Logger
+
+	logins      logins
+	rescheduled chan struct{}
+}
+
+// New returns the gate to a runner and its store.
+func New(r *runner.Runner, jobs *job.Library) *Dispatcher {
+	d := &Dispatcher{config: r.Config, store: r.Store, runner: r, jobs: jobs, log: r.Log, rescheduled: make(chan struct{}, 1)}
+	if d.config.LLM != nil {
+		d.model = intent.New(*d.config.LLM)
+	}
+	return d
+}
+
+// exchange is one request on its way to a reply.
+type exchange struct {
+	Request
+	command  command.Command   // as understood, and then as checked
+	guessed  bool              // a change waits for a yes
+	question *command.Question // what the reply asks for
+	missing  []job.Parameter
+	thread   store.Conversation
+
+	approving *proposal // set when this request is the yes to an earlier one
+}
+
+// Handle understands, authorises and carries out a request. Every failure is a reply, with a Code.
+// When it starts a run or back-fill, the request's key, its audit entry and its notice are in the same commit.
+func (d *Dispatcher) Handle(ctx context.Context, r Request) report.Reply {
+	return d.exchange(ctx, r, d.handle)
+}
+
+func (d *Dispatcher) exchange(ctx context.Context, r Request, handle func(context.Context, *exchange) (report.Reply, error)) report.Reply {
+	x := &exchange{Request: r}
+	var reply report.Reply
+	err := admit(r.Caller)
+	if err == nil {
+		reply, err = handle(ctx, x)
+	}
+	if err != nil {
+		reply = d.refuse(ctx, x, err)
+	}
+	if reply.Command == nil && x.command.Verb != "" {
+		reply.Command = &x.command
+	}
+	return reply
+}
+
+func (d *Dispatcher) handle(ctx context.Context, x *exchange) (report.Reply, error) {
+	receipt, err := d.recall(x)
+	if err != nil {
+		return report.Reply{}, err
+	}
+	if receipt != nil {
+		return d.repeat(ctx, x, receipt)
+	}
+	reading := d.understand(ctx, x)
+	x.command, x.guessed, x.question = reading.Command, reading.Guessed, reading.Question
+	switch reading.Kind {
+	case command.Yes, command.No:
+		return d.decideInThread(ctx, x, reading.Kind == command.Yes)
+	case command.Rejected:
+		return report.Reply{}, reading.Fault
+	case command.NotUnderstood:
+		return report.Reply{}, fault.New(fault.Unclear, "I did not understand that, so I did nothing. Try `run JOB with NAME = VALUE`, `status JOB` or `help`.")
+	case command.Understood:
+	}
+	if err := d.screen(x); err != nil {
+		return report.Reply{}, err
+	}
+	if x.command.Verb.Changes() {
+		return d.change(ctx, x)
+	}
+	return d.answer(ctx, x)
+}
+
+// understand tries the grammar, and the model only for what the grammar cannot account for.
+func (d *Dispatcher) understand(ctx context.Context, x *exchange) command.Reading {
+	if x.Command != nil {
+		return command.Reading{Kind: command.Understood, Command: *x.Command}
+	}
+	within := d.readingContext(x.thread, x.Caller)
+	if len(x.Args) > 0 {
+		return command.FromArgs(x.Args, within)
+	}
+	reading := command.Parse(x.Text, within)
+	if reading.Kind == command.NotUnderstood && d.model != nil {
+		reading = d.model.Propose(ctx, d.config.Redact(x.Text), within)
+		reading.Guessed = true
+	}
+	return reading
+}
+
+// refuse turns an error into a reply, and audits it.
+func (d *Dispatcher) refuse(ctx context.Context, x *exchange, err error) report.Reply {
+	cause := d.safe(err)
+	reply := report.Reply{Outcome: report.Refused, Text: d.config.Redact(cause.Message), Code: cause.Code, Field: cause.Field}
+	if cause.Code == fault.Unclear {
+		reply.Outcome, reply.Missing = report.Clarify, report.Parameters(x.missing)
+	} else {
+		x.question = nil
+	}
+	d.withhold(&x.command)
+	if x.question != nil {
+		d.withhold(&x.question.Command)
+	}
+	if lookup := x.Command != nil && !x.command.Verb.Changes() && cause.Code != fault.Forbidden; !lookup {
+		d.record(ctx, x, reply, "")
+	}
+	return reply
+}
+
+// safe logs an error that is not fit to show, and returns one that is.
+func (d *Dispatcher) safe(err error) *fault.Error {
+	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+		return fault.New(fault.Unavailable, "The request was given up before it was carried out.")
+	}
+	cause := fault.From(err)
+	if cause.Code == fault.Internal {
+		d.log.Error("a request failed", "error", d.config.Redact(err.Error()))
+	}
+	return cause
+}
+
+// view reads the store. Its error is fit to show.
+func (d *Dispatcher) view(read func(*store.Tx) error) error {
+	if err := d.store.View(read); err != nil {
+		return d.safe(err)
+	}
+	return nil
+}
+
+func (d *Dispatcher) reader(c Caller) report.Reader {
+	return report.Reader{
+		Values: c.seesValues(), Now: time.Now().UTC(), PublicURL: d.config.PublicURL,
+		ShowsRows: func(datasource string) bool { return d.config.Datasources[datasource].ShowRows },
+	}
+}

@@ -1,0 +1,146 @@
+package dispatch
+
+import (
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	"medallion-bot/internal/dag"
+	"medallion-bot/internal/engine"
+	"medallion-bot/internal/fault"
+	"medallion-bot/internal/report"
+	"medallion-bot/internal/store"
+)
+
+// IsBackfill tells a back-fill's id ("b7") from a run's ("42").
+func IsBackfill(id string) bool {
+	_, isBackfill := dag.ParseID(id)
+	return isBackfill
+}
+
+// Run returns a run as the caller may see it. Its error is a *fault.Error.
+func (d *Dispatcher) Run(c Caller, id string) (run *report.Run, err error) {
+	err = d.view(func(tx *store.Tx) (err error) { run, err = d.readRun(tx, c, id); return err })
+	return run, err
+}
+
+func (d *Dispatcher) readRun(tx *store.Tx, c Caller, id string) (*report.Run, error) {
+	if err := admit(c); err != nil {
+		return nil, err
+	}
+	if number, isBackfill := dag.ParseID(id); !isBackfill {
+		if run := tx.Run(number); run != nil {
+			return d.reader(c).Run(run), nil
+		}
+	}
+	return nil, fault.New(fault.NotFound, "There is no run %.40s.", id)
+}
+
+// Backfill returns a back-fill as the caller may see it. Its error is a *fault.Error.
+func (d *Dispatcher) Backfill(c Caller, id string) (backfill *report.Backfill, err error) {
+	err = d.view(func(tx *store.Tx) (err error) { backfill, err = d.readBackfill(tx, c, id); return err })
+	return backfill, err
+}
+
+func (d *Dispatcher) readBackfill(tx *store.Tx, c Caller, id string) (*report.Backfill, error) {
+	if err := admit(c); err != nil {
+		return nil, err
+	}
+	found, err := findSubject(tx, id)
+	if err != nil || found.backfill == nil {
+		return nil, fault.New(fault.NotFound, "There is no back-fill %.40s.", id)
+	}
+	record, _ := store.Records.Get(tx, found.job)
+	days := []report.Day{}
+	for _, day := range store.BackfillDays.All(tx, store.Key(found.backfill.ID)) {
+		days = append(days, report.NewDay(day, record.Closed))
+	}
+	return d.reader(c).Backfill(found.backfill, days, tx.Run(found.backfill.Current)), nil
+}
+
+// canonical spells an id as changes do.
+func canonical(id string) string {
+	number, isBackfill := dag.ParseID(id)
+	switch {
+	case number == 0:
+		return "none"
+	case isBackfill:
+		return dag.BackfillID(number)
+	default:
+		return dag.RunID(number)
+	}
+}
+
+func (d *Dispatcher) signal(id string, when func(Change) bool) (<-chan struct{}, func()) {
+	signal := make(chan struct{}, 1)
+	return signal, d.runner.Listen(canonical(id), func(change Change) {
+		if when(change) {
+			nudge(signal)
+		}
+	})
+}
+
+func nudge(signal chan struct{}) {
+	select {
+	case signal <- struct{}{}:
+	default:
+	}
+}
+
+// Watch signals after each commit that changes the run or back-fill; signals merge. Watch first, then read.
+func (d *Dispatcher) Watch(id string) (changed <-chan struct{}, stop func()) {
+	return d.signal(id, func(Change) bool { return true })
+}
+
+// Wait returns nil when the run or back-fill has ended, and otherwise ctx's error or why the runner stopped.
+func (d *Dispatcher) Wait(ctx context.Context, id string) error {
+	ended, stop := d.signal(id, func(change Change) bool { return change.Ended })
+	defer stop()
+	var found subject
+	if err := d.view(func(tx *store.Tx) (err error) { found, err = findSubject(tx, id); return err }); err != nil || found.status.Ended() {
+		return err
+	}
+	return d.runner.Await(ctx, ended)
+}
+
+// Subscribe calls f after each commit, once for each change. f runs on the runner's goroutine and must not block.
+func (d *Dispatcher) Subscribe(f func(Change)) (stop func()) { return d.runner.Listen("", f) }
+
+// Health is nil while work can be recorded.
+func (d *Dispatcher) Health() error { return d.runner.Health() }
+
+// Stats is for metrics.
+func (d *Dispatcher) Stats() (stats report.Stats, err error) {
+	stats.LastSuccess = map[string]time.Time{}
+	err = d.view(func(tx *store.Tx) error {
+		stats.Queued, stats.Running, stats.Outbox = len(tx.RunIDs(dag.Queued)), len(tx.RunIDs(dag.Running)), store.Outbox.Len(tx)
+		for name, record := range store.Records.All(tx, "") {
+			if !record.LastSuccess.IsZero() {
+				stats.LastSuccess[name] = record.LastSuccess
+			}
+		}
+		return nil
+	})
+	return stats, err
+}
+
+// Backup writes a consistent copy of the store. Only the operator may.
+func (d *Dispatcher) Backup(c Caller, w io.Writer) error {
+	if err := operatorOnly(c); err != nil {
+		return err
+	}
+	return d.store.Backup(w)
+}
+
+// Probe sends SELECT 1 to a datasource, for `bot doctor`. Only the operator may.
+func (d *Dispatcher) Probe(ctx context.Context, c Caller, datasource string) error {
+	if err := operatorOnly(c); err != nil {
+		return err
+	}
+	_, err := d.runner.Query(ctx, datasource, engine.Statement{SQL: "SELECT 1"})
+	if cause, ok := errors.AsType[*engine.Error](err); ok {
+		return fault.New(fault.Unavailable, "%s", d.config.Redact(cause.Message))
+	}
+	return err
+}

@@ -1,0 +1,151 @@
+package dispatch
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"strings"
+
+	"medallion-bot/internal/command"
+	"medallion-bot/internal/fault"
+	"medallion-bot/internal/report"
+	"medallion-bot/internal/runner"
+	"medallion-bot/internal/store"
+)
+
+// longestName bounds a request key or conversation, which become keys in the store.
+const longestName = 1000
+
+// recall reads the request's conversation, and its receipt if its key has been used.
+func (d *Dispatcher) recall(x *exchange) (receipt *store.Receipt, err error) {
+	if x.Key == "" && x.Conversation == "" {
+		return nil, nil
+	}
+	if len(x.Key) > longestName || len(x.Conversation) > longestName {
+		x.Key, x.Conversation = "", ""
+		return nil, fault.New(fault.Invalid, "A request key or conversation may have at most %d bytes.", longestName)
+	}
+	err = d.view(func(tx *store.Tx) error {
+		x.thread = openThread(tx, x.Conversation)
+		receipt = x.receipt(tx)
+		return nil
+	})
+	return receipt, err
+}
+
+func (x *exchange) receipt(tx *store.Tx) *store.Receipt {
+	if x.Key == "" {
+		return nil
+	}
+	if receipt, found := store.Receipts.Get(tx, x.Key); found {
+		return &receipt
+	}
+	return nil
+}
+
+// digest tells a repeat of a request from another request under the same key.
+func (x *exchange) digest() string {
+	if x.Via == ViaWebhook { // a sender's retry is the same delivery, whatever the job now makes of it
+		return ""
+	}
+	asked := []byte(x.words())
+	if x.Command != nil {
+		asked, _ = json.Marshal(x.Command) // it holds nothing that JSON cannot
+	}
+	sum := sha256.Sum256(asked)
+	return hex.EncodeToString(sum[:12])
+}
+
+func (x *exchange) words() string {
+	if len(x.Args) > 0 {
+		return strings.Join(x.Args, " ")
+	}
+	return x.Text
+}
+
+// repeat answers a request that was carried out before, and does nothing again.
+func (d *Dispatcher) repeat(ctx context.Context, x *exchange, first *store.Receipt) (report.Reply, error) {
+	if first.Digest != x.digest() {
+		return report.Reply{}, fault.New(fault.Conflict, "That key was already used for another request: %s", first.Command).At("Idempotency-Key")
+	}
+	x.command = first.Command
+	if first.Proposal != "" {
+		return d.repeatProposal(ctx, x, first)
+	}
+	return d.alreadyDone(ctx, x, report.Reply{Outcome: report.Started, Text: first.Text, FirstBy: first.By}, first.Subject)
+}
+
+func (d *Dispatcher) alreadyDone(ctx context.Context, x *exchange, reply report.Reply, subject string) (report.Reply, error) {
+	// The process that took the first request may be gone, and then this one must see its run through.
+	if d.runner.OnDemand && !x.DryRun && x.command.Verb != command.Cancel {
+		if err := d.runner.Do(ctx, func(s *runner.Step) error { s.Want(subject); return nil }); err != nil {
+			return reply, err
+		}
+	}
+	d.attach(&reply, x.Caller, subject)
+	return reply, nil
+}
+
+// attach adds a run or back-fill to a reply. What was done stays done even if it cannot be read back, so there is no error.
+func (d *Dispatcher) attach(reply *report.Reply, c Caller, subject string) {
+	switch {
+	case subject == "":
+	case IsBackfill(subject):
+		reply.Backfill, _ = d.Backfill(c, subject)
+	default:
+		reply.Run, _ = d.Run(c, subject)
+	}
+}
+
+// record audits a request that changed nothing. The answer stands even when the store cannot be written.
+func (d *Dispatcher) record(ctx context.Context, x *exchange, reply report.Reply, subject string) {
+	if x.DryRun {
+		return
+	}
+	if err := d.runner.Do(ctx, func(s *runner.Step) error { d.write(s, x, reply, subject); return nil }); err != nil {
+		d.log.Warn("a request was not audited", "by", x.Name, "error", err)
+	}
+}
+
+// write puts all that a request leaves behind in the step: its audit entry, its conversation and, if it did something, its key.
+func (d *Dispatcher) write(s *runner.Step, x *exchange, reply report.Reply, subject string) {
+	entry := store.AuditEntry{At: s.Now, By: x.Name, Via: string(x.Via), Text: d.quote(x), Outcome: string(reply.Outcome), Subject: subject}
+	if x.command.Verb != "" {
+		entry.Command = &x.command
+	}
+	if reply.Outcome == report.Refused || reply.Outcome == report.Clarify {
+		entry.Reason = clip(reply.Text)
+	}
+	if p := x.approving; p != nil {
+		entry.By, entry.Via, entry.Text = p.By, p.Via, p.Text
+		if reply.Outcome == report.Started {
+			entry.ApprovedBy = x.Name
+		} else if p.Declined {
+			entry.Outcome, entry.Reason = string(report.Refused), "Declined by "+x.Name+"."
+		}
+	}
+	if entry.Job = x.command.Job; entry.Job == "" {
+		found, _ := findSubject(s.Tx, x.command.Run)
+		entry.Job = found.job
+	}
+	s.AddAudit(entry)
+	if x.Key != "" && (reply.Outcome == report.Started || reply.Outcome == report.Confirm) {
+		receipt := store.Receipt{At: s.Now, By: x.Name, Digest: x.digest(), Command: x.command, Text: reply.Text, Subject: subject}
+		if reply.Outcome == report.Confirm {
+			receipt.Proposal = reply.Pending.ID
+		}
+		store.Receipts.Put(s.Tx, x.Key, receipt)
+	}
+	x.converse(s, reply, subject)
+}
+
+// quote is the asker's words, as they may be stored.
+func (d *Dispatcher) quote(x *exchange) string { return clip(d.config.Redact(x.words())) }
+
+func clip(text string) string {
+	if len(text) > command.MaxBytes {
+		return strings.ToValidUTF8(text[:command.MaxBytes], "") + "…"
+	}
+	return text
+}

@@ -1,0 +1,57 @@
+package dispatch
+
+import (
+	"time"
+
+	"medallion-bot/internal/command"
+	"medallion-bot/internal/config"
+	"medallion-bot/internal/mail"
+	"medallion-bot/internal/runner"
+)
+
+// Via is the way by which a request came.
+type Via string
+
+const (
+	ViaCLI      Via = "cli"
+	ViaSlack    Via = "slack"
+	ViaAPI      Via = "api"
+	ViaWeb      Via = "web"
+	ViaWebhook  Via = "webhook"
+	ViaSchedule Via = "schedule"
+)
+
+// Caller is who asks, as the way in has established it just now.
+type Caller struct {
+	Name string // tells people apart: the name under `users`, else something that holds their Slack id
+	Role config.Role
+	Via  Via
+	Zone *time.Location // for relative dates; nil is UTC
+}
+
+// Channel is the reader of anything posted in Slack: it sees no warehouse value.
+var Channel = Caller{Name: "channel", Role: config.Viewer, Via: ViaSlack}
+
+// seesValues is false in Slack even for an admin, since anyone in a channel reads its threads.
+func (c Caller) seesValues() bool { return c.Role == config.Admin && c.Via != ViaSlack }
+
+// Request is one thing asked of the bot: a Command, else Args, else Text.
+type Request struct {
+	Caller
+	Command *command.Command // already typed, by a button, form or route
+	Args    []string         // `bot VERB ARG…`
+	Text    string           // a message; beside a Command, only the words to audit
+
+	// Key makes a repeat of this request do nothing again. The way in scopes it ("api:lead:KEY").
+	// The same key with another command or text is refused as a Conflict at the field "Idempotency-Key".
+	Key    string
+	DryRun bool // say what would happen; change and record nothing
+	Late   bool // it waited long before it was read, so a change asks for a yes
+	Yes    bool // an admin's yes given in advance: --yes, or a route that names exactly what to do
+
+	Conversation string      // the thread or terminal conversation, whose state dispatch keeps
+	Place        *mail.Place // where a run that this starts reports; nil outside Slack
+}
+
+// Change tells a subscriber that a run, a back-fill or the outbox changed.
+type Change = runner.Change

@@ -1,0 +1,130 @@
+package dispatch
+
+import (
+	"cmp"
+	"crypto/rand"
+	"crypto/sha256"
+	"crypto/subtle"
+	"maps"
+	"sync"
+	"time"
+
+	"medallion-bot/internal/command"
+	"medallion-bot/internal/config"
+	"medallion-bot/internal/fault"
+	"medallion-bot/internal/report"
+)
+
+const loginLifetime = 5 * time.Minute
+
+// admit keeps out whoever has no role, telling them only how to get one.
+func admit(c Caller) error {
+	if c.Role != config.Admin && c.Role != config.Viewer {
+		return fault.New(fault.Forbidden, "You do not have access to this bot. Ask one of its admins to add you under `users` in bot.yaml.")
+	}
+	return nil
+}
+
+// screen checks the caller's right to the verb, and that the command has the verb's shape.
+func (d *Dispatcher) screen(x *exchange) error {
+	cmd := x.command
+	spec, known := cmd.Verb.Spec()
+	if !known {
+		return fault.New(fault.Invalid, "That is not a command. `help` lists them.").At("verb")
+	}
+	mayAsk := spec.Right == command.Change && x.Via == ViaSlack // and wait for an admin's approval
+	if spec.Right != command.Read && x.Role != config.Admin && !mayAsk {
+		return fault.New(fault.Forbidden, "Only an admin may use `%s`, and %s is a viewer.", cmd.Verb, x.Name)
+	}
+	if given := cmd.Given(); given&^spec.Takes != 0 || spec.Needs != 0 && !given.Has(spec.Needs) {
+		return fault.New(fault.Invalid, "The form is: %s", spec.Usage)
+	}
+	for name, value := range cmd.Parameters {
+		if d.holdsSecret(value.Raw) {
+			return fault.New(fault.Invalid, "The value of %s holds one of the bot's own secrets, which are never stored or shown.", name).At(name)
+		}
+	}
+	return nil
+}
+
+// holdsSecret passes short text, which matches a weak password such as "test" only by chance.
+func (d *Dispatcher) holdsSecret(text string) bool {
+	const shortestSecret = 12
+	return len(text) >= shortestSecret && d.config.Redact(text) != text
+}
+
+// withhold takes the bot's own secrets out of a refused command, before it is audited or shown.
+func (d *Dispatcher) withhold(cmd *command.Command) {
+	for _, field := range []*string{&cmd.Job, &cmd.Task, &cmd.Run, &cmd.From, &cmd.To, &cmd.User} {
+		*field = d.config.Redact(*field)
+	}
+	cmd.Parameters = maps.Clone(cmd.Parameters)
+	for name, value := range cmd.Parameters {
+		if d.holdsSecret(value.Raw) || d.holdsSecret(name) {
+			delete(cmd.Parameters, name)
+		}
+	}
+}
+
+// Authenticate finds the owner of an API token, in constant time.
+func (d *Dispatcher) Authenticate(token string, via Via) (caller Caller, found bool) {
+	offered := sha256.Sum256([]byte(token))
+	for name, user := range d.config.Users {
+		expected := sha256.Sum256([]byte(user.APIToken))
+		if subtle.ConstantTimeCompare(offered[:], expected[:]) == 1 && user.APIToken != "" {
+			caller, found = Caller{Name: name, Role: d.config.RoleOf(name), Via: via}, true
+		}
+	}
+	return caller, found
+}
+
+// logins holds the tokens of sign-in links, in memory alone since each is a credential.
+type logins struct {
+	mu     sync.Mutex
+	tokens map[string]login
+}
+
+type login struct {
+	caller  Caller
+	expires time.Time
+}
+
+func (d *Dispatcher) login(x *exchange) (report.Reply, error) {
+	if d.runner.OnDemand {
+		return report.Reply{}, fault.New(fault.Conflict, "The web pages need `bot serve`. Start it, then ask again.")
+	}
+	reply := report.Reply{Text: "This link signs you in once, within 5 minutes. Do not pass it on.", Private: true}
+	if x.DryRun {
+		return reply, nil
+	}
+	d.logins.mu.Lock()
+	defer d.logins.mu.Unlock()
+	if d.logins.tokens == nil {
+		d.logins.tokens = map[string]login{}
+	}
+	now, token := time.Now(), rand.Text()
+	// A person has one link at a time, which also bounds the map.
+	maps.DeleteFunc(d.logins.tokens, func(_ string, l login) bool { return l.caller.Name == x.Name || now.After(l.expires) })
+	d.logins.tokens[token] = login{Caller{Name: x.Name, Role: x.Role, Via: ViaWeb, Zone: x.Zone}, now.Add(loginLifetime)}
+	reply.Link = cmp.Or(d.config.PublicURL, "http://"+d.config.Listen) + "/login?token=" + token
+	return reply, nil
+}
+
+// Redeem uses up the token of a link made by the login verb.
+func (d *Dispatcher) Redeem(token string) (Caller, bool) {
+	d.logins.mu.Lock()
+	defer d.logins.mu.Unlock()
+	l, found := d.logins.tokens[token]
+	delete(d.logins.tokens, token)
+	if !found || time.Now().After(l.expires) {
+		return Caller{}, false
+	}
+	return l.caller, true
+}
+
+func operatorOnly(c Caller) error {
+	if c.Name != config.Operator || c.Via != ViaCLI {
+		return fault.New(fault.Forbidden, "Only the operator may do that, from the command line.")
+	}
+	return nil
+}

@@ -1,0 +1,120 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"medallion-bot/internal/command"
+	"medallion-bot/internal/dag"
+)
+
+func action(label string, verb command.Verb, subject string) Action {
+	return Action{Label: label, Command: command.Command{Verb: verb, Run: subject}}
+}
+
+// advise says what to do next, leading with the repair that fits the failure.
+func (rd Reader) advise(r *Run, run *dag.Run) {
+	rerun, reload := action("Re-run failed and skipped", command.Rerun, r.ID), action("Reload", command.Reload, r.ID)
+	switch {
+	case !run.Status.Ended():
+		if run.CancelledBy == "" {
+			r.Actions = []Action{action("Cancel", command.Cancel, r.ID)}
+		}
+		return
+	case run.Status == dag.Completed:
+		return
+	case run.Failure != nil && badData(run):
+		r.Failure.Advice = "The data is wrong, so running the gate again on its own will fail again. Fix the source, then reload."
+		r.Actions = []Action{reload, rerun}
+		if run.Failure.Class == dag.RuleFailed && rd.ShowsRows(run.Failure.Datasource) {
+			r.Actions = append(r.Actions, action("Show the rows", command.Rows, r.ID))
+		}
+	default:
+		if run.Failure != nil {
+			r.Failure.Advice = advice(run)
+		}
+		r.Actions = []Action{rerun, reload}
+	}
+	if run.RerunAs != 0 {
+		later := dag.RunID(run.RerunAs)
+		r.Actions = []Action{action("See run "+later, command.Status, later)}
+	}
+}
+
+// badData also knows the rule that divides by zero or casts nonsense: in a gate, that is SQLSTATE class 22.
+func badData(run *dag.Run) bool {
+	task := run.Task(run.Failure.Task)
+	return run.Failure.Class == dag.RuleFailed || task != nil && task.Gate && strings.HasPrefix(run.Failure.Code, "22")
+}
+
+func advice(run *dag.Run) string {
+	switch run.Failure.Class {
+	case dag.OutcomeUnknown:
+		return "First check " + inDoubt(run) + ". A re-run sends the whole task again, so undo what is there unless the task is safe to repeat."
+	case dag.Transient:
+		return "This kind of error usually passes. Re-run when the warehouse is back."
+	case dag.Timeout:
+		return "Re-run when the warehouse is less busy, or raise the limit in the job file first." + committed(run)
+	case dag.Interrupted:
+		return "Re-run to finish it." + committed(run)
+	case dag.NotRun:
+		return "Mend the job file or bot.yaml, then re-run."
+	default:
+		return "Mend the statement, or what it reads, then re-run. A re-run uses the job file as it is then." + committed(run)
+	}
+}
+
+// committed warns that a re-run repeats the writes that the failed task had already made.
+func committed(run *dag.Run) string {
+	task := run.Task(run.Failure.Task)
+	if task != nil && slices.ContainsFunc(task.Statements, func(s dag.Statement) bool {
+		return s.Status == dag.Completed && s.Affected != nil && *s.Affected > 0
+	}) {
+		return " The task starts over, so its statements that completed are sent again."
+	}
+	return ""
+}
+
+func inDoubt(run *dag.Run) string {
+	var tables []string
+	for _, table := range run.Tables {
+		if table.State == dag.InDoubt && table.Name != dag.UnknownTable {
+			tables = append(tables, table.Name)
+		}
+	}
+	what := "whether the statement took effect"
+	if len(tables) > 0 {
+		what = "whether the statement's rows are in " + dag.List(tables)
+	}
+	if task := run.Task(run.Failure.Task); task != nil {
+		for _, s := range task.Statements {
+			if s.Status == dag.Failed && s.QueryID != "" {
+				return what + " (query " + s.QueryID + " in the warehouse's history)"
+			}
+		}
+	}
+	return what
+}
+
+func describeTable(t dag.Table) Table {
+	table := Table{Name: t.Name, State: string(t.State)}
+	held := "no run on record has written it"
+	if t.HeldRun != 0 {
+		held = fmt.Sprintf("it still holds the data of run %d (%s)", t.HeldRun, Moment(t.HeldAt))
+	}
+	switch {
+	case t.Name == dag.UnknownTable:
+		table.Name, table.State = "(unknown)", string(dag.InDoubt)
+		table.Text = "the SQL of " + t.Task + " does not say which tables it writes"
+	case t.State == dag.Unchecked:
+		table.Text = "written, but failed the gate " + t.Gate
+	case t.State == dag.InDoubt:
+		table.Text = "may or may not have been written by " + t.Task
+	case t.State == dag.Partly:
+		table.State, table.Text = string(dag.Stale), "only partly written: some of its statements ran, and some did not"
+	default:
+		table.HeldRun, table.Text = dag.RunID(t.HeldRun), "not written; "+held
+	}
+	return table
+}

@@ -1,0 +1,106 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"medallion-bot/internal/command"
+	"medallion-bot/internal/dag"
+)
+
+// NewDay reports one day. closed is the step at which the job's closing tasks last passed.
+func NewDay(d dag.Day, closed uint64) Day {
+	day := Day{Day: d.Day, Status: Status(d.Status), Run: dag.RunID(d.Run)}
+	switch {
+	case d.Status == "":
+		day.State = DayMissing
+	case d.Status == dag.Queued:
+		day.State = DayRunning
+	case d.Status != dag.Completed:
+		day.State = DayState(d.Status)
+	case d.Unchecked(closed):
+		day.State = DayUnchecked
+	case d.Empty:
+		day.State = DayEmpty
+	default:
+		day.State = DayLoaded
+	}
+	return day
+}
+
+// Gap reports whether `backfill … missing only` loads such a day.
+func (s DayState) Gap() bool { return s == DayMissing || s == DayFailed || s == DayCancelled }
+
+// Tally counts days by state: "3 loaded, 1 failed".
+func Tally(days []Day) string {
+	count := map[DayState]int{}
+	for _, day := range days {
+		count[day.State]++
+	}
+	var parts []string
+	for _, state := range []DayState{DayLoaded, DayUnchecked, DayEmpty, DayRunning, DayFailed, DayCancelled, DayMissing, DayPending} {
+		if count[state] > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", count[state], state))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// Backfill reports a back-fill. current is its latest run.
+func (rd Reader) Backfill(b *dag.Backfill, days []Day, current *dag.Run) *Backfill {
+	id := dag.BackfillID(b.ID)
+	report := &Backfill{
+		ID: id, Job: b.Job, Status: Status(b.Status), From: b.From, To: b.To, Parameters: b.Parameters, Trigger: Trigger(b.Trigger),
+		CreatedAt: b.CreatedAt, FinishedAt: b.FinishedAt, Days: days, URL: rd.link("backfills", id),
+		OpeningRun: dag.RunID(b.OpeningRun), ClosingRun: dag.RunID(b.ClosingRun),
+	}
+	report.Summary = Count(len(days), "day")
+	if len(days) > 0 {
+		report.Summary += ": " + Tally(days)
+	}
+	where := "on " + current.Day
+	if stage := current.Selection.Stage; stage != dag.Daily {
+		where = "in its " + string(stage) + " tasks"
+	}
+	resume := action("Resume", command.Rerun, id)
+	switch b.Status {
+	case dag.Completed:
+		report.Summary += "; completed in " + Duration(b.FinishedAt.Sub(b.CreatedAt))
+	case dag.Failed:
+		report.Summary += "; stopped " + where
+		report.FailedRun = rd.Run(current)
+		report.Actions = repairs(report.FailedRun, current, resume, id)
+		report.FailedRun.Actions = nil
+	case dag.Cancelled:
+		report.Summary += "; cancelled by " + b.CancelledBy
+		report.Actions = []Action{resume}
+		if current.Failure != nil {
+			report.FailedRun = rd.Run(current)
+		}
+	default:
+		report.Summary += "; now " + where
+		report.Notes = current.Notes
+		report.Actions = []Action{action("Cancel", command.Cancel, id)}
+	}
+	if b.Status.Ended() && slices.ContainsFunc(days, func(d Day) bool { return d.State == DayUnchecked }) {
+		report.Notes = append(report.Notes, "Days stay unchecked until the tasks that run once, after the last day, have passed.")
+	}
+	return report
+}
+
+// repairs puts the failed run's actions in the back-fill's terms.
+func repairs(failed *Run, run *dag.Run, resume Action, backfill string) (actions []Action) {
+	for _, a := range failed.Actions {
+		switch {
+		case a.Command.Verb == command.Rerun:
+			a = resume
+		case a.Command.Verb == command.Reload && run.Selection.Stage == dag.Closing:
+			a = action("Reload every day", command.Reload, backfill)
+		case a.Command.Verb == command.Reload:
+			a.Label = "Reload and go on"
+		}
+		actions = append(actions, a)
+	}
+	return actions
+}

@@ -1,0 +1,250 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"medallion-bot/internal/dag"
+	"medallion-bot/internal/sqltext"
+)
+
+// Reader is who a report is for, and when.
+type Reader struct {
+	Values    bool // may see warehouse values
+	Now       time.Time
+	PublicURL string
+	ShowsRows func(datasource string) bool
+}
+
+func (rd Reader) link(kind, name string) string {
+	if rd.PublicURL == "" || name == "" {
+		return ""
+	}
+	return rd.PublicURL + "/" + kind + "/" + url.PathEscape(name)
+}
+
+// Run reports a run. One read without its tasks gets no tasks, advice or actions.
+func (rd Reader) Run(run *dag.Run) *Run {
+	id := dag.RunID(run.ID)
+	r := &Run{
+		ID: id, Job: run.Job, Status: Status(run.Status), Parameters: run.Parameters, RunDate: run.RunDate, Day: run.Day,
+		Undated: run.Undated, Trigger: Trigger(run.Trigger), CreatedAt: run.CreatedAt, StartedAt: run.StartedAt, FinishedAt: run.FinishedAt,
+		JobVersion: run.Version, Partial: run.Partial(), RerunOf: dag.RunID(run.RerunOf), Backfill: dag.BackfillID(run.Backfill),
+		URL: rd.link("runs", id), Failure: rd.failure(run.Failure), Empty: run.Empty, Notes: slices.Clone(run.Notes),
+	}
+	if r.Parameters == nil {
+		r.Parameters = sqltext.Values{}
+	}
+	r.Summary = summary(run, r.Elapsed(rd.Now))
+	for _, table := range run.Tables {
+		r.Tables = append(r.Tables, describeTable(table))
+		if table.Name != dag.UnknownTable && (table.State == dag.Stale || table.State == dag.Partly) {
+			r.StaleTables = append(r.StaleTables, table.Name)
+		}
+	}
+	rd.remark(r, run)
+	if len(run.Tasks) > 0 {
+		r.Tasks = make([]Task, len(run.Tasks))
+		for i := range run.Tasks {
+			r.Tasks[i] = rd.task(&run.Tasks[i])
+		}
+		rd.advise(r, run)
+	}
+	return r
+}
+
+func summary(run *dag.Run, took time.Duration) string {
+	switch {
+	case run.Status == dag.Queued:
+		return "Queued"
+	case run.Status == dag.Running && run.CancelledBy != "":
+		return "Cancelling"
+	case run.Status == dag.Running:
+		return "Running"
+	case run.Status == dag.Cancelled:
+		return "Cancelled by " + run.CancelledBy
+	case run.Status == dag.Failed && run.Failure.Task != "":
+		return "Failed at " + run.Failure.Task
+	case run.Status == dag.Failed:
+		return "Failed"
+	case run.Empty:
+		return "Completed in " + Duration(took) + ", but loaded no rows"
+	default:
+		return "Completed in " + Duration(took)
+	}
+}
+
+// A run is far slower than usual at three times its usual length, and no sooner than this much past it.
+const slowMargin = 5 * time.Second
+
+func (rd Reader) remark(r *Run, run *dag.Run) {
+	if run.Empty && !run.Undated {
+		r.Notes = append(r.Notes, fmt.Sprintf("It loaded no rows for %s. Check that the source has that day.", run.Day))
+	}
+	if run.Status == dag.Running && run.Usual > 0 {
+		if slowAt := run.StartedAt.Add(max(3*run.Usual, run.Usual+slowMargin)); rd.Now.Before(slowAt) {
+			r.SlowAt = slowAt
+		} else {
+			r.Notes = append(r.Notes, "It is far slower than usual: this job mostly takes "+Duration(run.Usual)+".")
+		}
+	}
+	if run.RerunAs != 0 {
+		r.Notes = append(r.Notes, fmt.Sprintf("It was taken up again as run %d.", run.RerunAs))
+	}
+}
+
+func (rd Reader) failure(f *dag.Failure) *Failure {
+	if f == nil {
+		return nil
+	}
+	return &Failure{Task: f.Task, Message: rd.pick(f.Message, f.Public), Code: f.Code, Kind: f.Kind, Class: string(f.Class)}
+}
+
+// pick chooses between a text and its copy without warehouse values, which is empty when the text has none.
+func (rd Reader) pick(whole, public string) string {
+	if rd.Values {
+		return whole
+	}
+	return cmp.Or(public, whole)
+}
+
+func (rd Reader) task(t *dag.Task) Task {
+	task := Task{
+		Name: t.Name, Status: Status(t.Status), SkipReason: string(t.SkipReason), Detail: taskDetail(t), Attempts: t.Attempts, Gate: t.Gate,
+		StartedAt: t.StartedAt, FinishedAt: t.FinishedAt, Warnings: t.Warnings, Failure: rd.failure(t.Failure),
+	}
+	if rd.Values {
+		task.Output = t.Output
+	}
+	for _, figure := range t.Figures {
+		task.Figures = append(task.Figures, Figure(figure))
+	}
+	for i := range t.Statements {
+		s := &t.Statements[i]
+		statement := Statement{
+			SQL: rd.pick(s.SQL, s.Public), Status: Status(s.Status), Detail: counts(s.Outcome), QueryID: s.QueryID, Failure: rd.failure(s.Failure),
+			RowsAffected: s.Affected, RowsInserted: s.Inserted, RowsUpdated: s.Updated, RowsDeleted: s.Deleted,
+		}
+		if s.Duration > 0 {
+			statement.DurationMS = new(s.Duration.Milliseconds())
+		}
+		task.Statements = append(task.Statements, statement)
+	}
+	return task
+}
+
+func taskDetail(t *dag.Task) string {
+	var parts []string
+	add := func(when bool, text string) {
+		if when && text != "" {
+			parts = append(parts, text)
+		}
+	}
+	switch t.Status {
+	case dag.Skipped:
+		return skipDetail(t)
+	case dag.Running:
+		add(true, t.Waiting)
+		if !t.RetryAt.IsZero() {
+			return fmt.Sprintf("attempt %d is due at %s", t.Attempts+1, t.RetryAt.Format("15:04:05 MST"))
+		}
+	case dag.Completed:
+		add(true, completedDetail(t))
+	default:
+		add(t.Failure != nil && t.Failure.Class == dag.OutcomeUnknown, "outcome unknown")
+		add(t.Failure != nil && t.Failure.Class == dag.RuleFailed, "rule failed")
+		add(t.Failure != nil && t.Failure.Class == dag.Timeout, "timed out")
+	}
+	if t.Attempts > 1 {
+		add(true, fmt.Sprintf("attempt %d", t.Attempts))
+	}
+	if t.Waited >= time.Second {
+		add(true, "waited "+Duration(t.Waited)+" for the warehouse")
+	}
+	return strings.Join(parts, " · ")
+}
+
+func skipDetail(t *dag.Task) string {
+	switch {
+	case t.From != 0 && t.LeftOut():
+		return fmt.Sprintf("done in run %d", t.From)
+	case t.SkipReason == dag.Condition:
+		return "condition not met"
+	case t.SkipReason == dag.FailFast:
+		return "not started after a failure"
+	default:
+		return strings.ReplaceAll(string(t.SkipReason), "_", " ")
+	}
+}
+
+func completedDetail(t *dag.Task) string {
+	switch {
+	case len(t.Chosen) > 0:
+		return "chose " + dag.List(t.Chosen)
+	case t.Rows != nil && len(t.Figures) > 0: // a medallion task's statements also count its scratch work
+		return Count(*t.Rows, "row")
+	case t.Rows != nil:
+		return counts(total(t))
+	case t.Gate && t.Passed() && len(t.Statements) > 0:
+		return "passed"
+	default:
+		return ""
+	}
+}
+
+// total adds up a task's counts. It splits them by kind only if every write did.
+func total(t *dag.Task) dag.Outcome {
+	sum := dag.Outcome{Affected: t.Rows}
+	var split int64
+	add := func(to **int64, n *int64) {
+		if n == nil {
+			return
+		}
+		if *to == nil {
+			*to = new(int64)
+		}
+		**to += *n
+		split += *n
+	}
+	for i := range t.Statements {
+		s := &t.Statements[i]
+		add(&sum.Inserted, s.Inserted)
+		add(&sum.Updated, s.Updated)
+		add(&sum.Deleted, s.Deleted)
+	}
+	if split != *t.Rows {
+		return dag.Outcome{Affected: t.Rows}
+	}
+	return sum
+}
+
+func counts(o dag.Outcome) string {
+	var parts []string
+	if o.Inserted != nil {
+		parts = append(parts, humanize.Comma(*o.Inserted)+" inserted")
+	}
+	if o.Updated != nil {
+		parts = append(parts, humanize.Comma(*o.Updated)+" updated")
+	}
+	if o.Deleted != nil && (*o.Deleted > 0 || parts == nil) {
+		parts = append(parts, humanize.Comma(*o.Deleted)+" deleted")
+	}
+	if parts == nil && o.Affected != nil {
+		return Count(*o.Affected, "row")
+	}
+	return strings.Join(parts, ", ")
+}
+
+// Count writes "1 row" or "1,200 rows".
+func Count[N int | int64](n N, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return humanize.Comma(int64(n)) + " " + noun + "s"
+}

@@ -1,0 +1,120 @@
+package report
+
+import (
+	"time"
+
+	"medallion-bot/internal/sqltext"
+)
+
+// Status is the state of a run, back-fill, task or statement.
+type Status string
+
+const (
+	Waiting   Status = "pending"
+	Queued    Status = "queued"
+	Running   Status = "running"
+	Completed Status = "completed"
+	Failed    Status = "failed"
+	Cancelled Status = "cancelled"
+	Skipped   Status = "skipped"
+)
+
+// Ended reports whether the state is final.
+func (s Status) Ended() bool {
+	return s == Completed || s == Failed || s == Cancelled || s == Skipped
+}
+
+// Run is one run as its reader may see it.
+type Run struct {
+	ID         string         `json:"id"`
+	Job        string         `json:"job"`
+	Status     Status         `json:"status"`
+	Summary    string         `json:"summary"` // one line: "Completed in 1.2 s", "Failed at dq-silver", "Queued"
+	Parameters sqltext.Values `json:"parameters"`
+	RunDate    string         `json:"run_date"`
+	Day        string         `json:"day"`               // the day that it loads: its date parameter, else run_date
+	Undated    bool           `json:"undated,omitempty"` // the job reads no date
+	Trigger    Trigger        `json:"trigger"`
+	CreatedAt  time.Time      `json:"created_at"`
+	StartedAt  time.Time      `json:"started_at,omitzero"`
+	FinishedAt time.Time      `json:"finished_at,omitzero"`
+	JobVersion string         `json:"job_version"`
+	Partial    bool           `json:"partial,omitempty"`  // it was asked to leave tasks out
+	RerunOf    string         `json:"rerun_of,omitempty"` // also set by reload
+	Backfill   string         `json:"backfill,omitempty"`
+	URL        string         `json:"url,omitempty"` // its page, when public_url is set
+
+	Failure     *Failure `json:"failure,omitempty"`
+	StaleTables []string `json:"stale_tables,omitempty"`
+	Tables      []Table  `json:"tables,omitempty"` // the stale tables, and those written but unchecked
+	Empty       bool     `json:"empty,omitempty"`  // it completed, but loaded no rows
+	// SlowAt is when a running run will count as far slower than its history. Read the run again then: Notes will say so.
+	SlowAt      time.Time `json:"slow_at,omitzero"`
+	Notes       []string  `json:"notes,omitempty"`       // whole sentences that every renderer shows
+	Differences []string  `json:"differences,omitempty"` // from explain: what differs from the last good run
+	Actions     []Action  `json:"actions,omitempty"`
+	Tasks       []Task    `json:"tasks,omitempty"`
+}
+
+// Trigger says who or what started a run.
+type Trigger struct {
+	Type       string `json:"type"` // cli, slack, api, web, webhook or schedule
+	By         string `json:"by,omitempty"`
+	ApprovedBy string `json:"approved_by,omitempty"`
+}
+
+// Failure is why a run, task or statement failed.
+type Failure struct {
+	Task    string `json:"task,omitempty"`
+	Message string `json:"message"`        // the headline: for a rule, the author's text alone
+	Code    string `json:"code,omitempty"` // SQLSTATE
+	Kind    string `json:"kind,omitempty"` // the engine's name for the error
+	// Class is rule_failed, sql_error, transient, outcome_unknown, interrupted, timeout or not_run.
+	Class  string `json:"class,omitempty"`
+	Advice string `json:"advice,omitempty"` // on a run: what to do next
+}
+
+// Table is a table that a failed or cancelled run left behind or unchecked.
+type Table struct {
+	Name    string `json:"name"`
+	State   string `json:"state"` // stale, unchecked or unknown
+	HeldRun string `json:"held_run,omitempty"`
+	Text    string `json:"text"` // "still holds the data of run 41 (2027-01-01 03:00 UTC)"
+}
+
+// Task is one task of a run.
+type Task struct {
+	Name       string         `json:"name"`
+	Status     Status         `json:"status"`
+	SkipReason string         `json:"skip_reason,omitempty"`
+	Detail     string         `json:"detail,omitempty"` // a few words for the timeline: "249 inserted", "upstream failed", "retry 1 of 2"
+	Attempts   int            `json:"attempts"`
+	Gate       bool           `json:"gate,omitempty"`
+	StartedAt  time.Time      `json:"started_at,omitzero"`
+	FinishedAt time.Time      `json:"finished_at,omitzero"`
+	Output     sqltext.Values `json:"output,omitempty"`
+	Figures    []Figure       `json:"figures,omitempty"`
+	Warnings   []string       `json:"warnings,omitempty"`
+	Failure    *Failure       `json:"failure,omitempty"`
+	Statements []Statement    `json:"statements,omitempty"`
+}
+
+// Figure is a count or measure of a medallion task.
+type Figure struct {
+	Name  string        `json:"name"`
+	Value sqltext.Value `json:"value"`
+}
+
+// Statement is one statement of a task's last attempt.
+type Statement struct {
+	SQL          string   `json:"sql"`
+	Status       Status   `json:"status"`
+	Detail       string   `json:"detail,omitempty"` // its row counts in words
+	DurationMS   *int64   `json:"duration_ms,omitempty"`
+	RowsAffected *int64   `json:"rows_affected,omitempty"`
+	RowsInserted *int64   `json:"rows_inserted,omitempty"`
+	RowsUpdated  *int64   `json:"rows_updated,omitempty"`
+	RowsDeleted  *int64   `json:"rows_deleted,omitempty"`
+	QueryID      string   `json:"query_id,omitempty"`
+	Failure      *Failure `json:"failure,omitempty"`
+}

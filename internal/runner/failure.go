@@ -1,0 +1,65 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"medallion-bot/internal/dag"
+	"medallion-bot/internal/engine"
+	"medallion-bot/internal/sqltext"
+)
+
+// longestMessage is the most bytes kept of an engine's error.
+const longestMessage = 64 << 10
+
+// failure turns an attempt's error into what is stored: free of secrets, with a masked copy for readers who may not see values.
+func (a *attempt) failure(ctx context.Context, err error) *dag.Failure {
+	if err == nil {
+		return nil
+	}
+	cause, isEngine := errors.AsType[*engine.Error](err)
+	if !isEngine {
+		cause = &engine.Error{Class: engine.SQLError, Message: err.Error()}
+	}
+	if cause.Class == engine.Stopped {
+		return a.stopped(context.Cause(ctx))
+	}
+	message := a.runner.Config.Redact(cause.Message)
+	if len(message) > longestMessage {
+		message = strings.ToValidUTF8(message[:longestMessage], "") + "…"
+	}
+	failure := &dag.Failure{Class: dag.Class(cause.Class), Message: message, Code: cause.Code, Kind: cause.Kind, Datasource: a.spec.Datasource}
+	if cause.Class != engine.RuleFailed {
+		if public := sqltext.MaskValues(message, a.ownSQL()); public != message {
+			failure.Public = public
+		}
+	}
+	return failure
+}
+
+func (a *attempt) stopped(why error) *dag.Failure {
+	switch {
+	case errors.Is(why, errTimedOut):
+		return &dag.Failure{Class: dag.Timeout,
+			Message: fmt.Sprintf("The task passed its timeout of %g seconds (timeout_seconds), and was stopped in the engine.", a.spec.Timeout.Seconds())}
+	case errors.Is(why, errHalted):
+		return &dag.Failure{Class: dag.Stopped, Message: "The task was stopped."}
+	case errors.Is(why, errShutdown):
+		return &dag.Failure{Class: dag.Interrupted, Message: "The bot was shut down before the task could finish. No statement is in doubt."}
+	default:
+		return &dag.Failure{Class: dag.Transient, Message: "The warehouse cancelled the statement."}
+	}
+}
+
+// ownSQL is the text that every reader of the run may see, so an error may quote it to them.
+func (a *attempt) ownSQL() string {
+	var own strings.Builder
+	own.WriteString(a.job.Source)
+	for _, value := range a.scope.Params {
+		own.WriteString("\n'" + value.Raw + "'")
+	}
+	own.WriteString("\n'" + a.scope.RunDate + "'")
+	return own.String()
+}

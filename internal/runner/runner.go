@@ -1,0 +1,216 @@
+// Package runner commits each step of each run, and only then performs its effects.
+// One goroutine owns all live state, and puts whatever happens together into one commit.
+package runner
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"medallion-bot/internal/config"
+	"medallion-bot/internal/fault"
+	"medallion-bot/internal/job"
+	"medallion-bot/internal/store"
+)
+
+// largestBatch bounds how long one commit can keep its first request waiting.
+const largestBatch = 256
+
+// Options is what a Runner is made of.
+type Options struct {
+	Config *config.Config
+	Store  *store.Store
+	Jobs   job.Environment // for reading back the job versions that runs began with
+	Log    *slog.Logger
+	// OnDemand leaves the stored queue alone, but for the runs that block one started here.
+	OnDemand bool
+}
+
+// Runner is safe for concurrent use.
+type Runner struct {
+	Options
+	Hub
+
+	operations chan operation
+	quit       chan struct{} // closed to end the loop
+	done       chan struct{} // closed when the loop has ended
+	broken     chan struct{} // closed when a commit has failed
+	failure    atomic.Pointer[fault.Error]
+	attempts   sync.WaitGroup
+	sending    context.Context // ends when statements must stop, because the bot is stopping
+	interrupt  context.CancelCauseFunc
+	warehouses map[string]*warehouse
+
+	// The rest belongs to the loop.
+	queue    queue
+	draining bool
+	idle     []chan struct{} // closed when no wanted run is left
+}
+
+type operation struct {
+	do   func(*Step)
+	done chan error // gets the commit's outcome; nil when nobody waits
+}
+
+// Open settles what a crash left, and starts the loop.
+func Open(o Options) (*Runner, error) {
+	r := &Runner{
+		Options:    o,
+		operations: make(chan operation, largestBatch),
+		quit:       make(chan struct{}),
+		done:       make(chan struct{}),
+		broken:     make(chan struct{}),
+		warehouses: newWarehouses(o.Config),
+		queue:      newQueue(),
+	}
+	r.sending, r.interrupt = context.WithCancelCause(context.Background())
+	r.commit([]operation{{do: (*Step).recoverRuns}})
+	if err := r.Health(); err != nil {
+		return nil, err
+	}
+	go r.loop()
+	if !o.OnDemand {
+		go r.keepPruning()
+	}
+	return r, nil
+}
+
+// Do runs change inside the next commit, and returns once that is on disk. The commit is shared,
+// so change must return its error before it writes anything, unless it wants those writes kept.
+func (r *Runner) Do(ctx context.Context, change func(*Step) error) error {
+	var err error
+	op := operation{do: func(s *Step) { err = change(s) }, done: make(chan error, 1)}
+	select {
+	case r.operations <- op:
+	case <-r.done:
+		return errStopping
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	select {
+	case failure := <-op.done:
+		return cmp.Or(failure, err)
+	case <-r.done:
+		if len(op.done) == 0 {
+			return errStopping
+		}
+		return cmp.Or(<-op.done, err)
+	}
+}
+
+// post is Do for callers that need no answer.
+func (r *Runner) post(do func(*Step)) {
+	select {
+	case r.operations <- operation{do: do}:
+	case <-r.done:
+	}
+}
+
+func (r *Runner) loop() {
+	defer close(r.done)
+	batch := make([]operation, 0, largestBatch)
+	for {
+		select {
+		case op := <-r.operations:
+			batch = append(batch[:0], op)
+		case <-r.quit:
+			return
+		}
+		for len(batch) < largestBatch && len(r.operations) > 0 {
+			batch = append(batch, <-r.operations)
+		}
+		r.commit(batch)
+		clear(batch)
+	}
+}
+
+func (r *Runner) commit(batch []operation) {
+	var outcome error
+	if failure := r.failure.Load(); failure != nil {
+		outcome = failure
+	} else {
+		step := &Step{runner: r, Now: time.Now().UTC()}
+		if err := r.Store.Update(func(tx *store.Tx) {
+			step.Tx = tx
+			for _, op := range batch {
+				op.do(step)
+				step.settle()
+			}
+		}); err != nil {
+			outcome = r.breakDown(err)
+		} else {
+			step.perform()
+		}
+	}
+	for _, op := range batch {
+		if op.done != nil {
+			op.done <- outcome
+		}
+	}
+}
+
+// breakDown ends all new work: memory is now ahead of the disk, and only a restart can read the truth back.
+func (r *Runner) breakDown(cause error) error {
+	r.Log.Error("the store cannot be written; no more work will start", "error", cause)
+	failure := fault.New(fault.Unavailable,
+		"The bot cannot record work, so it starts none: %v. Free space in data_dir or mend the disk, then restart the bot.", cause)
+	r.failure.Store(failure)
+	close(r.broken)
+	return failure
+}
+
+var errStopping = fault.New(fault.Unavailable, "The bot is stopping, and takes no new work. Try again when it is back.")
+
+// Health is nil while work can be recorded.
+func (r *Runner) Health() error {
+	if failure := r.failure.Load(); failure != nil {
+		return failure
+	}
+	return nil
+}
+
+// Await returns nil when signal comes, and otherwise why it never will.
+func (r *Runner) Await(ctx context.Context, signal <-chan struct{}) error {
+	select {
+	case <-signal:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-r.broken:
+		return r.Health()
+	case <-r.done:
+		return errStopping
+	}
+}
+
+// Drain returns when no run that this runner would run is left.
+func (r *Runner) Drain(ctx context.Context) error {
+	idle := make(chan struct{})
+	r.post(func(*Step) { r.idle = append(r.idle, idle) })
+	return r.Await(ctx, idle)
+}
+
+// Close starts no more tasks, lets running ones finish until ctx ends, stops the rest, and leaves the queue stored.
+func (r *Runner) Close(ctx context.Context) error {
+	// This fails only when the runner is broken, and then it starts nothing anyway.
+	_ = r.Do(context.WithoutCancel(ctx), func(*Step) error { r.draining = true; return nil })
+	release := context.AfterFunc(ctx, func() { r.interrupt(errShutdown) })
+	r.attempts.Wait()
+	release()
+	r.interrupt(errShutdown)
+	close(r.quit)
+	<-r.done
+	for _, l := range r.queue.runs {
+		l.disarm()
+	}
+	for name, w := range r.warehouses {
+		if err := w.close(); err != nil {
+			return fmt.Errorf("closing the datasource %s: %w", name, err)
+		}
+	}
+	return nil
+}

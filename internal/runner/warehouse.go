@@ -1,0 +1,101 @@
+package runner
+
+import (
+	"context"
+	"sync"
+
+	"medallion-bot/internal/config"
+	"medallion-bot/internal/engine"
+	"medallion-bot/internal/fault"
+)
+
+// warehouse is one datasource: its engine, opened when first used, and its cap on sessions.
+type warehouse struct {
+	settings engine.Settings
+	env      engine.Environment
+	once     sync.Once
+	engine   engine.Engine
+	sessions chan struct{} // holds a token for each open session, of tasks and of single queries alike
+
+	// These belong to the loop, which launches a task only when a session is free, so that none is recorded as sent while it waits.
+	limit, busy int
+	line        []*live
+	inLine      map[*live]bool
+}
+
+func newWarehouses(cfg *config.Config) map[string]*warehouse {
+	warehouses := map[string]*warehouse{}
+	for name, source := range cfg.Datasources {
+		warehouses[name] = &warehouse{
+			settings: source.Settings,
+			env:      engine.Environment{Datasource: name, DataDir: cfg.DataDir, BaseDir: cfg.BaseDir, MaxSessions: source.MaxSessions},
+			sessions: make(chan struct{}, source.MaxSessions),
+			limit:    source.MaxSessions,
+			inLine:   map[*live]bool{},
+		}
+	}
+	return warehouses
+}
+
+// admits reports whether a session is free, and otherwise puts the run in line for one.
+func (w *warehouse) admits(l *live) bool {
+	if w.busy < w.limit {
+		return true
+	}
+	if !w.inLine[l] {
+		w.inLine[l] = true
+		w.line = append(w.line, l)
+	}
+	return false
+}
+
+func (w *warehouse) nextInLine() *live {
+	l := w.line[0]
+	w.line[0], w.line = nil, w.line[1:]
+	delete(w.inLine, l)
+	return l
+}
+
+// withSession runs use on a session of its own.
+func (w *warehouse) withSession(ctx context.Context, options engine.SessionOptions, use func(engine.Session) error) error {
+	select {
+	case w.sessions <- struct{}{}:
+		defer func() { <-w.sessions }()
+	case <-ctx.Done():
+		return &engine.Error{Class: engine.Stopped, Message: "No session came free in time."}
+	}
+	w.once.Do(func() { w.engine = w.settings.Open(w.env) })
+	if w.engine == nil {
+		return errStopping
+	}
+	session, err := w.engine.Session(ctx, options)
+	if err != nil {
+		return err
+	}
+	defer session.Close()
+	return use(session)
+}
+
+func (w *warehouse) close() error {
+	w.once.Do(func() {})
+	if w.engine == nil {
+		return nil
+	}
+	return w.engine.Close()
+}
+
+// Query runs one statement outside any run. Its error may quote warehouse values.
+func (r *Runner) Query(ctx context.Context, datasource string, statement engine.Statement) (result engine.Result, err error) {
+	w := r.warehouses[datasource]
+	if w == nil {
+		return result, fault.New(fault.NotFound, "There is no datasource %q in bot.yaml.", datasource)
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(r.sending, cancel)()
+	err = w.withSession(ctx, engine.SessionOptions{}, func(session engine.Session) error {
+		result, err = session.Exec(ctx, statement)
+		return err
+	})
+	return result, err
+}

@@ -1,0 +1,134 @@
+// Package store holds everything durable, in one bbolt file.
+package store
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strconv"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+	bolterrors "go.etcd.io/bbolt/errors"
+)
+
+// FileName is the store's name in data_dir.
+const FileName = "bot.db"
+
+// format is raised by a change that an earlier release could misread.
+const format = 1
+
+// mappedBytes is address space, not memory. Until the file outgrows it, no reader can hold up a commit.
+const mappedBytes = 1 << 30
+
+var (
+	metaBucket = []byte("meta")
+	formatKey  = []byte("format")
+)
+
+// ErrLocked means that another process holds the store.
+var ErrLocked = errors.New("another process holds the store")
+
+// Store is the open file. Any number of readers may run beside the one writer.
+type Store struct{ db *bolt.DB }
+
+// Open takes the store in dir, making both if need be. It does not wait for another holder.
+func Open(dir string) (*Store, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, fmt.Errorf("cannot make data_dir: %w", err)
+	}
+	path := filepath.Join(dir, FileName)
+	db, err := bolt.Open(path, 0o600, &bolt.Options{
+		Timeout:         time.Nanosecond,
+		InitialMmapSize: mappedBytes,
+		FreelistType:    bolt.FreelistMapType,
+		NoStatistics:    true,
+	})
+	if errors.Is(err, bolterrors.ErrTimeout) {
+		return nil, ErrLocked
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot open the store %s: %w", path, err)
+	}
+	if err := checkFormat(db); err != nil {
+		return nil, errors.Join(fmt.Errorf("cannot use the store %s: %w", path, err), db.Close())
+	}
+	return &Store{db}, nil
+}
+
+// checkFormat writes only to a file that has no format yet.
+func checkFormat(db *bolt.DB) error {
+	var found string
+	if err := db.View(func(tx *bolt.Tx) error {
+		if meta := tx.Bucket(metaBucket); meta != nil {
+			found = string(meta.Get(formatKey))
+		}
+		return nil
+	}); err != nil {
+		return err
+	}
+	switch found {
+	case strconv.Itoa(format):
+		return nil
+	case "":
+		return db.Update(func(tx *bolt.Tx) error {
+			meta, err := tx.CreateBucketIfNotExists(metaBucket)
+			if err != nil {
+				return err
+			}
+			return meta.Put(formatKey, []byte(strconv.Itoa(format)))
+		})
+	default:
+		return fmt.Errorf("it has format %s, from a newer release, and this one reads format %d. It was left untouched: upgrade the bot", found, format)
+	}
+}
+
+// Close waits for open transactions.
+func (s *Store) Close() error { return s.db.Close() }
+
+// View runs read on one consistent state. A record that cannot be read fails it.
+func (s *Store) View(read func(*Tx) error) error {
+	return s.db.View(func(raw *bolt.Tx) error {
+		tx := &Tx{raw: raw}
+		err := read(tx)
+		if tx.err != nil {
+			return tx.err
+		}
+		return err
+	})
+}
+
+// Update commits and syncs all that write did, or none of it. When write changed nothing, the disk is not touched.
+func (s *Store) Update(write func(*Tx)) error {
+	raw, err := s.db.Begin(true)
+	if err != nil {
+		return err
+	}
+	tx := &Tx{raw: raw}
+	write(tx)
+	if tx.err != nil || !tx.changed {
+		return errors.Join(tx.err, raw.Rollback())
+	}
+	return raw.Commit()
+}
+
+// Backup writes a consistent copy of the file while work goes on.
+func (s *Store) Backup(w io.Writer) error {
+	return s.db.View(func(tx *bolt.Tx) error {
+		_, err := tx.WriteTo(w)
+		return err
+	})
+}
+
+// Check verifies the file's own structure.
+func (s *Store) Check() error {
+	return s.db.View(func(tx *bolt.Tx) error {
+		var faults []error
+		for err := range tx.Check() {
+			faults = append(faults, err)
+		}
+		return errors.Join(faults...)
+	})
+}
