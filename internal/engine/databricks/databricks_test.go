@@ -3,12 +3,15 @@ package databricks
 import (
 	"bytes"
 	"context"
+	"log"
 	"net/http"
 	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/databricks/databricks-sql-go/logger"
 
 	"medallion-bot/internal/engine"
 	"medallion-bot/internal/engine/enginetest"
@@ -34,6 +37,7 @@ func TestCounts(t *testing.T) {
 		{"DELETE FROM t", "", []string{affected}, []int64{-1}},
 		{"CREATE TABLE t AS SELECT 1", "", []string{affected, inserted}, nil},
 		{"CREATE TABLE t (n INT)", "", nil, nil},
+		{"CALL tidy_up()", "", nil, nil},
 		{"SELECT num_affected_rows FROM log", "", []string{affected}, []int64{7}},
 	} {
 		_, s := connect(t, &canned{columns: c.columns, row: c.row})
@@ -63,8 +67,8 @@ func TestErrors(t *testing.T) {
 	} {
 		_, s := connect(t, c.reply)
 		result, err := s.Exec(t.Context(), engine.Statement{SQL: "SELECT 1"})
-		if got := enginetest.WantClass(t, err, c.want.Class); *got != c.want {
-			t.Errorf(" got %#v\nwant %#v", *got, c.want)
+		if got := enginetest.WantClass(t, err, c.want.Class); got != c.want {
+			t.Errorf(" got %#v\nwant %#v", got, c.want)
 		}
 		if c.reply.refusal == "" && result.QueryID != cannedQueryID {
 			t.Errorf("the query id beside %q is %q", err, result.QueryID)
@@ -89,6 +93,20 @@ func TestWhatIsSent(t *testing.T) {
 	}
 	s.Do("BEGIN TRANSACTION")
 	enginetest.WantClass(t, s.Finish(), engine.SQLError)
+}
+
+func TestNothingIsLogged(t *testing.T) {
+	var logged bytes.Buffer
+	defer log.SetOutput(log.Writer())
+	log.SetOutput(&logged)
+	logger.SetLogOutput(&logged)
+	g, s := connect(t, &canned{states: []int32{failed}, message: "a warehouse value"})
+	s.Fails("SELECT 1", engine.SQLError)
+	g.inject(executeStatement, fault{status: http.StatusServiceUnavailable})
+	s.Fails("SELECT 1", engine.OutcomeUnknown)
+	if logged.Len() > 0 {
+		t.Error(logged.String())
+	}
 }
 
 func TestColdWarehouseIsShown(t *testing.T) {

@@ -59,8 +59,9 @@ func (l *link) RoundTrip(request *http.Request) (*http.Response, error) {
 		defer request.Body.Close()
 	}
 	// Telemetry is on if a feature flag says so. Neither the question nor a report leaves.
+	// An error status here would make net/http log a line for every session.
 	if request.Header.Get("Content-Type") != "application/x-thrift" {
-		return respond(request, http.StatusNotFound, nil), nil
+		return respond(request, []byte(`{"flags": []}`)), nil
 	}
 	call, err := wire.Read(request.Body)
 	if err != nil {
@@ -82,11 +83,11 @@ func (l *link) RoundTrip(request *http.Request) (*http.Response, error) {
 	if call.Method != openSession {
 		l.waiting.set(reasonIn(call.Method, body))
 	}
-	return respond(request, http.StatusOK, body), nil
+	return respond(request, body), nil
 }
 
-func respond(request *http.Request, status int, body []byte) *http.Response {
-	return &http.Response{StatusCode: status, Header: http.Header{}, Body: io.NopCloser(bytes.NewReader(body)), Request: request}
+func respond(request *http.Request, body []byte) *http.Response {
+	return &http.Response{StatusCode: http.StatusOK, Header: http.Header{}, Body: io.NopCloser(bytes.NewReader(body)), Request: request}
 }
 
 func reasonIn(method string, body []byte) string {

@@ -13,11 +13,14 @@ import (
 	"medallion-bot/internal/sqltext"
 )
 
+// errNoColumns is a result with none, or one whose columns the driver failed to fetch: it does not say which.
+var errNoColumns = errors.New("its columns are unknown")
+
 // readRows reads to the end, and keeps the first rows.
 func readRows(ctx context.Context, rows driver.Rows, keep int) (columns []engine.Column, kept [][]sqltext.Value, err error) {
 	names := rows.Columns()
-	if len(names) == 0 { // the driver drops this error, and would then write past the end of the row
-		return nil, nil, errors.New("its columns are unknown")
+	if len(names) == 0 {
+		return nil, nil, errNoColumns
 	}
 	for i, name := range names {
 		columns = append(columns, engine.Column{Name: name, Type: rows.(driver.RowsColumnTypeDatabaseTypeName).ColumnTypeDatabaseTypeName(i)})

@@ -3,6 +3,7 @@ package databricks
 import (
 	"context"
 	"database/sql/driver"
+	"errors"
 	"time"
 
 	"github.com/databricks/databricks-sql-go/driverctx"
@@ -72,12 +73,17 @@ func (s *session) run(ctx context.Context, statement engine.Statement, code engi
 	}
 	defer rows.Close()
 	effects := sqltext.Analyze(statement.SQL, sparksql.Dialect)
-	if effects.Query || effects.Unknown && !effects.MovesRows {
-		if result.Columns, result.Rows, err = readRows(ctx, rows, statement.KeepRows); err != nil {
+	switch {
+	case effects.MovesRows:
+		result.Counts = readCounts(rows, code)
+	case effects.Query, effects.Unknown: // CALL and EXECUTE may give rows
+		columns, kept, err := readRows(ctx, rows, statement.KeepRows)
+		if err != nil && (effects.Query || s.failure != nil || !errors.Is(err, errNoColumns)) {
 			return result, s.classifyReading(err, effects.Query)
 		}
-	} else if effects.MovesRows {
-		result.Counts = readCounts(rows, code)
+		if effects.Query || len(kept) > 0 {
+			result.Columns, result.Rows = columns, kept
+		}
 	}
 	return result, nil
 }

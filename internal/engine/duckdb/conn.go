@@ -157,7 +157,7 @@ func changesRows(kind api.StatementType) bool {
 func countsOf(kind api.StatementType, affected int64) engine.Counts {
 	counts := engine.Counts{Affected: &affected}
 	switch kind {
-	case api.StatementTypeInsert:
+	case api.StatementTypeInsert, api.StatementTypeCreate:
 		counts.Inserted = &affected
 	case api.StatementTypeUpdate:
 		counts.Updated = &affected

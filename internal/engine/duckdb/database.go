@@ -35,7 +35,7 @@ func openDatabase(ctx context.Context, s *Settings, env engine.Environment, prog
 	}
 	db, err := openFile(path, s)
 	if err == nil {
-		err = furnish(ctx, db, s, dir, progress)
+		err = furnish(ctx, db, s, dir, env.BaseDir, progress)
 	}
 	if err != nil {
 		api.Close(&db)
@@ -72,7 +72,7 @@ func openFile(path string, s *Settings) (api.Database, error) {
 	return db, nil
 }
 
-func furnish(ctx context.Context, db api.Database, s *Settings, dir string, progress func(string)) error {
+func furnish(ctx context.Context, db api.Database, s *Settings, dir, baseDir string, progress func(string)) error {
 	c, err := connect(db)
 	if err != nil {
 		return err
@@ -81,6 +81,7 @@ func furnish(ctx context.Context, db api.Database, s *Settings, dir string, prog
 	steps := []string{
 		"SET GLOBAL ieee_floating_point_ops = false", // or a rule that divides by zero passes
 		"SET GLOBAL TimeZone = 'UTC'",
+		"SET GLOBAL file_search_path = " + quoteText(baseDir),
 	}
 	if s.speaksDatabricks() {
 		steps = append(steps, "SET GLOBAL default_null_order = 'nulls_first_on_asc_last_on_desc'")

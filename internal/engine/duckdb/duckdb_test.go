@@ -71,7 +71,7 @@ func TestValuesOfDuckDBsOwnTypes(t *testing.T) {
 func TestCounts(t *testing.T) {
 	s := open(t, Settings{})
 	const merge = `MERGE INTO main."a t" t USING (FROM range(10) r(k)) s ON t.k = s.k `
-	s.WantCounts(`CREATE TABLE "a t" AS FROM range(4) r(k), (SELECT 0 AS v)`, "affected=4")
+	s.WantCounts(`CREATE TABLE "a t" AS FROM range(4) r(k), (SELECT 0 AS v)`, "affected=4 inserted=4")
 	s.WantCounts(`CREATE TABLE IF NOT EXISTS "a t" AS SELECT 1`, "")
 	s.WantCounts(merge+"WHEN MATCHED AND t.k = 0 THEN DELETE WHEN MATCHED THEN UPDATE SET v = 1", "affected=4 inserted=0 updated=3 deleted=1")
 	s.WantCounts(merge+"WHEN MATCHED AND t.k = 1 THEN DELETE WHEN NOT MATCHED THEN INSERT VALUES (s.k, 0)", "affected=8 inserted=7 updated=0 deleted=1")
@@ -83,7 +83,7 @@ func TestCounts(t *testing.T) {
 	s.WantCounts(merge+"WHEN MATCHED THEN DELETE RETURNING k", "affected=8")
 	s.Fails(merge+"WHEN NOT MATCHED THEN INSERT VALUES (s.k, 'text')", engine.SQLError)
 	if got := s.Fails("MERGE INTO absent USING (SELECT 1 k) s USING (k) WHEN MATCHED THEN DELETE", engine.SQLError); strings.Contains(got.Message, "count") {
-		t.Errorf("the error is not the statement's own: %s", got)
+		t.Errorf("the error is not the statement's own: %s", got.Message)
 	}
 
 	s.Do("CREATE TABLE parent (k INT PRIMARY KEY, v INT)", "CREATE TABLE child (k INT REFERENCES parent (k))",
@@ -138,7 +138,10 @@ func TestFailedOpeningIsTriedAgain(t *testing.T) {
 	if err := os.Mkdir(filepath.Join(dir, "absent"), 0o700); err != nil {
 		t.Fatal(err)
 	}
-	enginetest.Connect(t, e).Want("SELECT current_setting('autoinstall_known_extensions')", "false")
+	if err := os.WriteFile(filepath.Join(dir, "beside.csv"), []byte("n\n7\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	enginetest.Connect(t, e).Want("SELECT n, current_setting('autoinstall_known_extensions') FROM 'beside.csv'", "7|false")
 }
 
 func TestSampleIsGeneratedOnce(t *testing.T) {
@@ -204,6 +207,26 @@ func BenchmarkCost(b *testing.B) {
 		defer db.Close()
 		for b.Loop() {
 			if err := db.QueryRowContext(b.Context(), "SELECT 1").Scan(new(int)); err != nil {
+				b.Fatal(err)
+			}
+		}
+	})
+}
+
+// BenchmarkMerge shows what telling inserts from updates costs, on one day's lines at TPC-H scale 5.
+func BenchmarkMerge(b *testing.B) {
+	s := open(b, Settings{})
+	s.Do("CREATE TABLE t AS SELECT range AS k, 0 AS v FROM range(5000000)")
+	const sql = `MERGE INTO t USING (SELECT range * 399 AS k, 1 AS v FROM range(12512)) AS s USING (k)
+		WHEN MATCHED THEN UPDATE SET v = s.v WHEN NOT MATCHED THEN INSERT`
+	b.Run("with counts", func(b *testing.B) {
+		for b.Loop() {
+			s.Do(sql)
+		}
+	})
+	b.Run("sent directly", func(b *testing.B) {
+		for b.Loop() {
+			if err := s.Session.(*session).do(b.Context(), sql); err != nil {
 				b.Fatal(err)
 			}
 		}

@@ -50,7 +50,7 @@ func watchProgress(c *conn, report func(percent int)) (stop func()) {
 	quit, done := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(done)
-		ticker := time.NewTicker(200 * time.Millisecond)
+		ticker := time.NewTicker(500 * time.Millisecond)
 		defer ticker.Stop()
 		for reported := 0; ; {
 			select {
@@ -60,7 +60,8 @@ func watchProgress(c *conn, report func(percent int)) (stop func()) {
 			}
 			state := api.QueryProgress(c.handle)
 			exact, _, _ := api.QueryProgressTypeMembers(&state)
-			if percent := min(int(exact)/10*10, 90); percent > reported {
+			// DuckDB counts generating as the first half of the work; the second takes no time.
+			if percent := min(int(2*exact)/10*10, 90); percent > reported {
 				reported = percent
 				report(percent)
 			}

@@ -30,7 +30,7 @@ func translate(code engine.Code) {
 		case token.Kind == sqltext.String:
 			translateString(code, i)
 		case token.Kind == sqltext.QuotedName:
-			code.Replace(i, quoteName(strings.ReplaceAll(token.Text[1:len(token.Text)-1], "``", "`")))
+			code.Replace(i, quoteName(token.Unquote()))
 		case token.Kind != sqltext.Word:
 		// DuckDB matches these stars by position.
 		case code.Is(i, "UPDATE") && code.Is(i-1, "THEN") && code.Is(i+1, "SET") && code.Is(i+2, "*"):

@@ -83,20 +83,20 @@ func (s Session) WantCounts(sql, want string) {
 }
 
 // Fails runs a statement that must fail in the given class.
-func (s Session) Fails(sql string, class engine.Class) *engine.Error {
+func (s Session) Fails(sql string, class engine.Class) engine.Error {
 	s.t.Helper()
 	_, err := s.Exec(s.t.Context(), engine.Statement{SQL: sql, KeepRows: 1})
 	return WantClass(s.t, err, class)
 }
 
 // WantClass checks that err is an *engine.Error of a class.
-func WantClass(t testing.TB, err error, class engine.Class) *engine.Error {
+func WantClass(t testing.TB, err error, class engine.Class) engine.Error {
 	t.Helper()
 	var failure *engine.Error
 	if !errors.As(err, &failure) || failure.Class != class {
 		t.Fatalf("got %#v, want an error of class %s", err, class)
 	}
-	return failure
+	return *failure
 }
 
 // Table writes a result with | between values and ; between rows.

@@ -73,7 +73,7 @@ func valuesAndCounts(t *testing.T, e engine.Engine) {
 	s.Do("SET TIME ZONE 'Asia/Kolkata'")
 	s.Want(`SELECT timestamptz '2020-01-01 00:00+02', 'infinity'::timestamp, 'NaN'::numeric, 1e20::float8, '{{1,2},{3,4}}'::int[], '{"a": 1}'::jsonb ? 'a'`,
 		"2019-12-31T22:00:00Z|infinity|NaN|100000000000000000000|{{1,2},{3,4}}|true")
-	s.WantCounts("CREATE TEMP TABLE t AS SELECT generate_series(1, 3) AS n", "affected=3")
+	s.WantCounts("CREATE TEMP TABLE t AS SELECT generate_series(1, 3) AS n", "affected=3 inserted=3")
 	s.WantCounts("DELETE FROM t WHERE n > 1 RETURNING n", "affected=2 deleted=2")
 	s.WantCounts("SELECT n FROM t WHERE false", "")
 }

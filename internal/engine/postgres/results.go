@@ -54,13 +54,13 @@ func typeName(oid uint32) string {
 func countsOf(tag pgconn.CommandTag, gaveRows bool) engine.Counts {
 	n := tag.RowsAffected()
 	switch verb, _, _ := strings.Cut(tag.String(), " "); {
-	case verb == "INSERT":
+	case verb == "INSERT", verb == "SELECT" && !gaveRows: // the second is CREATE … AS
 		return engine.Counts{Affected: &n, Inserted: &n}
 	case verb == "UPDATE":
 		return engine.Counts{Affected: &n, Updated: &n}
 	case verb == "DELETE":
 		return engine.Counts{Affected: &n, Deleted: &n}
-	case verb == "MERGE", verb == "COPY", verb == "SELECT" && !gaveRows: // the last is CREATE … AS
+	case verb == "MERGE", verb == "COPY":
 		return engine.Counts{Affected: &n}
 	}
 	return engine.Counts{}
