@@ -52,7 +52,7 @@ func (p *parser) answer() (Reading, bool) {
 	if p.is(start, ",") {
 		start = p.skipAll(start+1, `i mean|meant, use|the`)
 	}
-	end := start
+	var end int
 	switch field := p.Question.Field; field {
 	case AskJob:
 		if said, _ := p.yesOrNo(); said.Kind == Yes && d.Job != "" {

@@ -251,7 +251,7 @@ func (p *parser) taskDetail(i int, d *draft) int {
 	}
 	name, end := p.nameAt(start, taskNamed(p.subject(i, d)))
 	if name == "" && start > i && !p.is(i, "at") && !p.is(start+1, "=|:") && (p.at(start).kind == quoted || p.isForeign(start) && !isDigit(p.at(start).key[0])) {
-		if _, jobEnd := p.jobAt(start); jobEnd == start {
+		if d.Job != "" || !p.namesJobAt(start) {
 			name, end = p.at(start).text, start+1
 		}
 	}
