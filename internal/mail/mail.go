@@ -59,6 +59,8 @@ type Letter struct {
 	Command *command.Command `json:"command,omitempty"`
 	Pending string           `json:"pending,omitempty"` // what a Confirm, Approve or Decline button decides
 	Yes     bool             `json:"yes,omitempty"`
+	// HeldSecret is set when one of the bot's own secrets was taken out of the request, which is then refused.
+	HeldSecret bool `json:"held_secret,omitempty"`
 	// Target is what a button acts on: all presses with one target make one action.
 	Target string `json:"target,omitempty"`
 	// Spent is the button's message as it should read once the button has acted.

@@ -27,7 +27,7 @@ var cells = []cell{
 func Backfill(b *report.Backfill, intro string) mail.Message {
 	var p page
 	p.backfill(b)
-	p.footnote(prose(intro, maxSentence))
+	p.intro(intro, b.Status)
 	if b.FailedRun == nil || b.Status != report.Failed {
 		p.actions(b.Actions, Press{Round: round(b), Live: !b.Status.Ended()})
 	}

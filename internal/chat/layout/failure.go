@@ -86,7 +86,7 @@ func (p *page) damage(r *report.Run) {
 	}
 	p.list("Tables", each(r.Tables, func(t report.Table) string { return "• " + code(t.Name, 200) + " " + prose(t.Text, 300) }), 1400)
 	if r.Failure != nil && r.Failure.Advice != "" {
-		p.section("*Next:* " + prose(r.Failure.Advice, 1000))
+		p.section("*Next:* " + speech(r.Failure.Advice, 1000))
 	}
 }
 

@@ -52,7 +52,7 @@ func (h Home) View() slack.HomeTabViewRequest {
 // HomeNotice is an App Home that only says why it shows nothing.
 func HomeNotice(text string) slack.HomeTabViewRequest {
 	var p page
-	p.section(prose(text, maxSection))
+	p.section(speech(text, maxSection))
 	return p.homeView()
 }
 

@@ -222,7 +222,9 @@ func TestForeignTextTakesNoStyle(t *testing.T) {
 		"net_revenue and gross_revenue, 2 * 3 * 4": "net_revenue and gross_revenue, 2 * 3 * 4",
 		"*bold* `code` <a|b> &lt;":                 "\u200b*\u200bbold\u200b*\u200b ˋcodeˋ &lt;a|b&gt; &amp;lt;",
 	} {
-		if got := posted(t, layout.Plain(text)).Shown(); got != want {
+		r := failed()
+		r.Failure.Message = text
+		if got := strings.Split(posted(t, layout.Failure{Run: r, Again: true}.Message()).Shown(), "\n")[1]; got != want {
 			t.Errorf("%q is shown as %q", text, got)
 		}
 	}

@@ -89,9 +89,9 @@ func (p *page) list(title string, lines []string, room int) {
 	}
 }
 
-// sentences lists foreign text, a bullet to each.
+// sentences gives each a bullet.
 func (p *page) sentences(title string, sentences []string, room int) {
-	p.list(title, each(sentences, func(s string) string { return "• " + prose(s, maxSentence) }), room)
+	p.list(title, each(sentences, func(s string) string { return "• " + speech(s, maxSentence) }), room)
 }
 
 // chunks joins lines into as few texts as will each fit a section.
@@ -121,10 +121,10 @@ func (p *page) message(fallback string) mail.Message {
 	return mail.Message{Text: fallback, Blocks: slices.Concat(p.body, p.foot)}
 }
 
-// Plain is a message of foreign text alone.
+// Plain is a message of a few sentences.
 func Plain(text string) mail.Message {
 	var p page
-	p.section(prose(text, maxSection))
+	p.section(speech(text, maxSection))
 	return p.message(escape(text, maxFallback))
 }
 
@@ -133,7 +133,7 @@ func Noted(m mail.Message, note string) mail.Message {
 	if len(m.Blocks) == 0 {
 		return m
 	}
-	return mail.Message{Text: m.Text, Blocks: append(slices.Clip(m.Blocks), smallPrint(prose(note, 300)))}
+	return mail.Message{Text: m.Text, Blocks: append(slices.Clip(m.Blocks), smallPrint(speech(note, 300)))}
 }
 
 // Blocks hands a message's blocks to the client library.

@@ -20,7 +20,7 @@ const listRoom = 8000
 // Reply lays out the answer to a request.
 func Reply(r report.Reply, now time.Time) mail.Message {
 	var p page
-	p.section(prose(r.Text, maxSection))
+	p.section(speech(r.Text, maxSection))
 	actions, base := r.Actions, Press{}
 	switch {
 	case r.Outcome == report.Started:
@@ -49,7 +49,7 @@ func Reply(r report.Reply, now time.Time) mail.Message {
 
 	switch {
 	case r.Pending != nil && r.Outcome == report.Confirm:
-		if r.Command != nil && !strings.Contains(r.Text, r.Command.String()) {
+		if r.Command != nil && !strings.Contains(clip(r.Text, maxSection), r.Command.String()) {
 			p.section(listing(r.Command.String(), maxSection))
 		}
 		p.decision(r.Pending)

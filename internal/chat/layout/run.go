@@ -38,12 +38,19 @@ func icon(s report.Status) string {
 func Run(r *report.Run, intro string, now time.Time) mail.Message {
 	var p page
 	p.run(r, now)
-	p.footnote(prose(intro, maxSentence))
+	p.intro(intro, r.Status)
 	// The buttons of a failure are on the failure's own message.
 	if r.Failure == nil || r.Status != report.Failed {
 		p.actions(r.Actions, Press{Live: !r.Status.Ended()})
 	}
 	return p.message(runFallback(r))
+}
+
+// intro says such things as what a run is queued behind, which are stale by its end.
+func (p *page) intro(text string, status report.Status) {
+	if !status.Ended() {
+		p.footnote(speech(text, maxSentence))
+	}
 }
 
 func runFallback(r *report.Run) string {

@@ -61,9 +61,23 @@ func encode(v any) json.RawMessage {
 func escape(text string, limit int) string { return entities.Replace(clip(text, limit)) }
 
 // prose makes foreign text safe for mrkdwn: it pings nobody, links nowhere and takes no style.
-func prose(text string, limit int) string {
-	return escape(styled.ReplaceAllStringFunc(clip(text, limit), markers.Replace), limit)
+func prose(text string, limit int) string { return escape(disarm(clip(text, limit)), limit) }
+
+// speech is prose for the bot's own sentences, which put commands between backticks.
+func speech(text string, limit int) string {
+	parts := strings.Split(clip(text, limit), "`")
+	if len(parts)%2 == 0 {
+		return prose(text, limit)
+	}
+	for i, part := range parts {
+		if i%2 == 0 {
+			parts[i] = disarm(part)
+		}
+	}
+	return escape(strings.Join(parts, "`"), limit)
 }
+
+func disarm(text string) string { return styled.ReplaceAllStringFunc(text, markers.Replace) }
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
 

@@ -1,0 +1,97 @@
+// Package chat is the way in and out through Slack.
+//
+// A delivery, by socket.go or http.go, becomes a letter (intake.go) that is stored and then acknowledged.
+// The inbox has dispatch answer each letter, and the outbox takes the answers to Slack.
+package chat
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"net"
+	"sync"
+
+	"medallion-bot/internal/chat/outbox"
+	"medallion-bot/internal/chat/people"
+	"medallion-bot/internal/chat/serial"
+	"medallion-bot/internal/chat/slackapi"
+	"medallion-bot/internal/config"
+	"medallion-bot/internal/dispatch"
+)
+
+// Bot is the Slack app.
+type Bot struct {
+	settings config.Slack
+	options  slackapi.Options
+	d        *dispatch.Dispatcher
+	log      *slog.Logger
+	api      *slackapi.Client
+	people   *people.Directory
+	outbox   *outbox.Outbox
+
+	arrived  serial.Signal // the inbox has new letters
+	visits   chan string   // users whose App Home is to be drawn
+	threads  serial.Queues
+	triggers sync.Map // a letter's key → the trigger_id that may open a form for it
+
+	mu     sync.Mutex
+	socket error // why Socket Mode is not connected
+}
+
+// Option is for tests and benchmarks.
+type Option func(*slackapi.Options)
+
+// WithDialer reaches Slack, Web API and socket alike, through dial.
+func WithDialer(dial func(ctx context.Context, network, address string) (net.Conn, error)) Option {
+	return func(o *slackapi.Options) { o.Dial = dial }
+}
+
+// WithoutPacing sends as fast as there is work, to a Slack that has no rate limits.
+func WithoutPacing() Option { return func(o *slackapi.Options) { o.Unpaced = true } }
+
+const maxWaitingVisits = 100
+
+// New sends nothing. cfg.Slack is set.
+func New(cfg *config.Config, d *dispatch.Dispatcher, log *slog.Logger, options ...Option) *Bot {
+	b := &Bot{settings: *cfg.Slack, d: d, log: log, arrived: serial.NewSignal(), visits: make(chan string, maxWaitingVisits)}
+	for _, option := range options {
+		option(&b.options)
+	}
+	b.api = slackapi.New(b.settings, b.options)
+	b.people = people.New(cfg, b.api, log)
+	b.outbox = outbox.New(d, b.api, b.settings.Channel, log)
+	if b.settings.AppToken != "" {
+		b.socket = errConnecting
+	}
+	return b
+}
+
+// Run works the inbox, the outbox and (with an app token) the socket until ctx ends. Slack being down or refusing does not end it.
+func (b *Bot) Run(ctx context.Context) {
+	var parts sync.WaitGroup
+	parts.Go(func() { b.introduce(ctx) })
+	parts.Go(func() { b.workInbox(ctx) })
+	parts.Go(func() { b.outbox.Run(ctx) })
+	if b.settings.AppToken != "" {
+		parts.Go(func() { b.listen(ctx) })
+	}
+	parts.Wait()
+	b.api.Close()
+}
+
+// introduce asks early who the bot is, so that Link shows a bad token before anyone has written.
+func (b *Bot) introduce(ctx context.Context) {
+	self, err := b.api.Self(ctx)
+	if err == nil {
+		b.log.Info("signed in to Slack", "workspace", self.Team, "as", self.User)
+	} else if ctx.Err() == nil {
+		b.log.Error("Slack refuses the bot token; run `bot doctor`", "error", err)
+	}
+}
+
+// Link is nil while Slack is reachable, and otherwise says what is wrong.
+func (b *Bot) Link() error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return cmp.Or(b.socket, b.api.Trouble())
+}

@@ -1,0 +1,54 @@
+package chat
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"gopkg.in/yaml.v3"
+
+	"medallion-bot/internal/chat/slackfake"
+	"medallion-bot/internal/config"
+)
+
+func TestCheckSaysHowToFixEachFault(t *testing.T) {
+	for want, spoil := range map[string]func(*slackfake.Server, *config.Slack){
+		"<nil>":             func(*slackfake.Server, *config.Slack) {},
+		"xoxb-":             func(_ *slackfake.Server, s *config.Slack) { s.BotToken = "xoxb-mistyped" },
+		"connections:write": func(_ *slackfake.Server, s *config.Slack) { s.AppToken = s.BotToken },
+		"files:write":       func(f *slackfake.Server, _ *config.Slack) { f.SetScopes("chat:write") },
+		"/invite @":         func(f *slackfake.Server, s *config.Slack) { f.SetChannel(s.Channel, slackfake.Absent) },
+		"slack.api_url":     func(f *slackfake.Server, _ *config.Slack) { f.Inject(slackfake.Fault{DropReply: true}) },
+	} {
+		fake, err := slackfake.New(slackfake.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		settings := fake.Settings()
+		spoil(fake, &settings)
+		if got := fmt.Sprint(errors.Join(Check(t.Context(), settings)...)); !strings.Contains(got, want) || strings.Contains(got, settings.BotToken) {
+			t.Errorf("want %q in: %s", want, got)
+		}
+		fake.Close()
+	}
+}
+
+func TestTheManifestAsksForTheScopesThatAreUsed(t *testing.T) {
+	var manifest struct {
+		OAuth struct{ Scopes struct{ Bot []string } } `yaml:"oauth_config"`
+	}
+	source, err := os.ReadFile("../../deploy/slack-manifest.yaml")
+	if err := errors.Join(err, yaml.Unmarshal(source, &manifest)); err != nil {
+		t.Fatal(err)
+	}
+	var used []string
+	for _, scope := range scopes {
+		used = append(used, scope.name)
+	}
+	if !slices.Equal(manifest.OAuth.Scopes.Bot, used) {
+		t.Errorf("the manifest has %v, and the bot uses %v", manifest.OAuth.Scopes.Bot, used)
+	}
+}

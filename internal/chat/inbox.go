@@ -1,0 +1,116 @@
+package chat
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"runtime/debug"
+	"time"
+
+	"medallion-bot/internal/chat/people"
+	"medallion-bot/internal/config"
+	"medallion-bot/internal/dispatch"
+	"medallion-bot/internal/fault"
+	"medallion-bot/internal/mail"
+	"medallion-bot/internal/report"
+)
+
+const (
+	// lateAfter is when whoever asked has stopped expecting an answer, so that a change needs their yes again.
+	lateAfter = 15 * time.Minute
+	// Slack sends copies of an event for a day at most.
+	keepKeysFor = 7 * 24 * time.Hour
+	forgetEvery = 6 * time.Hour
+)
+
+// workInbox answers the letters that a restart left, and then each one that arrives.
+func (b *Bot) workInbox(ctx context.Context) {
+	defer b.threads.Wait()
+	forget := time.NewTimer(time.Minute)
+	defer forget.Stop()
+	b.arrived.Raise()
+	var cursor string
+	for {
+		select {
+		case <-b.arrived:
+			letters, err := b.d.LettersAfter(cursor)
+			if err != nil {
+				b.log.Error("the inbox cannot be read", "error", err)
+			}
+			for _, l := range letters {
+				cursor = l.ID
+				b.threads.Go(threadOf(l), func() { b.answer(ctx, l) })
+			}
+		case user := <-b.visits:
+			b.threads.Go("home:"+user, func() { b.drawHome(ctx, user) })
+		case <-forget.C:
+			if err := b.d.ForgetLetters(ctx, time.Now().Add(-keepKeysFor)); err != nil && ctx.Err() == nil {
+				b.log.Warn("old inbox keys could not be dropped", "error", err)
+			}
+			forget.Reset(forgetEvery)
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// answer leaves the letter in the inbox when the bot stops first. Its key keeps the next start from acting twice.
+func (b *Bot) answer(ctx context.Context, l mail.Letter) {
+	maxAge := people.Recent
+	if l.Kind != mail.Typed && l.Kind != mail.Slash {
+		maxAge = 0
+	}
+	done := mail.Batch{Answered: []string{l.ID}}
+	caller, err := b.people.Identify(ctx, l.Place.User, maxAge)
+	if err == nil {
+		reply := b.ask(ctx, l, caller)
+		if ctx.Err() == nil {
+			done.Notices = b.respond(ctx, l, caller, reply)
+		}
+	} else if !errors.Is(err, people.ErrBot) {
+		return
+	}
+	if ctx.Err() != nil {
+		return
+	}
+	if err := b.d.SaveMail(ctx, done); err != nil && fault.From(err).Code != fault.Unavailable && ctx.Err() == nil {
+		b.log.Error("an answer for Slack could not be stored", "error", err)
+	}
+	if l.Kind == mail.HomeButton {
+		b.visit(l.Place.User)
+	}
+}
+
+func (b *Bot) ask(ctx context.Context, l mail.Letter, caller dispatch.Caller) (reply report.Reply) {
+	// A letter that brought the process down would be replayed at each start, and do so again.
+	defer func() {
+		if cause := recover(); cause != nil {
+			b.log.Error("a request from Slack panicked", "cause", cause, "stack", string(debug.Stack()))
+			internal := fault.From(nil)
+			reply = report.Reply{Outcome: report.Refused, Code: internal.Code, Text: internal.Message}
+		}
+	}()
+	request := dispatch.Request{
+		Caller: caller, Command: l.Command, Key: l.Key, Late: time.Since(l.At) > lateAfter,
+		Conversation: l.Place.Conversation(), Place: &l.Place,
+	}
+	switch {
+	case l.HeldSecret:
+		request.Text = l.Text
+		return b.d.RefuseSecret(ctx, request)
+	case l.Pending != "":
+		return b.d.Decide(ctx, request, l.Pending, l.Yes)
+	case l.Command == nil:
+		var botUser string
+		if self := b.api.KnownSelf(); self != nil {
+			botUser = self.UserID
+		}
+		request.Text = cmp.Or(plainText(l.Text, botUser), "help")
+	case l.Target != "" && caller.Role == config.Admin:
+		request.Key = "slack:button:" + l.Target
+	case l.Target != "":
+		// Asking for approval does not use up the button for an admin.
+		request.Key = "slack:button:" + l.Place.User + ":" + l.Target
+	}
+	return b.d.Handle(ctx, request)
+}

@@ -1,0 +1,52 @@
+package chat_test
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"strings"
+	"sync"
+	"testing"
+
+	"medallion-bot/internal/chat"
+	"medallion-bot/internal/chat/slackfake"
+	"medallion-bot/internal/core/coretest"
+)
+
+// BenchmarkMentionToFinalState sends mentions over a real socket as fast as they are acknowledged, and waits for every final state.
+func BenchmarkMentionToFinalState(b *testing.B) {
+	fake, err := slackfake.New(slackfake.Options{})
+	if err != nil {
+		b.Fatal(err)
+	}
+	defer fake.Close()
+	fake.SetUser(slackfake.User{ID: lead})
+	bot := coretest.Start(b, fmt.Sprintf("users: {lead: {role: admin, slack: %s}}\nslack: {bot_token: %s, channel: %s, api_url: %q, %s}\n",
+		lead, slackfake.BotToken, data, fake.APIURL(), socketMode), jobs)
+	ctx, stop := context.WithCancel(b.Context())
+	var running sync.WaitGroup
+	running.Go(func() {
+		chat.New(bot.Config, bot.Dispatcher, slog.New(slog.DiscardHandler), chat.WithoutPacing()).Run(ctx)
+	})
+	defer running.Wait()
+	defer stop()
+
+	b.ResetTimer()
+	roots := make([]string, b.N)
+	for i := range roots {
+		mention := fake.Mention(lead, data, "", "run quick")
+		if err := fake.Send(ctx, mention); err != nil {
+			b.Fatal(err)
+		}
+		roots[i] = mention.TS
+	}
+	for _, root := range roots {
+		if err := fake.Wait(ctx, func() bool {
+			replies := fake.Replies(data, root)
+			return len(replies) == 1 && strings.Contains(replies[0].Text, "Completed")
+		}); err != nil {
+			b.Fatal(err)
+		}
+	}
+	b.ReportMetric(float64(fake.Calls("chat.postMessage")+fake.Calls("chat.update"))/float64(b.N), "calls/op")
+}

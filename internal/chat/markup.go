@@ -1,0 +1,36 @@
+package chat
+
+import (
+	"regexp"
+	"strings"
+)
+
+var (
+	// reference is Slack's <target> or <target|label>.
+	reference = regexp.MustCompile(`<[^<>]*>`)
+	// flagDash is what a phone makes of the -- before a word.
+	flagDash   = regexp.MustCompile(`(^|\s)—(\pL)`)
+	typography = strings.NewReplacer("&lt;", "<", "&gt;", ">", "&amp;", "&", "\u00a0", " ", "‘", "'", "’", "'", "“", `"`, "”", `"`)
+)
+
+// plainText gives back what a person typed, less their mentions of the bot.
+func plainText(text, botUser string) string {
+	text = reference.ReplaceAllStringFunc(text, func(found string) string {
+		target, label, _ := strings.Cut(found[1:len(found)-1], "|")
+		switch {
+		case target == "@"+botUser:
+			return ""
+		case strings.HasPrefix(target, "!") && label == "":
+			return "@" + target[1:]
+		case label == "":
+			return target
+		case strings.HasPrefix(target, "@"), strings.HasPrefix(target, "#"):
+			return target[:1] + label
+		default:
+			return label
+		}
+	})
+	text = flagDash.ReplaceAllString(typography.Replace(text), "$1--$2")
+	// "@bot: run …" and "@bot, run …"
+	return strings.TrimSpace(strings.TrimLeft(text, ":, "))
+}

@@ -1,0 +1,35 @@
+package chat
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestSlacksMarkupIsUndone(t *testing.T) {
+	for sent, typed := range map[string]string{
+		"<@U0BOT>: run a":                                     "run a",
+		"run\u00a0a <@U0BOT|medallion>":                       "run a",
+		"day = <tel:1995-03|1995-03>-15":                      "day = 1995-03-15",
+		"t = <http://lakehouse.gold|lakehouse.gold>.revenue":  "t = lakehouse.gold.revenue",
+		"to = <mailto:a@b.io|a@b.io>, u = <https://a.b/?x=1>": "to = a@b.io, u = https://a.b/?x=1",
+		"x = “&lt;b&gt; &amp;lt; it’s”":                       `x = "<b> &lt; it's"`,
+		"&lt;@U0BOT&gt; <@U1> <!here> <#C1|data>":             "<@U0BOT> @U1 @here #data",
+		"run a —yes — thanks":                                 "run a --yes — thanks",
+	} {
+		if got := plainText(sent, "U0BOT"); got != typed {
+			t.Errorf("%q reads %q, want %q", sent, got, typed)
+		}
+	}
+}
+
+func FuzzEscapedTextComesBackAsTyped(f *testing.F) {
+	f.Add("a <b|c> &amp; <@U0BOT>")
+	escape := strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
+	f.Fuzz(func(t *testing.T, typed string) {
+		plainText(typed, "U0BOT")
+		typed = "x" + typed + "x"
+		if got := plainText(escape.Replace(typed), "U0BOT"); got != typed && !strings.ContainsAny(typed, "\u00a0‘’“”—") {
+			t.Errorf("%q reads %q", typed, got)
+		}
+	})
+}

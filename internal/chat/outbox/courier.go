@@ -1,0 +1,128 @@
+package outbox
+
+import (
+	"context"
+	"time"
+
+	"medallion-bot/internal/chat/layout"
+	"medallion-bot/internal/chat/slackapi"
+	"medallion-bot/internal/mail"
+)
+
+// promptLife is longer than any confirmation waits.
+const promptLife = 48 * time.Hour
+
+// courier delivers one notice.
+type courier struct {
+	*Outbox
+	notice    mail.Notice
+	recovered bool // it was in the outbox at start-up
+}
+
+// start keeps the order of a thread: a notice's first message waits for those of the notices before it.
+func (c *courier) start(ctx context.Context) {
+	n := c.notice
+	turn := n.Place.Channel + ":" + n.Place.Thread
+	switch {
+	case n.Edit != nil:
+		c.couriers.Go(func() { c.finish(ctx, c.replace(ctx, *n.Edit)) })
+	case n.News != nil:
+		if n.News.Incident != "" {
+			turn = n.News.Incident
+		}
+		c.turns.Go(turn, func() { c.finish(ctx, c.tellNews(ctx)) })
+	case n.Subject != "":
+		c.turns.Go(turn, func() {
+			f := &follower{courier: c}
+			if err := f.begin(ctx); err != nil {
+				c.finish(ctx, err)
+				return
+			}
+			c.couriers.Go(func() { c.finish(ctx, f.follow(ctx)) })
+		})
+	default:
+		c.turns.Go(turn, func() { c.finish(ctx, c.reply(ctx)) })
+	}
+}
+
+// finish takes the notice out of the outbox, unless its delivery was cut short by the bot stopping.
+func (c *courier) finish(ctx context.Context, err error) {
+	if err != nil {
+		if ctx.Err() != nil {
+			return
+		}
+		c.log.Error("a message for Slack was given up", "channel", c.notice.Place.Channel, "run", c.notice.Subject, "error", err)
+	}
+	c.record(func(b *mail.Batch) { b.Delivered = append(b.Delivered, c.notice.ID) })
+}
+
+func (c *courier) reply(ctx context.Context) error {
+	reply, place := c.notice.Reply, c.notice.Place
+	if reply == nil {
+		reply = &mail.Reply{Message: layout.Plain(c.notice.Text)}
+	}
+	if reply.Ephemeral {
+		return c.Whisper(ctx, place, reply.Message)
+	}
+	p := c.parcel("reply", place, reply.Message)
+	if reply.Approval {
+		p.fallback = c.defaultChannel
+	}
+	p.detour = func() bool { return c.respond(ctx, place, reply.Message, everyone) }
+	posted, err := c.post(ctx, p)
+	if err != nil || posted.TS == "" {
+		return err
+	}
+	if reply.Pending != "" {
+		c.rememberPrompt(reply.Pending, mail.Edit{Of: posted, Message: layout.Spent(reply.Message)})
+	}
+	if reply.Picture != "" {
+		return c.sharePicture(ctx, c.read(ctx, reply.Picture).run, posted.Under())
+	}
+	return nil
+}
+
+// read waits out a store that fails. It returns an empty subject when ctx ends first.
+func (c *courier) read(ctx context.Context, id string) (s subject) {
+	c.persist(ctx, func() (err error) {
+		s, err = c.subject(id)
+		return err
+	})
+	return s
+}
+
+// bind lets a bare "rerun" in a thread that the bot began mean the notice's subject.
+func (c *courier) bind(ctx context.Context, posted mail.Posted) {
+	if err := c.d.Bind(ctx, posted.Under().Conversation(), c.notice.Subject); err != nil && ctx.Err() == nil {
+		c.log.Warn("a thread could not be tied to its run", "run", c.notice.Subject, "error", err)
+	}
+}
+
+// replace edits a message that nothing more hangs on, so one that cannot be edited is left as it is.
+func (c *courier) replace(ctx context.Context, edit mail.Edit) error {
+	err := c.api.Insist(ctx, slackapi.Call{Method: slackapi.Update}, func() error { return c.update(ctx, edit.Of, edit.Message) })
+	if err != nil && ctx.Err() == nil {
+		c.log.Debug("Slack refused an edit", "channel", edit.Of.Channel, "error", err)
+	}
+	return ctx.Err()
+}
+
+func (o *Outbox) rememberPrompt(pending string, spent mail.Edit) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.prompts[pending] = spent
+	time.AfterFunc(promptLife, func() { o.TakePrompt(pending) })
+}
+
+// TakePrompt returns the message that asked about a pending command, without its buttons.
+// It is nil after a restart; those buttons go when they are next pressed.
+func (o *Outbox) TakePrompt(pending string) *mail.Edit {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	spent, known := o.prompts[pending]
+	if !known {
+		return nil
+	}
+	delete(o.prompts, pending)
+	return &spent
+}

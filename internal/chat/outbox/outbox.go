@@ -1,0 +1,201 @@
+// Package outbox delivers what Slack is owed: once, within its limits, and whatever becomes of Slack meanwhile.
+//
+// Each notice has a goroutine, which waits its turn at Slack's rate limits and only then renders, so changes merge.
+// One loop reads new notices and writes all bookkeeping in batches. A crash may lose the last batch; what was then
+// already posted is found again by the id in its metadata.
+package outbox
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"medallion-bot/internal/chat/serial"
+	"medallion-bot/internal/chat/slackapi"
+	"medallion-bot/internal/dispatch"
+	"medallion-bot/internal/mail"
+)
+
+const (
+	tidyEvery = time.Hour
+	// giveUpAfter is how long a notice waits when every channel that it could go to refuses it. An outage has no limit.
+	giveUpAfter = 7 * 24 * time.Hour
+)
+
+// Outbox is safe for concurrent use.
+type Outbox struct {
+	d              *dispatch.Dispatcher
+	api            *slackapi.Client
+	log            *slog.Logger
+	defaultChannel string
+
+	wake       serial.Signal
+	couriers   sync.WaitGroup
+	turns      serial.Queues
+	cursor     string // the last notice read
+	responders responders
+	drawing    *semaphore.Weighted
+
+	mu        sync.Mutex
+	unended   map[string][]mail.Notice // by subject
+	ended     []string                 // subjects, in the order they ended
+	unsaved   mail.Batch
+	incidents incidents
+	prompts   map[string]mail.Edit // confirmations that still have buttons, by pending id
+}
+
+// New sends nothing.
+func New(d *dispatch.Dispatcher, api *slackapi.Client, defaultChannel string, log *slog.Logger) *Outbox {
+	return &Outbox{
+		d: d, api: api, log: log, defaultChannel: defaultChannel, wake: serial.NewSignal(), drawing: semaphore.NewWeighted(4),
+		unended: map[string][]mail.Notice{}, prompts: map[string]mail.Edit{},
+	}
+}
+
+// Run delivers until ctx ends. What is undelivered by then waits for the next start.
+func (o *Outbox) Run(ctx context.Context) {
+	defer o.d.Subscribe(o.changed)()
+	o.persist(ctx, func() error { return o.recover(ctx) })
+	tidy := time.NewTicker(tidyEvery)
+	defer tidy.Stop()
+	for ctx.Err() == nil {
+		o.persist(ctx, func() error { return o.step(ctx) })
+		select {
+		case <-o.wake:
+		case <-tidy.C:
+			o.record(func(b *mail.Batch) { o.incidents.forget(b, time.Now()) })
+		case <-ctx.Done():
+		}
+	}
+	o.turns.Wait()
+	o.couriers.Wait()
+	if err := o.save(context.WithoutCancel(ctx)); err != nil {
+		o.log.Debug("the outbox stopped with deliveries unrecorded; the next start finds them in Slack", "error", err)
+	}
+}
+
+// persist repeats work on the store until it succeeds or ctx ends.
+func (o *Outbox) persist(ctx context.Context, work func() error) {
+	var backoff slackapi.Backoff
+	for err := work(); err != nil && backoff.Wait(ctx); err = work() {
+		o.log.Error("the outbox cannot use the store", "error", err)
+	}
+}
+
+// changed leaves progress to the followers, which Watch their own subjects.
+func (o *Outbox) changed(c dispatch.Change) {
+	switch {
+	case c.ID == "":
+		o.wake.Raise()
+	case c.Ended:
+		o.mu.Lock()
+		defer o.mu.Unlock()
+		if o.unended[c.ID] != nil {
+			o.ended = append(o.ended, c.ID)
+			o.wake.Raise()
+		}
+	}
+}
+
+func (o *Outbox) recover(ctx context.Context) error {
+	stored, err := o.d.Incidents()
+	if err != nil {
+		return err
+	}
+	o.record(func(b *mail.Batch) {
+		o.incidents = newIncidents(stored)
+		o.incidents.forget(b, time.Now())
+	})
+	return o.read(ctx, true)
+}
+
+func (o *Outbox) step(ctx context.Context) error {
+	if err := o.read(ctx, false); err != nil {
+		return err
+	}
+	if err := o.weighEndings(); err != nil {
+		return err
+	}
+	return o.save(ctx)
+}
+
+// read takes on the notices that were added since the last call. recovered ones may be posted already.
+func (o *Outbox) read(ctx context.Context, recovered bool) error {
+	notices, err := o.d.NoticesAfter(o.cursor)
+	for _, n := range notices {
+		o.cursor = n.ID
+		n.Place.Channel = cmp.Or(n.Place.Channel, o.defaultChannel)
+		if n.Subject != "" && n.News == nil {
+			// It may have ended before it was known here, so it is looked at once in any case.
+			o.mu.Lock()
+			o.unended[n.Subject] = append(o.unended[n.Subject], n)
+			o.ended = append(o.ended, n.Subject)
+			o.mu.Unlock()
+			if n.Unattended != nil {
+				continue
+			}
+		}
+		(&courier{Outbox: o, notice: n, recovered: recovered}).start(ctx)
+	}
+	return err
+}
+
+// weighEndings turns the runs and back-fills that have ended into incidents and news.
+func (o *Outbox) weighEndings() error {
+	o.mu.Lock()
+	ids := slices.Clone(o.ended)
+	o.mu.Unlock()
+	var endings []subject
+	for _, id := range ids {
+		s, err := o.subject(id)
+		if err != nil {
+			return err
+		}
+		if s.ended() {
+			endings = append(endings, s)
+		}
+	}
+	slices.SortStableFunc(endings, func(a, b subject) int { return a.finishedAt().Compare(b.finishedAt()) })
+
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.ended = o.ended[len(ids):]
+	for _, s := range endings {
+		for _, n := range o.unended[s.id] {
+			o.incidents.weigh(&o.unsaved, n, s)
+			if n.Unattended != nil {
+				o.unsaved.Delivered = append(o.unsaved.Delivered, n.ID)
+			}
+		}
+		delete(o.unended, s.id)
+	}
+	return nil
+}
+
+// record adds to the next batch.
+func (o *Outbox) record(change func(*mail.Batch)) {
+	o.mu.Lock()
+	change(&o.unsaved)
+	o.mu.Unlock()
+	o.wake.Raise()
+}
+
+func (o *Outbox) save(ctx context.Context) error {
+	o.mu.Lock()
+	batch := o.unsaved
+	o.unsaved = mail.Batch{}
+	o.mu.Unlock()
+	if batch.Empty() {
+		return nil
+	}
+	err := o.d.SaveMail(ctx, batch)
+	if err != nil {
+		o.record(func(later *mail.Batch) { *later = batch.Then(*later) })
+	}
+	return err
+}

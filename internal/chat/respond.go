@@ -1,0 +1,139 @@
+package chat
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"medallion-bot/internal/chat/layout"
+	"medallion-bot/internal/chat/slackapi"
+	"medallion-bot/internal/command"
+	"medallion-bot/internal/dispatch"
+	"medallion-bot/internal/fault"
+	"medallion-bot/internal/mail"
+	"medallion-bot/internal/report"
+)
+
+// privateWithin bounds the tries for a reply that is never stored, and holds up its thread meanwhile.
+const privateWithin = 2 * time.Minute
+
+// respond returns what the outbox is to deliver for a reply. A private reply and a form go at once instead.
+func (b *Bot) respond(ctx context.Context, l mail.Letter, caller dispatch.Caller, reply report.Reply) (notices []mail.Notice) {
+	if edit := b.spentButtons(l, caller, reply); edit != nil {
+		notices = append(notices, mail.Notice{Place: l.Place, Edit: edit})
+	}
+	secondPress := reply.FirstBy != "" && (l.Kind == mail.Button || l.Kind == mail.HomeButton)
+	if hasOwnMessage(reply) && !secondPress || b.openForm(ctx, l, reply) {
+		return notices
+	}
+
+	aside := l.Place
+	if l.Root {
+		aside.Thread = ""
+	}
+	message := layout.Reply(reply, time.Now())
+	switch {
+	case reply.Private:
+		ctx, cancel := context.WithTimeout(ctx, privateWithin)
+		defer cancel()
+		if err := b.outbox.Whisper(ctx, aside, message); err != nil {
+			b.log.Warn("a private reply did not reach Slack", "user", l.Place.User, "error", err)
+		}
+		return notices
+	case secondPress:
+		return append(notices, mail.Notice{Place: aside, Reply: &mail.Reply{Message: layout.Second(reply), Ephemeral: true}})
+	case !concernsOthers(l, reply):
+		return append(notices, mail.Notice{Place: aside, Reply: &mail.Reply{Message: message, Ephemeral: true}})
+	}
+
+	if l.Kind != mail.Typed {
+		message = layout.Noted(message, "Asked by "+caller.Name)
+	}
+	out, place := &mail.Reply{Message: message}, l.Place
+	if reply.Outcome == report.Confirm && reply.Pending != nil {
+		out.Pending, out.Approval = reply.Pending.ID, reply.Pending.Approval
+		// No admin reads a viewer's direct messages.
+		if out.Approval && isDirect(place) && b.settings.Channel != "" {
+			notices = append(notices, mail.Notice{Place: place, Text: "This needs an admin's approval, so I have asked in the team's channel. It will report there."})
+			place = mail.Place{Channel: b.settings.Channel, User: place.User}
+		}
+	}
+	if wantsPicture(reply) {
+		out.Picture = reply.Run.ID
+	}
+	return append(notices, mail.Notice{Place: place, Reply: out})
+}
+
+func isDirect(p mail.Place) bool { return p.Channel == p.User || strings.HasPrefix(p.Channel, "D") }
+
+// hasOwnMessage reports whether the reply's run or back-fill was committed with a notice, which says all.
+func hasOwnMessage(r report.Reply) bool {
+	starters := []command.Verb{command.Run, command.Backfill, command.Rerun, command.Reload}
+	return r.Outcome == report.Started && r.Command != nil && slices.Contains(starters, r.Command.Verb)
+}
+
+func wantsPicture(r report.Reply) bool {
+	return r.Outcome == report.Answered && r.Run != nil && r.Command != nil && r.Command.Verb == command.Timeline
+}
+
+// concernsOthers is true of a reply to what everyone saw asked, and of any change. The rest is for the asker alone.
+func concernsOthers(l mail.Letter, r report.Reply) bool {
+	switch {
+	case l.Kind == mail.Typed, r.Outcome == report.Started, r.Outcome == report.Confirm, wantsPicture(r):
+		return true
+	case l.Kind == mail.Button:
+		return r.Outcome == report.Answered && l.Place.Thread != ""
+	default:
+		return false
+	}
+}
+
+// spentButtons is the edit, if any, that removes the buttons which this reply has used up.
+func (b *Bot) spentButtons(l mail.Letter, caller dispatch.Caller, reply report.Reply) *mail.Edit {
+	decided := l.Pending
+	if decided == "" && reply.Pending != nil && reply.Outcome != report.Confirm {
+		decided = reply.Pending.ID
+	}
+	who, edit, note := cmp.Or(reply.FirstBy, caller.Name), l.Spent, ""
+	switch {
+	case reply.Code == fault.Forbidden, reply.Code == fault.Unavailable, reply.Code == fault.Internal:
+		return nil
+	case decided != "":
+		edit = cmp.Or(b.outbox.TakePrompt(decided), edit)
+		note = reply.Text
+		if reply.Outcome == report.Started {
+			note = "Go-ahead given by " + who
+		}
+	case reply.Outcome == report.Started && l.Command != nil:
+		note = l.Command.String() + " · by " + who
+	default:
+		return nil
+	}
+	if edit == nil {
+		return nil
+	}
+	return &mail.Edit{Of: edit.Of, Message: layout.Noted(edit.Message, note)}
+}
+
+// openForm reports whether the asker now has a form for what is missing. It can only follow their act within seconds.
+func (b *Bot) openForm(ctx context.Context, l mail.Letter, reply report.Reply) bool {
+	trigger, fresh := b.triggers.LoadAndDelete(l.Key)
+	if !fresh || len(reply.Missing) == 0 || reply.Command == nil {
+		return false
+	}
+	view, err := layout.Form{Command: *reply.Command, Place: l.Place}.View(reply.Missing)
+	if err == nil {
+		ctx, cancel := context.WithTimeout(ctx, triggerLife)
+		defer cancel()
+		err = b.api.Do(ctx, slackapi.Call{Method: "views.open"}, func() error {
+			_, err := b.api.OpenViewContext(ctx, trigger.(string), view)
+			return err
+		})
+	}
+	if err != nil {
+		b.log.Warn("a form could not be opened, so the question goes as a message", "error", err)
+	}
+	return err == nil
+}
