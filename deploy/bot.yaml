@@ -1,0 +1,34 @@
+# Paths are relative to this file, and a name in dollar-braces is read from the environment.
+# `bot doctor` tries everything here. docs/configuration.md describes each key.
+data_dir: .bot
+jobs_dir: jobs
+listen: 127.0.0.1:8080
+# public_url: https://bot.example.com
+# retention_days: 90
+
+datasources:
+  # Embedded DuckDB with generated TPC-H data, which the sample jobs use.
+  warehouse:
+    type: duckdb
+    dialect: databricks
+    schemas: [lakehouse.bronze, lakehouse.silver, lakehouse.gold]
+    sample_tpch: 0.1
+    show_rows: true
+  # databricks-prod: {type: databricks, host: "${DBX_HOST}", http_path: "${DBX_PATH}", token: "${DBX_TOKEN}"}
+  # reporting: {type: postgres, dsn: "${PG_DSN}"}
+
+# While no user has an api_token, `bot serve` keeps one for the operator in data_dir/operator.token.
+# users:
+#   lead: {role: admin, slack: U012AB3CD, api_token: "${LEAD_TOKEN}"}
+#   on-call: {role: admin, slack: S0614TZR7}
+#   analyst: {role: viewer, slack: U045EF6GH}
+
+# slack:
+#   bot_token: "${SLACK_BOT_TOKEN}"
+#   app_token: "${SLACK_APP_TOKEN}"
+#   channel: C0DATA
+
+# webhook_secrets:
+#   bronze-loader: "${LOADER_SECRET}"
+
+# llm: {model: "${LLM_MODEL}", api_key: "${OPENAI_API_KEY}"}

@@ -1,0 +1,163 @@
+package local
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"io"
+	"time"
+
+	"medallion-bot/internal/report"
+)
+
+const (
+	// A command that only asks a question lets others wait this long for the store rather than serve them,
+	// since it would then have to stay for whatever they start.
+	openAfter = time.Second
+	// lingerNotice is how long a finished command stays for others before it says so.
+	lingerNotice = 300 * time.Millisecond
+	// mostHandovers is how often one call may lose its holder. It stops a call that itself brings holders down.
+	mostHandovers = 50
+)
+
+// Session is one command's use of the bot. It takes the store when that is free, and keeps it until Release.
+// It is not safe for concurrent use.
+type Session struct {
+	Store
+	Command string // the name that other processes are given
+
+	host   *Host
+	opener *time.Timer
+	start  call   // the last call that started something
+	asked  Holder // who last took that call
+}
+
+// Ask sends a request. Only the wait for the store ends with ctx: once a request is sent, its reply is needed to know what it started.
+func (s *Session) Ask(ctx context.Context, r Request) (report.Reply, error) {
+	return s.exchange(ctx, call{Operation: opHandle, Request: r, Key: "cli:" + rand.Text()})
+}
+
+// Decide says yes or no to a pending command.
+func (s *Session) Decide(ctx context.Context, conversation, pendingID string, yes bool) (report.Reply, error) {
+	c := call{Operation: opDecline, Request: Request{Conversation: conversation}, Subject: pendingID}
+	if yes {
+		c.Operation = opConfirm
+	}
+	return s.exchange(ctx, c)
+}
+
+func (s *Session) exchange(ctx context.Context, c call) (reply report.Reply, err error) {
+	c.Zone, c.ZoneOffset = time.Now().Zone()
+	err = s.retry(ctx, func(h holder) error { return s.send(ctx, h, c, func(r report.Reply) { reply = r }) })
+	return reply, err
+}
+
+func (s *Session) send(ctx context.Context, h holder, c call, take func(report.Reply)) error {
+	return h.perform(context.WithoutCancel(ctx), c, func(a answer) error {
+		if a.Reply.Outcome == report.Started || c.Key == s.start.Key && c.Subject == s.start.Subject {
+			s.start, s.asked = c, h.who()
+		}
+		take(*a.Reply)
+		return nil
+	})
+}
+
+// Follow shows each state of what the last request started, and returns after the final one.
+func (s *Session) Follow(ctx context.Context, id string, show func(report.Reply)) error {
+	for followed := false; !followed; {
+		err := s.retry(ctx, func(h holder) error {
+			if h.who() != s.asked {
+				// A new holder runs only what it is asked for. The request's key keeps it from starting anything anew.
+				return s.send(ctx, h, s.start, func(report.Reply) {})
+			}
+			if s.host != nil {
+				s.serveOthers(s.host)
+			}
+			err := h.perform(ctx, call{Operation: opFollow, Subject: id}, func(a answer) error { show(*a.Reply); return nil })
+			followed = err == nil
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Backup writes a consistent copy of the store.
+func (s *Session) Backup(ctx context.Context, w io.Writer) error {
+	begun := false
+	return s.retry(ctx, func(h holder) error {
+		err := h.perform(ctx, call{Operation: opBackup}, func(a answer) error {
+			begun = true
+			_, err := w.Write(a.Data)
+			return err
+		})
+		if begun && errors.Is(err, errGone) {
+			return errors.New("The process that held the store stopped during the backup. Try again.")
+		}
+		return err
+	})
+}
+
+// Probe sends SELECT 1 to a datasource.
+func (s *Session) Probe(ctx context.Context, datasource string) error {
+	return s.retry(ctx, func(h holder) error {
+		return h.perform(ctx, call{Operation: opProbe, Subject: datasource}, func(answer) error { return nil })
+	})
+}
+
+// retry makes a call, and makes it again to the next holder when one goes away.
+func (s *Session) retry(ctx context.Context, attempt func(holder) error) (err error) {
+	for range mostHandovers {
+		var h holder
+		if h, err = s.holder(ctx); err != nil {
+			return err
+		}
+		if err = attempt(h); !errors.Is(err, errGone) {
+			return err
+		}
+	}
+	return err
+}
+
+func (s *Session) holder(ctx context.Context) (holder, error) {
+	if s.host == nil {
+		held, other, err := s.reach(ctx, func(g greeting) bool { return !g.Leaving })
+		if err != nil {
+			return nil, err
+		}
+		if other != nil {
+			return other, nil
+		}
+		host := newHost(held, s.Dir, s.Command)
+		s.host, s.opener = host, time.AfterFunc(openAfter, func() { s.serveOthers(host) })
+	}
+	return s.host.direct(), nil
+}
+
+// serveOthers opens the socket. A command's own work does not need it, so a failure is only reported.
+func (s *Session) serveOthers(host *Host) {
+	if err := host.open(); err != nil {
+		s.Say("Other commands cannot be served until this one ends: %v", err)
+	}
+}
+
+// Release gives up the store, if this session has it, once what other commands started here has ended.
+// The session can be used again afterwards.
+func (s *Session) Release() error {
+	if s.host == nil {
+		return nil
+	}
+	host := s.host
+	s.host = nil
+	s.opener.Stop()
+	notice := time.AfterFunc(lingerNotice, func() {
+		s.Say("This command is done, but other commands have work running in its process, so it stays until that has ended. " +
+			"Ctrl-C twice would cut that work off.")
+	})
+	// Draining fails only when the runner has stopped, and whoever waited for a run has been told why.
+	_ = host.drain()
+	notice.Stop()
+	return host.Close(context.Background())
+}

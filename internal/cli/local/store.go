@@ -1,0 +1,103 @@
+package local
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"medallion-bot/internal/core"
+	"medallion-bot/internal/fault"
+)
+
+const (
+	// patience is how long the store may stay held by a process that does not answer.
+	patience = 10 * time.Second
+	// quietWait is how long a command waits before it says what for.
+	quietWait = time.Second
+	// A held store gives no signal when it is free, so it is tried again after a rest that grows up to this.
+	longestRest = 50 * time.Millisecond
+
+	serveCommand = "serve"
+)
+
+// Store is how to reach one data folder.
+type Store struct {
+	Dir  string
+	Open func() (*core.Core, error) // returns core.ErrLocked while another process holds the store
+	Say  func(format string, args ...any)
+}
+
+func (h Holder) who() Holder { return h }
+
+func (h Holder) String() string { return fmt.Sprintf("`bot %s` (process %d)", h.Command, h.PID) }
+
+// reach takes the store, or connects to a holder that suits. While another holder answers, it waits for that one to leave.
+func (s Store) reach(ctx context.Context, suits func(greeting) bool) (*core.Core, *remote, error) {
+	began, said := time.Now(), false
+	heard, rest := began, time.Millisecond
+	for {
+		other := dial(s.Dir)
+		switch {
+		case other != nil && suits(other.greeting):
+			return nil, other, nil
+		case other != nil:
+			other.conn.Close()
+			heard = time.Now()
+			if !said && time.Since(began) > quietWait {
+				s.Say("Waiting for %s, which holds the store, to finish.", other.Holder)
+				said = true
+			}
+		default:
+			if held, err := s.Open(); !errors.Is(err, core.ErrLocked) {
+				return held, nil, err
+			}
+			if time.Since(heard) > patience {
+				return nil, nil, fault.New(fault.Unavailable,
+					"Another process holds the store in %s and does not answer on its socket. If it is suspended, resume it; otherwise stop it.", s.Dir)
+			}
+		}
+		select {
+		case <-ctx.Done():
+			return nil, nil, ctx.Err()
+		case <-time.After(rest/2 + rand.N(rest/2)):
+			rest = min(2*rest, longestRest)
+		}
+	}
+}
+
+func isServer(g greeting) bool { return g.Command == serveCommand && !g.Leaving }
+
+func (s Store) taken(by *remote) error {
+	by.conn.Close()
+	return fault.New(fault.Conflict, "%s already holds the store in %s. Stop it first, or give this server another data_dir.", by.Holder, s.Dir)
+}
+
+// CheckUnserved says which server has the store, if one has.
+func (s Store) CheckUnserved() error {
+	other := dial(s.Dir)
+	if other == nil {
+		return nil
+	}
+	if isServer(other.greeting) {
+		return s.taken(other)
+	}
+	return other.conn.Close()
+}
+
+// Hold takes the store for a server, once any command that has it is done.
+func (s Store) Hold(ctx context.Context) (*Host, error) {
+	held, other, err := s.reach(ctx, isServer)
+	if err != nil {
+		return nil, err
+	}
+	if other != nil {
+		return nil, s.taken(other)
+	}
+	host := newHost(held, s.Dir, serveCommand)
+	if err := host.open(); err != nil {
+		return nil, errors.Join(err, host.Close(ctx))
+	}
+	return host, nil
+}

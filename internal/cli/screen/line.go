@@ -1,0 +1,174 @@
+package screen
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/rivo/uniseg"
+)
+
+// style is an SGR parameter.
+type style string
+
+const (
+	plain   style = ""
+	bold    style = "1"
+	faint   style = "2"
+	red     style = "31"
+	green   style = "32"
+	yellow  style = "33"
+	cyan    style = "36"
+	boldRed style = "1;31"
+)
+
+type span struct {
+	text  string
+	style style
+}
+
+type line []span
+
+func width(text string) int { return uniseg.StringWidth(clean(text)) }
+
+func spaces(n int) span { return span{text: strings.Repeat(" ", max(0, n))} }
+
+// shorten cuts text to so many columns, marking the cut.
+func shorten(text string, columns int) string {
+	if width(text) <= columns {
+		return text
+	}
+	if columns <= 0 {
+		return ""
+	}
+	var b strings.Builder
+	for g := uniseg.NewGraphemes(clean(text)); g.Next() && g.Width() < columns; columns -= g.Width() {
+		b.WriteString(g.Str())
+	}
+	return b.String() + "…"
+}
+
+// fit makes text exactly so many columns wide.
+func fit(text string, columns int) string {
+	text = shorten(text, columns)
+	return text + spaces(columns-width(text)).text
+}
+
+func (l line) clipped(columns int) line {
+	var out line
+	for _, part := range l.trimmed() {
+		part.text = shorten(part.text, columns)
+		columns -= width(part.text)
+		out = append(out, part)
+	}
+	return out
+}
+
+// trimmed drops the padding at the end of a line.
+func (l line) trimmed() line {
+	for ; len(l) > 0; l = l[:len(l)-1] {
+		last := l[len(l)-1]
+		if last.text = strings.TrimRight(last.text, " "); last.text != "" {
+			return append(slices.Clone(l[:len(l)-1]), last)
+		}
+	}
+	return nil
+}
+
+// paragraph indents each line of text. Long lines are left to the terminal, so that they can be copied whole.
+func paragraph(indent string, st style, text string) []line {
+	return hanging(span{text: indent}, st, text)
+}
+
+// hanging puts label before the first line of text, and lines the others up with it.
+func hanging(label span, st style, text string) []line {
+	var lines []line
+	for row := range strings.Lines(text) {
+		lines = append(lines, line{label, {strings.TrimRight(row, "\r\n"), st}})
+		label = spaces(width(label.text))
+	}
+	return lines
+}
+
+func bullets(indent string, st style, texts []string) []line {
+	var lines []line
+	for _, text := range texts {
+		lines = append(lines, paragraph(indent, st, text)...)
+	}
+	return lines
+}
+
+// section is a title over its body, or nothing when the body is empty.
+func section(title string, body []line) []line {
+	if len(body) == 0 {
+		return nil
+	}
+	return append([]line{{{title, bold}}}, body...)
+}
+
+// blocks joins groups of lines with an empty line between them.
+func blocks(groups ...[]line) []line {
+	var lines []line
+	for _, group := range groups {
+		if len(group) > 0 && len(lines) > 0 {
+			lines = append(lines, nil)
+		}
+		lines = append(lines, group...)
+	}
+	return lines
+}
+
+// widestColumn keeps one long cell from pushing every other row aside.
+const widestColumn = 60
+
+// table lines up rows whose spans are cells, under an optional header.
+func table(indent string, header []string, rows []line) []line {
+	if len(rows) == 0 {
+		return nil
+	}
+	if header != nil {
+		var titles line
+		for _, title := range header {
+			titles = append(titles, span{title, faint})
+		}
+		rows = append([]line{titles}, rows...)
+	}
+	var widths []int
+	for _, row := range rows {
+		for i, cell := range row {
+			if i == len(widths) {
+				widths = append(widths, 0)
+			}
+			widths[i] = max(widths[i], min(widestColumn, width(cell.text)))
+		}
+	}
+	lines := make([]line, len(rows))
+	for r, row := range rows {
+		lines[r] = line{{text: indent}}
+		for i, cell := range row {
+			if widths[i] > 0 {
+				lines[r] = append(lines[r], cell, spaces(max(0, widths[i]-width(cell.text))+2))
+			}
+		}
+	}
+	return lines
+}
+
+// joined puts a separator between the parts that are not empty.
+func joined(separator string, parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(p string) bool { return p == "" }), separator)
+}
+
+// labelled is "label text", or nothing without text.
+func labelled(label, text string) string {
+	if text == "" {
+		return ""
+	}
+	return label + " " + text
+}
+
+func when(condition bool, text string) string {
+	if condition {
+		return text
+	}
+	return ""
+}

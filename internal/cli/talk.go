@@ -1,0 +1,204 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"medallion-bot/internal/cli/local"
+	"medallion-bot/internal/command"
+	"medallion-bot/internal/fault"
+	"medallion-bot/internal/report"
+	"medallion-bot/internal/report/picture"
+)
+
+// talk is a command that makes requests: ask, chat or a verb.
+type talk struct {
+	*program
+	yes, dryRun bool
+	picturePath string
+
+	session      *local.Session
+	input        *bufio.Scanner
+	interactive  bool   // a person is there to answer
+	conversation string // empty when no answer can follow
+}
+
+func (t *talk) withFlags(cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().BoolVarP(&t.yes, "yes", "y", false, "say yes in advance to a request that would wait for it")
+	cmd.Flags().BoolVar(&t.dryRun, "dry-run", false, "say what would happen, and change nothing")
+	return cmd
+}
+
+func (t *talk) begin(cmd *cobra.Command) error {
+	if err := t.load(); err != nil {
+		return err
+	}
+	t.session, t.input = t.program.session(cmd), bufio.NewScanner(os.Stdin)
+	t.interactive = !t.json && term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stdout.Fd()))
+	if t.interactive || cmd.Name() == "chat" {
+		t.conversation = "cli:" + rand.Text()
+	}
+	return nil
+}
+
+// request makes one request, and on a terminal asks for what it lacks.
+func (t *talk) request(r local.Request) error {
+	reply, err := t.ask(r)
+	for err == nil && t.interactive && !t.dryRun {
+		switch {
+		case reply.Outcome == report.Confirm:
+			answer, _ := t.prompt("Go ahead? [y/N] ")
+			yes := slices.Contains([]string{"y", "yes"}, strings.ToLower(answer))
+			_, err = t.exchange(func(ctx context.Context) (report.Reply, error) {
+				return t.session.Decide(ctx, t.conversation, reply.Pending.ID, yes)
+			})
+			if !yes {
+				t.status = refused
+			}
+			return err
+		case reply.Outcome == report.Clarify && reply.Field != "":
+			answer, _ := t.prompt(reply.Field + ": ")
+			if answer == "" {
+				return nil
+			}
+			reply, err = t.ask(local.Request{Text: answer})
+		default:
+			return nil
+		}
+	}
+	if reply.Outcome == report.Confirm && !t.dryRun {
+		t.notes.Say("Nothing was started. Repeat this with --yes to go ahead.")
+	}
+	return err
+}
+
+// chat holds the store only during each request, so a server can start while it waits for the next.
+func (t *talk) chat() error {
+	t.out.Program = ""
+	if t.interactive {
+		t.out.Say("Say what you want, or `help`. `exit` or Ctrl-D leaves.")
+	}
+	for {
+		text, more := t.prompt("\n> ")
+		if !more || slices.Contains([]string{"exit", "quit", "bye"}, strings.ToLower(text)) {
+			break
+		}
+		if text == "" {
+			continue
+		}
+		if _, err := t.ask(local.Request{Text: text}); err != nil {
+			t.complain(err)
+		}
+	}
+	t.status = done
+	if errors.Is(t.input.Err(), bufio.ErrTooLong) {
+		return fault.New(fault.Invalid, "That line is too long. A request may have %d bytes.", command.MaxBytes)
+	}
+	return t.input.Err()
+}
+
+// prompt reads a line. more is false at the end of the input.
+func (t *talk) prompt(text string) (answer string, more bool) {
+	if t.interactive {
+		fmt.Print(text)
+	}
+	if more = t.input.Scan(); !more && t.interactive {
+		fmt.Println()
+	}
+	return strings.TrimSpace(t.input.Text()), more
+}
+
+func (t *talk) ask(r local.Request) (report.Reply, error) {
+	r.Yes, r.DryRun, r.Conversation = t.yes, t.dryRun, t.conversation
+	return t.exchange(func(ctx context.Context) (report.Reply, error) { return t.session.Ask(ctx, r) })
+}
+
+// exchange sends a request, waits for what it starts, prints the result and sets the exit status.
+func (t *talk) exchange(send func(context.Context) (report.Reply, error)) (report.Reply, error) {
+	ctx, stop := interruptible()
+	defer stop()
+	defer t.release(t.session)
+
+	t.status = done
+	reply, err := send(ctx)
+	if err != nil {
+		return reply, err
+	}
+	if id, _ := local.Subject(reply); reply.Outcome == report.Started && id != "" && !t.dryRun {
+		err = t.await(ctx, &reply)
+	} else {
+		err = t.present(reply)
+	}
+	if err == nil && t.json {
+		err = printJSON(reply)
+	}
+	return reply, err
+}
+
+// present prints a reply that leaves nothing to wait for.
+func (t *talk) present(reply report.Reply) error {
+	if reply.Outcome != report.Started && reply.Outcome != report.Answered {
+		t.status = refused
+	}
+	if !t.json {
+		t.out.Reply(reply)
+	}
+	if reply.Run == nil || reply.Command.Verb != command.Timeline || t.dryRun {
+		return nil
+	}
+	png, _, err := picture.Timeline(reply.Run)
+	if err != nil {
+		return err
+	}
+	path := cmp.Or(t.picturePath, "run-"+reply.Run.ID+".png")
+	if err := os.WriteFile(path, png, 0o644); err != nil {
+		return err
+	}
+	t.out.Say("\nSaved the picture as %s.", path)
+	return nil
+}
+
+// await shows the reply's run or back-fill until it ends, and leaves its final state in the reply.
+func (t *talk) await(ctx context.Context, reply *report.Reply) error {
+	id, _ := local.Subject(*reply)
+	// A cancel only looks at a run that someone else started.
+	own := reply.Command.Verb != command.Cancel
+	live := t.out.Live()
+	defer live.Stop()
+	show := func(state report.Reply) {
+		reply.Run, reply.Backfill = state.Run, state.Backfill
+		if _, status := local.Subject(state); !status.Ended() {
+			live.Show(state)
+		}
+	}
+
+	live.Say("%s", reply.Text)
+	err := t.session.Follow(ctx, id, show)
+	if errors.Is(err, context.Canceled) && own {
+		live.Say("Cancelling %s. Press Ctrl-C again to leave at once.", id)
+		ctx = context.WithoutCancel(ctx)
+		// It is refused if the run has just ended, and then that end is what there is to show.
+		if _, err = t.session.Ask(ctx, local.Request{Command: &command.Command{Verb: command.Cancel, Run: id}}); err == nil {
+			err = t.session.Follow(ctx, id, show)
+		}
+	}
+	if err != nil {
+		t.status = failed
+		return fault.New(fault.Unavailable, "Stopped waiting for %s, which `bot status %s` shows: %v", id, id, err)
+	}
+	live.End(*reply)
+	if _, status := local.Subject(*reply); own && status != report.Completed {
+		t.status = failed
+	}
+	return nil
+}
