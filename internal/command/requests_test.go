@@ -38,6 +38,7 @@ func outcome(text string, c command.Context) (string, *command.Command) {
 		if _, missing := j.Bind(checked); err != nil || len(missing) > 0 {
 			return "refused", &cmd
 		}
+		cmd.Parameters = checked
 	}
 	switch {
 	case !cmd.Verb.Changes():
