@@ -14,12 +14,21 @@ const (
 	hidden = "[redacted]"
 	// shortSecret is the length under which a secret turns up inside ordinary words by chance.
 	shortSecret = 6
+	// longSecret is the length from which a secret is not also somebody's word for a job or a value.
+	longSecret = 12
 )
 
 // Redact replaces every configured secret in text.
-func (c *Config) Redact(text string) string {
+func (c *Config) Redact(text string) string { return c.spellings().Replace(text) }
+
+// HoldsSecret reports whether text holds a configured secret that is too long to be there by chance, as "postgres" may be.
+func (c *Config) HoldsSecret(text string) bool {
+	return slices.ContainsFunc(c.spellings(), func(secret string) bool { return len(secret) >= longSecret && strings.Contains(text, secret) })
+}
+
+func (c *Config) spellings() redactor {
 	c.redactOnce.Do(func() { c.redactor = newRedactor(c.secrets()) })
-	return c.redactor.Replace(text)
+	return c.redactor
 }
 
 func (c *Config) secrets() (secrets []string) {

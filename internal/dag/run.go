@@ -23,7 +23,7 @@ const (
 )
 
 // Ended reports whether the state is final.
-func (s Status) Ended() bool { return s != Pending && s != Queued && s != Running }
+func (s Status) Ended() bool { return s == Completed || s == Failed || s == Cancelled || s == Skipped }
 
 // SkipReason is why a task did not run.
 type SkipReason string

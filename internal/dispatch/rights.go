@@ -39,31 +39,26 @@ func (d *Dispatcher) screen(x *exchange) error {
 	if given := cmd.Given(); given&^spec.Takes != 0 || spec.Needs != 0 && !given.Has(spec.Needs) {
 		return fault.New(fault.Invalid, "The form is: %s", spec.Usage)
 	}
-	for name, value := range cmd.Parameters {
-		if d.holdsSecret(value.Raw) {
-			return fault.New(fault.Invalid, "The value of %s holds one of the bot's own secrets, which are never stored or shown.", name).At(name)
-		}
+	if d.withhold(&x.command) {
+		return fault.New(fault.Invalid, "That request holds one of the bot's own secrets, which are never stored or shown.")
 	}
 	return nil
 }
 
-// holdsSecret passes short text, which matches a weak password such as "test" only by chance.
-func (d *Dispatcher) holdsSecret(text string) bool {
-	const shortestSecret = 12
-	return len(text) >= shortestSecret && d.config.Redact(text) != text
-}
-
-// withhold takes the bot's own secrets out of a refused command, before it is audited or shown.
-func (d *Dispatcher) withhold(cmd *command.Command) {
-	for _, field := range []*string{&cmd.Job, &cmd.Task, &cmd.Run, &cmd.From, &cmd.To, &cmd.User} {
-		*field = d.config.Redact(*field)
+// withhold takes the bot's own secrets out of a command, before it is audited or shown, and reports whether there were any.
+func (d *Dispatcher) withhold(cmd *command.Command) (found bool) {
+	for _, field := range []*string{&cmd.Job, &cmd.Task, &cmd.Run, &cmd.From, &cmd.To, &cmd.DateParameter, &cmd.Status, &cmd.User, &cmd.Cursor} {
+		if d.config.HoldsSecret(*field) {
+			*field, found = d.config.Redact(*field), true
+		}
 	}
-	cmd.Parameters = maps.Clone(cmd.Parameters)
 	for name, value := range cmd.Parameters {
-		if d.holdsSecret(value.Raw) || d.holdsSecret(name) {
+		if d.config.HoldsSecret(name) || d.config.HoldsSecret(value.Raw) {
+			cmd.Parameters, found = maps.Clone(cmd.Parameters), true
 			delete(cmd.Parameters, name)
 		}
 	}
+	return found
 }
 
 // Authenticate finds the owner of an API token, in constant time.

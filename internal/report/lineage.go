@@ -67,15 +67,16 @@ func (t *tracer) follow(datasource, table string, depth int) {
 	line := Lineage{Table: table, Depth: depth}
 	var sources, others []string
 	for _, w := range t.writers[lastPart(table)] {
-		switch {
-		case w.task.Datasource != datasource || !dag.SameTable(w.table, table):
-		case line.Job == "" || line.Job == w.job.Name:
+		if w.task.Datasource != datasource || !dag.SameTable(w.table, table) {
+			continue
+		}
+		sources = append(sources, w.sources()...)
+		if w.task.UnknownTables {
+			line.Note = "may read other tables"
+		}
+		if line.Job == "" || line.Job == w.job.Name {
 			line.Job, line.Task = w.job.Name, w.task.Name
-			sources = append(sources, w.sources()...)
-			if w.task.UnknownTables {
-				line.Note = "may read other tables"
-			}
-		case !slices.Contains(others, w.job.Name):
+		} else if !slices.Contains(others, w.job.Name) {
 			others = append(others, w.job.Name)
 		}
 	}

@@ -1,0 +1,185 @@
+package schedule_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"medallion-bot/internal/config"
+	"medallion-bot/internal/core/coretest"
+	"medallion-bot/internal/dispatch"
+	"medallion-bot/internal/report"
+	"medallion-bot/internal/schedule"
+)
+
+type bench struct {
+	*coretest.Bot
+	t     *testing.T
+	clock *schedule.Clock
+}
+
+func nightly(trigger, statement string) string {
+	return fmt.Sprintf(`apiVersion: qry.dev/v1
+kind: Job
+metadata: {name: nightly}
+spec:
+  triggers: [{type: schedule, %s}]
+  tasks: [{name: load, type: sql, datasource: warehouse, statements: [%q]}]
+`, trigger, statement)
+}
+
+func at(text string) time.Time {
+	t, err := time.Parse("2006-01-02 15:04", text)
+	if err != nil {
+		panic(err)
+	}
+	return t
+}
+
+// start switches a schedule on, and has its slots dealt with up to a time of the test's choosing.
+func start(t *testing.T, trigger, through string) *bench {
+	t.Parallel()
+	b := &bench{Bot: coretest.Start(t, "", map[string]string{"nightly": nightly(trigger, "SELECT DATE {{ run_date }}")}), t: t}
+	b.ask("resume nightly")
+	timetables, err := b.Dispatcher.Timetables(t.Context())
+	if err == nil {
+		err = b.Dispatcher.Fire(t.Context(), timetables[0], dispatch.Slots{Through: at(through)})
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	b.startAt(through)
+	return b
+}
+
+func (b *bench) startAt(now string) {
+	b.clock = &schedule.Clock{Dispatcher: b.Dispatcher, Started: at(now)}
+}
+
+func (b *bench) ask(text string) report.Reply {
+	b.t.Helper()
+	reply := b.Dispatcher.Handle(b.t.Context(), dispatch.Request{Caller: dispatch.Caller{Name: config.Operator, Role: config.Admin, Via: dispatch.ViaCLI}, Text: text})
+	if reply.Code != "" {
+		b.t.Fatalf("%s: %s", text, reply.Text)
+	}
+	return reply
+}
+
+func (b *bench) tick(now time.Time) {
+	b.t.Helper()
+	if _, err := b.clock.Tick(b.t.Context(), now); err != nil {
+		b.t.Fatal(err)
+	}
+	if err := b.Drain(b.t.Context()); err != nil {
+		b.t.Fatal(err)
+	}
+}
+
+func (b *bench) ran(want string) {
+	b.t.Helper()
+	var dates []string
+	for _, run := range slices.Backward(b.ask("runs").Runs) {
+		dates = append(dates, run.RunDate[5:])
+	}
+	if got := strings.Join(dates, " "); got != want {
+		b.t.Fatalf("ran for %q, want %q", got, want)
+	}
+}
+
+func (b *bench) audited(text string) (n int) {
+	for _, entry := range b.ask("audit by schedule").Audit {
+		n += strings.Count(entry.Reason, text)
+	}
+	return n
+}
+
+func TestADailySlotFiresOnceWhenClocksChange(t *testing.T) {
+	for from, want := range map[string]string{"2027-03-26 12:00": "03-27 03-28 03-29", "2027-10-29 12:00": "10-30 10-31 11-01"} {
+		t.Run(from, func(t *testing.T) {
+			b := start(t, `cron: "30 2 * * *", timezone: Europe/Madrid, catch_up: none`, from)
+			for now := at(from); now.Before(at(from).AddDate(0, 0, 3)); now = now.Add(30 * time.Minute) {
+				b.tick(now)
+				b.tick(now)
+			}
+			b.ran(want)
+		})
+	}
+}
+
+func TestCatchUpAfterDowntime(t *testing.T) {
+	for mode, want := range map[string][2]string{
+		"latest": {"02-04", "missed 2 slots, on 2026-02-02, 2026-02-03."},
+		"all":    {"02-02 02-03 02-04", ""},
+		"none":   {"", "missed 3 slots"},
+	} {
+		t.Run(mode, func(t *testing.T) {
+			b := start(t, `cron: "0 3 * * *", catch_up: `+mode, "2026-02-01 12:00")
+			for range 2 {
+				b.Restart()
+				b.startAt("2026-02-04 12:00")
+				b.tick(at("2026-02-04 12:00"))
+			}
+			b.ran(want[0])
+			if want[1] != "" && b.audited(want[1]) != 1 {
+				t.Fatalf("the missed slots were not reported once: %+v", b.ask("audit").Audit)
+			}
+		})
+	}
+}
+
+func TestARerunKeepsTheSlotsDate(t *testing.T) {
+	b := start(t, `cron: "0 3 * * *"`, "2026-02-01 00:00")
+	b.WriteJob("nightly", nightly(`cron: "0 3 * * *"`, "SELECT assert_true(false, {{ run_date }})"))
+	b.tick(at("2026-02-01 03:00"))
+	b.ask("rerun 1")
+	b.tick(at("2026-02-01 04:00"))
+	if run := b.ask("status 2").Run; run.Failure.Message != "2026-02-01" {
+		t.Fatalf("the re-run saw %q", run.Failure.Message)
+	}
+}
+
+func TestAnEditedScheduleFiresNoSlotFromBeforeTheEdit(t *testing.T) {
+	b := start(t, `cron: "0 3 * * *"`, "2026-02-01 00:00")
+	b.tick(at("2026-02-01 03:00"))
+	b.tick(at("2026-02-01 12:00"))
+	b.WriteJob("nightly", nightly(`cron: "0 9 * * *"`, "SELECT 1"))
+	b.tick(at("2026-02-01 12:01"))
+	b.ran("02-01")
+	b.tick(at("2026-02-02 09:00"))
+	b.ran("02-01 02-02")
+}
+
+func TestABrokenFileReportsItsSlotAndCatchesUpWhenMended(t *testing.T) {
+	b := start(t, `cron: "0 3 * * *"`, "2026-02-01 00:00")
+	b.WriteJob("nightly", nightly(`cron: "0 3 * * *"`, "SELECT {{ nonsense }}"))
+	b.tick(at("2026-02-01 03:00"))
+	b.tick(at("2026-02-01 03:01"))
+	if b.audited("nightly.yaml:") != 1 {
+		t.Fatalf("the lost slot was not reported once: %+v", b.ask("audit").Audit)
+	}
+	b.WriteJob("nightly", nightly(`cron: "0 3 * * *"`, "SELECT 1"))
+	b.tick(at("2026-02-01 08:00"))
+	b.ran("02-01")
+}
+
+func TestAPausedScheduleFiresNothing(t *testing.T) {
+	b := start(t, `cron: "0 3 * * *", catch_up: all`, "2026-02-01 00:00")
+	b.ask("pause nightly")
+	b.tick(time.Now().AddDate(0, 0, 3))
+	if reply := b.ask("resume nightly"); !strings.Contains(reply.Text, "Every day at 03:00 · UTC") {
+		t.Fatalf("the schedule was not read back: %s", reply.Text)
+	}
+	b.tick(time.Now())
+	b.ran("")
+}
+
+func TestTheUTCDateThatASlotSkipsShowsAsAGap(t *testing.T) {
+	b := start(t, `cron: "30 1 * * *", timezone: Europe/Madrid, catch_up: all`, "2027-10-29 12:00")
+	b.tick(at("2027-11-02 12:00"))
+	days := b.ask("days nightly from 2027-10-30 to 2027-11-01").Days.Days
+	if got := fmt.Sprint(days[0].State, " ", days[1].State, " ", days[2].State); got != "loaded missing loaded" {
+		t.Fatal(got)
+	}
+}
