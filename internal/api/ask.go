@@ -1,0 +1,86 @@
+package api
+
+import (
+	"context"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"medallion-bot/internal/api/httpkit"
+	"medallion-bot/internal/dispatch"
+	"medallion-bot/internal/fault"
+	"medallion-bot/internal/report"
+)
+
+func (s *server) addAskRoutes(api huma.API) {
+	add(api, route{pattern: "POST /api/ask", id: "ask", summary: "Ask in words, as in chat"}, s.ask)
+	add(api, route{pattern: "POST /api/pending/{id}", id: "decide", summary: "Say yes or no to a command that waits for it"}, s.decide)
+}
+
+type askRequest struct {
+	Text         string `json:"text"`
+	DryRun       bool   `json:"dry_run,omitempty" doc:"Say what would happen, and change nothing"`
+	Yes          bool   `json:"yes,omitempty" doc:"Confirm in advance"`
+	Conversation string `json:"conversation,omitempty" maxLength:"255" doc:"Any name. Requests that share it can answer the bot's questions and refer to its last run."`
+	Timezone     string `json:"timezone,omitempty" maxLength:"64" doc:"For relative dates, such as Europe/Madrid. UTC by default."`
+}
+
+func (s *server) ask(ctx context.Context, in *struct {
+	Starting
+	Body askRequest
+}) (*reply[report.Reply], error) {
+	caller := visitOf(ctx).caller
+	zone, err := time.LoadLocation(in.Body.Timezone)
+	if err != nil {
+		return nil, httpkit.ProblemOf(fault.New(fault.Invalid, "%q is not a time zone. Use a name such as Europe/Madrid.", in.Body.Timezone).At("timezone"))
+	}
+	caller.Zone = zone
+	return s.converse(ctx, in.Wait, s.Dispatcher.Handle(ctx, dispatch.Request{
+		Caller: caller, Text: in.Body.Text, DryRun: in.Body.DryRun, Yes: in.Body.Yes,
+		Key: ownedBy(caller, in.Key), Conversation: ownedBy(caller, in.Body.Conversation),
+	}))
+}
+
+type decision struct {
+	Yes          bool   `json:"yes"`
+	Conversation string `json:"conversation,omitempty" maxLength:"255" doc:"The conversation in which it was asked"`
+}
+
+func (s *server) decide(ctx context.Context, in *struct {
+	WithID
+	Waiting
+	Body decision
+}) (*reply[report.Reply], error) {
+	caller := visitOf(ctx).caller
+	request := dispatch.Request{Caller: caller, Conversation: ownedBy(caller, in.Body.Conversation)}
+	answer := s.Dispatcher.Decide(ctx, request, in.ID, in.Body.Yes)
+	if answer.Code == fault.NotFound {
+		return nil, httpkit.Refusal(answer)
+	}
+	return s.converse(ctx, in.Wait, answer)
+}
+
+// converse passes a reply on whatever its outcome, unless the fault lies with the caller or the bot rather than with the words.
+func (s *server) converse(ctx context.Context, wait patience, answer report.Reply) (*reply[report.Reply], error) {
+	if problem := httpkit.Refusal(answer); problem != nil && !aboutTheWords(problem) {
+		return nil, problem
+	}
+	if answer.Run != nil {
+		answer.Run = s.settleRun(ctx, answer.Run, wait)
+	}
+	if answer.Backfill != nil {
+		answer.Backfill = s.settleBackfill(ctx, answer.Backfill, wait)
+	}
+	return &reply[report.Reply]{answer}, nil
+}
+
+func aboutTheWords(p *httpkit.Problem) bool {
+	switch p.Code {
+	case fault.Invalid, fault.Unclear, fault.NotFound:
+		return true
+	case fault.Conflict:
+		return p.Field != "Idempotency-Key"
+	default:
+		return false
+	}
+}

@@ -1,0 +1,156 @@
+package api
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"medallion-bot/internal/api/httpkit"
+	"medallion-bot/internal/command"
+	"medallion-bot/internal/fault"
+	"medallion-bot/internal/report"
+)
+
+func (s *server) addJobRoutes(api huma.API) {
+	const job = " /api/lakeflow/jobs/{job}"
+	add(api, route{pattern: "GET /api/lakeflow/jobs", id: "list-jobs", summary: "List the jobs"}, s.listJobs)
+	add(api, route{pattern: "GET" + job, id: "get-job", summary: "A job with its graph, lineage and YAML"}, s.getJob)
+	add(api, route{pattern: "GET" + job + "/days", id: "get-days", summary: "Which days are loaded, failed, empty or missing"}, s.getDays)
+	add(api, route{pattern: "PUT" + job + "/schedule", id: "set-schedule", summary: "Pause or resume the schedule"}, s.setSchedule)
+	add(api, route{pattern: "POST" + job + "/plan", id: "plan-run", summary: "The tasks and SQL of a run, sending nothing"}, s.planRun)
+	add(api, route{pattern: "POST" + job + "/run", id: "start-run", summary: "Start a run", status: http.StatusAccepted}, s.startRun)
+	add(api, route{pattern: "POST" + job + "/backfill", id: "start-backfill", summary: "Start a back-fill", status: http.StatusAccepted}, s.startBackfill)
+}
+
+// OfJob is {job}.
+type OfJob struct {
+	Job string `path:"job"`
+}
+
+// DayRange is ?from=&to=.
+type DayRange struct {
+	From string `query:"from" doc:"The first day, YYYY-MM-DD"`
+	To   string `query:"to" doc:"The last day, YYYY-MM-DD"`
+}
+
+type jobList struct {
+	Jobs []report.Job `json:"jobs"`
+}
+
+func (s *server) listJobs(ctx context.Context, _ *struct{}) (*reply[jobList], error) {
+	answer, err := s.carryOut(ctx, command.Command{Verb: command.Jobs}, "")
+	return &reply[jobList]{jobList{orEmpty(answer.Jobs)}}, err
+}
+
+func (s *server) getJob(ctx context.Context, in *OfJob) (*reply[*report.Job], error) {
+	answer, err := s.carryOut(ctx, command.Command{Verb: command.Show, Job: in.Job}, "")
+	return &reply[*report.Job]{answer.Job}, err
+}
+
+func (s *server) getDays(ctx context.Context, in *struct {
+	OfJob
+	DayRange
+}) (*reply[*report.Days], error) {
+	answer, err := s.carryOut(ctx, command.Command{Verb: command.Days, Job: in.Job, From: in.From, To: in.To}, "")
+	return &reply[*report.Days]{answer.Days}, err
+}
+
+type scheduleRequest struct {
+	Enabled bool `json:"enabled"`
+}
+
+type switchedSchedule struct {
+	report.Schedule
+	Text string `json:"text" doc:"What changed; after a pause, the days that were missed"`
+}
+
+func (s *server) setSchedule(ctx context.Context, in *struct {
+	OfJob
+	Body scheduleRequest
+}) (*reply[switchedSchedule], error) {
+	cmd := command.Command{Verb: command.Pause, Job: in.Job}
+	if in.Body.Enabled {
+		cmd.Verb = command.Resume
+	}
+	answer, err := s.carryOut(ctx, cmd, "")
+	if err != nil {
+		return nil, err
+	}
+	job, err := s.getJob(ctx, &in.OfJob)
+	if err != nil {
+		return nil, err
+	}
+	switched := switchedSchedule{Text: answer.Text}
+	if job.Body.Schedule != nil {
+		switched.Schedule = *job.Body.Schedule
+	}
+	return &reply[switchedSchedule]{switched}, nil
+}
+
+type runRequest struct {
+	Parameters parameters `json:"parameters,omitempty"`
+	Task       string     `json:"task,omitempty" doc:"Run only this task"`
+	Downstream bool       `json:"downstream,omitempty" doc:"With task: also run what follows it"`
+}
+
+func (s *server) carryOutRun(ctx context.Context, verb command.Verb, job string, body *runRequest, key string) (report.Reply, error) {
+	if body == nil {
+		body = &runRequest{}
+	}
+	if body.Downstream && body.Task == "" {
+		return report.Reply{}, httpkit.ProblemOf(fault.New(fault.Invalid, `"downstream" needs a "task" to start from.`).At("task"))
+	}
+	values, err := body.Parameters.values()
+	if err != nil {
+		return report.Reply{}, err
+	}
+	return s.carryOut(ctx, command.Command{Verb: verb, Job: job, Parameters: values, Task: body.Task, Downstream: body.Downstream}, key)
+}
+
+func (s *server) planRun(ctx context.Context, in *struct {
+	OfJob
+	Body *runRequest
+}) (*reply[*report.Plan], error) {
+	answer, err := s.carryOutRun(ctx, command.Plan, in.Job, in.Body, "")
+	return &reply[*report.Plan]{answer.Plan}, err
+}
+
+func (s *server) startRun(ctx context.Context, in *struct {
+	OfJob
+	Starting
+	Body *runRequest
+}) (*accepted[*report.Run], error) {
+	answer, err := s.carryOutRun(ctx, command.Run, in.Job, in.Body, in.Key)
+	if err != nil {
+		return nil, err
+	}
+	return s.acceptRun(ctx, answer, in.Wait)
+}
+
+type backfillRequest struct {
+	From          string     `json:"from" doc:"The first day, YYYY-MM-DD"`
+	To            string     `json:"to" doc:"The last day, included"`
+	Parameters    parameters `json:"parameters,omitempty"`
+	MissingOnly   bool       `json:"missing_only,omitempty" doc:"Leave out the days that are loaded"`
+	DateParameter string     `json:"date_parameter,omitempty" doc:"Which date parameter takes the day, when the job has several"`
+}
+
+func (s *server) startBackfill(ctx context.Context, in *struct {
+	OfJob
+	Starting
+	Body backfillRequest
+}) (*accepted[*report.Backfill], error) {
+	values, err := in.Body.Parameters.values()
+	if err != nil {
+		return nil, err
+	}
+	answer, err := s.carryOut(ctx, command.Command{
+		Verb: command.Backfill, Job: in.Job, Parameters: values,
+		From: in.Body.From, To: in.Body.To, MissingOnly: in.Body.MissingOnly, DateParameter: in.Body.DateParameter,
+	}, in.Key)
+	if err != nil {
+		return nil, err
+	}
+	return s.acceptBackfill(ctx, answer, in.Wait)
+}

@@ -1,0 +1,134 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"net/url"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"medallion-bot/internal/api/httpkit"
+	"medallion-bot/internal/command"
+	"medallion-bot/internal/dispatch"
+	"medallion-bot/internal/fault"
+	"medallion-bot/internal/report"
+	"medallion-bot/internal/sqltext"
+)
+
+const longestWait = time.Hour
+
+// The parts of inputs are exported because huma fills them in by reflection.
+
+// Waiting is ?wait=.
+type Waiting struct {
+	Wait patience `query:"wait" doc:"Hold the reply until the run or back-fill has ended, for at most this long: 30s, 5m, or seconds. Up to 1h."`
+}
+
+// Starting is what every request that changes something takes.
+type Starting struct {
+	Waiting
+	Key string `header:"Idempotency-Key" maxLength:"255" doc:"A repeat with the same key and body does nothing again, and answers as the first did."`
+}
+
+// Paging is a page of a list.
+type Paging struct {
+	Limit  int    `query:"limit" minimum:"1" doc:"The most entries to return: 20 by default, 1000 at most"`
+	Cursor string `query:"cursor" doc:"The next_cursor of the page before"`
+}
+
+type patience struct{ time.Duration }
+
+func (p *patience) UnmarshalText(text []byte) (err error) {
+	spelt := string(text)
+	if _, err := strconv.ParseFloat(spelt, 64); err == nil {
+		spelt += "s"
+	}
+	if p.Duration, err = time.ParseDuration(spelt); err != nil || p.Duration < 0 || p.Duration > longestWait {
+		return errors.New("expected a length of time such as 30s, up to 1h")
+	}
+	return nil
+}
+
+// parameters are decoded one by one, so that a bad one can be named.
+type parameters map[string]json.RawMessage
+
+func (parameters) Schema(huma.Registry) *huma.Schema {
+	return &huma.Schema{
+		Type: huma.TypeObject, Nullable: true, AdditionalProperties: true,
+		Description: "By name: text, a number, true, false or null. Numbers keep every digit.",
+	}
+}
+
+func (p parameters) values() (sqltext.Values, error) {
+	if len(p) == 0 {
+		return nil, nil
+	}
+	values := make(sqltext.Values, len(p))
+	for _, name := range slices.Sorted(maps.Keys(p)) {
+		var value sqltext.Value
+		if err := value.UnmarshalJSON(p[name]); err != nil {
+			return nil, httpkit.ProblemOf(fault.New(fault.Invalid, "The parameter %q is not valid: %v.", name, err).At(name))
+		}
+		values[name] = value
+	}
+	return values, nil
+}
+
+// reply is an answer with nothing but a body.
+type reply[Body any] struct{ Body Body }
+
+// accepted is the answer to a change.
+type accepted[Body any] struct {
+	Location string `header:"Location"`
+	Replayed string `header:"Idempotent-Replayed" doc:"true when this request had been carried out already"`
+	Body     Body
+}
+
+func accept[Body any](answer report.Reply, location string, body Body) *accepted[Body] {
+	out := &accepted[Body]{Location: location, Body: body}
+	if answer.FirstBy != "" {
+		out.Replayed = "true"
+	}
+	return out
+}
+
+// ownedBy keeps one user's keys and conversations apart from everybody else's.
+func ownedBy(caller dispatch.Caller, name string) string {
+	if name == "" {
+		return ""
+	}
+	return "api:" + url.QueryEscape(caller.Name) + ":" + name
+}
+
+// carryOut needs no further yes, since a route names exactly what to do.
+func (s *server) carryOut(ctx context.Context, cmd command.Command, key string) (report.Reply, error) {
+	caller := visitOf(ctx).caller
+	answer := s.Dispatcher.Handle(ctx, dispatch.Request{Caller: caller, Command: &cmd, Key: ownedBy(caller, key), Yes: true})
+	if problem := httpkit.Refusal(answer); problem != nil {
+		return answer, problem
+	}
+	return answer, nil
+}
+
+// await returns when the run or back-fill has ended, the time is up or the server stops. The state read afterwards tells which.
+func (s *server) await(ctx context.Context, id string, wait patience) {
+	ctx, stop := httpkit.UntilShutdown(ctx)
+	defer stop()
+	ctx, cancel := context.WithTimeout(ctx, wait.Duration)
+	defer cancel()
+	_ = s.Dispatcher.Wait(ctx, id)
+	httpkit.RenewWriteDeadline(visitOf(ctx).writer)
+}
+
+// orEmpty makes an empty list [] in JSON.
+func orEmpty[T any](list []T) []T {
+	if list == nil {
+		return []T{}
+	}
+	return list
+}

@@ -1,0 +1,163 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humagin"
+
+	"medallion-bot/internal/api/httpkit"
+	"medallion-bot/internal/command"
+	"medallion-bot/internal/dispatch"
+	"medallion-bot/internal/fault"
+	"medallion-bot/internal/report"
+	"medallion-bot/internal/report/picture"
+)
+
+const runsPath = "/api/lakeflow/runs"
+
+func (s *server) addRunRoutes(api huma.API) {
+	const run = " " + runsPath + "/{id}"
+	add(api, route{pattern: "GET " + runsPath, id: "list-runs", summary: "List runs, newest first"}, s.listRuns)
+	add(api, route{pattern: "GET" + run, id: "get-run", summary: "A run with its tasks and statements"}, s.getRun)
+	add(api, route{pattern: "GET" + run + "/explain", id: "explain-run", summary: "A run, and what differs from the last good one"}, s.explainRun)
+	add(api, route{pattern: "GET" + run + "/events", id: "follow-run", summary: "The run after each change, until it ends", produces: "text/event-stream"}, s.followRun)
+	add(api, route{pattern: "GET" + run + "/timeline.png", id: "draw-run", summary: "A run as a picture", produces: "image/png"}, s.drawRun)
+	add(api, route{pattern: "POST" + run + "/cancel", id: "cancel-run", summary: "Cancel a run", status: http.StatusAccepted}, s.changeRun(command.Cancel))
+	add(api, route{pattern: "POST" + run + "/rerun", id: "rerun-run", summary: "Run what failed, and what that held up", status: http.StatusAccepted}, s.changeRun(command.Rerun))
+	add(api, route{pattern: "POST" + run + "/reload", id: "reload-run", summary: "Run every task again", status: http.StatusAccepted}, s.changeRun(command.Reload))
+}
+
+// WithID is {id}.
+type WithID struct {
+	ID string `path:"id"`
+}
+
+type awaited struct {
+	WithID
+	Waiting
+}
+
+// noFields is a body that may be left out, and is refused if it asks for anything.
+type noFields struct{}
+
+type changeInput struct {
+	WithID
+	Starting
+	Body *noFields
+}
+
+type runList struct {
+	Runs       []report.Run `json:"runs"`
+	NextCursor string       `json:"next_cursor,omitempty"`
+}
+
+func (s *server) listRuns(ctx context.Context, in *struct {
+	Job    string `query:"job"`
+	Status string `query:"status" enum:"queued,running,completed,failed,cancelled"`
+	Paging
+}) (*reply[runList], error) {
+	answer, err := s.carryOut(ctx, command.Command{Verb: command.Runs, Job: in.Job, Status: in.Status, Limit: in.Limit, Cursor: in.Cursor}, "")
+	return &reply[runList]{runList{orEmpty(answer.Runs), answer.NextCursor}}, err
+}
+
+func (s *server) readRun(ctx context.Context, id string) (*report.Run, error) {
+	run, err := s.Dispatcher.Run(visitOf(ctx).caller, id)
+	if err != nil {
+		return nil, httpkit.ProblemOf(err)
+	}
+	return run, nil
+}
+
+// settleRun returns the run as it stands after the wait.
+func (s *server) settleRun(ctx context.Context, run *report.Run, wait patience) *report.Run {
+	if wait.Duration == 0 || run.Status.Ended() {
+		return run
+	}
+	s.await(ctx, run.ID, wait)
+	if later, err := s.readRun(ctx, run.ID); err == nil {
+		return later
+	}
+	return run // an error would tell the caller that a run which exists was not started
+}
+
+func (s *server) acceptRun(ctx context.Context, answer report.Reply, wait patience) (*accepted[*report.Run], error) {
+	if answer.Run == nil {
+		return nil, nothingToDo(answer)
+	}
+	return accept(answer, runsPath+"/"+answer.Run.ID, s.settleRun(ctx, answer.Run, wait)), nil
+}
+
+// nothingToDo is for a valid change that was only answered, such as a back-fill with no day missing.
+func nothingToDo(answer report.Reply) error {
+	return httpkit.ProblemOf(fault.New(fault.Conflict, "%s", answer.Text))
+}
+
+func (s *server) getRun(ctx context.Context, in *awaited) (*reply[*report.Run], error) {
+	run, err := s.readRun(ctx, in.ID)
+	if err != nil {
+		return nil, err
+	}
+	return &reply[*report.Run]{s.settleRun(ctx, run, in.Wait)}, nil
+}
+
+func (s *server) carryOutOnRun(ctx context.Context, verb command.Verb, id, key string) (report.Reply, error) {
+	if dispatch.IsBackfill(id) {
+		return report.Reply{}, httpkit.ProblemOf(fault.New(fault.NotFound, "That is a back-fill's id. Its routes are under %s.", backfillsPath))
+	}
+	return s.carryOut(ctx, command.Command{Verb: verb, Run: id}, key)
+}
+
+func (s *server) explainRun(ctx context.Context, in *WithID) (*reply[*report.Run], error) {
+	answer, err := s.carryOutOnRun(ctx, command.Explain, in.ID, "")
+	return &reply[*report.Run]{answer.Run}, err
+}
+
+func (s *server) drawRun(ctx context.Context, in *WithID) (*huma.StreamResponse, error) {
+	run, err := s.readRun(ctx, in.ID)
+	if err != nil {
+		return nil, err
+	}
+	image, _, err := picture.Timeline(run)
+	if err != nil {
+		s.Log.Error("a timeline could not be drawn", "run", run.ID, "error", err)
+		return nil, httpkit.ProblemOf(err)
+	}
+	return &huma.StreamResponse{Body: func(out huma.Context) {
+		out.SetHeader("Content-Type", "image/png")
+		_, _ = out.BodyWriter().Write(image) // only a client that has gone can fail it
+	}}, nil
+}
+
+func (s *server) changeRun(verb command.Verb) func(context.Context, *changeInput) (*accepted[*report.Run], error) {
+	return func(ctx context.Context, in *changeInput) (*accepted[*report.Run], error) {
+		answer, err := s.carryOutOnRun(ctx, verb, in.ID, in.Key)
+		if err != nil {
+			return nil, err
+		}
+		return s.acceptRun(ctx, answer, in.Wait)
+	}
+}
+
+func (s *server) followRun(ctx context.Context, in *WithID) (*huma.StreamResponse, error) {
+	return s.follow(in.ID, func() (httpkit.Event, error) {
+		run, err := s.Dispatcher.Run(visitOf(ctx).caller, in.ID)
+		if err != nil {
+			return httpkit.Event{}, err
+		}
+		return httpkit.Event{Name: "run", Data: run, Last: run.Status.Ended(), Stale: max(0, time.Until(run.SlowAt))}, nil
+	}), nil
+}
+
+func (s *server) follow(id string, read func() (httpkit.Event, error)) *huma.StreamResponse {
+	return &huma.StreamResponse{Body: func(ctx huma.Context) {
+		c := humagin.Unwrap(ctx)
+		changed, stop := s.Dispatcher.Watch(id)
+		defer stop()
+		if err := httpkit.Stream(c.Writer, c.Request, changed, read); err != nil {
+			httpkit.ProblemOf(err).Write(c.Writer)
+		}
+	}}
+}

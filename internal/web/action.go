@@ -1,0 +1,135 @@
+package web
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"medallion-bot/internal/api/httpkit"
+	"medallion-bot/internal/command"
+	"medallion-bot/internal/dispatch"
+	"medallion-bot/internal/fault"
+	"medallion-bot/internal/report"
+	"medallion-bot/internal/sqltext"
+)
+
+const parameterPrefix = "p."
+
+// button is a next step as the page offers it: a link, or a form that carries a whole command.
+type button struct {
+	controls
+	Label     string
+	Lead      bool
+	Link      string // the run or back-fill to open
+	Command   string // as JSON
+	Confirmed bool   // it stands under the back-fill's plan
+}
+
+// Buttons keeps the actions that this reader may take.
+func (c controls) Buttons(actions []report.Action) (buttons []button) {
+	for _, action := range actions {
+		b := button{controls: c, Label: action.Label, Lead: len(buttons) == 0 && action.Command.Verb != command.Cancel}
+		spec, _ := action.Command.Verb.Spec()
+		switch {
+		case spec.Right == command.Read && action.Command.Run != "":
+			b.Link = action.Command.Run
+		case c.Admin:
+			encoded, _ := json.Marshal(action.Command) // it holds only text, numbers and booleans
+			b.Command = string(encoded)
+		default:
+			continue
+		}
+		buttons = append(buttons, b)
+	}
+	return buttons
+}
+
+// readCommand takes the command of a button, or the fields of one of a job's forms.
+func readCommand(form url.Values) (cmd command.Command, err error) {
+	if form.Has("command") {
+		err = json.Unmarshal([]byte(form.Get("command")), &cmd)
+		return cmd, err
+	}
+	cmd = command.Command{
+		Verb: command.Verb(form.Get("verb")), Job: form.Get("job"), Task: form.Get("task"),
+		From: form.Get("from"), To: form.Get("to"), MissingOnly: form.Has("missing_only"), DateParameter: form.Get("date_parameter"),
+	}
+	cmd.Downstream = cmd.Task != "" && form.Has("downstream")
+	for field := range form {
+		name, isParameter := strings.CutPrefix(field, parameterPrefix)
+		if value := strings.TrimSpace(form.Get(field)); isParameter && value != "" {
+			if cmd.Parameters == nil {
+				cmd.Parameters = sqltext.Values{}
+			}
+			cmd.Parameters[name] = sqltext.Typed(value)
+		}
+	}
+	return cmd, nil
+}
+
+// formKey is the same for the same form of the same page, however often it is sent.
+func formKey(v *visit) string {
+	if v.r.PostForm.Get("key") == "" {
+		return ""
+	}
+	return fmt.Sprintf("web:%s:%.16x", url.QueryEscape(v.caller.Name), sha256.Sum256([]byte(v.r.PostForm.Encode())))
+}
+
+type answerPage struct {
+	report.Reply
+	Heading string
+	Buttons []button
+	Back    string
+}
+
+// act carries out every form.
+func (s *site) act(v *visit) *httpkit.Problem {
+	if err := v.r.ParseForm(); err != nil {
+		return httpkit.NewProblem(http.StatusBadRequest, "The form cannot be read.")
+	}
+	form := v.r.PostForm
+	cmd, err := readCommand(form)
+	if err != nil {
+		return httpkit.ProblemOf(fault.New(fault.Invalid, "The form's command cannot be read."))
+	}
+	request := dispatch.Request{Caller: v.caller, Command: &cmd}
+	switch {
+	case cmd.Verb == command.Backfill && !form.Has("confirmed") && v.admin():
+		request.DryRun = true
+	case cmd.Verb.Changes():
+		request.Yes, request.Key = true, formKey(v)
+	}
+	reply := s.dispatcher.Handle(v.r.Context(), request)
+	if problem := httpkit.Refusal(reply); problem != nil {
+		if cmd.Job == "" || form.Has("command") {
+			return problem
+		}
+		return s.showJob(v, cmd.Job, form, problem)
+	}
+	s.showReply(v, cmd, reply)
+	return nil
+}
+
+func (s *site) showReply(v *visit, cmd command.Command, reply report.Reply) {
+	back := localPage(v.r.PostForm.Get("back"))
+	started := reply.Outcome == report.Started
+	switch {
+	case started && reply.Run != nil:
+		s.redirect(v.w, v.r, subjectPath(reply.Run.ID))
+	case started && reply.Backfill != nil:
+		s.redirect(v.w, v.r, subjectPath(reply.Backfill.ID))
+	case started && len(reply.Actions) == 0:
+		s.redirect(v.w, v.r, back)
+	default:
+		forms := newControls(v, back)
+		page := answerPage{Reply: reply, Heading: cmd.String(), Buttons: forms.Buttons(reply.Actions), Back: back}
+		if reply.Outcome == report.Confirm {
+			page.Buttons = forms.Buttons([]report.Action{{Label: "Start the back-fill", Command: cmd}})
+			page.Buttons[0].Confirmed = true
+		}
+		s.render(v, "answer", page.Heading, page, nil)
+	}
+}

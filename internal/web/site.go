@@ -1,0 +1,119 @@
+// Package web serves the pages.
+package web
+
+import (
+	"log/slog"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"medallion-bot/internal/api/httpkit"
+	"medallion-bot/internal/command"
+	"medallion-bot/internal/config"
+	"medallion-bot/internal/dispatch"
+	"medallion-bot/internal/fault"
+	"medallion-bot/internal/report"
+)
+
+const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+
+type site struct {
+	dispatcher *dispatch.Dispatcher
+	log        *slog.Logger
+	base       string // the path of public_url, which every link begins with
+	https      bool
+	routes     *http.ServeMux
+	origins    *http.CrossOriginProtection
+	sessions   sessions
+	failures   *httpkit.Failures
+	limiter    httpkit.Limiter[string]
+	renderer
+}
+
+// New serves /, /login, /jobs/{job}, /runs/{id} and /backfills/{id}. publicURL may be empty.
+func New(d *dispatch.Dispatcher, publicURL string, log *slog.Logger) http.Handler {
+	s := &site{dispatcher: d, log: log, routes: http.NewServeMux(), origins: http.NewCrossOriginProtection(), failures: httpkit.NewFailures()}
+	s.limiter.Allowance = httpkit.Allowance{PerSecond: 200, Burst: 2000}
+	if public, err := url.Parse(publicURL); err == nil && public.Host != "" {
+		s.base, s.https = public.Path, public.Scheme == "https"
+		// A proxy may rewrite Host, and a browser on plain HTTP is judged by that header.
+		_ = s.origins.AddTrustedOrigin(public.Scheme + "://" + public.Host) // it has a host and no path
+	}
+	s.renderer = newRenderer(s.base)
+
+	s.routes.HandleFunc("GET /assets/{name}", serveAsset)
+	s.routes.HandleFunc("GET /login", s.showSignIn)
+	s.routes.HandleFunc("POST /login", s.signIn)
+	s.routes.HandleFunc("POST /logout", s.signOut)
+	for pattern, handler := range map[string]func(*visit) *httpkit.Problem{
+		"GET /{$}":                 s.jobs,
+		"GET /jobs/{job}":          s.job,
+		"GET /runs":                s.runs,
+		"GET /runs/{id}":           s.run,
+		"GET /runs/{id}/live":      s.followRun,
+		"GET /backfills/{id}":      s.backfill,
+		"GET /backfills/{id}/live": s.followBackfill,
+		"GET /audit":               s.audit,
+		"POST /do":                 s.act,
+	} {
+		s.routes.HandleFunc(pattern, s.signedIn(handler))
+	}
+	s.routes.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		caller, _ := s.identify(r)
+		s.refuse(&visit{w, r, caller}, httpkit.ProblemOf(fault.New(fault.NotFound, "There is no such page.")))
+	})
+	return s
+}
+
+func (s *site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("Content-Security-Policy", contentPolicy)
+	w.Header().Set("Referrer-Policy", "same-origin")
+	switch {
+	case s.origins.Check(r) != nil:
+		s.refuse(&visit{w: w, r: r}, httpkit.ProblemOf(fault.New(fault.Forbidden, "That form was sent from another site, so nothing was done.")))
+	case s.base != "" && strings.HasPrefix(r.URL.Path, s.base+"/"): // reached without the proxy that strips it
+		http.StripPrefix(s.base, s.routes).ServeHTTP(w, r)
+	default:
+		s.routes.ServeHTTP(w, r)
+	}
+}
+
+// visit is one request, and who made it.
+type visit struct {
+	w      http.ResponseWriter
+	r      *http.Request
+	caller dispatch.Caller
+}
+
+func (v *visit) admin() bool { return v.caller.Role == config.Admin }
+
+func (v *visit) query(name string) string { return strings.TrimSpace(v.r.URL.Query().Get(name)) }
+
+// pageAt is this page's own address at another place in its list; "" when there is no such place.
+func (v *visit) pageAt(cursor string) string {
+	if cursor == "" {
+		return ""
+	}
+	query := v.r.URL.Query()
+	query.Set("cursor", cursor)
+	return "?" + query.Encode()
+}
+
+func (s *site) ask(v *visit, cmd command.Command) (report.Reply, *httpkit.Problem) {
+	reply := s.dispatcher.Handle(v.r.Context(), dispatch.Request{Caller: v.caller, Command: &cmd})
+	return reply, httpkit.Refusal(reply)
+}
+
+func (s *site) redirect(w http.ResponseWriter, r *http.Request, path string) {
+	http.Redirect(w, r, s.base+path, http.StatusSeeOther)
+}
+
+func jobPath(name string) string { return "/jobs/" + url.PathEscape(name) }
+
+func subjectPath(id string) string {
+	if dispatch.IsBackfill(id) {
+		return "/backfills/" + url.PathEscape(id)
+	}
+	return "/runs/" + url.PathEscape(id)
+}
