@@ -64,6 +64,10 @@ func (b *Bot) answer(ctx context.Context, l mail.Letter) {
 	caller, err := b.people.Identify(ctx, l.Place.User, maxAge)
 	if err == nil {
 		reply := b.ask(ctx, l, caller)
+		if reply.Code == fault.Unavailable && reply.Command != nil && reply.Command.Verb.Changes() {
+			// The runner is stopping or broken. The letter was acknowledged, so it and its thread wait for the next start.
+			<-ctx.Done()
+		}
 		if ctx.Err() == nil {
 			done.Notices = b.respond(ctx, l, caller, reply)
 		}

@@ -57,6 +57,19 @@ func TestOneIncidentHasOneThread(t *testing.T) {
 	})
 }
 
+func TestALatePressDoesNotUndoResolved(t *testing.T) {
+	inWorld(t, signedHTTP, func(w *world) {
+		w.unattended(runOn("spoil", badDay))
+		w.unattended(runOn("sales", badDay))
+		w.unattended(runOn("mend", ""))
+		root := w.roots(data, 1)[0]
+		w.click(lead, root, "Reload")
+		w.click(second, root, "Reload")
+		w.shows(w.roots(data, 1)[0], "Resolved")
+		w.drained()
+	})
+}
+
 func TestAnIncidentIsResolvedWhenItsLastDayIs(t *testing.T) {
 	inWorld(t, signedHTTP, func(w *world) {
 		for _, day := range []string{badDay, nextDay} {

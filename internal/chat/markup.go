@@ -6,8 +6,8 @@ import (
 )
 
 var (
-	// reference is Slack's <target> or <target|label>.
-	reference = regexp.MustCompile(`<[^<>]*>`)
+	// reference is Slack's <target> or <target|label>. A slash command's text may hold other brackets, unescaped.
+	reference = regexp.MustCompile(`<(?:[@#!]|[a-z][a-z0-9+.-]*:)[^<>]*>`)
 	// flagDash is what a phone makes of the -- before a word.
 	flagDash   = regexp.MustCompile(`(^|\s)—(\pL)`)
 	typography = strings.NewReplacer("&lt;", "<", "&gt;", ">", "&amp;", "&", "\u00a0", " ", "‘", "'", "’", "'", "“", `"`, "”", `"`)

@@ -14,6 +14,7 @@ func TestSlacksMarkupIsUndone(t *testing.T) {
 		"to = <mailto:a@b.io|a@b.io>, u = <https://a.b/?x=1>": "to = a@b.io, u = https://a.b/?x=1",
 		"x = “&lt;b&gt; &amp;lt; it’s”":                       `x = "<b> &lt; it's"`,
 		"&lt;@U0BOT&gt; <@U1> <!here> <#C1|data>":             "<@U0BOT> @U1 @here #data",
+		"x = 'a <b> c'":                                       "x = 'a <b> c'",
 		"run a —yes — thanks":                                 "run a --yes — thanks",
 	} {
 		if got := plainText(sent, "U0BOT"); got != typed {

@@ -15,6 +15,9 @@ import (
 
 	"medallion-bot/internal/chat/slackfake"
 	"medallion-bot/internal/command"
+	"medallion-bot/internal/config"
+	"medallion-bot/internal/core"
+	"medallion-bot/internal/dispatch"
 	"medallion-bot/internal/schedule"
 )
 
@@ -119,6 +122,15 @@ func TestASecretInAMessageIsRefusedAndNeverStored(t *testing.T) {
 	})
 }
 
+func TestARelativeDateIsReadInTheAskersZone(t *testing.T) {
+	inWorld(t, signedHTTP, func(w *world) {
+		// The fake clock starts at midnight on 2000-01-01, UTC.
+		w.slack.SetUser(slackfake.User{ID: second, Zone: "America/Los_Angeles"})
+		w.shows(w.thread(w.ask(lead, "run sales for yesterday"), 1)[0], "1999-12-31", "[Confirm]")
+		w.shows(w.thread(w.ask(second, "run sales for yesterday"), 1)[0], "1999-12-30", "[Confirm]")
+	})
+}
+
 func TestADirectMessageNeedsNoMention(t *testing.T) {
 	overBoth(t, func(w *world) {
 		dm := slackfake.DM(lead)
@@ -134,9 +146,11 @@ func TestAnAcknowledgedRequestSurvivesACrash(t *testing.T) {
 			heal := w.slack.Inject(slackfake.Fault{Method: "users.info", Hang: true})
 			root := w.deliver(w.slack.Mention(lead, data, "", "run quick"))
 			w.stop()
+			w.Crash()
 			heal()
 			w.pass(downtime)
-			w.restart()
+			w.Open(core.Serving)
+			w.startChat()
 			w.settle()
 			w.runs("quick", wantRuns)
 			if wantRuns == 0 {
@@ -146,6 +160,42 @@ func TestAnAcknowledgedRequestSurvivesACrash(t *testing.T) {
 			w.drained()
 		})
 	}
+}
+
+func TestALetterReplayedAfterItsRunBeganStartsNoOther(t *testing.T) {
+	inWorld(t, signedHTTP, func(w *world) {
+		w.stop()
+		root := w.deliver(w.slack.Mention(lead, data, "", "run quick"))
+		letters, _ := w.Dispatcher.LettersAfter("")
+		l := letters[0]
+		w.Dispatcher.Handle(w.t.Context(), dispatch.Request{
+			Caller: dispatch.Caller{Name: "lead", Role: config.Admin, Via: dispatch.ViaSlack}, Text: "run quick", Key: l.Key, Place: &l.Place,
+		})
+		w.pass(time.Hour)
+		w.restart()
+		w.settle()
+		w.runs("quick", 1)
+		w.shows(w.thread(root, 1)[0], "✅ *quick*")
+		w.drained()
+	})
+}
+
+func TestARequestThatComesWhileTheBotStopsRunsAtTheNextStart(t *testing.T) {
+	inWorld(t, signedHTTP, func(w *world) {
+		_, release := w.Hold("then-marker")
+		w.ask(lead, "run quick")
+		closed := make(chan error)
+		go func() { closed <- w.Close(w.t.Context()) }()
+		w.settle()
+		root := w.ask(lead, "run sales with day = 1995-03-15")
+		release()
+		if err := <-closed; err != nil {
+			w.t.Fatal(err)
+		}
+		w.restart()
+		w.settle()
+		w.shows(w.thread(root, 1)[0], "✅ *sales*")
+	})
 }
 
 func TestACopyThatComesHoursLateIsAskedAbout(t *testing.T) {

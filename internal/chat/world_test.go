@@ -122,15 +122,11 @@ slack: {bot_token: %s, channel: %s, api_url: %q, %s}
 	})
 }
 
-func (w *world) newChat() {
+func (w *world) startChat() {
 	w.chat = chat.New(w.Config, w.Dispatcher, slog.New(slog.NewTextHandler(&w.log, &slog.HandlerOptions{Level: slog.LevelDebug})), chat.WithDialer(w.slack.Dial))
 	if handler := w.chat.Handler(); handler != nil {
 		w.slack.SendOverHTTP(handler)
 	}
-}
-
-func (w *world) startChat() {
-	w.newChat()
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	running.Go(func() { w.chat.Run(ctx) })

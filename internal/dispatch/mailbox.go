@@ -2,8 +2,8 @@ package dispatch
 
 import (
 	"context"
+	"html"
 	"slices"
-	"strings"
 	"time"
 
 	"medallion-bot/internal/fault"
@@ -17,14 +17,14 @@ import (
 
 // Receive puts a letter in the inbox, unless a copy of it came before. When it returns nil, the letter may be acknowledged.
 func (d *Dispatcher) Receive(ctx context.Context, letter mail.Letter) error {
-	words := strings.Fields(letter.Text)
+	words := []string{letter.Text, html.UnescapeString(letter.Text)} // Slack escapes & < and >
 	if letter.Command != nil {
 		for _, value := range letter.Command.Parameters {
 			words = append(words, value.Raw)
 		}
 	}
-	if slices.ContainsFunc(words, d.holdsSecret) {
-		letter.Text, letter.Command, letter.HeldSecret = d.config.Redact(letter.Text), nil, true
+	if slices.ContainsFunc(words, d.config.HoldsSecret) {
+		letter.Text, letter.Command, letter.HeldSecret = d.config.Redact(html.UnescapeString(d.config.Redact(letter.Text))), nil, true
 	}
 	return d.runner.Do(ctx, func(s *runner.Step) error {
 		s.AddLetter(letter, s.Now)

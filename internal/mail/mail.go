@@ -82,6 +82,7 @@ const (
 type Edit struct {
 	Of      Posted  `json:"of"`
 	Message Message `json:"message"`
+	Final   bool    `json:"final,omitempty"` // no later edit replaces it
 }
 
 // Notice is a report that Slack is owed. It is committed with its run, and stays until the final state is delivered.

@@ -154,7 +154,7 @@ func (p *page) rows(rows *report.Rows) {
 
 // Second tells someone who pressed a button that it had already been pressed.
 func Second(r report.Reply) mail.Message {
-	if strings.Contains(r.Text, r.FirstBy) {
+	if strings.HasPrefix(r.Text, r.FirstBy+" ") {
 		return Plain(r.Text)
 	}
 	return Plain(r.FirstBy + " was first, so nothing was done again. " + r.Text)

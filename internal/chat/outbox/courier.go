@@ -25,7 +25,7 @@ func (c *courier) start(ctx context.Context) {
 	turn := n.Place.Channel + ":" + n.Place.Thread
 	switch {
 	case n.Edit != nil:
-		c.couriers.Go(func() { c.finish(ctx, c.replace(ctx, *n.Edit)) })
+		c.turns.Go(editTurn(n.Edit.Of), func() { c.finish(ctx, c.replace(ctx, *n.Edit)) })
 	case n.News != nil:
 		if n.News.Incident != "" {
 			turn = n.News.Incident
@@ -98,8 +98,19 @@ func (c *courier) bind(ctx context.Context, posted mail.Posted) {
 	}
 }
 
+func editTurn(of mail.Posted) string { return "edit " + of.Channel + ":" + of.TS }
+
 // replace edits a message that nothing more hangs on, so one that cannot be edited is left as it is.
 func (c *courier) replace(ctx context.Context, edit mail.Edit) error {
+	// A run that a button starts can resolve its incident before the button's own edit has come.
+	turn := editTurn(edit.Of)
+	if _, final := c.finals.Load(turn); final {
+		return nil
+	}
+	if edit.Final {
+		c.finals.Store(turn, true)
+		time.AfterFunc(promptLife, func() { c.finals.Delete(turn) })
+	}
 	err := c.api.Insist(ctx, slackapi.Call{Method: slackapi.Update}, func() error { return c.update(ctx, edit.Of, edit.Message) })
 	if err != nil && ctx.Err() == nil {
 		c.log.Debug("Slack refused an edit", "channel", edit.Of.Channel, "error", err)

@@ -61,7 +61,7 @@ func keep(b *mail.Batch, incident *mail.Incident) {
 }
 
 func tell(b *mail.Batch, s subject, channel string, news mail.News) {
-	b.Notices = append(b.Notices, mail.Notice{At: time.Now(), Subject: s.id, Place: mail.Place{Channel: channel}, News: &news})
+	b.Notices = append(b.Notices, mail.Notice{Subject: s.id, Place: mail.Place{Channel: channel}, News: &news})
 }
 
 // weigh records what the end of a notice's subject means. Any success may repair; only an unattended failure opens an incident.

@@ -88,12 +88,10 @@ func (c *courier) tellRepair(ctx context.Context, incident mail.Incident, s subj
 	if !resolved {
 		return nil
 	}
-	if incident.Posted != nil {
-		if err := c.replace(ctx, mail.Edit{Of: *incident.Posted, Message: repair.Root()}); err != nil {
-			return err
-		}
-	}
 	c.record(func(b *mail.Batch) {
+		if incident.Posted != nil {
+			b.Notices = append(b.Notices, mail.Notice{Edit: &mail.Edit{Of: *incident.Posted, Message: repair.Root(), Final: true}})
+		}
 		if known := c.incidents.find(incident.ID); known != nil {
 			c.incidents.close(b, known)
 		}

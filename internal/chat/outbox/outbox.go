@@ -39,6 +39,7 @@ type Outbox struct {
 	turns      serial.Queues
 	cursor     string // the last notice read
 	responders responders
+	finals     sync.Map // the messages that have had their final edit
 	drawing    *semaphore.Weighted
 
 	mu        sync.Mutex

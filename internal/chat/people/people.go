@@ -51,8 +51,8 @@ type profile struct {
 	at   time.Time
 }
 
-// IsGroup tells a user group's id from a person's.
-func IsGroup(slackID string) bool { return strings.HasPrefix(slackID, "S") }
+// isGroup tells a user group's id from a person's.
+func isGroup(slackID string) bool { return strings.HasPrefix(slackID, "S") }
 
 func rank(role config.Role) int {
 	return slices.Index([]config.Role{config.Viewer, config.Admin}, role)
@@ -63,7 +63,7 @@ func New(cfg *config.Config, api *slackapi.Client, log *slog.Logger) *Directory 
 	d := &Directory{api: api, log: log, listed: map[string]entry{}, defaultRole: cfg.Slack.DefaultRole, profiles: map[string]profile{}}
 	for _, name := range slices.Sorted(maps.Keys(cfg.Users)) {
 		e := entry{name, cfg.Users[name].Slack, cfg.Users[name].Role}
-		if IsGroup(e.slackID) {
+		if isGroup(e.slackID) {
 			d.groups = append(d.groups, e)
 		} else if e.slackID != "" {
 			d.listed[e.slackID] = e
