@@ -22,7 +22,8 @@ func (p *program) askCommand() *cobra.Command {
 			if err := t.begin(cmd); err != nil {
 				return err
 			}
-			return t.request(local.Request{Text: strings.Join(args, " ")})
+			t.request(local.Request{Text: strings.Join(args, " ")})
+			return nil
 		},
 	})
 }
@@ -86,7 +87,8 @@ func (p *program) verbCommand(spec command.Spec) *cobra.Command {
 		if export {
 			return t.exportAudit(args)
 		}
-		return t.request(local.Request{Args: args})
+		t.request(local.Request{Args: args})
+		return nil
 	}
 	return cmd
 }

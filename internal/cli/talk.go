@@ -52,34 +52,33 @@ func (t *talk) begin(cmd *cobra.Command) error {
 }
 
 // request makes one request, and on a terminal asks for what it lacks.
-func (t *talk) request(r local.Request) error {
-	reply, err := t.ask(r)
-	for err == nil && t.interactive && !t.dryRun {
-		switch {
-		case reply.Outcome == report.Confirm:
-			answer, _ := t.prompt("Go ahead? [y/N] ")
-			yes := slices.Contains([]string{"y", "yes"}, strings.ToLower(answer))
-			_, err = t.exchange(func(ctx context.Context) (report.Reply, error) {
-				return t.session.Decide(ctx, t.conversation, reply.Pending.ID, yes)
-			})
-			if !yes {
-				t.status = refused
-			}
-			return err
-		case reply.Outcome == report.Clarify && reply.Field != "":
-			answer, _ := t.prompt(reply.Field + ": ")
-			if answer == "" {
-				return nil
-			}
-			reply, err = t.ask(local.Request{Text: answer})
-		default:
-			return nil
+func (t *talk) request(r local.Request) {
+	reply := t.ask(r)
+	if t.dryRun {
+		return
+	}
+	for t.interactive && reply.Outcome == report.Clarify && reply.Field != "" {
+		answer, _ := t.prompt(reply.Field + ": ")
+		if answer == "" {
+			return
 		}
+		reply = t.ask(local.Request{Text: answer})
 	}
-	if reply.Outcome == report.Confirm && !t.dryRun {
+	if reply.Outcome != report.Confirm {
+		return
+	}
+	if !t.interactive {
 		t.notes.Say("Nothing was started. Repeat this with --yes to go ahead.")
+		return
 	}
-	return err
+	answer, _ := t.prompt("Go ahead? [y/N] ")
+	yes := slices.Contains([]string{"y", "yes"}, strings.ToLower(answer))
+	t.exchange(func(ctx context.Context) (report.Reply, error) {
+		return t.session.Decide(ctx, t.conversation, reply.Pending.ID, yes)
+	})
+	if !yes {
+		t.status = refused
+	}
 }
 
 // chat holds the store only during each request, so a server can start while it waits for the next.
@@ -93,11 +92,8 @@ func (t *talk) chat() error {
 		if !more || slices.Contains([]string{"exit", "quit", "bye"}, strings.ToLower(text)) {
 			break
 		}
-		if text == "" {
-			continue
-		}
-		if _, err := t.ask(local.Request{Text: text}); err != nil {
-			t.complain(err)
+		if text != "" {
+			t.ask(local.Request{Text: text})
 		}
 	}
 	t.status = done
@@ -118,31 +114,32 @@ func (t *talk) prompt(text string) (answer string, more bool) {
 	return strings.TrimSpace(t.input.Text()), more
 }
 
-func (t *talk) ask(r local.Request) (report.Reply, error) {
+func (t *talk) ask(r local.Request) report.Reply {
 	r.Yes, r.DryRun, r.Conversation = t.yes, t.dryRun, t.conversation
 	return t.exchange(func(ctx context.Context) (report.Reply, error) { return t.session.Ask(ctx, r) })
 }
 
 // exchange sends a request, waits for what it starts, prints the result and sets the exit status.
-func (t *talk) exchange(send func(context.Context) (report.Reply, error)) (report.Reply, error) {
+// An error is printed here too, since releasing the store may take a while.
+func (t *talk) exchange(send func(context.Context) (report.Reply, error)) report.Reply {
 	ctx, stop := interruptible()
 	defer stop()
 	defer t.release(t.session)
 
 	t.status = done
 	reply, err := send(ctx)
-	if err != nil {
-		return reply, err
-	}
-	if id, _ := local.Subject(reply); reply.Outcome == report.Started && id != "" && !t.dryRun {
+	if id, _ := local.Subject(reply); err == nil && reply.Outcome == report.Started && id != "" && !t.dryRun {
 		err = t.await(ctx, &reply)
-	} else {
+	} else if err == nil {
 		err = t.present(reply)
 	}
 	if err == nil && t.json {
 		err = printJSON(reply)
 	}
-	return reply, err
+	if err != nil {
+		t.complain(err)
+	}
+	return reply
 }
 
 // present prints a reply that leaves nothing to wait for.

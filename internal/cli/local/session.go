@@ -151,7 +151,7 @@ func (s *Session) Release() error {
 	}
 	host := s.host
 	s.host = nil
-	s.opener.Stop()
+	defer s.opener.Stop()
 	notice := time.AfterFunc(lingerNotice, func() {
 		s.Say("This command is done, but other commands have work running in its process, so it stays until that has ended. " +
 			"Ctrl-C twice would cut that work off.")

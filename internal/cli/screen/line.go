@@ -83,7 +83,7 @@ func paragraph(indent string, st style, text string) []line {
 func hanging(label span, st style, text string) []line {
 	var lines []line
 	for row := range strings.Lines(text) {
-		lines = append(lines, line{label, {strings.TrimRight(row, "\r\n"), st}})
+		lines = append(lines, line{label, {strings.ReplaceAll(strings.TrimRight(row, "\r\n"), "\t", "    "), st}})
 		label = spaces(width(label.text))
 	}
 	return lines
