@@ -93,7 +93,11 @@ func (p *program) root() *cobra.Command {
 	root.PersistentFlags().StringVar(&p.configPath, "config", "", "the configuration `PATH` (default ./bot.yaml; without that file, the demo)")
 	root.PersistentFlags().BoolVar(&p.json, "json", false, "print JSON alone on standard output")
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fault.New(fault.Invalid, "%v. `%s --help` lists the flags.", err, cmd.CommandPath())
+		hint := ""
+		if spec, _ := command.Verb(cmd.Name()).Spec(); spec.Takes.Has(command.ParametersField) {
+			hint = " A job's parameter is given as NAME=VALUE."
+		}
+		return fault.New(fault.Invalid, "%v. `%s --help` lists the flags.%s", err, cmd.CommandPath(), hint)
 	})
 	root.AddGroup(
 		&cobra.Group{ID: talkGroup, Title: "In your own words:"},

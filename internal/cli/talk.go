@@ -182,7 +182,7 @@ func (t *talk) await(ctx context.Context, reply *report.Reply) error {
 	live.Say("%s", reply.Text)
 	err := t.session.Follow(ctx, id, show)
 	if errors.Is(err, context.Canceled) && own {
-		live.Say("Cancelling %s. Press Ctrl-C again to leave at once.", id)
+		live.Say("Cancelling. Press Ctrl-C again to leave at once.")
 		ctx = context.WithoutCancel(ctx)
 		// It is refused if the run has just ended, and then that end is what there is to show.
 		if _, err = t.session.Ask(ctx, local.Request{Command: &command.Command{Verb: command.Cancel, Run: id}}); err == nil {

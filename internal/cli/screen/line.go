@@ -53,6 +53,13 @@ func fit(text string, columns int) string {
 	return text + spaces(columns-width(text)).text
 }
 
+func (l line) width() (columns int) {
+	for _, part := range l {
+		columns += width(part.text)
+	}
+	return columns
+}
+
 func (l line) clipped(columns int) line {
 	var out line
 	for _, part := range l.trimmed() {

@@ -3,6 +3,7 @@ package screen
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -89,7 +90,14 @@ func (l *Live) draw() {
 	if r := l.latest.Run; r != nil {
 		notes := bullets("  ", yellow, r.Notes)
 		notes = notes[:min(len(notes), rows/4)]
-		frame = slices.Concat([]line{runHeading(r)}, s.timeline(r, columns, rows-2-len(notes)), []line{s.runSummary(r)}, notes)
+		// One running task may have a second line, which is enough to say what the run waits for.
+		spare := true
+		spills := func(t *report.Task) bool {
+			first := spare && t.Status == report.Running
+			spare = spare && !first
+			return first
+		}
+		frame = slices.Concat([]line{runHeading(r)}, s.timeline(r, columns, rows-3-len(notes), spills), []line{s.runSummary(r)}, notes)
 	} else if b := l.latest.Backfill; b != nil {
 		frame = backfillFrame(b, rows)
 	}
@@ -127,8 +135,11 @@ func (l *Live) changes() []line {
 	if r := l.latest.Run; r != nil {
 		tell("", r.ID, runHeading(r))
 		for i := range r.Tasks {
-			if t := &r.Tasks[i]; t.Status != report.Waiting {
-				tell("task "+t.Name, string(t.Status)+t.Detail, l.screen.taskLine(t))
+			t := &r.Tasks[i]
+			key := "task " + t.Name
+			// A detail that has merely gone away is no news.
+			if stale := t.Detail == "" && strings.HasPrefix(l.told[key], string(t.Status)); t.Status != report.Waiting && !stale {
+				tell(key, string(t.Status)+t.Detail, l.screen.taskLine(t))
 			}
 		}
 		if !r.Status.Ended() {

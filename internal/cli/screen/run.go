@@ -25,7 +25,7 @@ func (s *Screen) run(r *report.Run) []line {
 		}
 	} else {
 		columns, _ := s.Size()
-		lines = append(lines, s.timeline(r, columns, mostTimelineRows)...)
+		lines = append(lines, s.timeline(r, columns, mostTimelineRows, func(*report.Task) bool { return true })...)
 	}
 	return append(lines, s.conclusion(r)...)
 }
@@ -65,9 +65,9 @@ func diagnosis(r *report.Run) []line {
 	}
 	var tables []line
 	for _, t := range r.Tables {
-		tables = append(tables, line{{"  " + t.State + ": ", yellow}, {t.Name + " " + t.Text, plain}})
+		tables = append(tables, line{{t.Name, yellow}, {t.Text, plain}})
 	}
-	return blocks(blocks(failures...), hanging(span{"Skipped: ", bold}, plain, someOf(skipped)), section("Tables", capped(tables)), advice)
+	return blocks(blocks(failures...), hanging(span{"Skipped: ", bold}, plain, someOf(skipped)), section("Tables", capped(table("  ", nil, tables))), advice)
 }
 
 func taskNamed(r *report.Run, name string) *report.Task {

@@ -54,8 +54,9 @@ func (s *Screen) runSummary(r *report.Run) line {
 	return summary
 }
 
-// timeline draws at most height lines: a bar for each task, or for those that matter most and a count of the rest.
-func (s *Screen) timeline(r *report.Run, columns, height int) []line {
+// timeline draws at most height rows: a bar for each task, or for those that matter most and a count of the rest.
+// What a row has no room to say of its task follows on a line of its own, if spills allows that.
+func (s *Screen) timeline(r *report.Run, columns, height int, spills func(*report.Task) bool) []line {
 	shown, hidden := window(r.Tasks, height)
 	names := 0
 	for _, t := range shown {
@@ -76,12 +77,28 @@ func (s *Screen) timeline(r *report.Run, columns, height int) []line {
 		if bars > 0 {
 			row = append(row, bar(r, t, now, bars)...)
 		}
-		lines = append(lines, append(row, spaces(max(1, durationColumns+1-width(duration))), span{duration, plain}, span{"  " + t.Detail, faint}))
+		row = append(row, spaces(max(1, durationColumns+1-width(duration))), span{duration, plain}, spaces(2))
+		beside, below := splitDetail(t.Detail, columns-row.width())
+		if below == "" || !spills(t) {
+			beside, below = t.Detail, ""
+		}
+		lines = append(append(lines, append(row, span{beside, faint})), paragraph("      ", faint, below)...)
 	}
 	if hidden != "" {
 		lines = append(lines, line{{"  … " + hidden, faint}})
 	}
 	return lines
+}
+
+// splitDetail keeps as many whole parts of a detail as fit in so many columns.
+func splitDetail(detail string, columns int) (fitting, rest string) {
+	const separator = " · "
+	parts := strings.Split(detail, separator)
+	n := len(parts)
+	for n > 0 && width(strings.Join(parts[:n], separator)) > columns {
+		n--
+	}
+	return strings.Join(parts[:n], separator), strings.Join(parts[n:], separator)
 }
 
 func taskDuration(t *report.Task, now time.Time) string {
