@@ -55,7 +55,7 @@ func (b *bench) newDagu(dsn string, shapes map[string]shape) (*dagu, error) {
 	files := map[string]string{"config.yaml": fmt.Sprintf(daguConfig, port)}
 	for name, s := range shapes {
 		files["dags/"+name+".yaml"] = fmt.Sprintf("type: graph\nmax_active_steps: %d\nsteps:\n", concurrency) +
-			s.list(`  - {id: %s, depends: [%s], action: postgres.query, with: {query: %q, dsn: "`+dsn+"\"}}\n")
+			s.list(`  - {id: %s, depends: [%s], action: postgres.query, with: {query: %q, dsn: "`+dsn+"\"}%s}\n")
 	}
 	return d, writeFiles(home, files)
 }

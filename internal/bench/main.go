@@ -12,6 +12,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"regexp"
 	"runtime"
 
@@ -23,6 +24,8 @@ var suites = map[string]struct {
 	rounds int
 }{
 	"overhead": {overhead, 15},
+	"wide":     {wide, 5},
+	"tpch":     {tpch, 9},
 }
 
 // bench is one run of one suite.
@@ -32,7 +35,7 @@ type bench struct {
 
 	binary, dir, profile, dagu string
 	rounds                     int
-	size                       float64
+	size, scale                float64
 	only                       *regexp.Regexp
 
 	cleanups []func() error
@@ -59,7 +62,8 @@ func run(ctx context.Context, args []string, out, log io.Writer) (err error) {
 	flags.StringVar(&b.profile, "profile", "", "write the server's CPU profile to `FILE` (wide: the larger server's)")
 	flags.IntVar(&b.rounds, "rounds", 0, "samples of each figure (default: the suite's own)")
 	flags.TextVar(b.only, "only", b.only, "measure only the rows that match `REGEXP` (wide: \"WAY REQUEST\")")
-	flags.Float64Var(&b.size, "size", 1, "overhead, wide: multiply every count by this")
+	flags.Float64Var(&b.size, "size", 1, "multiply every count of jobs, tasks, runs and days by this")
+	flags.Float64Var(&b.scale, "scale", 5, "tpch: the TPC-H scale")
 	flags.StringVar(&b.dagu, "dagu", "", "overhead: also measure the Dagu binary at `PATH`")
 	if len(args) == 0 || suites[args[0]].run == nil {
 		flags.Usage()
@@ -84,11 +88,17 @@ func run(ctx context.Context, args []string, out, log io.Writer) (err error) {
 		}
 		b.atEnd(func() error { return os.RemoveAll(b.dir) })
 	}
+	if err := os.MkdirAll(b.dir, 0o700); err != nil {
+		return err
+	}
 	if b.binary == "" {
 		b.say("building the bot")
 		if b.binary, err = botproc.Build(b.dir); err != nil {
 			return err
 		}
+	}
+	if b.binary, err = filepath.Abs(b.binary); err != nil { // commands run in the bot's own folder
+		return err
 	}
 	fmt.Fprintf(out, "Medians of %d; %s/%s, %d cores, %s.\n", b.rounds, runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version())
 	return suite.run(b)

@@ -15,6 +15,7 @@ const (
 type task struct {
 	sql   string // emptyWork when left out
 	after []int
+	keys  string // more of a job file's keys, each after a comma
 }
 
 type shape []task
@@ -48,7 +49,7 @@ func (s shape) levels() (count []int) {
 
 func taskName(i int) string { return fmt.Sprintf("task_%d", i) }
 
-// list writes the tasks as YAML. The format takes a task's name, its parents and its SQL.
+// list writes the tasks as YAML. The format takes a task's name, its parents, its SQL and its other keys.
 func (s shape) list(format string) string {
 	var text strings.Builder
 	for i, t := range s {
@@ -56,7 +57,7 @@ func (s shape) list(format string) string {
 		for k, parent := range t.after {
 			parents[k] = taskName(parent)
 		}
-		fmt.Fprintf(&text, format, taskName(i), strings.Join(parents, ", "), cmp.Or(t.sql, emptyWork))
+		fmt.Fprintf(&text, format, taskName(i), strings.Join(parents, ", "), cmp.Or(t.sql, emptyWork), t.keys)
 	}
 	return text.String()
 }
@@ -70,5 +71,5 @@ spec:
   settings: {concurrency: %d, max_concurrent_runs: 1000}
   triggers: [{type: schedule, cron: "0 3 1 1 *"}]
   tasks:
-`, name, concurrency) + s.list("    - {name: %s, type: sql, datasource: warehouse, depends_on: [%s], statements: [%q]}\n")
+`, name, concurrency) + s.list("    - {name: %s, type: sql, datasource: warehouse, depends_on: [%s], statements: [%q]%s}\n")
 }
