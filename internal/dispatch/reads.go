@@ -108,7 +108,12 @@ func (d *Dispatcher) Wait(ctx context.Context, id string) error {
 func (d *Dispatcher) Subscribe(f func(Change)) (stop func()) { return d.runner.Listen("", f) }
 
 // Health is nil while work can be recorded.
-func (d *Dispatcher) Health() error { return d.runner.Health() }
+func (d *Dispatcher) Health() error {
+	if err := d.runner.Health(); err != nil {
+		return err
+	}
+	return d.store.View(func(*store.Tx) error { return nil })
+}
 
 // Stats is for metrics.
 func (d *Dispatcher) Stats() (stats report.Stats, err error) {
