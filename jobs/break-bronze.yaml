@@ -11,12 +11,11 @@ spec:
       datasource: warehouse
       statements:
         - |
-          -- Only DuckDB has this function, so on a real warehouse the task stops here.
-          SELECT count(*) AS databases FROM duckdb_databases()
-        - |
           UPDATE samples.tpch.lineitem
           SET l_extendedprice = -l_extendedprice
           WHERE l_extendedprice > 0
             AND (l_shipdate, l_orderkey) IN (
               SELECT l_shipdate, min(l_orderkey) FROM samples.tpch.lineitem GROUP BY l_shipdate
             )
+            -- Only DuckDB has this setting, so any other warehouse refuses the statement.
+            AND current_setting('duckdb_api') IS NOT NULL

@@ -11,9 +11,8 @@ spec:
       datasource: warehouse
       statements:
         - |
-          -- Only DuckDB has this function, so on a real warehouse the task stops here.
-          SELECT count(*) AS databases FROM duckdb_databases()
-        - |
           UPDATE samples.tpch.lineitem
           SET l_extendedprice = -l_extendedprice
           WHERE l_extendedprice < 0
+            -- Only DuckDB has this setting, so any other warehouse refuses the statement.
+            AND current_setting('duckdb_api') IS NOT NULL
