@@ -173,7 +173,7 @@ func TestSampleIsGeneratedOnce(t *testing.T) {
 	}
 
 	waits := visit(0.01, count, "15000")
-	if len(waits) < 2 || !strings.HasPrefix(waits[0], "generating TPC-H at scale 0.01") || slices.Index(waits, "") != len(waits)-1 {
+	if len(waits) < 2 || waits[0] != "generating TPC-H at scale 0.01, once" || slices.Index(waits, "") != len(waits)-1 {
 		t.Errorf("progress was %q", waits)
 	}
 	visit(0.01, "DELETE FROM samples.tpch.orders WHERE o_orderkey = 1", "")

@@ -27,9 +27,10 @@ func sampleFile(ctx context.Context, c *conn, dir string, scale float64, progres
 			return "", err
 		}
 	}
-	stop := watchProgress(c, func(percent int) {
-		progress(fmt.Sprintf("generating TPC-H at scale %g, once (%d%%)", scale, percent))
-	})
+	// DuckDB has no figure for the first seconds, which at a small scale are nearly all of them.
+	notice := fmt.Sprintf("generating TPC-H at scale %g, once", scale)
+	progress(notice)
+	stop := watchProgress(c, func(percent int) { progress(fmt.Sprintf("%s (%d%%)", notice, percent)) })
 	defer stop()
 	err := c.do(ctx,
 		"SET enable_progress_bar = true", "SET enable_progress_bar_print = false", "SET progress_bar_time = 0",
@@ -46,11 +47,10 @@ func sampleFile(ctx context.Context, c *conn, dir string, scale float64, progres
 
 // watchProgress reports each tenth of the connection's work, until stop is called.
 func watchProgress(c *conn, report func(percent int)) (stop func()) {
-	report(0)
 	quit, done := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(done)
-		ticker := time.NewTicker(500 * time.Millisecond)
+		ticker := time.NewTicker(200 * time.Millisecond)
 		defer ticker.Stop()
 		for reported := 0; ; {
 			select {
