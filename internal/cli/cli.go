@@ -183,7 +183,7 @@ func (p *program) load() (err error) {
 		p.cfg, err = app.LoadConfig(cmp.Or(p.configPath, defaultConfig))
 		return err
 	}
-	p.notes.Say("No bot.yaml here, so this is the demo: sample jobs, DuckDB with TPC-H, state in ./.bot.")
+	p.notes.Say("No bot.yaml, so this is the demo: sample jobs on DuckDB, with state in ./.bot.")
 	p.cfg, err = app.DemoConfig(".")
 	return err
 }

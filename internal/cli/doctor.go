@@ -2,9 +2,12 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"slices"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -107,7 +110,11 @@ func (d *doctor) checkJobs() {
 func (d *doctor) checkWarehouses(session *local.Session) {
 	defer d.release(session)
 	if _, err := session.Ask(context.Background(), local.Request{Command: &command.Command{Verb: command.Help}, DryRun: true}); err != nil {
-		d.note(screen.Fault, "store", "%v\nThis user must be able to write to data_dir, %s. No datasource was tried.", err, d.cfg.DataDir)
+		remedy := ""
+		if errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) {
+			remedy = "This user must be able to write to data_dir, " + d.cfg.DataDir + ". "
+		}
+		d.note(screen.Fault, "store", "%v\n%sNo datasource was tried.", err, remedy)
 		return
 	}
 	d.note(screen.Passed, "store", "%s", d.cfg.DataDir)

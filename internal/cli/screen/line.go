@@ -19,6 +19,8 @@ const (
 	yellow  style = "33"
 	cyan    style = "36"
 	boldRed style = "1;31"
+	// verbatim looks plain and is never wrapped, so that SQL can be copied whole.
+	verbatim style = "0"
 )
 
 type span struct {
@@ -81,7 +83,28 @@ func (l line) trimmed() line {
 	return nil
 }
 
-// paragraph indents each line of text. Long lines are left to the terminal, so that they can be copied whole.
+// wrapped breaks a long line between the words of its last span. They hang under that span's start where there is room.
+func (l line) wrapped(columns int) []line {
+	if l = l.trimmed(); l.width() <= columns || l[len(l)-1].style == verbatim {
+		return []line{l}
+	}
+	var lines []line
+	head, last := l[:len(l)-1], l[len(l)-1]
+	if head.width() > columns*3/5 && head.trimmed() != nil {
+		lines, head = []line{head}, line{spaces(4)}
+	}
+	row, room := "", columns-head.width()
+	for word := range strings.SplitAfterSeq(last.text, " ") {
+		if strings.TrimSpace(row) != "" && width(strings.TrimRight(row+word, " ")) > room {
+			lines = append(lines, append(slices.Clone(head), span{row, last.style}))
+			row, head = "", line{spaces(head.width())}
+		}
+		row += word
+	}
+	return append(lines, append(slices.Clone(head), span{row, last.style}))
+}
+
+// paragraph indents each line of text.
 func paragraph(indent string, st style, text string) []line {
 	return hanging(span{text: indent}, st, text)
 }

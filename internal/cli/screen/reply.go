@@ -71,7 +71,7 @@ func (s *Screen) runs(runs []report.Run) []line {
 		}
 		rows = append(rows, line{
 			{r.ID, bold}, {r.Job, plain}, statusWord(r.Status), {s.moment(r.CreatedAt), plain}, {took, plain},
-			{r.Trigger.String(), plain}, {joined(" · ", report.Assignments(r.Parameters), note), plain},
+			{r.Trigger.String(), plain}, {joined(" · ", report.Assignments(r.Parameters), labelled("back-fill", r.Backfill), note), plain},
 		})
 	}
 	return table("", []string{"RUN", "JOB", "STATUS", "CREATED", "TOOK", "BY"}, rows)
@@ -95,7 +95,7 @@ func rows(r *report.Rows) []line {
 	for _, row := range r.Rows {
 		var cells line
 		for _, value := range row {
-			cells = append(cells, span{value.String(), plain})
+			cells = append(cells, span{value.String(), verbatim})
 		}
 		lines = append(lines, cells)
 	}
@@ -117,7 +117,7 @@ func plan(p *report.Plan) []line {
 		about := joined(" · ", labelled("after", someOf(t.DependsOn)), when(t.Skipped, "skipped"), t.Detail)
 		lines := []line{{{fmt.Sprintf("%d. %s", i+1, t.Name), bold}, {"  " + about, faint}}}
 		for _, sql := range t.Statements {
-			lines = append(lines, hanging(span{"   › ", faint}, plain, strings.TrimSpace(sql))...)
+			lines = append(lines, hanging(span{"   › ", faint}, verbatim, strings.TrimSpace(sql))...)
 		}
 		tasks = append(tasks, lines)
 	}

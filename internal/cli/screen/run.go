@@ -2,10 +2,12 @@ package screen
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"medallion-bot/internal/report"
+	"medallion-bot/internal/sqltext"
 )
 
 // How much of a large run is spelt out. The JSON form has all of it.
@@ -90,7 +92,7 @@ func failure(f *report.Failure, t *report.Task) []line {
 			lines = append(lines, append(label, span{shorten(strings.Join(strings.Fields(st.SQL), " "), statementColumns), plain}, span{"  " + st.Detail, faint}))
 			continue
 		}
-		sql := paragraph(spaces(4+width(label[2].text)-1).text, plain, strings.TrimSpace(st.SQL))
+		sql := paragraph(spaces(4+width(label[2].text)-1).text, verbatim, strings.TrimSpace(st.SQL))
 		if len(sql) > mostSQLLines {
 			sql = append(sql[:mostSQLLines], line{sql[0][0], {"…", faint}})
 		}
@@ -102,7 +104,7 @@ func failure(f *report.Failure, t *report.Task) []line {
 	return lines
 }
 
-// results are the figures of medallion tasks and the outputs of queries. A gate's output is only its rule's empty answer.
+// results are the figures of medallion tasks and the outputs of queries. The NULL that a rule answers with is none.
 func results(r *report.Run) []line {
 	var rows []line
 	for _, t := range r.Tasks {
@@ -110,8 +112,10 @@ func results(r *report.Run) []line {
 		for _, f := range t.Figures {
 			parts = append(parts, f.Name+" = "+f.Value.String())
 		}
-		if len(parts) == 0 && !t.Gate && len(t.Output) > 0 {
-			parts = append(parts, report.Assignments(t.Output))
+		output := maps.Clone(t.Output)
+		maps.DeleteFunc(output, func(_ string, v sqltext.Value) bool { return t.Gate && v.Kind == sqltext.Null })
+		if len(parts) == 0 && len(output) > 0 {
+			parts = append(parts, report.Assignments(output))
 		}
 		if len(parts) > 0 {
 			rows = append(rows, line{{t.Name, plain}, {strings.Join(parts, ", "), plain}})

@@ -67,7 +67,7 @@ func (s *Screen) print(lines []line) { s.write("", lines) }
 func (s *Screen) write(control string, lines []line) {
 	var b strings.Builder
 	b.WriteString(control)
-	for _, l := range lines {
+	for _, l := range s.fitted(lines) {
 		for _, part := range l.trimmed() {
 			if text := clean(part.text); s.Colour && part.style != plain && text != "" {
 				b.WriteString("\x1b[" + string(part.style) + "m" + text + "\x1b[0m")
@@ -79,6 +79,19 @@ func (s *Screen) write(control string, lines []line) {
 	}
 	// A reader that has gone away is no reason to stop a run.
 	_, _ = io.WriteString(s.Out, b.String())
+}
+
+// fitted wraps lines for a terminal, which would break them in the middle of a word.
+func (s *Screen) fitted(lines []line) []line {
+	if s.Size == nil {
+		return lines
+	}
+	columns, _ := s.Size()
+	var rows []line
+	for _, l := range lines {
+		rows = append(rows, l.wrapped(columns)...)
+	}
+	return rows
 }
 
 // clean keeps text from moving the cursor, changing the terminal or reordering what is around it.
