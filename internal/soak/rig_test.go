@@ -31,6 +31,7 @@ var (
 const (
 	token      = "soak-token-0123456789"
 	hookSecret = "soak-hook-0123456789"
+	jobHead    = "apiVersion: qry.dev/v1\nkind: Job\nmetadata: {name: %s}\nspec:\n"
 )
 
 func TestMain(m *testing.M) {
@@ -69,7 +70,7 @@ func newRig(t *testing.T, config string, jobs map[string]string) *rig {
 	must(t, os.WriteFile(filepath.Join(r.dir, "bot.yaml"), []byte(config), 0o600))
 	must(t, os.Mkdir(filepath.Join(r.dir, "jobs"), 0o700))
 	for name, spec := range jobs {
-		source := "apiVersion: qry.dev/v1\nkind: Job\nmetadata: {name: " + name + "}\nspec:\n" + spec
+		source := fmt.Sprintf(jobHead, name) + spec
 		must(t, os.WriteFile(filepath.Join(r.dir, "jobs", name+".yaml"), []byte(source), 0o600))
 	}
 	r.serve()

@@ -48,7 +48,7 @@ func Serve(binary, dir, token string, log io.Writer) (*Server, error) {
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
-	s := &Server{Token: token, cmd: cmd, client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64}}}
+	s := &Server{Token: token, cmd: cmd, client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64, ExpectContinueTimeout: time.Minute}}}
 	var ready struct{ Listen, Text string }
 	if err := json.NewDecoder(stdout).Decode(&ready); err != nil || ready.Listen == "" {
 		s.Kill()
