@@ -48,8 +48,6 @@ func (m *metrics) observe(change dispatch.Change) {
 	if !change.Ended || dispatch.IsBackfill(change.ID) {
 		return
 	}
-	// increase() misses a series' first failure unless the series was there, at 0, before it.
-	m.runs.WithLabelValues(change.Job, string(report.Failed))
 	m.runs.WithLabelValues(change.Job, change.Status).Inc()
 	if change.Duration > 0 {
 		m.durations.WithLabelValues(change.Job).Observe(change.Duration.Seconds())
@@ -58,7 +56,7 @@ func (m *metrics) observe(change dispatch.Change) {
 
 func (m *metrics) handler() http.Handler {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(m.runs, m.durations, m, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(m.durations, m, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{
 		ErrorHandling: promhttp.ContinueOnError,
 		ErrorLog:      slog.NewLogLogger(m.log.Handler(), slog.LevelWarn),
@@ -66,12 +64,14 @@ func (m *metrics) handler() http.Handler {
 }
 
 func (m *metrics) Describe(out chan<- *prometheus.Desc) {
+	m.runs.Describe(out)
 	for _, desc := range []*prometheus.Desc{m.queued, m.running, m.outbox, m.lastSuccess} {
 		out <- desc
 	}
 }
 
 func (m *metrics) Collect(out chan<- prometheus.Metric) {
+	defer m.runs.Collect(out)
 	stats, err := m.dispatcher.Stats()
 	if err != nil {
 		out <- prometheus.NewInvalidMetric(m.queued, fault.From(err))
@@ -81,6 +81,9 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 	out <- prometheus.MustNewConstMetric(m.running, prometheus.GaugeValue, float64(stats.Running))
 	out <- prometheus.MustNewConstMetric(m.outbox, prometheus.GaugeValue, float64(stats.Outbox))
 	for job, at := range stats.LastSuccess {
+		// increase() misses the first run after a restart unless its series was there, at 0, before it.
+		m.runs.WithLabelValues(job, string(report.Completed))
+		m.runs.WithLabelValues(job, string(report.Failed))
 		out <- prometheus.MustNewConstMetric(m.lastSuccess, prometheus.GaugeValue, float64(at.Unix()), job)
 	}
 }

@@ -4,6 +4,7 @@ package api
 import (
 	"context"
 	"fmt"
+	"io"
 	"log/slog"
 	"net/http"
 	"runtime/debug"
@@ -20,6 +21,7 @@ import (
 
 const (
 	maxBodyBytes   = 1 << 20
+	maxDrainBytes  = 32 << 20
 	maxHeaderBytes = 64 << 10
 	readTimeout    = 30 * time.Second
 )
@@ -76,8 +78,7 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.Header().Set("Cache-Control", "no-store")
 	if r.ContentLength > maxBodyBytes {
-		w.Header().Set("Connection", "close")
-		tooLarge().Write(w)
+		refuseBody(w, r)
 		return
 	}
 	r.Body = http.MaxBytesReader(w, r.Body, maxBodyBytes)
@@ -105,6 +106,15 @@ func (s *server) survivePanic(w http.ResponseWriter, r *http.Request) {
 	}
 	s.Log.Error("request failed", "method", r.Method, "path", r.URL.Path, "panic", cause, "stack", string(debug.Stack()))
 	httpkit.ProblemOf(fmt.Errorf("%v", cause)).Write(w)
+}
+
+// refuseBody first reads what is on its way, since a client that is cut off while sending sees a reset and not the reason.
+func refuseBody(w http.ResponseWriter, r *http.Request) {
+	if r.Header.Get("Expect") == "" {
+		_, _ = io.CopyN(io.Discard, r.Body, maxDrainBytes) // the answer is the same however far this gets
+	}
+	w.Header().Set("Connection", "close")
+	tooLarge().Write(w)
 }
 
 func tooLarge() *httpkit.Problem {

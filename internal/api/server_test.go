@@ -66,7 +66,8 @@ func TestABodyPastTheLimitIsRefused(t *testing.T) {
 	padded := func(size int) string { return "{}" + strings.Repeat(" ", size-2) }
 	r.call("POST "+nightly+"/run"+untilDone, padded(maxBodyBytes)).is(202)
 	for _, route := range []string{"POST " + nightly + "/run", "POST /hooks/daily"} {
-		r.call(route, padded(maxBodyBytes+1), "Expect", "100-continue").problem(413, "", "1 MiB")
+		r.call(route, padded(maxBodyBytes+1)).problem(413, "", "1 MiB")
+		r.call(route, padded(20*maxBodyBytes)).problem(413, "", "1 MiB")
 		r.send(route, io.MultiReader(strings.NewReader(padded(maxBodyBytes+1)))).problem(413, "", "1 MiB") // of no stated length
 	}
 	r.wantRuns(1)
@@ -119,6 +120,14 @@ func TestMetricsCountRunsAndTheQueue(t *testing.T) {
 		`bot_runs_total{job_name="daily",status="completed"} 2`, `bot_runs_total{job_name="daily",status="failed"} 1`,
 		`bot_run_duration_seconds_count{job_name="daily"} 3`, "bot_runs_queued 2", "bot_runs_running 1", "bot_outbox_notices 0",
 		`bot_job_last_success_timestamp_seconds{job_name="daily"}`)
+}
+
+func TestAJobsCountersAreThereBeforeItsFirstRunAfterARestart(t *testing.T) {
+	r := start(t)
+	r.call("POST "+nightly+"/run"+untilDone, "").is(202)
+	r.Restart()
+	r.listen()
+	r.call("GET /metrics", "").is(200, `bot_runs_total{job_name="nightly",status="failed"} 0`, `bot_runs_total{job_name="nightly",status="completed"} 0`)
 }
 
 func TestSlackAndPagesGetTheirPathsAndCannotBringTheServerDown(t *testing.T) {

@@ -84,9 +84,9 @@ func (d delivery) key(job string) string {
 }
 
 func (s *server) receive(r *http.Request, job string) (delivery, *httpkit.Problem) {
-	secrets := s.Dispatcher.WebhookSecrets(job)
-	if len(secrets) == 0 {
-		return delivery{}, httpkit.ProblemOf(fault.New(fault.NotFound, "No job of that name has a webhook trigger."))
+	secrets, err := s.Dispatcher.WebhookSecrets(job)
+	if err != nil {
+		return delivery{}, httpkit.ProblemOf(err)
 	}
 	body, err := io.ReadAll(r.Body)
 	if _, over := errors.AsType[*http.MaxBytesError](err); over {

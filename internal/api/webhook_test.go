@@ -85,3 +85,12 @@ func TestDeliveriesThatStartNothing(t *testing.T) {
 	sender.call(hook, `not JSON`).is(422)
 	r.wantRuns(0)
 }
+
+func TestADeliveryToABrokenJobFileIsAskedForAgain(t *testing.T) {
+	sender := start(t).as(plainSecret)
+	sender.WriteJob("daily", dailyJob+"  taks: []\n")
+	sender.call(hook, loaded, "Idempotency-Key", "1").problem(503, "", "again").lacks("taks")
+	sender.WriteJob("daily", dailyJob)
+	sender.call(hook, loaded, "Idempotency-Key", "1").is(202)
+	sender.wantRuns(1)
+}

@@ -5,20 +5,24 @@ import (
 
 	"medallion-bot/internal/command"
 	"medallion-bot/internal/config"
+	"medallion-bot/internal/fault"
 	"medallion-bot/internal/report"
 )
 
-// WebhookSecrets returns, by name, the secrets that a job's webhook triggers accept: none for an unknown job.
-func (d *Dispatcher) WebhookSecrets(jobName string) map[string]string {
+// WebhookSecrets returns, by name, the secrets that a job's webhook triggers accept. Its error is fit for a stranger.
+func (d *Dispatcher) WebhookSecrets(jobName string) (map[string]string, error) {
 	j, err := d.jobs.Find(jobName)
-	if err != nil {
-		return nil
+	if err != nil && fault.From(err).Code != fault.NotFound { // senders retry this, so a bad edit need not lose a delivery
+		return nil, fault.New(fault.Unavailable, "The job's file does not load. Send the delivery again once it is fixed.")
+	}
+	if err != nil || len(j.Webhooks) == 0 {
+		return nil, fault.New(fault.NotFound, "No job of that name has a webhook trigger.")
 	}
 	secrets := map[string]string{}
 	for _, hook := range j.Webhooks {
 		secrets[hook.Secret] = d.config.WebhookSecrets[hook.Secret]
 	}
-	return secrets
+	return secrets, nil
 }
 
 // Deliver starts a job for a webhook delivery that is already authenticated by the named secret.
