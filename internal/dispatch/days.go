@@ -58,7 +58,7 @@ func (d *Dispatcher) days(x *exchange) (reply report.Reply, err error) {
 			return err
 		}
 		days := calendar(tx, name, dates)
-		reply.Days = &report.Days{Job: name, Days: days}
+		reply.Days = &report.Days{Job: name, Days: days, Earlier: earlier}
 		reply.Text = fmt.Sprintf("%s from %s to %s: %s.", name, span.From, span.To, report.Tally(days))
 		if earlier != "" {
 			reply.Text += fmt.Sprintf(" There are earlier days, the last of them %s: see `days %s to %[1]s`.", earlier, name)

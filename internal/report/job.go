@@ -111,6 +111,8 @@ type Day struct {
 type Days struct {
 	Job  string `json:"job"`
 	Days []Day  `json:"days"`
+	// Earlier is the latest day with a run before these, when the range was left open.
+	Earlier string `json:"earlier,omitempty"`
 }
 
 // Backfill is a range of days, loaded as one resumable thing.

@@ -108,6 +108,15 @@ func TestARunIsStartedFollowedAndCancelledInABrowser(t *testing.T) {
 	b.wantRuns(2)
 }
 
+func TestATaskThatWaitsToRetryOpensOnItsError(t *testing.T) {
+	r := start(t, "")
+	r.WriteJob("flaky", strings.Replace(wideJob("flaky", 1), "statements: [SELECT 0 AS n]", "retry_count: 1, retry_delay_seconds: 3600, statements: [FROM absent]", 1))
+	b := r.browse("/jobs/flaky")
+	b.follow("#run-form .lead")
+	b.see("#task-t0[open] .error")
+	b.want(`document.querySelector(".error").textContent.includes("absent") && document.title.includes("running")`)
+}
+
 func TestEveryPageFitsADesktopInLightAndAPhoneInDark(t *testing.T) {
 	r := start(t, sampleWarehouse)
 	b := r.browse("/")

@@ -57,6 +57,9 @@ func (s *site) lastStates(v *visit, job *report.Job) map[string]report.Status {
 	return states
 }
 
+// HasDays is false where a calendar would only call days missing on which nothing was due.
+func (p jobPage) HasDays() bool { return p.Schedule != nil || p.LastRun != nil && !p.LastRun.Undated }
+
 // field is the input for one parameter.
 type field struct {
 	report.Parameter

@@ -9,7 +9,11 @@ import (
 	"medallion-bot/internal/report"
 )
 
-const pageSize = 50
+const (
+	pageSize = 50
+	// recentRuns is the first page of a job's runs, which has the calendar and lineage below it.
+	recentRuns = 10
+)
 
 type jobsPage struct {
 	Jobs   []report.Job
@@ -47,7 +51,11 @@ type runGroup struct {
 
 func (s *site) listRuns(v *visit, job string) (runList, *httpkit.Problem) {
 	list := runList{ShowJob: job == "", Status: v.query("status"), Statuses: command.States()}
-	reply, problem := s.ask(v, command.Command{Verb: command.Runs, Job: job, Status: list.Status, Limit: pageSize, Cursor: v.query("cursor")})
+	cmd := command.Command{Verb: command.Runs, Job: job, Status: list.Status, Limit: pageSize, Cursor: v.query("cursor")}
+	if job != "" && cmd.Cursor == "" {
+		cmd.Limit = recentRuns
+	}
+	reply, problem := s.ask(v, cmd)
 	list.Older = v.pageAt(reply.NextCursor)
 	for _, run := range reply.Runs {
 		day := run.CreatedAt.Format("Monday 2 January 2006")

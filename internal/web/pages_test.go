@@ -135,3 +135,16 @@ func TestACalendarPutsDaysUnderTheirWeekdays(t *testing.T) {
 		t.Errorf("got %+v and %+v", sunday, thursday)
 	}
 }
+
+func TestAJobsPageLeadsToItsOlderRunsAndDays(t *testing.T) {
+	r := start(t, "")
+	r.WriteJob("undated", wideJob("undated", 1))
+	r.say("backfill sales from 1995-03-01 to 1995-03-11")
+	r.say("run sales with day = 1998-01-01")
+	r.say("reload 12")
+	r.say("run undated")
+	lead := r.signedIn(leadToken)
+	lead.get("/jobs/sales").is(200, "back-fill b1", "repeats run 12", `href="?cursor=4#runs"`, `href="?to=1995-03-11#days"`)
+	lead.get("/jobs/sales?cursor=4&to=1995-03-11").is(200, "<b>Run 1</b>", "11 loaded").lacks("Older", "Earlier")
+	lead.get("/jobs/undated").is(200).lacks(`id="days"`)
+}

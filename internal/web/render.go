@@ -57,6 +57,8 @@ func newRenderer(base string) renderer {
 			"count":       report.Count[int],
 			"duration":    report.Duration,
 			"millis":      func(ms int64) string { return report.Duration(time.Duration(ms) * time.Millisecond) },
+			"tally":       report.Tally,
+			"isBackfill":  dispatch.IsBackfill,
 			"prose":       prose,
 			"calendar":    newCalendar,
 		}).ParseFS(files, "templates/*.html"))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"net/url"
+	"slices"
 	"time"
 
 	"medallion-bot/internal/api/httpkit"
@@ -37,13 +38,13 @@ type taskRow struct {
 	Open, Full  bool
 }
 
-// newRunPage opens the failed tasks, and the one named.
+// newRunPage opens the tasks that failed or wait to retry, and the one named.
 func newRunPage(run *report.Run, forms controls, named string) runPage {
 	now := time.Now()
 	page := runPage{Run: run, controls: forms, Elapsed: run.Elapsed(now), Rows: make([]taskRow, len(run.Tasks))}
 	for i := range run.Tasks {
 		task := &run.Tasks[i]
-		row := taskRow{Task: task, Elapsed: task.Elapsed(now), Open: task.Status == report.Failed || task.Name == named}
+		row := taskRow{Task: task, Elapsed: task.Elapsed(now), Open: inTrouble(task) || task.Name == named}
 		row.Full = row.Open || task.Status == report.Running || len(run.Tasks) <= mostTasksInFull
 		if from, to, ok := run.Span(task, now); ok {
 			width := max(to-from, thinnestBar)
@@ -55,6 +56,11 @@ func newRunPage(run *report.Run, forms controls, named string) runPage {
 		page.Live = subjectPath(run.ID) + "/live?" + url.Values{"key": {forms.Key}, "task": {named}}.Encode()
 	}
 	return page
+}
+
+func inTrouble(task *report.Task) bool {
+	failed := func(statement report.Statement) bool { return statement.Status == report.Failed }
+	return task.Status == report.Failed || task.Status == report.Running && (task.Failure != nil || slices.ContainsFunc(task.Statements, failed))
 }
 
 func percent(fraction float64) string { return fmt.Sprintf("%.2f%%", 100*fraction) }
