@@ -40,12 +40,16 @@ func Open(dir string) (*Store, error) {
 		return nil, fmt.Errorf("cannot make data_dir: %w", err)
 	}
 	path := filepath.Join(dir, FileName)
-	db, err := bolt.Open(path, 0o600, &bolt.Options{
-		Timeout:         time.Nanosecond,
-		InitialMmapSize: mappedBytes,
-		FreelistType:    bolt.FreelistMapType,
-		NoStatistics:    true,
-	})
+	var db *bolt.DB
+	err := checkLength(path)
+	if err == nil {
+		db, err = bolt.Open(path, 0o600, &bolt.Options{
+			Timeout:         time.Nanosecond,
+			InitialMmapSize: mappedBytes,
+			FreelistType:    bolt.FreelistMapType,
+			NoStatistics:    true,
+		})
+	}
 	if errors.Is(err, bolterrors.ErrTimeout) {
 		return nil, ErrLocked
 	}
@@ -56,6 +60,25 @@ func Open(dir string) (*Store, error) {
 		return nil, errors.Join(fmt.Errorf("cannot use the store %s: %w", path, err), db.Close())
 	}
 	return &Store{db}, nil
+}
+
+// checkLength refuses a copy that was cut short, on which bbolt would crash. Opened read-only, it reads just the header.
+func checkLength(path string) error {
+	if info, err := os.Stat(path); err != nil || info.Size() == 0 {
+		return nil //nolint:nilerr // opening it makes the file, or says why it cannot
+	}
+	db, err := bolt.Open(path, 0o600, &bolt.Options{ReadOnly: true, Timeout: time.Nanosecond})
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	return db.View(func(tx *bolt.Tx) error {
+		info, err := os.Stat(path) // again, now that no other process can be writing
+		if err == nil && info.Size() < tx.Size() {
+			return fmt.Errorf("it was cut short, at %d of %d bytes. Restore a whole backup", info.Size(), tx.Size())
+		}
+		return err
+	})
 }
 
 // checkFormat writes only to a file that has no format yet.
