@@ -92,9 +92,13 @@ func (t *talk) chat() error {
 		if !more || slices.Contains([]string{"exit", "quit", "bye"}, strings.ToLower(text)) {
 			break
 		}
-		if text != "" {
-			t.ask(local.Request{Text: text})
+		if text == "" {
+			continue
 		}
+		if !t.interactive && !t.json {
+			t.out.Say("\n> %s", text) // so that a transcript shows what each reply answers
+		}
+		t.ask(local.Request{Text: text})
 	}
 	t.status = done
 	if errors.Is(t.input.Err(), bufio.ErrTooLong) {

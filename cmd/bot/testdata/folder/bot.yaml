@@ -1,0 +1,2 @@
+datasources:
+  warehouse: {type: duckdb, show_rows: true, threads: 1}
