@@ -22,6 +22,8 @@ type Settings interface {
 	Secrets() []string
 	// Dialect is the SQL that jobs on this datasource are written in.
 	Dialect() sqltext.Dialect
+	// Flavour is how medallion tasks are written for it.
+	Flavour() Flavour
 	// Open returns the engine. It connects when the first session is asked for.
 	Open(Environment) Engine
 }

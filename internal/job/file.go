@@ -121,6 +121,8 @@ type ingestKeys struct {
 	Format       string `yaml:"format" enum:"csv json parquet" doc:"Told by the extension when left out."`
 	Target       text   `yaml:"target" required:"true"`
 	SourceSystem string `yaml:"source_system" doc:"Stored in the column _source_system."`
+	DateOrder    string `yaml:"date_order" enum:"dmy mdy" doc:"How to read 03/04/1995 in a CSV file."`
+	DecimalMark  string `yaml:"decimal_mark" enum:"point comma" doc:"How to read 1,234 and 1.234 in a CSV file."`
 }
 
 type expectKeys struct {

@@ -11,7 +11,10 @@ import (
 )
 
 func (keys *ingestKeys) read(r *taskReader) {
-	ingest := &Ingest{Files: keys.Files.Value, Format: keys.Format, Target: r.target(keys.Target), SourceSystem: keys.SourceSystem}
+	ingest := &Ingest{
+		Files: keys.Files.Value, Format: keys.Format, Target: r.target(keys.Target),
+		SourceSystem: keys.SourceSystem, DateOrder: keys.DateOrder, DecimalMark: keys.DecimalMark,
+	}
 	r.task.Ingest = ingest
 	if r.hasDialect && !r.warehouse.ReadsFiles {
 		r.Fault(r.keys.At("datasource"), "This datasource cannot read files, so an ingest task cannot run there.")
@@ -24,7 +27,7 @@ func (keys *ingestKeys) read(r *taskReader) {
 			r.Fault(keys.Files.Node, `The extension does not tell the format of these files. Set "format" to csv, json or parquet.`)
 		}
 	}
-	r.describe(ingest.Files, ingest.Format, ingest.SourceSystem)
+	r.describe(ingest.Files, ingest.Format, ingest.SourceSystem, ingest.DateOrder, ingest.DecimalMark)
 }
 
 func formatOf(files string) string {

@@ -18,6 +18,8 @@ type Ingest struct {
 	Format       string // csv, json or parquet: `format`, else told by the extension
 	Target       string
 	SourceSystem string
+	DateOrder    string // "dmy", "mdy", or "" to go by the file
+	DecimalMark  string // "point", "comma", or "" to go by the file
 }
 
 // Expect applies row rules on the way from a source to a target.

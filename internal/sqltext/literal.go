@@ -30,6 +30,9 @@ func (d Dialect) Literal(v Value) string {
 	return "'" + v.Raw + "'"
 }
 
+// Text writes s as a SQL literal.
+func (d Dialect) Text(s string) string { return d.Literal(TextValue(s)) }
+
 // needsHex reports whether some engine would read s differently between quotes.
 func needsHex(s string) bool {
 	return strings.ContainsAny(s, `'"\$`) || strings.ContainsFunc(s, unicode.IsControl) || !utf8.ValidString(s)
@@ -40,7 +43,7 @@ func (d Dialect) typedLiteral(keyword, gap string, v Value) string {
 	if v.Kind == Null {
 		return "CAST(NULL AS " + keyword + ")" + gap
 	}
-	literal := d.Literal(TextValue(v.Raw))
+	literal := d.Text(v.Raw)
 	if needsHex(v.Raw) {
 		return "CAST(" + literal + " AS " + keyword + ")" + gap
 	}

@@ -1,0 +1,58 @@
+package databricks
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"medallion-bot/internal/engine"
+	"medallion-bot/internal/engine/sparksql"
+	"medallion-bot/internal/sqltext"
+)
+
+type flavour struct{ sqltext.Dialect }
+
+func (s *Settings) Flavour() engine.Flavour { return flavour{sparksql.Dialect} }
+
+func (f flavour) Exists(table string) string {
+	parts, _ := sqltext.NameParts(table, f.Dialect)
+	last, place := len(parts)-1, ""
+	if last > 0 {
+		for i := range last {
+			parts[i] = f.Name(parts[i])
+		}
+		place = " IN " + strings.Join(parts[:last], ".")
+	}
+	pattern := strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace(regexp.QuoteMeta(parts[last]))
+	return "SHOW TABLES" + place + " LIKE '" + pattern + "'"
+}
+
+func (flavour) Describe(query string) string { return "DESCRIBE QUERY " + query }
+
+func (flavour) Replace(table, query string, _ bool) string {
+	return "CREATE OR REPLACE TABLE " + table + " AS\n" + query
+}
+
+// Stage uses a real table, since a temporary view would run the query again each time it is read.
+func (f flavour) Stage(spare, query string) engine.Stage {
+	return engine.Stage{Table: spare, Create: f.Replace(spare, query, false), Drop: "DROP TABLE IF EXISTS " + spare}
+}
+
+func (flavour) Analyze(string) string { return "" }
+
+func (flavour) Row(columns []engine.Column) string {
+	fields := make([]string, len(columns))
+	for i, column := range columns {
+		if strings.Contains(column.Type, "map<") || strings.Contains(column.Type, "variant") { // they have no equality
+			column.Name = "to_json(" + column.Name + ")"
+		}
+		fields[i] = fmt.Sprintf("'f%d', %s", i, column.Name)
+	}
+	return "named_struct(" + strings.Join(fields, ", ") + ")"
+}
+
+func (flavour) Latest(value engine.Column, order, filter string) string {
+	return fmt.Sprintf("max_by(%s, %s) FILTER (WHERE %s)", value.Name, order, filter)
+}
+
+func (flavour) TextType() string { return "string" }

@@ -1,0 +1,56 @@
+package duckdb
+
+import (
+	"fmt"
+	"strings"
+
+	"medallion-bot/internal/engine"
+	"medallion-bot/internal/sqltext"
+)
+
+// flavour writes SQL that means the same in both dialects.
+type flavour struct{ sqltext.Dialect }
+
+func (s *Settings) Flavour() engine.Flavour { return flavour{s.Dialect()} }
+
+func (f flavour) Exists(table string) string {
+	parts, _ := sqltext.NameParts(table, f.Dialect)
+	is := func(column, part string) string { return "lower(" + column + ") = lower(" + f.Text(part) + ")" }
+	place := "database_name = current_database() AND schema_name = current_schema()"
+	switch len(parts) {
+	case 2: // the first part is a schema or a catalog
+		place = "(database_name = current_database() AND " + is("schema_name", parts[0]) + " OR " + is("database_name", parts[0]) + " AND schema_name = 'main')"
+	case 3:
+		place = is("database_name", parts[0]) + " AND " + is("schema_name", parts[1])
+	}
+	return "SELECT 1 FROM duckdb_tables() WHERE " + place + " AND " + is("table_name", parts[len(parts)-1])
+}
+
+// Describe puts a struct's field names in backticks, since "…" is text in Databricks' dialect.
+func (flavour) Describe(query string) string {
+	return "SELECT column_name, replace(replace(column_type, '\"NULL\"', 'NULL'), '\"', '`') FROM (DESCRIBE " + query + ")"
+}
+
+func (flavour) Replace(table, query string, _ bool) string {
+	return "CREATE OR REPLACE TABLE " + table + " AS\n" + query
+}
+
+func (flavour) Stage(_, query string) engine.Stage {
+	return engine.Stage{Table: "_staged", Create: "CREATE TEMPORARY TABLE _staged AS\n" + query}
+}
+
+func (flavour) Analyze(string) string { return "" }
+
+func (flavour) Row(columns []engine.Column) string {
+	values := make([]string, len(columns))
+	for i, column := range columns {
+		values[i] = column.Name
+	}
+	return "row(" + strings.Join(values, ", ") + ")"
+}
+
+func (flavour) Latest(value engine.Column, order, filter string) string {
+	return fmt.Sprintf("arg_max_null(%s, %s) FILTER (WHERE %s)", value.Name, order, filter)
+}
+
+func (flavour) TextType() string { return "VARCHAR" }

@@ -1,0 +1,69 @@
+package engine
+
+// Flavour writes the few things that medallion tasks need and engines spell differently.
+// Table names are as a job's author wrote them. A Column's Name is an expression, already quoted.
+type Flavour interface {
+	// Exists is a query that gives a row only if the table exists.
+	Exists(table string) string
+	// Describe is a query that gives the name and type of each of another query's columns, and runs none of it.
+	// The type is as CAST takes it, or NULL or void for a column of untyped NULLs.
+	Describe(query string) string
+	// Replace creates or replaces a table in one atomic statement. sameColumns says that it exists with the query's columns.
+	Replace(table, query string, sameColumns bool) string
+	// Stage keeps a query's rows for the rest of a task, in a temporary table or else in the table spare.
+	Stage(spare, query string) Stage
+	// Analyze refreshes a table's statistics, or is "" where the engine needs none.
+	Analyze(table string) string
+	// Row is an expression that is equal for two rows just when all these columns are, NULLs included.
+	Row(columns []Column) string
+	// Latest is an aggregate: the value, even if NULL, in the row with the highest order among those that pass filter.
+	Latest(value Column, order, filter string) string
+	// TextType is the type of text of any length.
+	TextType() string
+}
+
+// Stage is a table that lasts for one task.
+type Stage struct {
+	Table, Create string
+	Drop          string // "" if it ends with the session
+}
+
+// FileReader is the Flavour of an engine that reads files. Each query has the file's path in the column _file.
+// Paths are literal, never globs.
+type FileReader interface {
+	// Locate returns the glob to list for a job's `files`, and the start of a path that is not part of a file's name.
+	Locate(files, baseDir string) (glob, root string)
+	// List and Contents give _file, size and modified; Contents also gives content, which is read only if selected.
+	List(glob string) string
+	Contents(paths []string) string
+	// Lines gives each line of a file in order, as line.
+	Lines(path string) string
+	// CSV gives the cells under the header as text, in c1 to cN for N = layout.Cells. It may ask the engine first.
+	CSV(paths []string, layout CSVLayout, ask Ask) (string, error)
+	// JSON gives each document's text as _raw, and the value of each key as text, in c1, c2 and so on.
+	JSON(paths, keys []string) string
+	// JSONKeys gives each top-level key, and whether any of its values is a string.
+	JSONKeys(paths []string) string
+	// ParquetShapes gives _file and a text that is equal for files with the same columns, or is "" if each file must be read alone.
+	ParquetShapes(paths []string) string
+	Parquet(paths []string) string
+	// Explain rewrites a reader's error so that it names the file and the cause.
+	Explain(failure *Error)
+
+	// Matches tests the whole of a text against a regular expression that has no quote or backslash.
+	Matches(text, pattern string) string
+	// ParseTime reads a text by a strftime layout, and gives NULL where it cannot.
+	ParseTime(text, layout string) string
+	// Object writes a JSON object from alternating keys and values, without the NULL values.
+	Object(pairs []string) string
+}
+
+// CSVLayout is how a CSV file is laid out.
+type CSVLayout struct {
+	Separator rune
+	Above     int // lines above the header
+	Cells     int // the most that a row may have; shorter rows are padded with NULL
+}
+
+// Ask runs a query, and returns at most keep rows.
+type Ask func(sql string, keep int) (Result, error)
