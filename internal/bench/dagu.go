@@ -1,9 +1,10 @@
 package main
 
 import (
+	"bufio"
+	"cmp"
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"time"
@@ -76,7 +78,7 @@ func (d *dagu) start() error {
 	d.process = cmd
 	ctx, cancel := context.WithTimeout(d.ctx, time.Minute)
 	defer cancel()
-	if err := poll(ctx, time.Now(), func() bool { return d.call(ctx, "GET /health", &struct{}{}) == nil }); err != nil {
+	if err := poll(ctx, func() bool { return d.call(ctx, "GET /health") == nil }); err != nil {
 		said, _ := os.ReadFile(log.Name())
 		return fmt.Errorf("Dagu did not start: %w\n%s", err, said)
 	}
@@ -91,8 +93,8 @@ func (d *dagu) stop() error {
 	return errors.Join(d.process.Process.Signal(syscall.SIGTERM), d.process.Wait())
 }
 
-// run times runs of a workflow until the last has its result. Dagu answers a start, and a wait, only on a tick of 100 ms,
-// so the runs are named here and their state is asked for meanwhile, one run at a time.
+// run times runs of a workflow until the last has its result, on the terms that favour Dagu. Its API answers a start only on a tick
+// of 100 ms, and reads a run's whole log of states for each question. So the clock stops when that log has the result.
 func (d *dagu) run(name string, runs int) (float64, error) {
 	ctx, cancel := context.WithTimeout(d.ctx, 5*time.Minute)
 	defer cancel()
@@ -101,37 +103,74 @@ func (d *dagu) run(name string, runs int) (float64, error) {
 	for i := range ids {
 		ids[i] = rand.Text()
 		starts.Go(func() error {
-			return d.call(ctx, fmt.Sprintf(`POST /dags/%s/start {"dagRunId": %q}`, name, ids[i]), &struct{}{})
+			return d.call(ctx, fmt.Sprintf(`POST /dags/%s/start {"dagRunId": %q}`, name, ids[i]))
 		})
 	}
 	var failure error
 	for _, id := range ids {
-		var answer struct{ DagRunDetails struct{ StatusLabel string } }
-		state := &answer.DagRunDetails.StatusLabel
-		if err := poll(ctx, began, func() bool {
-			return d.call(ctx, "GET /dag-runs/"+name+"/"+id, &answer) == nil && *state != "not_started" && *state != "running"
-		}); err != nil || *state != "succeeded" {
-			failure = fmt.Errorf("Dagu's run of %s is %q", name, *state)
-		}
+		failure = errors.Join(failure, d.awaitSuccess(ctx, name, id))
 	}
 	took := milliseconds(time.Since(began))
 	err := errors.Join(starts.Wait(), failure)
-	time.Sleep(100 * time.Millisecond) // its processes outlive their results, and would slow the next side
+	time.Sleep(time.Since(began) / 2) // its processes outlive their results to compact their logs, and would slow the next side
 	return took, err
 }
 
-// poll pauses for a thirtieth of the time so far, or 2 ms: the answer is little late, and the asking takes little CPU from the work.
-func poll(ctx context.Context, began time.Time, done func() bool) error {
+// daguState begins each line of a run's log: 0 and 1 are not started and running, and 4 is succeeded.
+var daguState = regexp.MustCompile(`"status":(\d+)`)
+
+func (d *dagu) awaitSuccess(ctx context.Context, name, id string) error {
+	var paths []string
+	if err := poll(ctx, func() bool {
+		paths, _ = filepath.Glob(filepath.Join(d.home, "data/dag-runs", name, "dag-runs/*/*/*/*"+id, "*/status.jsonl"))
+		return len(paths) > 0
+	}); err != nil {
+		return fmt.Errorf("Dagu keeps no log of %s where version 2.15 does: %w", name, err)
+	}
+	file, err := os.Open(paths[0])
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	lines := bufio.NewScanner(growingFile{ctx, file})
+	lines.Buffer(nil, 64<<20)
+	for lines.Scan() {
+		switch state := daguState.FindSubmatch(lines.Bytes()); {
+		case state == nil, string(state[1]) == "0", string(state[1]) == "1":
+		case string(state[1]) == "4":
+			return nil
+		default:
+			return fmt.Errorf("Dagu's run of %s ended in state %s", name, state[1])
+		}
+	}
+	return lines.Err()
+}
+
+// growingFile waits at its end for more.
+type growingFile struct {
+	ctx  context.Context
+	file *os.File
+}
+
+func (g growingFile) Read(into []byte) (n int, err error) {
+	gaveUp := poll(g.ctx, func() bool {
+		n, err = g.file.Read(into)
+		return !errors.Is(err, io.EOF)
+	})
+	return n, cmp.Or(gaveUp, err)
+}
+
+func poll(ctx context.Context, done func() bool) error {
 	for !done() {
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
-		time.Sleep(max(2*time.Millisecond, time.Since(began)/30))
+		time.Sleep(2 * time.Millisecond)
 	}
 	return nil
 }
 
-func (d *dagu) call(ctx context.Context, line string, answer any) error {
+func (d *dagu) call(ctx context.Context, line string) error {
 	call := request(line)
 	r, err := http.NewRequestWithContext(ctx, call.Method, d.url+call.Path, strings.NewReader(call.Body))
 	if err != nil {
@@ -147,5 +186,5 @@ func (d *dagu) call(ctx context.Context, line string, answer any) error {
 	if err != nil || response.StatusCode != http.StatusOK {
 		return errors.Join(err, fmt.Errorf("Dagu answered %s with %d: %s", line, response.StatusCode, body))
 	}
-	return json.Unmarshal(body, answer)
+	return nil
 }

@@ -38,7 +38,9 @@ func (b *bench) newFloor(dsn string) (f *floor, err error) {
 		return nil, err
 	}
 	b.atEnd(func() error { f.pool.Close(); return nil })
-	if f.db, err = bolt.Open(filepath.Join(b.dir, "floor.db"), 0o600, nil); err != nil {
+	// It is spared even the page that lists the free ones.
+	options := &bolt.Options{InitialMmapSize: 1 << 30, NoFreelistSync: true, NoStatistics: true}
+	if f.db, err = bolt.Open(filepath.Join(b.dir, "floor.db"), 0o600, options); err != nil {
 		return nil, err
 	}
 	b.atEnd(f.db.Close)

@@ -23,7 +23,7 @@ var suites = map[string]struct {
 	run    func(*bench) error
 	rounds int
 }{
-	"overhead": {overhead, 15},
+	"overhead": {overhead, 9},
 	"wide":     {wide, 5},
 	"tpch":     {tpch, 9},
 }

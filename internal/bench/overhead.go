@@ -9,6 +9,9 @@ import (
 // settling is how long a server is left alone before it counts as idle.
 const settling = 500 * time.Millisecond
 
+// floorRounds multiplies -rounds beside the floor, where samples are quick and the first ones open connections.
+const floorRounds = 10
+
 // contest is the three sides of the overhead suite.
 type contest struct {
 	*bench
@@ -16,6 +19,7 @@ type contest struct {
 	floor  *floor
 	peer   *dagu // nil without -dagu
 	shapes map[string]shape
+	err    error // of the row that ended it
 }
 
 // overhead measures what is spent beside the warehouse's own time, with tasks that do nothing.
@@ -25,28 +29,47 @@ func overhead(b *bench) error {
 	if err := c.open(); err != nil {
 		return err
 	}
-	b.table("Work", "Bot", "Floor", "Bot ÷ floor", "Dagu", "Dagu ÷ bot")
-	for _, work := range []struct {
-		label, job string
-		runs, per  int
-	}{
+	works := []work{
 		{"four-task medallion, request to result", "medallion", 1, 1},
 		{fmt.Sprintf("chain of %d, per task", links), "chain", 1, links},
 		{fmt.Sprintf("fan-out of %d", fan), "fan-out", 1, 1},
 		{fmt.Sprintf("%d runs submitted together", crowd), "medallion", crowd, 1},
-	} {
-		if err := c.compare(work.label, " ms", work.per,
-			timing(func() error { return together(work.runs, func() error { return c.bot.complete(work.job) }) }),
-			timing(func() error { return c.floor.run(c.shapes[work.job], work.runs) }),
-			func() (float64, error) { return c.peer.run(work.job, work.runs) },
-		); err != nil {
+	}
+	// The floor is measured with no Dagu in between, whose long turns would leave it cold and so flatter the bot.
+	b.table(fmt.Sprintf("Work, medians of %d", floorRounds*b.rounds), "Bot", "Floor", "Bot ÷ floor", "Floor ÷ bot")
+	for _, w := range works {
+		c.compare(w.label, " ms", w.per, floorRounds*b.rounds, c.botAt(w), timing(func() error { return c.floor.run(c.shapes[w.job], w.runs) }))
+	}
+
+	b.table("Work", "Bot", "Dagu", "Bot ÷ Dagu", "Dagu ÷ bot")
+	if c.peer != nil {
+		if err := c.peer.start(); err != nil {
 			return err
 		}
+		for _, w := range works {
+			c.compare(w.label, " ms", w.per, b.rounds, c.botAt(w), func() (float64, error) { return c.peer.run(w.job, w.runs) })
+		}
 	}
-	if err := c.compare("memory when idle", " MiB", 1, c.botAtRest, nil, c.peerAtRest); err != nil {
-		return err
+	c.compare("memory when idle", " MiB", 1, b.rounds, c.botAtRest, c.ifPeer(c.peerAtRest))
+	c.compare("start to ready", " ms", 1, b.rounds, func() (float64, error) { return c.bot.restart(b.binary) }, c.ifPeer(c.restartPeer))
+	return c.err
+}
+
+// work is one row: some runs of a job at once, with the time divided by per.
+type work struct {
+	label, job string
+	runs, per  int
+}
+
+func (c *contest) botAt(w work) sampler {
+	return timing(func() error { return together(w.runs, func() error { return c.bot.complete(w.job) }) })
+}
+
+func (c *contest) ifPeer(sample sampler) sampler {
+	if c.peer == nil {
+		return nil
 	}
-	return c.compare("start to ready", " ms", 1, func() (float64, error) { return c.bot.restart(b.binary) }, nil, c.restartPeer)
+	return sample
 }
 
 func (c *contest) open() error {
@@ -68,27 +91,20 @@ func (c *contest) open() error {
 		if c.peer, err = c.newDagu(dsn, c.shapes); err != nil {
 			return err
 		}
-		if err := c.peer.start(); err != nil {
-			return err
-		}
 	}
 	return c.startMeasured(c.bot)
 }
 
-func (c *contest) compare(label, unit string, per int, bot, floor, peer sampler) error {
-	if !c.only.MatchString(label) {
-		return nil
+func (c *contest) compare(label, unit string, per, rounds int, bot, other sampler) {
+	if c.err != nil || !c.only.MatchString(label) {
+		return
 	}
-	if c.peer == nil {
-		peer = nil
-	}
-	m, err := medians(c.rounds, bot, floor, peer)
+	m, err := medians(rounds, bot, other)
 	if err != nil {
-		return fmt.Errorf("%s: %w", label, err)
+		c.err = fmt.Errorf("%s: %w", label, err)
+		return
 	}
-	cell := func(i int) string { return figure(m[i]/float64(per), unit) }
-	c.row(label, cell(0), cell(1), ratio(m[0], m[1]), cell(2), ratio(m[2], m[0]))
-	return nil
+	c.row(label, figure(m[0]/float64(per), unit), figure(m[1]/float64(per), unit), ratio(m[0], m[1]), ratio(m[1], m[0]))
 }
 
 // botAtRest is the resident memory of a new server that has done one run, so that nothing it needs is yet to be loaded.
