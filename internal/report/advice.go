@@ -53,7 +53,7 @@ func advice(run *dag.Run) string {
 	case dag.OutcomeUnknown:
 		return "First check " + inDoubt(run) + ". A re-run sends the whole task again, so undo what is there unless the task is safe to repeat."
 	case dag.Transient:
-		return "This kind of error usually passes. Re-run when the warehouse is back."
+		return "This kind of error usually passes. Re-run when the warehouse is back." + committed(run)
 	case dag.Timeout:
 		return "Re-run when the warehouse is less busy, or raise the limit in the job file first." + committed(run)
 	case dag.Interrupted:
