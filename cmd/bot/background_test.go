@@ -50,7 +50,7 @@ func (p *process) text() string {
 //
 //	NAME says PATTERN   waits for that output
 //	NAME gets SIGNAL    INT, TERM or KILL
-//	NAME exits STATUS   waits for its end; all that it printed is then standard output
+//	NAME exits STATUS   waits for its end (-1 if killed); all that it printed is then standard output
 func start(ts *testscript.TestScript, args []string) { launch(ts, args[0], args[1:]...) }
 
 // serve starts `bot serve` under the name server, waits until it is ready, and sets URL.

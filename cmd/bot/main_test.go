@@ -11,12 +11,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
-	bolt "go.etcd.io/bbolt"
 
 	"medallion-bot/internal/chat/slackfake"
 )
@@ -132,12 +132,10 @@ func get(ts *testscript.TestScript, args []string) {
 	ts.Check(err)
 }
 
-// set-format FILE N makes a store look as if another release had written it.
+// set-format FILE DIGIT makes a store look as if another release had written it. bbolt keeps a key and its value side by side.
 func setFormat(ts *testscript.TestScript, args []string) {
-	db, err := bolt.Open(ts.MkAbs(args[0]), 0o600, nil)
-	ts.Check(err)
-	err = db.Update(func(tx *bolt.Tx) error { return tx.Bucket([]byte("meta")).Put([]byte("format"), []byte(args[1])) })
-	ts.Check(errors.Join(err, db.Close()))
+	changed := regexp.MustCompile(`format\d`).ReplaceAllString(ts.ReadFile(args[0]), "format"+args[1])
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(changed), 0o600))
 }
 
 // fake-slack sets SLACK_URL, SLACK_BOT_TOKEN, SLACK_APP_TOKEN and SLACK_CHANNEL.

@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -45,7 +47,7 @@ func (p *program) backupCommand() *cobra.Command {
 func (p *program) backUp(ctx context.Context, session *local.Session, path string) error {
 	draft, err := renameio.NewPendingFile(path, renameio.WithStaticPermissions(0o600), renameio.WithTempDir(filepath.Dir(path)))
 	if err != nil {
-		return fmt.Errorf("cannot write %s: %w", path, err)
+		return fmt.Errorf("cannot write %s: %w", path, cmp.Or(errors.Unwrap(err), err))
 	}
 	defer func() { _ = draft.Cleanup() }()
 	if err := session.Backup(ctx, draft); err != nil {

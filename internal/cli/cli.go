@@ -212,8 +212,12 @@ func interruptible() (context.Context, context.CancelFunc) {
 func takes(check cobra.PositionalArgs) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		if check(cmd, args) != nil {
-			return fault.New(fault.Invalid, "The form is: bot %s", cmd.Use)
+			return wrongForm(cmd)
 		}
 		return nil
 	}
+}
+
+func wrongForm(cmd *cobra.Command) error {
+	return fault.New(fault.Invalid, "The form is: bot %s", cmd.Use)
 }

@@ -17,12 +17,16 @@ func (p *program) askCommand() *cobra.Command {
 	return t.withFlags(&cobra.Command{
 		Use: `ask "TEXT"`, Short: "Make one request, as in chat, and wait for what it starts", GroupID: talkGroup,
 		Example: `  bot ask "run medallion-tpch with day = 1995-03-15"`,
-		Args:    takes(cobra.MinimumNArgs(1)),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			// In chat an empty message asks for help. In a script it is an unset variable, and must not pass for success.
+			text := strings.Join(args, " ")
+			if strings.TrimSpace(text) == "" {
+				return wrongForm(cmd)
+			}
 			if err := t.begin(cmd); err != nil {
 				return err
 			}
-			t.request(local.Request{Text: strings.Join(args, " ")})
+			t.request(local.Request{Text: text})
 			return nil
 		},
 	})

@@ -45,8 +45,11 @@ func (d direct) follow(ctx context.Context, caller dispatch.Caller, id string, e
 	changed, stop := d.Watch(id)
 	defer stop()
 	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
 	over, waitErr := make(chan struct{}), error(nil)
+	defer func() {
+		cancel()
+		<-over // or it might read the store after the caller has closed it
+	}()
 	go func() {
 		defer close(over)
 		waitErr = d.Wait(ctx, id)
