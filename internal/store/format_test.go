@@ -1,0 +1,59 @@
+package store
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/json"
+	"io"
+	"os"
+	"path/filepath"
+	"testing"
+
+	bolt "go.etcd.io/bbolt"
+)
+
+type strictTable interface {
+	readStrictly(t *testing.T, tx *Tx) (name string)
+}
+
+func (table Table[T]) readStrictly(t *testing.T, tx *Tx) string {
+	for key, data := range table.scan(tx, "", "") {
+		decoder := json.NewDecoder(bytes.NewReader(data))
+		decoder.DisallowUnknownFields()
+		if err := decoder.Decode(new(T)); err != nil {
+			t.Errorf("%s/%q: %v", table.name, key, err)
+		}
+	}
+	return string(table.name)
+}
+
+// A table or field that was renamed would be read as empty, without a word.
+func TestNothingInAStoreOfTheFirstFormatGoesUnread(t *testing.T) {
+	packed, err := os.ReadFile("../core/testdata/format-1.db.gz")
+	must(t, err)
+	unpacker, err := gzip.NewReader(bytes.NewReader(packed))
+	must(t, err)
+	content, err := io.ReadAll(unpacker)
+	must(t, err)
+	dir := t.TempDir()
+	must(t, os.WriteFile(filepath.Join(dir, FileName), content, 0o600))
+	s, err := Open(dir)
+	must(t, err)
+	defer s.Close()
+
+	must(t, s.View(func(tx *Tx) error {
+		read := map[string]bool{string(metaBucket): true}
+		for _, table := range []strictTable{
+			runs, parts, runIndex, Versions, audit, auditIndex, Marks, Days, Records, Writes, Backfills, BackfillDays,
+			Outbox, Inbox, LetterKeys, Incidents, Receipts, Proposals, Conversations, Schedules,
+		} {
+			read[table.readStrictly(t, tx)] = true
+		}
+		return tx.raw.ForEach(func(name []byte, _ *bolt.Bucket) error {
+			if !read[string(name)] {
+				t.Errorf("nothing reads the table %s", name)
+			}
+			return nil
+		})
+	}))
+}
