@@ -1,8 +1,12 @@
 // Package pattern expands the medallion task types into SQL, and runs it on a task's session.
+//
+// Databricks has no transactions, so none is used: each task orders its statements so that it can be cut off after any of them.
 package pattern
 
 import (
 	"context"
+	"fmt"
+	"slices"
 
 	"medallion-bot/internal/engine"
 	"medallion-bot/internal/job"
@@ -38,16 +42,57 @@ type Figure struct {
 	Value sqltext.Value
 }
 
-// Run carries out the task.
-func Run(context.Context, Work, Exec) (Outcome, error) {
-	return Outcome{}, engine.Errorf(engine.SQLError, "this build cannot run medallion tasks")
+// Run carries out the task. A fault in the data is an *engine.Error of the class RuleFailed, and quotes no value.
+func Run(ctx context.Context, work Work, exec Exec) (Outcome, error) {
+	unlock, err := lockTargets(ctx, work.Task)
+	if err != nil {
+		return Outcome{}, err
+	}
+	defer unlock()
+	t := newTask(work, func(statement engine.Statement) (engine.Result, error) { return exec(ctx, statement) })
+	t.run()
+	return t.outcome, t.err
 }
 
-// Plan returns the task's SQL.
-func Plan(Work) []string { return nil }
+// Plan returns the SQL that the task sends once its tables exist, with … for what is only known by then.
+func Plan(work Work) (statements []string) {
+	t := newTask(work, func(statement engine.Statement) (engine.Result, error) {
+		statements = append(statements, statement.SQL)
+		return engine.Result{}, nil
+	})
+	t.planning = true
+	t.run()
+	return statements
+}
 
-// BrokenRows returns a query for a few rows that broke a rule of the task.
-func BrokenRows(Work, int) (string, bool) { return "", false }
+func (t *task) run() {
+	switch spec := t.Task; {
+	case spec.Ingest != nil:
+		t.ingest(spec.Ingest)
+	case spec.Expect != nil:
+		t.expect(spec.Expect)
+	case spec.ApplyChanges != nil:
+		t.applyChanges(spec.ApplyChanges)
+	case spec.Drift != nil:
+		t.drift(spec.Drift)
+	}
+}
+
+// BrokenRows returns a query for at most limit of the rows that failed the task, if it has such rows.
+func BrokenRows(work Work, limit int) (query string, ok bool) {
+	t := newTask(work, nil)
+	switch spec := work.Task; {
+	case spec.Expect != nil:
+		query = t.rowsFailing(spec.Expect)
+	case spec.ApplyChanges != nil:
+		changes := spec.ApplyChanges
+		query = t.rowsWhere(changes.Source, nil, append(slices.Clone(changes.Keys), changes.SequenceBy))
+	}
+	return fmt.Sprintf("%s LIMIT %d", query, limit), query != "" && t.err == nil
+}
 
 // ReadsFiles reports whether the datasource can run an ingest task.
-func ReadsFiles(engine.Settings) bool { return true }
+func ReadsFiles(settings engine.Settings) bool {
+	_, ok := settings.Flavour().(engine.FileReader)
+	return ok
+}

@@ -1,0 +1,129 @@
+package pattern
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Beside its changes, the log has rows that mark how far each batch got. A batch that
+// is not marked as checked is deleted by the next run, and one not marked as applied is applied.
+const (
+	checkedMark = "checked"
+	appliedMark = "applied"
+)
+
+var logColumns = []string{"_deleted", "_batch", "_mark", "_settings"}
+
+type progress struct {
+	columns          columns // of the log; nil if it must be made
+	checked, applied int64
+}
+
+// resume reads how far earlier runs got. Without its target a log counts for nothing, so dropping the target starts afresh.
+func (c *changes) resume(targetExists bool) (p progress) {
+	if !targetExists {
+		return p
+	}
+	hasRows := len(c.rows("SELECT 1 FROM "+c.spec.Target+" LIMIT 1", 1)) > 0
+	var last int64
+	if p.columns = c.look(c.log); p.columns != nil {
+		marked := func(mark string) string { return "max(CASE WHEN _mark = '" + mark + "' THEN _batch END)" }
+		counts := c.counts(c.log, "max(_batch)", marked(checkedMark), marked(appliedMark), countIf("_settings <> "+c.dialect.Text(c.settings())))
+		last, p.checked, p.applied = counts[0], counts[1], counts[2]
+		if counts[3] > 0 {
+			c.refuse("%s was built with other settings than %s. Drop it to build it again from the source, or name a new target.", c.spec.Target, c.settings())
+		}
+	}
+	switch {
+	case c.planning:
+		return progress{columns: p.columns, checked: 1, applied: 1}
+	case p.checked == 0 && hasRows:
+		c.refuse("%s has rows that apply_changes did not write, so their order is unknown. Name a new target, and give it those rows as changes.", c.spec.Target)
+	case p.checked == 0:
+		return progress{}
+	case last > p.checked:
+		c.do(c.forget(p.checked))
+	}
+	if !hasRows { // it may have been emptied by hand
+		p.applied = 0
+	}
+	return p
+}
+
+func (c *changes) forget(after int64) string {
+	return fmt.Sprintf("DELETE FROM %s WHERE _batch > %d", c.log, after)
+}
+
+func (c *changes) mark(mark string, batch int64) {
+	c.do(fmt.Sprintf("INSERT INTO %s (_batch, _mark, _settings) VALUES (%d, '%s', %s)", c.log, batch, mark, c.dialect.Text(c.settings())))
+}
+
+// record reads the source, once, and adds to the log as one batch the changes that it lacks.
+func (c *changes) record(has, logged columns, incoming string, batch int64) (added, deletes int64) {
+	deleted := column{"_deleted", "_deleted", "BOOLEAN"}
+	compared := func() columns { return append(slices.Clone(c.values), deleted) }
+	if has == nil {
+		none := "CAST(NULL AS " + c.flavour.TextType() + ")"
+		c.do(c.flavour.Replace(c.log, fmt.Sprintf("SELECT *, %d AS _batch, %[2]s AS _mark, %[2]s AS _settings FROM (%s) AS incoming", batch, none, incoming), false))
+	} else {
+		held, query := c.fit(c.log, has, append(slices.Clone(logged), deleted), "("+incoming+") AS incoming")
+		c.adopt(held)
+		seen := fmt.Sprintf("SELECT 1 FROM %s AS l WHERE %s AND ", c.log, c.keys.equal("l", "s"))
+		unseen := fmt.Sprintf("NOT EXISTS (%[1]sl.%[2]s = s.%[2]s AND %[3]s = %[4]s)", seen, c.sequence.sql, c.row(compared(), "l."), c.row(compared(), "s."))
+		if c.hard {
+			unseen += fmt.Sprintf("\nAND NOT EXISTS (%[1]sl._deleted AND l.%[2]s > s.%[2]s)", seen, c.sequence.sql)
+		}
+		c.do(fmt.Sprintf("INSERT INTO %s (%s, _batch)\nSELECT *, %d FROM (%s) AS s\nWHERE %s", c.log, held.list(""), batch, query, unseen))
+	}
+	counts := c.counts(fmt.Sprintf("%s WHERE _batch = %d", c.log, batch), "count(*)", countIf("_deleted"), countIf(c.keys.anyNull()), countIf(c.sequence.sql+" IS NULL"))
+	if counts[2] > 0 {
+		c.reject("%s: the key (%s) is NULL in %s", c.spec.Target, list(c.keys.names()), plural(counts[2], "change"))
+	}
+	if counts[3] > 0 {
+		c.reject("%s: the sequence %s is NULL in %s", c.spec.Target, c.sequence.name, plural(counts[3], "change"))
+	}
+	if c.may(counts[0]) {
+		c.do(c.flavour.Analyze(c.log))
+		counts[0] -= c.checkRepeats(compared(), batch)
+	}
+	if c.err != nil && counts[0] > 0 {
+		c.tidy(c.forget(batch - 1))
+	}
+	return counts[0], counts[1]
+}
+
+// adopt takes the log's spelling and type of each column.
+func (c *changes) adopt(held columns) {
+	asHeld := func(k column) column {
+		found, _ := held.find(k.name)
+		return found
+	}
+	c.keys, c.values, c.shown, c.sequence = each(c.keys, asHeld), each(c.values, asHeld), each(c.shown, asHeld), asHeld(c.sequence)
+}
+
+// checkRepeats fails the task if two different changes share a key and sequence.
+// It returns how many rows of the batch only repeat another: those stay in the log, and do no harm.
+func (c *changes) checkRepeats(compared columns, batch int64) int64 {
+	identity := append(slices.Clone(c.keys), c.sequence)
+	repeated := fmt.Sprintf("(SELECT %[1]s, count(*) AS _copies FROM %[2]s GROUP BY %[1]s HAVING count(*) > 1 AND max(_batch) = %[3]d) AS r",
+		identity.list(""), c.touched(), batch)
+	copies := c.counts(repeated, "sum(_copies - 1)")[0]
+	if c.may(copies) {
+		clashes := c.counts(fmt.Sprintf("(SELECT 1 AS one FROM %s AS l JOIN %s ON %s\nGROUP BY %s HAVING count(DISTINCT %s) > 1) AS clashes",
+			c.log, repeated, identity.equal("l", "r"), identity.list("l."), c.row(compared, "l.")), "count(*)")[0]
+		if clashes > 0 {
+			c.reject("%s: different changes have the same key (%s) and sequence (%s), in %s. Changes applied before count too; they are in %s.",
+				c.spec.Target, list(c.keys.names()), c.sequence.name, plural(clashes, "case"), c.log)
+		}
+	}
+	return copies
+}
+
+// touched is, for a FROM clause, every logged change of the keys that have one not yet applied.
+func (c *changes) touched() string {
+	where := "_mark IS NULL"
+	if c.applied > 0 {
+		where = fmt.Sprintf("EXISTS (SELECT 1 FROM %s AS p WHERE p._batch > %d AND %s)", c.log, c.applied, c.keys.equal("p", "l"))
+	}
+	return fmt.Sprintf("(SELECT * FROM %s AS l WHERE %s) AS touched", c.log, where)
+}

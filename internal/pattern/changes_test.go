@@ -1,0 +1,94 @@
+package pattern
+
+import (
+	"testing"
+
+	"medallion-bot/internal/engine"
+)
+
+func applying(rows, more string) string {
+	return "type: apply_changes, target: '@dim', keys: [id], sequence_by: lsn, delete_when: op = 'd', except_columns: [op], " + more +
+		"source: " + values("id, city, lsn, op", rows)
+}
+
+const dim = "SELECT * FROM @dim ORDER BY id, lsn"
+
+func TestApplyChanges(t *testing.T) {
+	onEveryEngine(t, map[string]func(*warehouse){
+		"Debezium's codes, and a late update after a delete": func(w *warehouse) {
+			w.run(applying("(1, 'Oslo', 1, 'r'), (1, 'Oslo', 1, 'c'), (2, 'Rome', 2, 'c'), (1, 'Bern', 3, 'u'), (2, NULL, 9, 'd')", ""), "changes=4 deletes=1 rows=4")
+			w.run(applying("(2, 'Nice', 5, 'u'), (1, 'Bern', 3, 'u')", ""), "changes=0 deletes=0 rows=0")
+			w.want(dim, "1|Bern|3")
+		},
+		"Delta's change data feed": func(w *warehouse) {
+			w.run("type: apply_changes, target: '@dim', keys: [id], sequence_by: _commit_version, except_columns: [_commit_version], scd_type: 2, source: "+
+				values("id, city, _change_type, _commit_version, _commit_timestamp",
+					"(1, 'Oslo', 'insert', 1, 0), (1, 'Oslo', 'update_preimage', 2, 0), (1, 'Bern', 'update_postimage', 2, 0), (1, 'Bern', 'delete', 3, 0)"), "")
+			w.want("SELECT * FROM @dim ORDER BY valid_from", "1|Oslo|1|2|false; 1|Bern|2|3|false")
+		},
+		"a change that is delivered in two files is one": func(w *warehouse) {
+			w.run("type: apply_changes, target: '@dim', keys: [id], sequence_by: lsn, source: "+
+				values("id, city, lsn, _source_file", "(1, 'Oslo', 1, 'a.csv'), (1, 'Oslo', 1, 'b.csv')"), "")
+			w.want(dim, "1|Oslo|1")
+		},
+		"a hard delete leaves no value in the log either": func(w *warehouse) {
+			w.run(applying("(1, 'Oslo', 1, 'c')", "scd_type: 2, deletes: hard, "), "")
+			w.run(applying("(1, 'Oslo', 1, 'c'), (1, 'Oslo', 2, 'd')", "scd_type: 2, deletes: hard, "), "")
+			w.want("SELECT (SELECT count(*) FROM @dim), count(city) FROM @dim__changes", "0|0")
+		},
+		"a clash in one batch fails, and writes no target": func(w *warehouse) {
+			task := applying("(1, 'Oslo', 1, 'c'), (1, NULL, 1, 'c'), (2, 'Rome', 1, 'c')", "")
+			w.fails(task, engine.RuleFailed, "@dim: different changes have the same key (id) and sequence (lsn), in 1 case")
+			query, _ := BrokenRows(w.work(task), 10)
+			w.want("SELECT count(*), max(id) FROM ("+query+") AS q", "2|1")
+			w.do("CREATE TABLE @dim AS SELECT 1 AS free")
+		},
+		"a clash with an earlier batch fails, and none of the batch is kept": func(w *warehouse) {
+			w.run(applying("(1, 'Oslo', 1, 'c'), (1, 'Bern', 2, 'u')", ""), "")
+			w.fails(applying("(1, 'Rome', 1, 'c'), (2, 'Nice', 1, 'c')", ""), engine.RuleFailed, "different changes")
+			w.run(applying("(3, 'Linz', 1, 'c')", ""), "")
+			w.want(dim, "1|Bern|2; 3|Linz|1")
+		},
+		"NULL keys and sequences fail": func(w *warehouse) {
+			w.fails(applying("(1, 'Oslo', 1, 'c'), (NULL, 'Rome', 1, 'c')", ""), engine.RuleFailed, "the key (id) is NULL in 1 change")
+			w.fails(applying("(1, 'Oslo', 1, 'c'), (2, 'Rome', NULL, 'c')", ""), engine.RuleFailed, "the sequence lsn is NULL in 1 change")
+		},
+		"a new column is added": func(w *warehouse) {
+			w.run(applying("(1, 'Oslo', 1, 'c'), (2, 'Rome', 1, 'c')", "scd_type: 3, "), "")
+			w.run("type: apply_changes, target: '@dim', keys: [id], sequence_by: lsn, scd_type: 3, source: "+values("tier, id, city, lsn", "(5, 1, 'Bern', 2)"), "")
+			w.want(dim, "1|Bern|2|Oslo|5|NULL; 2|Rome|1|NULL|NULL|NULL")
+		},
+		"other settings are refused until the target is dropped": func(w *warehouse) {
+			w.run(applying("(1, 'Oslo', 1, 'c')", ""), "")
+			w.fails(applying("(1, 'Bern', 1, 'c')", "scd_type: 2, "), engine.SQLError, "was built with other settings")
+			w.do("DROP TABLE @dim")
+			w.run(applying("(1, 'Bern', 1, 'c')", "scd_type: 2, "), "")
+			w.want(dim, "1|Bern|1|1|NULL|true")
+		},
+		"an emptied target is filled again": func(w *warehouse) {
+			w.run(applying("(1, 'Oslo', 1, 'c')", ""), "")
+			w.do("DELETE FROM @dim WHERE id = 1")
+			w.run(applying("(1, 'Oslo', 1, 'c')", ""), "")
+			w.want(dim, "1|Oslo|1")
+		},
+		"a table of the user's is taken only while empty": func(w *warehouse) {
+			w.do("CREATE TABLE @dim AS SELECT CAST(7 AS BIGINT) AS lsn, 1 AS id")
+			w.fails(applying("(1, 'Oslo', 1, 'c')", ""), engine.SQLError, "has rows that apply_changes did not write")
+			w.do("DELETE FROM @dim WHERE id = 1")
+			w.run(applying("(1, 'Oslo', 1, 'c')", ""), "")
+			w.want(dim, "1|1|Oslo")
+		},
+		"a column that the task adds is refused in the source": func(w *warehouse) {
+			w.fails("type: apply_changes, target: '@dim', keys: [id], sequence_by: lsn, scd_type: 2, source: "+values("id, lsn, valid_to", "(1, 1, 1)"),
+				engine.SQLError, "adds the column valid_to")
+		},
+		"a first load survives a cut anywhere": func(w *warehouse) {
+			w.afterEveryCut(func(*warehouse) {}, applying("(1, 'Oslo', 1, 'c'), (2, 'Rome', 1, 'c'), (2, NULL, 2, 'd')", ""), func(w *warehouse) { w.want(dim, "1|Oslo|1") })
+		},
+		"and so does a later one": func(w *warehouse) {
+			const hard = "scd_type: 2, deletes: hard, "
+			w.afterEveryCut(func(w *warehouse) { w.run(applying("(1, 'Oslo', 1, 'c'), (2, 'Rome', 1, 'c')", hard), "") },
+				applying("(1, 'Bern', 2, 'u'), (2, NULL, 2, 'd')", hard), func(w *warehouse) { w.want(dim, "1|Oslo|1|1|2|false; 1|Bern|2|2|NULL|true") })
+		},
+	})
+}

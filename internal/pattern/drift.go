@@ -1,0 +1,90 @@
+package pattern
+
+import (
+	"fmt"
+	"math/big"
+	"slices"
+	"strings"
+
+	"medallion-bot/internal/job"
+	"medallion-bot/internal/sqltext"
+)
+
+func (t *task) drift(spec *job.Drift) {
+	result, err := t.ask(t.render(spec.Query), 2)
+	if err != nil || t.planning {
+		return
+	}
+	if len(result.Rows) != 1 {
+		t.reject("The drift query must give one row of figures, and gave %s.", []string{"none", "", "several"}[len(result.Rows)])
+		return
+	}
+	figures := result.Rows[0]
+	for i, value := range figures {
+		if slices.Contains([]string{"NaN", "Infinity", "-Infinity"}, value.Raw) {
+			figures[i] = sqltext.Value{}
+		} else if value.Kind != sqltext.Number && value.Kind != sqltext.Null { // figures are shown to everyone
+			t.refuse("Column %d of the drift query, %s, is not a number.", i+1, result.Columns[i].Name)
+		}
+	}
+	var drifted []string
+	for i, value := range figures {
+		name := result.Columns[i].Name
+		t.figure(name, value)
+		if change := t.change(name, value, spec.MaxChangePercent); change != "" {
+			drifted = append(drifted, change)
+		}
+	}
+	switch message := strings.Join(drifted, " "); {
+	case message == "":
+	case spec.OnViolation == job.Fail:
+		t.reject("%s", message)
+	default:
+		t.warn("%s", message)
+	}
+}
+
+// change describes how a figure has drifted, or is "". The median keeps one odd run from moving the baseline.
+func (t *task) change(name string, value sqltext.Value, limit float64) string {
+	var past []*big.Rat
+	for _, output := range t.History {
+		if figure, ok := output[name].Rat(); ok {
+			past = append(past, figure)
+		}
+	}
+	if len(past) == 0 {
+		return ""
+	}
+	slices.SortFunc(past, (*big.Rat).Cmp)
+	median := new(big.Rat).Add(past[len(past)/2], past[(len(past)-1)/2])
+	median.Quo(median, big.NewRat(2, 1))
+	usual := fmt.Sprintf("%s, the median of %s", short(median), plural(int64(len(past)), "recent good run"))
+
+	now, ok := value.Rat()
+	if !ok {
+		return fmt.Sprintf("%s has no value, and is usually %s.", name, usual)
+	}
+	gap, direction := new(big.Rat).Sub(now, median), "above"
+	if gap.Sign() < 0 {
+		direction = "below"
+	}
+	if median.Sign() == 0 {
+		if gap.Sign() == 0 {
+			return ""
+		}
+		return fmt.Sprintf("%s is %s, and is usually %s.", name, short(now), usual)
+	}
+	percent, _ := gap.Abs(gap.Quo(gap, median)).Mul(gap, big.NewRat(100, 1)).Float64()
+	if percent <= limit {
+		return ""
+	}
+	return fmt.Sprintf("%s is %s, %.1f%% %s %s; the limit is %g%%.", name, short(now), percent, direction, usual, limit)
+}
+
+func short(n *big.Rat) string {
+	if n.IsInt() {
+		return n.RatString()
+	}
+	f, _ := n.Float64()
+	return fmt.Sprintf("%.10g", f)
+}

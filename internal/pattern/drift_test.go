@@ -1,0 +1,41 @@
+package pattern
+
+import (
+	"testing"
+
+	"medallion-bot/internal/engine"
+	"medallion-bot/internal/sqltext"
+)
+
+func TestDrift(t *testing.T) {
+	watch := func(w *warehouse, query string, past ...string) string {
+		w.history = each(past, func(figure string) sqltext.Values { return sqltext.Values{"mean": sqltext.Typed(figure)} })
+		return `type: drift, max_change_percent: 20, query: "` + query + `"`
+	}
+	onEveryEngine(t, map[string]func(*warehouse){
+		"with no history nothing drifts": func(w *warehouse) { w.run(watch(w, "SELECT 5 AS mean, 2.5 AS top"), "mean=5 top=2.5") },
+		"the limit itself passes":        func(w *warehouse) { w.run(watch(w, "SELECT 120 AS mean", "100", "9000", "99"), "mean=120") },
+		"past it warns": func(w *warehouse) {
+			w.run(watch(w, "SELECT -79 AS mean", "-99", "-101"), "mean=-79 mean is -79, 21.0% above -100, the median of 2 recent good runs; the limit is 20%.")
+		},
+		"or fails": func(w *warehouse) {
+			w.fails(watch(w, "SELECT 50 AS mean", "100")+", on_violation: fail", engine.RuleFailed, "mean is 50, 50.0% below 100")
+		},
+		"from zero": func(w *warehouse) {
+			w.run(watch(w, "SELECT 0 AS mean", "0"), "mean=0")
+			w.run(watch(w, "SELECT 1 AS mean", "0"), "mean=1 mean is 1, and is usually 0, the median of 1 recent good run.")
+		},
+		"to nothing": func(w *warehouse) {
+			w.run(watch(w, "SELECT avg(n) AS mean FROM (SELECT 1 AS n) AS one WHERE n < 0", "3"), "mean=NULL mean has no value, and is usually 3, the median of 1 recent good run.")
+		},
+		"text is no figure, and is not shown": func(w *warehouse) {
+			if outcome := w.fails(watch(w, "SELECT 1 AS mean, 'Ann' AS who"), engine.SQLError, "who, is not a number"); summary(outcome) != "" {
+				w.t.Error(summary(outcome))
+			}
+		},
+		"one row": func(w *warehouse) {
+			w.fails(watch(w, "SELECT 1 AS mean UNION ALL SELECT 2"), engine.RuleFailed, "gave several")
+			w.fails(watch(w, "SELECT 1 AS mean WHERE FALSE"), engine.RuleFailed, "gave none")
+		},
+	})
+}

@@ -1,0 +1,159 @@
+package pattern
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"medallion-bot/internal/job"
+)
+
+const brokenRules = "_broken_rules"
+
+// checked is the source, read once, with a flag for each rule.
+type checked struct {
+	*task
+	spec    *job.Expect
+	table   string
+	columns columns
+	flags   []string
+	dropped string // the condition on the flags
+}
+
+func (t *task) breaks(rule job.Expectation) string {
+	return "NOT coalesce((" + t.render(rule.Rule) + "), FALSE)"
+}
+
+func (t *task) expect(spec *job.Expect) {
+	c := checked{task: t, spec: spec}
+	tests, drops := []string{"source.*"}, []string{}
+	for i, rule := range spec.Expectations {
+		flag := fmt.Sprint("_broke_", i+1)
+		c.flags, tests = append(c.flags, flag), append(tests, t.breaks(rule)+" AS "+flag)
+		if rule.OnViolation == job.Drop {
+			drops = append(drops, flag)
+		}
+	}
+	if c.dropped = "(" + strings.Join(drops, " OR ") + ")"; len(drops) == 0 {
+		c.dropped = "FALSE"
+	}
+	stage := t.flavour.Stage(t.beside(spec.Target, "checked"), "SELECT "+strings.Join(tests, ",\n  ")+"\nFROM "+t.source(spec.Source))
+	t.do(stage.Create)
+	c.table = stage.Table
+	c.columns = t.describe("SELECT * FROM " + c.table).without(append(c.flags, brokenRules)...)
+
+	kept := c.tally()
+	if len(spec.Keys) == 0 {
+		c.quarantine()
+		t.rebuild(spec.Target, c.columns, "SELECT "+c.columns.list("")+" FROM "+c.table+" WHERE NOT "+c.dropped)
+	} else {
+		kept = c.merge(kept)
+	}
+	t.wrote(kept)
+	t.tidy(stage.Drop)
+}
+
+// tally reports the counts, fails the task if a rule says so, and returns how many rows pass.
+func (c checked) tally() (kept int64) {
+	counts := c.counts(c.table, append(each(c.flags, countIf), "count(*)", countIf(c.dropped))...)
+	total, dropped := counts[len(c.flags)], counts[len(c.flags)+1]
+	c.count("checked", total)
+	c.count("dropped", dropped)
+	var failed []string
+	for i, rule := range c.spec.Expectations {
+		c.count(rule.Name, counts[i])
+		broke := fmt.Sprintf("%d of %s broke %s", counts[i], plural(total, "row"), rule.Name)
+		if counts[i] > 0 && rule.OnViolation == job.Fail {
+			failed = append(failed, broke)
+		} else if counts[i] > 0 && rule.OnViolation == job.Warn {
+			c.warn("%s.", broke)
+		}
+	}
+	if failed != nil {
+		c.reject("%s: %s", c.spec.Target, strings.Join(failed, "; "))
+	}
+	return total - dropped
+}
+
+// quarantine comes before the target is written: a source that reads the target may not give these rows again.
+func (c checked) quarantine() {
+	table := c.spec.Quarantine
+	if table == "" {
+		return
+	}
+	var names []string
+	for i, rule := range c.spec.Expectations {
+		names = append(names, fmt.Sprintf("CASE WHEN %s THEN %s END", c.flags[i], c.dialect.Text(rule.Name)))
+	}
+	rules := c.column(brokenRules, c.flavour.TextType())
+	cs := append(slices.Clone(c.columns), rules)
+	query := fmt.Sprintf("SELECT %s, concat_ws(', ', %s) AS %s FROM %s WHERE %s", c.columns.list(""), list(names), rules.sql, c.table, c.dropped)
+	var has columns
+	if len(c.spec.Keys) > 0 {
+		has = c.look(table)
+	}
+	if has == nil {
+		c.rebuild(table, cs, query)
+		return
+	}
+	cs, query = c.fit(table, has, cs, "("+query+") AS dropped")
+	c.do(fmt.Sprintf("INSERT INTO %[1]s (%[2]s)\nSELECT * FROM (%[3]s) AS s\nWHERE NOT EXISTS (SELECT 1 FROM %[1]s AS q WHERE %[4]s = %[5]s)",
+		table, cs.list(""), query, c.row(cs, "q."), c.row(cs, "s.")))
+}
+
+// merge returns how many keys it wrote.
+func (c checked) merge(kept int64) int64 {
+	keys := c.named(c.columns, "keys", c.spec.Keys...)
+	from := c.table + " WHERE NOT " + c.dropped
+	c.do(c.flavour.Analyze(c.table))
+	counts := c.counts(fmt.Sprintf("(SELECT %[1]s, count(*) AS _copies FROM %[2]s GROUP BY %[1]s) AS keyed", keys.list(""), from),
+		"count(*)", "sum(CASE WHEN "+keys.anyNull()+" THEN _copies END)")
+	if counts[1] > 0 {
+		c.reject("%s: the key (%s) is NULL in %s. Add a rule that drops them.", c.spec.Target, list(keys.names()), plural(counts[1], "row"))
+	}
+	if counts[0] < kept {
+		from = c.newestOfEachKey(keys, from)
+	}
+	has := c.look(c.spec.Target)
+	cs, query := c.columns, "SELECT "+c.columns.list("")+" FROM "+from
+	if has != nil {
+		cs, query = c.fit(c.spec.Target, has, cs, from)
+	}
+	c.quarantine()
+	if has == nil {
+		c.do(c.flavour.Replace(c.spec.Target, query, false))
+	} else {
+		c.upsert(c.spec.Target, query, cs, c.named(cs, "keys", c.spec.Keys...))
+	}
+	return counts[0]
+}
+
+// newestOfEachKey takes the row that was ingested last, as if each batch had been merged when it came.
+func (c checked) newestOfEachKey(keys columns, from string) string {
+	order := "1"
+	if arrived, ok := c.columns.find(ingestedAt); ok {
+		order = arrived.sql + " DESC NULLS LAST"
+	}
+	window := fmt.Sprintf("OVER (PARTITION BY %s ORDER BY %s)", keys.list(""), order)
+	ranked := fmt.Sprintf("(SELECT *, rank() %[1]s AS _rank, row_number() %[1]s AS _number FROM %[2]s) AS ranked", window, from)
+	unclear := c.counts(fmt.Sprintf("(SELECT 1 AS one FROM %s WHERE _rank = 1 GROUP BY %s HAVING count(DISTINCT %s) > 1) AS unclear",
+		ranked, keys.list(""), c.row(append(c.columns.without(arrivalColumns...), keys[0]), "")), "count(*)")
+	if unclear[0] > 0 {
+		c.reject("%s: the source has different rows for %s (%s), and nothing says which is newer. Pick one in the source, or use apply_changes.",
+			c.spec.Target, plural(unclear[0], "key"), list(keys.names()))
+	}
+	return ranked + " WHERE _number = 1"
+}
+
+func (t *task) rowsFailing(spec *job.Expect) string {
+	var conditions []string
+	for _, rule := range spec.Expectations {
+		if rule.OnViolation == job.Fail {
+			conditions = append(conditions, t.breaks(rule))
+		}
+	}
+	if conditions != nil {
+		return t.rowsWhere(spec.Source, conditions, nil)
+	}
+	return t.rowsWhere(spec.Source, nil, spec.Keys)
+}

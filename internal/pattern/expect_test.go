@@ -1,0 +1,106 @@
+package pattern
+
+import (
+	"testing"
+
+	"medallion-bot/internal/engine"
+	"medallion-bot/internal/engine/enginetest"
+)
+
+const rules = `expectations: [{name: positive, rule: "amount > 0 -- refunds are separate", on_violation: drop},
+  {name: has city, rule: city IS NOT NULL}, {name: small, rule: amount < 1000, on_violation: drop}]`
+
+func expecting(rows, more string) string {
+	return "type: expect, target: '@silver', quarantine: '@bad', " + more + "source: " + values("id, amount, city", rows) + ", " + rules
+}
+
+const (
+	mixedRows = "(1, 10, 'Oslo'), (2, -5, 'Rome'), (3, NULL, NULL), (4, 7, NULL), (2, -5, 'Rome')"
+	silver    = "SELECT * FROM @silver ORDER BY id"
+	bad       = "SELECT * FROM @bad ORDER BY id"
+	mixedBad  = "2|-5|Rome|positive; 2|-5|Rome|positive; 3|NULL|NULL|positive, has city, small"
+)
+
+func TestExpect(t *testing.T) {
+	onEveryEngine(t, map[string]func(*warehouse){
+		"rules warn and drop, and NULL breaks one": func(w *warehouse) {
+			for range 2 {
+				w.run(expecting(mixedRows, ""), "checked=5 dropped=3 positive=3 has city=2 small=1 rows=2 2 of 5 rows broke has city.")
+			}
+			w.want(silver, "1|10|Oslo; 4|7|NULL")
+			w.want(bad, mixedBad)
+		},
+		"a rebuild replaces both tables": func(w *warehouse) {
+			w.run(expecting(mixedRows, ""), "")
+			w.run(expecting("(9, 1.5, 'Bern')", ""), "checked=1 dropped=0 positive=0 has city=0 small=0 rows=1")
+			w.want(silver, "9|1.5|Bern")
+			w.want(bad, "")
+		},
+		"fail leaves the target as it was, and can show the rows": func(w *warehouse) {
+			w.do("CREATE TABLE @silver AS SELECT 1 AS id")
+			task := "type: expect, target: '@silver', source: " + values("id", "(5), (NULL), (-1)") +
+				", expectations: [{name: known, rule: source.id > 0, on_violation: fail}]"
+			if got := summary(w.fails(task, engine.RuleFailed, "@silver: 2 of 3 rows broke known")); got != "checked=3 dropped=0 known=2" {
+				w.t.Error(got)
+			}
+			w.want(silver, "1")
+			query, _ := BrokenRows(w.work(task), 10)
+			w.want("SELECT count(*), min(id) FROM ("+query+") AS q", "2|-1")
+		},
+		"keys merge, and the quarantine gains each row once": func(w *warehouse) {
+			w.run(expecting(mixedRows, "keys: [ID], "), "")
+			w.run(expecting(mixedRows+", (1, 10, 'Oslo'), (5, 2000, 'Nice'), (6, 6, 'Linz')", "keys: [ID], "), "")
+			w.want(silver, "1|10|Oslo; 4|7|NULL; 6|6|Linz")
+			w.want(bad, mixedBad+"; 5|2000|Nice|small")
+		},
+		"a merge updates, and adds new columns": func(w *warehouse) {
+			w.do("CREATE TABLE @silver AS SELECT * FROM (VALUES (5, 1), (6, 2)) AS v(amount, id)")
+			w.run(expecting("(1, 10, 'Oslo')", "keys: [id], "), "")
+			w.want(silver, "10|1|Oslo; 6|2|NULL")
+		},
+		"a merge never rounds": func(w *warehouse) {
+			w.do("CREATE TABLE @silver AS SELECT 1 AS id, 5 AS amount")
+			w.fails(expecting("(1, 2.5, 'Oslo'), (2, 3.0, 'Rome')", "keys: [id], "), engine.RuleFailed, "which would alter 1 value")
+			w.want("SELECT amount FROM @silver", "5")
+		},
+		"unclear keys fail": func(w *warehouse) {
+			w.fails(expecting("(1, 1, 'a'), (1, 2, 'a')", "keys: [id], "), engine.RuleFailed, "different rows for 1 key (id)")
+			w.fails(expecting("(1, 1, 'a'), (NULL, 2, 'a')", "keys: [id], "), engine.RuleFailed, "the key (id) is NULL in 1 row")
+			w.fails(expecting("(1, 1, 'a')", "keys: [citi], "), engine.SQLError, "keys names the column citi, which the source does not have. Did you mean city?")
+		},
+		"the row that was ingested last wins": func(w *warehouse) {
+			w.run("type: expect, target: '@silver', keys: [id], "+rules+", source: "+
+				values("id, amount, city, _ingested_at, _source_file", "(1, 3, 'new', 2, 'b'), (1, 3, 'new', 2, 'c'), (1, 9, 'old', 1, 'a')"), "")
+			w.want("SELECT city FROM @silver", "new")
+		},
+		"the source is read once": func(w *warehouse) {
+			if w.slow {
+				w.t.Skip("Spark has no generate_series")
+			}
+			outcome, err := w.try(`type: expect, target: '@silver', quarantine: '@bad', source: "SELECT n, random() AS r FROM generate_series(1, 1000) AS g(n)",
+				expectations: [{name: low, rule: r < 0.5, on_violation: drop}]`)
+			if err != nil {
+				w.t.Fatal(err)
+			}
+			w.want("SELECT count(DISTINCT n), count(*) FROM (SELECT n FROM @silver UNION ALL SELECT n FROM @bad) AS both_tables", "1000|1000")
+			w.want("SELECT count(*) FROM @bad", outcome.Output["dropped"].Raw)
+		},
+		"a merge survives a cut anywhere": func(w *warehouse) {
+			w.afterEveryCut(func(w *warehouse) { w.run(expecting("(1, 1, 'Bern'), (0, 0, 'Gent')", "keys: [id], "), "") }, expecting(mixedRows, "keys: [id], "),
+				func(w *warehouse) {
+					w.want(silver, "1|10|Oslo; 4|7|NULL")
+					w.want(bad, "0|0|Gent|positive; "+mixedBad)
+				})
+		},
+	})
+}
+
+func TestARebuildKeepsPostgresViews(t *testing.T) {
+	w := engines["postgres"](t)
+	task := `type: expect, target: '@silver', keys: [], source: "SELECT 1 AS id, '{}'::json AS doc", expectations: [{name: any, rule: id > 0}]`
+	w.run(task, "")
+	s := enginetest.Connect(t, w.engine)
+	s.Do(w.own("CREATE VIEW report AS SELECT id FROM @silver"))
+	w.run(task, "")
+	s.Want("SELECT * FROM report", "1")
+}

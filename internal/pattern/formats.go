@@ -1,0 +1,106 @@
+package pattern
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// open works out how to read some files.
+func (in *ingestion) open(paths []string, has columns) []batch {
+	switch {
+	case in.spec.Format == "json":
+		return []batch{in.openJSON(paths)}
+	case in.spec.Format == "parquet":
+		return in.openParquet(paths)
+	}
+	return in.openCSV(paths, has)
+}
+
+var notInName = regexp.MustCompile(`[^\pL\pN\pM_]+`)
+
+// columnName makes one name of "Booking ID", "booking-id" and "BOOKING_ID". Delta takes no space in a name.
+func columnName(header string, position int) string {
+	name := strings.ToLower(strings.Join(strings.Fields(notInName.ReplaceAllString(header, " ")), "_"))
+	if name == "" {
+		return fmt.Sprint("column_", position+1)
+	}
+	if slices.Contains(arrivalColumns, name) {
+		return "file" + name
+	}
+	return name
+}
+
+// columnNames numbers the names that repeat.
+func columnNames(headers []string) (names []string) {
+	taken := map[string]bool{}
+	for i, header := range headers {
+		base := columnName(header, i)
+		name := base
+		for n := 2; taken[name]; n++ {
+			name = fmt.Sprint(base, "_", n)
+		}
+		names, taken[name] = append(names, name), true
+	}
+	return names
+}
+
+func (in *ingestion) openJSON(paths []string) batch {
+	found := in.rows(in.reader.JSONKeys(paths), mostColumns+1)
+	if len(found) > mostColumns {
+		in.reject("%s: the documents have more than %d different keys.", some(each(paths, in.shown)), mostColumns)
+	}
+	b := batch{extra: "CASE WHEN substr(ltrim(_raw), 1, 1) <> '{' THEN _raw END"}
+	var keys []string
+	for i, row := range found {
+		keys = append(keys, row[0].Raw)
+		f := field{name: columnName(row[0].Raw, 0), value: fmt.Sprint("c", i+1), could: []*kindOf{integer, number, boolean}}
+		if row[1].Raw == "true" { // "12345" is text
+			f.could = []*kindOf{date, timestamp}
+		}
+		if same := slices.IndexFunc(b.fields, func(other field) bool { return other.name == f.name }); same >= 0 {
+			b.fields[same].value = "coalesce(" + b.fields[same].value + ", " + f.value + ")"
+		} else {
+			b.fields = append(b.fields, f)
+		}
+	}
+	b.query = in.reader.JSON(paths, keys)
+	return b
+}
+
+func (in *ingestion) openParquet(paths []string) (batches []batch) {
+	shapes := map[string]string{}
+	for _, row := range in.rows(in.reader.ParquetShapes(paths), len(paths)) {
+		shapes[row[0].Raw] = row[1].Raw
+	}
+	for _, alike := range groupBy(paths, func(path string) string {
+		if shape, ok := shapes[path]; ok {
+			return shape
+		}
+		return path
+	}) {
+		b := batch{query: in.reader.Parquet(alike)}
+		described := in.describe(b.query).without("_file")
+		for i, name := range columnNames(described.names()) {
+			if described[i].kind != "" && !in.planning {
+				b.fields = append(b.fields, field{name: name, value: described[i].sql, kind: described[i].kind})
+			}
+		}
+		batches = append(batches, b)
+	}
+	return batches
+}
+
+// groupBy keeps the order in which the groups first appear.
+func groupBy[T any](items []T, key func(T) string) (groups [][]T) {
+	at := map[string]int{}
+	for _, item := range items {
+		k := key(item)
+		if _, ok := at[k]; !ok {
+			at[k], groups = len(groups), append(groups, nil)
+		}
+		groups[at[k]] = append(groups[at[k]], item)
+	}
+	return groups
+}

@@ -1,0 +1,150 @@
+package pattern
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"medallion-bot/internal/fault"
+	"medallion-bot/internal/sqltext"
+)
+
+const (
+	mostColumns = 2000
+	// longestName leaves room for a suffix in PostgreSQL, which silently cuts names to 63 bytes.
+	longestName = 54
+)
+
+// unknownColumns stands in a plan for the columns that only the engine knows.
+var unknownColumns = column{name: "…", sql: "…", kind: "…"}
+
+func (t *task) describe(query string) (described columns) {
+	rows := t.rows(t.flavour.Describe(query), mostColumns+1)
+	if len(rows) > mostColumns {
+		t.refuse("A medallion task takes at most %d columns.", mostColumns)
+	}
+	for _, row := range rows {
+		kind := row[1].Raw
+		if kind == "NULL" || kind == "void" {
+			kind = ""
+		}
+		described = append(described, t.column(row[0].Raw, kind))
+	}
+	if t.planning {
+		return columns{unknownColumns}
+	}
+	return described
+}
+
+// look returns a table's columns, or nil if it does not exist.
+func (t *task) look(table string) columns {
+	if t.planning {
+		return columns{unknownColumns}
+	}
+	if len(t.rows(t.flavour.Exists(table), 1)) == 0 {
+		return nil
+	}
+	return t.describe("SELECT * FROM " + table)
+}
+
+// named finds the columns that the author listed under a key of the task.
+func (t *task) named(among columns, key string, written ...string) (found columns) {
+	for _, name := range written {
+		parts, _ := sqltext.NameParts(name, t.dialect)
+		c, ok := among.find(parts[0])
+		if !ok {
+			c = t.column(parts[0], "…")
+			t.refuse("%s names the column %s, which the source does not have.%s", key, name,
+				strings.ReplaceAll(fault.Suggest(parts[0], among.names()), `"`, ""))
+		}
+		found = append(found, c)
+	}
+	return found
+}
+
+// beside names a table in which a task keeps its own records, next to its target.
+func (t *task) beside(target, suffix string) string {
+	if parts, _ := sqltext.NameParts(target, t.dialect); len(parts[len(parts)-1]) > longestName {
+		t.refuse("The name of the target is over %d bytes.", longestName)
+	}
+	bare := strings.TrimRight(target, "`\"")
+	return bare + "__" + suffix + target[len(bare):]
+}
+
+// rebuild replaces a table with a query's rows.
+func (t *task) rebuild(table string, cs columns, query string) {
+	t.do(t.flavour.Replace(table, query, slices.Equal(t.look(table), cs)))
+}
+
+// widen adds to a table the columns that it lacks, and returns the wanted ones as the table has them.
+func (t *task) widen(table string, has, wanted columns) columns {
+	if t.planning {
+		return wanted
+	}
+	return each(wanted, func(c column) column {
+		if held, ok := has.find(c.name); ok {
+			return held
+		}
+		if c.kind == "" {
+			c.kind = t.flavour.TextType()
+		}
+		t.do(fmt.Sprintf("ALTER TABLE %s ADD COLUMN %s %s", table, c.sql, c.kind))
+		return c
+	})
+}
+
+// fit readies an existing table for the rows in from. It returns the table's own form of their columns,
+// and a query that gives the rows in that form. An INSERT alone would round 2.5 into an integer column.
+func (t *task) fit(table string, has, given columns, from string) (columns, string) {
+	held := t.widen(table, has, given)
+	var selected, altered []string
+	var cast []int
+	for i, c := range given {
+		value := c.sql
+		if !strings.EqualFold(held[i].kind, c.kind) {
+			value = fmt.Sprintf("CAST(%s AS %s)", c.sql, held[i].kind)
+			if c.kind != "" {
+				back := c
+				back.sql = fmt.Sprintf("CAST(%s AS %s)", value, c.kind)
+				cast, altered = append(cast, i), append(altered, countIf(t.row(columns{back}, "")+" <> "+t.row(columns{c}, "")))
+			}
+		}
+		if value != held[i].sql {
+			value += " AS " + held[i].sql
+		}
+		selected = append(selected, value)
+	}
+	if altered != nil {
+		for k, n := range t.counts(from, altered...) {
+			if i := cast[k]; n > 0 {
+				t.reject("%s is %s in the source and %s in %s, which would alter %s. Cast it in the source, or change the table.",
+					given[i].name, given[i].kind, held[i].kind, table, plural(n, "value"))
+			}
+		}
+	}
+	return held, "SELECT " + list(selected) + " FROM " + from
+}
+
+// upsert merges a query's rows into a table that has all their columns.
+func (t *task) upsert(table, query string, cs, keys columns) {
+	sql := fmt.Sprintf("MERGE INTO %s AS t\nUSING (%s) AS s\nON %s\n", table, query, keys.equal("t", "s"))
+	if others := cs.without(keys.names()...); len(others) > 0 {
+		sql += "WHEN MATCHED THEN UPDATE SET " + list(others.format("@ = s.@")) + "\n"
+	}
+	t.do(sql + fmt.Sprintf("WHEN NOT MATCHED THEN INSERT (%s) VALUES (%s)", cs.list(""), cs.list("s.")))
+}
+
+// rowsWhere selects the source's rows that meet any condition, or whose keys are NULL or repeated.
+func (t *task) rowsWhere(source *sqltext.Template, conditions, keys []string) string {
+	from := t.source(source)
+	if len(keys) > 0 {
+		for _, key := range keys {
+			conditions = append(conditions, key+" IS NULL")
+		}
+		conditions = append(conditions, fmt.Sprintf("(%[1]s) IN (SELECT %[1]s FROM %[2]s GROUP BY %[1]s HAVING count(*) > 1)", list(keys), from))
+	}
+	if len(conditions) == 0 {
+		return ""
+	}
+	return "SELECT * FROM " + from + " WHERE " + strings.Join(conditions, " OR ")
+}

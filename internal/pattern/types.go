@@ -1,0 +1,163 @@
+package pattern
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// kindOf is a type that text can be told to have. An engine's own cast is too willing: it makes 2 of 1.5, and 42 of 0042.
+type kindOf struct {
+	sql     string
+	shape   string // of the text that shows a new column to have this type
+	accepts string // of the text that an existing column takes unaltered; "" for whatever the engine can cast
+	matches func(string) bool
+}
+
+const (
+	whole = "-?(0|[1-9][0-9]*)"
+	day   = "[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}"
+	clock = "[ T][0-9]{1,2}:[0-9]{2}(:[0-9]{2}([.][0-9]{1,6}0*)?)? ?(Z|UTC|[-+][0-9]{2}(:?[0-9]{2})?)?"
+	// Past 15 digits a DOUBLE alters whole numbers. Programs print fractions with up to 17.
+	fraction = "-?((0|[1-9][0-9]{0,14})|[1-9][0-9]{0,14}[.][0-9]{0,2}0*|[1-9][0-9]{0,8}[.][0-9]{1,9}0*|[1-9][0-9]{0,5}[.][0-9]{1,16}0*|0?[.]0*[0-9]{1,17}0*" +
+		"|[0-9][.][0-9]{1,16}[eE][-+]?[0-9]{1,3}|[0-9][eE][-+][0-9]{1,3})"
+)
+
+var (
+	integer   = newKind("BIGINT", whole, "[+]?"+whole+"([.]0*)?")
+	number    = newKind("DOUBLE", fraction, "[+]?"+fraction)
+	boolean   = newKind("BOOLEAN", "(?i:true|false)", "")
+	date      = newKind("DATE", day, day+"([ T]0?0:00(:00([.]0+)?)?Z?)?")
+	timestamp = newKind("TIMESTAMP", day+"("+clock+")?", day+"("+clock+")?")
+	// kinds has the narrower of two types first.
+	kinds = []*kindOf{integer, number, boolean, date, timestamp}
+
+	// blanks say nothing of a column's type. In a column that is not text they are rescued, like any misfit.
+	blanks = []string{"", "null", "none", "nan", "na", "n/a", "#n/a", "-"}
+
+	decimalType = regexp.MustCompile(`^(?i:decimal)\(\d+, ?(\d+)\)$`)
+	integerType = regexp.MustCompile(`^(?i:u?(tiny|small|big|huge)?int(eger)?)$`)
+)
+
+func newKind(sql, shape, accepts string) *kindOf {
+	return &kindOf{sql, shape, accepts, regexp.MustCompile("^(?:" + shape + ")$").MatchString}
+}
+
+// kindOfType returns the kind that an engine's type is of, or nil.
+func kindOfType(sqlType string) *kindOf {
+	switch upper := strings.ToUpper(sqlType); {
+	case integerType.MatchString(upper):
+		return integer
+	case upper == "DOUBLE" || upper == "FLOAT" || decimalType.MatchString(upper):
+		return number
+	case upper == "DATE":
+		return date
+	case strings.HasPrefix(upper, "TIMESTAMP") && !strings.HasSuffix(upper, "]"):
+		return timestamp
+	}
+	return nil
+}
+
+func common(a, b []*kindOf) []*kindOf {
+	return slices.DeleteFunc(slices.Clone(a), func(k *kindOf) bool { return !slices.Contains(b, k) })
+}
+
+// cast reads text of a shape as a type, and gives NULL for any other.
+func (in *ingestion) cast(f field, kind *kindOf, shape, sqlType string) string {
+	text := f.value
+	for _, s := range f.spelling {
+		text = s.rewrite(in, text, kind)
+	}
+	read := fmt.Sprintf("TRY_CAST(trim(%s) AS %s)", text, sqlType)
+	if shape == "" {
+		return read
+	}
+	return fmt.Sprintf("CASE WHEN %s THEN TRY_CAST(%s AS %s) END", in.reader.Matches(text, " *("+shape+") *"), text, sqlType)
+}
+
+// convert gives a field's value in its column's type, and says whether some values may not fit.
+func (in *ingestion) convert(f field, sqlType string) (value string, mayLose bool) {
+	isText := func(sqlType string) bool { return strings.EqualFold(sqlType, in.flavour.TextType()) }
+	switch {
+	case in.planning || strings.EqualFold(f.kind, sqlType) || f.kind == "" && isText(sqlType):
+		return f.value, false
+	case isText(sqlType):
+		return "CAST(" + f.value + " AS " + sqlType + ")", false
+	case f.kind != "" && !isText(f.kind):
+		cast := fmt.Sprintf("TRY_CAST(%s AS %s)", f.value, sqlType)
+		return fmt.Sprintf("CASE WHEN TRY_CAST(%[1]s AS %[2]s) = %[3]s THEN %[1]s END", cast, f.kind, f.value), true
+	}
+	kind, accepts := kindOfType(sqlType), ""
+	if scale := decimalType.FindStringSubmatch(sqlType); scale != nil {
+		accepts = "[+]?" + whole + "([.][0-9]{0," + scale[1] + "}0*)?"
+	} else if kind != nil {
+		accepts = kind.accepts
+	}
+	return in.cast(f, kind, accepts, sqlType), true
+}
+
+// newColumns gives each column that the target lacks the narrowest type that fits every value in every file, or else text.
+func (in *ingestion) newColumns(batches []batch, has columns) (added columns) {
+	could, seen := map[string][]*kindOf{}, map[string]bool{}
+	for _, b := range batches {
+		var untold []field
+		for _, f := range b.fields {
+			if _, known := has.find(f.name); known || in.planning {
+				continue
+			}
+			if _, met := added.find(f.name); !met {
+				added, could[f.name] = append(added, in.column(f.name, f.kind)), kinds
+			}
+			if f.could = common(f.could, could[f.name]); f.kind == "" {
+				untold = append(untold, f)
+			}
+		}
+		for name, found := range in.survey(b, untold) {
+			could[name], seen[name] = found, true
+		}
+	}
+	for i, c := range added {
+		if c.kind != "" {
+			continue
+		}
+		if added[i].kind = in.flavour.TextType(); seen[c.name] && len(could[c.name]) > 0 {
+			added[i].kind = could[c.name][0].sql
+		}
+	}
+	return added
+}
+
+// survey reads a whole batch, and returns the types that fit each field that has any value.
+func (in *ingestion) survey(b batch, fields []field) map[string][]*kindOf {
+	found := map[string][]*kindOf{}
+	var selected []string
+	for _, f := range fields {
+		says := fmt.Sprintf("lower(trim(%s)) NOT IN (%s)", f.value, list(each(blanks, in.dialect.Text)))
+		// Each value sets the bit of the first type that takes it.
+		rank := "CASE"
+		for i, kind := range f.could {
+			rank += fmt.Sprintf(" WHEN %s IS NOT NULL THEN %d", in.cast(f, kind, kind.shape, kind.sql), 1<<i)
+		}
+		selected = append(selected, fmt.Sprintf("bit_or(%s WHEN %s THEN %d END)", rank, says, 1<<len(kinds)))
+	}
+	if selected == nil {
+		return found
+	}
+	for i, met := range in.counts(b.from(), selected...) {
+		if f := fields[i]; met != 0 {
+			found[f.name] = slices.DeleteFunc(slices.Clone(f.could), func(kind *kindOf) bool { return met&^takenBy(kind, f.could) != 0 })
+		}
+	}
+	return found
+}
+
+// takenBy is the set of ranks whose values a type can hold.
+func takenBy(kind *kindOf, ranked []*kindOf) (set int64) {
+	for i, other := range ranked {
+		if other == kind || other == integer && kind == number || other == date && kind == timestamp {
+			set |= 1 << i
+		}
+	}
+	return set
+}
