@@ -111,8 +111,8 @@ func (t Table[T]) Backward(tx *Tx, prefix, before string) iter.Seq2[string, T] {
 			return
 		}
 		cursor := bucket.Cursor()
-		key, data := cursor.Seek([]byte(prefix + before))
-		if key == nil {
+		var key, data []byte
+		if next, _ := cursor.Seek([]byte(prefix + before)); next == nil {
 			key, data = cursor.Last()
 		} else {
 			key, data = cursor.Prev()
