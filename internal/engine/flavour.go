@@ -54,6 +54,8 @@ type FileReader interface {
 	Matches(text, pattern string) string
 	// ParseTime reads a text by a strftime layout, and gives NULL where it cannot.
 	ParseTime(text, layout string) string
+	// ZonedType is the type of timestamp whose cast heeds an offset such as +02:00.
+	ZonedType() string
 	// Object writes a JSON object from alternating keys and values, without the NULL values.
 	Object(pairs []string) string
 }

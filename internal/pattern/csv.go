@@ -38,7 +38,10 @@ func (in *ingestion) openCSV(paths []string, has columns) (batches []batch) {
 		if err != nil {
 			in.reject("%s: %v", in.shown(path), err)
 		}
-		if top.header == nil {
+		if len(top.rows) == 0 && !in.planning { // it would make every new column text
+			if len(heads[path]) == headLines {
+				in.reject("%s has no row in its first %d lines.", in.shown(path), headLines)
+			}
 			continue
 		}
 		if top.titled {

@@ -18,7 +18,8 @@ type kindOf struct {
 const (
 	whole = "-?(0|[1-9][0-9]*)"
 	day   = "[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}"
-	clock = "[ T][0-9]{1,2}:[0-9]{2}(:[0-9]{2}([.][0-9]{1,6}0*)?)? ?(Z|UTC|[-+][0-9]{2}(:?[0-9]{2})?)?"
+	clock = "[ T][0-9]{1,2}:[0-9]{2}(:[0-9]{2}([.][0-9]{1,6}0*)?)?"
+	zone  = " ?(Z|UTC|[-+][0-9]{2}(:?[0-9]{2})?)"
 	// Past 15 digits a DOUBLE alters whole numbers. Programs print fractions with up to 17.
 	fraction = "-?((0|[1-9][0-9]{0,14})|[1-9][0-9]{0,14}[.][0-9]{0,2}0*|[1-9][0-9]{0,8}[.][0-9]{1,9}0*|[1-9][0-9]{0,5}[.][0-9]{1,16}0*|0?[.]0*[0-9]{1,17}0*" +
 		"|[0-9][.][0-9]{1,16}[eE][-+]?[0-9]{1,3}|[0-9][eE][-+][0-9]{1,3})"
@@ -29,7 +30,7 @@ var (
 	number    = newKind("DOUBLE", fraction, "[+]?"+fraction)
 	boolean   = newKind("BOOLEAN", "(?i:true|false)", "")
 	date      = newKind("DATE", day, day+"([ T]0?0:00(:00([.]0+)?)?Z?)?")
-	timestamp = newKind("TIMESTAMP", day+"("+clock+")?", day+"("+clock+")?")
+	timestamp = newKind("TIMESTAMP", day+"("+clock+"("+zone+")?)?", day+"("+clock+"("+zone+")?)?")
 	// kinds has the narrower of two types first.
 	kinds = []*kindOf{integer, number, boolean, date, timestamp}
 
@@ -69,11 +70,17 @@ func (in *ingestion) cast(f field, kind *kindOf, shape, sqlType string) string {
 	for _, s := range f.spelling {
 		text = s.rewrite(in, text, kind)
 	}
-	read := fmt.Sprintf("TRY_CAST(trim(%s) AS %s)", text, sqlType)
-	if shape == "" {
-		return read
+	when := func(shape, value string) string {
+		return fmt.Sprintf(" WHEN %s THEN TRY_CAST(%s AS %s)", in.reader.Matches(text, " *("+shape+") *"), value, sqlType)
 	}
-	return fmt.Sprintf("CASE WHEN %s THEN TRY_CAST(%s AS %s) END", in.reader.Matches(text, " *("+shape+") *"), text, sqlType)
+	switch {
+	case shape == "":
+		return fmt.Sprintf("TRY_CAST(trim(%s) AS %s)", text, sqlType)
+	case kind == timestamp: // DuckDB's plain cast drops an offset, and its zoned one is slow
+		zoned := fmt.Sprintf("TRY_CAST(trim(%s) AS %s)", text, in.reader.ZonedType())
+		return "CASE" + when(day+"("+clock+"Z?)?", text) + when(shape, zoned) + " END"
+	}
+	return "CASE" + when(shape, text) + " END"
 }
 
 // convert gives a field's value in its column's type, and says whether some values may not fit.

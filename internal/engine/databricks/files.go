@@ -89,6 +89,8 @@ func (f flavour) ParseTime(text, layout string) string {
 	return "try_to_timestamp(" + text + ", " + f.Text(sparkLayout.Replace(layout)) + ")"
 }
 
+func (flavour) ZonedType() string { return "TIMESTAMP" }
+
 func (flavour) Object(pairs []string) string {
 	return "to_json(map_filter(map(" + strings.Join(pairs, ", ") + "), (k, v) -> v IS NOT NULL))"
 }

@@ -144,6 +144,8 @@ func (f flavour) ParseTime(text, layout string) string {
 	return "try_strptime(" + text + ", " + f.Text(layout) + ")"
 }
 
+func (flavour) ZonedType() string { return "TIMESTAMPTZ" }
+
 func (flavour) Object(pairs []string) string {
 	return "CAST(json_merge_patch('{}', json_object(" + strings.Join(pairs, ", ") + ")) AS VARCHAR)"
 }

@@ -1,0 +1,109 @@
+package pattern
+
+import (
+	"strings"
+	"testing"
+
+	"medallion-bot/internal/engine"
+)
+
+const (
+	cleanCSV  = "id,full_name,amount,day\n1,Ann Lee,1234.5,1995-03-04\n2,Bo,7.25,1995-03-15\n3,Cy,,\n"
+	cleanRows = "1|Ann Lee|1234.5|1995-03-04|NULL; 2|Bo|7.25|1995-03-15|NULL; 3|Cy|NULL|NULL|NULL"
+	csvRows   = "SELECT id, full_name, amount, day, _rescued_data FROM @bronze ORDER BY id"
+)
+
+func edited(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(cleanCSV) }
+
+func dated(first, second string) string { return edited("1995-03-04", first, "1995-03-15", second) }
+
+func TestFilesAsPeopleSaveThemLoadLikeACleanOne(t *testing.T) {
+	t.Parallel()
+	cases := map[string]func(*warehouse){}
+	for name, content := range map[string]string{
+		"clean":                 cleanCSV,
+		"BOM and CRLF":          "\uFEFF" + edited("\n", "\r\n"),
+		"CR":                    edited("\n", "\r"),
+		"no last line break":    strings.TrimSuffix(cleanCSV, "\n"),
+		"tabs":                  edited(",", "\t"),
+		"bars":                  edited(",", "|"),
+		"decimal commas":        edited(",", ";", "1234.5", "1.234,50", "7.25", "7,25"),
+		"thousands":             edited("1234.5", `"1,234.50"`),
+		"Excel's hint":          "sep=;\n" + edited(",", ";"),
+		"header in other case":  edited("id,full_name,amount", " ID ,Full Name,AMOUNT"),
+		"everything quoted":     `"` + strings.TrimSuffix(edited(",", `","`, "\n", "\"\n\""), `"`),
+		"empty rows":            "\n" + edited("\n2", "\n\n,,,\n  \n2") + ",,,\n\n",
+		"a title":               "Bookings, March\nExported 1995-04-01\n\n" + cleanCSV,
+		"a title in a sheet":    "Bookings,,,\n,,,\n" + cleanCSV,
+		"short rows":            edited("Cy,,", "Cy"),
+		"trailing separators":   edited("\n", ",,\n"),
+		"day first":             dated("04/03/1995", "15/03/1995"),
+		"month first":           dated("3/4/1995", "3/15/1995"),
+		"dotted dates":          dated("04.03.1995", "15.03.1995"),
+		"year first":            dated("1995/03/04", "1995/3/15"),
+		"month names":           dated(`"March 4, 1995"`, "15-MAR-1995"),
+		"spaces around figures": edited(",1234.5,", ", 1234.5 , "),
+	} {
+		cases[name] = func(w *warehouse) {
+			w.save("a.csv", content)
+			w.run(w.ingesting("*.csv"), "")
+			w.want(csvRows, cleanRows)
+			w.want("SELECT column_type FROM (DESCRIBE @bronze) LIMIT 5", "BIGINT; VARCHAR; DOUBLE; DATE; TIMESTAMP")
+			w.do("DELETE FROM @bronze")
+			w.save("b.csv", content) // now into known columns
+			w.run(w.ingesting("*.csv"), "")
+			w.want(csvRows, cleanRows)
+		}
+	}
+	engines["rehearsal"](t).together(t, cases)
+}
+
+func TestUnclearFilesFailNamingTheCause(t *testing.T) {
+	t.Parallel()
+	cases := map[string]func(*warehouse){}
+	for _, c := range []struct{ content, message, option, rows string }{
+		{dated("04/03/1995", "05/03/1995"), "a.csv, column day: its dates could have the day or the month first", "date_order: dmy", "1995-03-04|1234.5"},
+		{edited("1234.5", `"1,234"`, "7.25", "7"), "a.csv, column amount: in its numbers the mark could be", "decimal_mark: comma", "1995-03-04|1.234"},
+		{edited(",", ";", "1234.5", "1.234", "7.25", "7"), "Set decimal_mark", "decimal_mark: comma", "1995-03-04|1234"},
+		{content: dated("14/03/1995", "03/15/1995"), message: "the day or the month first"},
+		{content: dated("04/03/95", "15/03/95"), message: "its years have two digits"},
+		{content: edited("id,full_name,amount,day\n", ""), message: "a.csv: line 1 holds numbers or dates, so the file seems to have no header"},
+		{content: edited("Bo", "Ren\xe9"), message: "a.csv, line 3: it is not UTF-8"},
+		{content: "\xff\xfei\x00d\x00\n\x00", message: "not UTF-8"},
+		{content: edited("Bo", `"Bo`), message: "a.csv has a quote that is never closed"},
+		{content: edited("Bo", `"Bo" Li`), message: "a.csv, line 3: a quoted cell does not end"},
+		{content: edited("04\n", "04\r\n"), message: "mixes kinds of line ending"},
+		{content: edited("Cy,,", "Cy"+strings.Repeat(",x", 20)), message: "line 4: the row has far more cells"},
+	} {
+		cases[c.message] = func(w *warehouse) {
+			w.save("a.csv", c.content)
+			w.fails(w.ingesting("*.csv"), engine.RuleFailed, c.message)
+			w.want("SELECT count(*) FROM @bronze", "0")
+			if c.option != "" {
+				w.run(w.ingesting("*.csv")+", "+c.option, "")
+				w.want("SELECT day, amount FROM @bronze WHERE id = 1", c.rows)
+			}
+		}
+	}
+	engines["rehearsal"](t).together(t, cases)
+}
+
+func TestQuotedCellsKeepTheirText(t *testing.T) {
+	w := engines["duckdb"](t)
+	w.save("a.csv", "id,note\r\n1,\"two\nlines; \"\"quoted\"\", too\"\r\n2\r\n")
+	w.save("b.csv", "id,note\n3,a 5\" pipe\n")
+	w.run(w.ingesting("a.csv"), "")
+	w.run(w.ingesting("*.csv"), "")
+	w.want("SELECT id, note FROM @bronze ORDER BY id", "1|two\nlines; \"quoted\", too; 2|NULL; 3|a 5\" pipe")
+}
+
+func FuzzReadHead(f *testing.F) {
+	f.Add(cleanCSV)
+	f.Add("Title;;\n\na;\"b\nc\";d\n1,5;2;3\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		lines := strings.Split(text, "\n")
+		if top, err := readHead(lines); err == nil && top.header != nil && (top.above >= len(lines) || len(top.header) == 0) {
+			t.Errorf("the header %q is under line %d of %d", top.header, top.above, len(lines))
+		}
+	})
+}
