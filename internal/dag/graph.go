@@ -22,6 +22,9 @@ func (m *Machine) derive(now Instant) {
 	m.halted = m.stopping() || m.Job.FailFast && m.Run.Failure != nil
 	for i, spec := range m.Job.Tasks {
 		m.nodes[i].unsettled = len(spec.Parents)
+		if spec.Type != job.ConditionTask && !slices.Contains(m.datasources, spec.Datasource) {
+			m.datasources = append(m.datasources, spec.Datasource)
+		}
 	}
 	for i, spec := range m.Job.Tasks {
 		if len(spec.Parents) == 0 && m.decide(i, now) {

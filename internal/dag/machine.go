@@ -17,6 +17,8 @@ type Machine struct {
 	Job *job.Job
 	Run *Run
 
+	datasources []string
+
 	nodes    []node
 	byName   map[string]int
 	open     int   // tasks that have not been passed down to their children
@@ -89,13 +91,18 @@ func (m *Machine) attempting(i int) bool {
 	return m.Run.Tasks[i].Status == Running && m.Run.Tasks[i].RetryAt.IsZero()
 }
 
-// Ready returns the next task to launch among those that fit, if the job's concurrency allows one.
-func (m *Machine) Ready(fits func(*job.Task) bool) (task int, ok bool) {
-	if m.inFlight < m.Job.Concurrency {
-		for _, i := range m.ready {
-			if fits(m.Job.Tasks[i]) {
+// Ready returns the next task to launch among those whose datasource has room, if the job's concurrency allows one.
+func (m *Machine) Ready(hasRoom func(datasource string) bool) (task int, ok bool) {
+	var full []string
+	for _, i := range m.ready {
+		if m.inFlight >= m.Job.Concurrency || len(full) == len(m.datasources) {
+			break
+		}
+		if datasource := m.Job.Tasks[i].Datasource; !slices.Contains(full, datasource) {
+			if hasRoom(datasource) {
 				return i, true
 			}
+			full = append(full, datasource)
 		}
 	}
 	return 0, false

@@ -176,7 +176,7 @@ func (w *world) checkLaunch(i int, before *dag.Run) {
 }
 
 func (w *world) step() {
-	if i, ok := w.machine.Ready(func(*job.Task) bool { return true }); ok && (len(w.flying) == 0 || rapid.Bool().Draw(w.T, "launch")) {
+	if i, ok := w.machine.Ready(func(string) bool { return true }); ok && (len(w.flying) == 0 || rapid.Bool().Draw(w.T, "launch")) {
 		w.apply(dag.Launch{Task: i})
 		return
 	}

@@ -88,10 +88,8 @@ func fillRange(tx *store.Tx, span *command.Command) (earlier string, err error) 
 		}
 	}
 	if span.To == "" {
-		for _, day := range store.Days.Backward(tx, prefix, "~") {
-			span.To = day.Day
-			break
-		}
+		last, _ := store.Days.Last(tx, prefix, "~")
+		span.To = last.Day
 		if schedule, _ := store.Schedules.Get(tx, span.Job); schedule.Enabled && span.To != "" {
 			span.To = max(span.To, today.AddDate(0, 0, -1).Format(time.DateOnly))
 		}

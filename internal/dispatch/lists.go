@@ -85,21 +85,25 @@ func (d *Dispatcher) listAudit(x *exchange) (reply report.Reply, err error) {
 	if err != nil {
 		return reply, err
 	}
-	for field, day := range map[string]*string{"from": &cmd.From, "to": &cmd.To} {
-		if *day != "" {
-			if _, err := readDay(day, field); err != nil {
-				return reply, err
-			}
+	if cmd.From != "" {
+		if _, err := readDay(&cmd.From, "from"); err != nil {
+			return reply, err
 		}
 	}
 	zone := cmp.Or(x.Zone, time.UTC)
 	err = d.view(func(tx *store.Tx) error {
-		for entry := range tx.AuditBefore(before, cmp.Or(cmd.Run, cmd.User, cmd.Job)) {
-			day := entry.At.In(zone).Format(time.DateOnly)
-			if day < cmd.From {
+		if cmd.To != "" {
+			to, err := readDay(&cmd.To, "to")
+			if err != nil {
+				return err
+			}
+			before = min(before, tx.AuditFrom(time.Date(to.Year(), to.Month(), to.Day()+1, 0, 0, 0, 0, zone)))
+		}
+		for entry := range tx.AuditBefore(before, cmd.Run, cmd.User, cmd.Job) {
+			if entry.At.In(zone).Format(time.DateOnly) < cmd.From {
 				break
 			}
-			if cmd.To != "" && day > cmd.To || !concerns(entry, cmd) {
+			if !concerns(entry, cmd) {
 				continue
 			}
 			if len(reply.Audit) == limit {

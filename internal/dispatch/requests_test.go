@@ -4,7 +4,9 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
+	"medallion-bot/internal/command"
 	"medallion-bot/internal/config"
 	"medallion-bot/internal/dispatch"
 	"medallion-bot/internal/fault"
@@ -69,6 +71,13 @@ func TestAViewersRequestWaitsForAnAdmin(t *testing.T) {
 	equal(t, asJSON([]string{entry.By, entry.Via, entry.Text, entry.ApprovedBy, entry.Run, string(entry.RunStatus)}),
 		`["analyst","slack","`+text+`","deputy","1","completed"]`)
 	equal(t, b.ask("audit by guest", report.Answered).Audit[0].Outcome, report.Refused)
+
+	zone := time.FixedZone("", -11*60*60)
+	for shift, want := range map[int]int{-1: 0, 0: 1} {
+		to := entry.At.In(zone).AddDate(0, 0, shift).Format(time.DateOnly)
+		filter := &command.Command{Verb: command.Audit, User: "deputy", Run: "1", To: to}
+		equal(t, len(b.handle(dispatch.Request{Caller: dispatch.Caller{Name: "lead", Role: config.Admin, Zone: zone}, Command: filter}, report.Answered).Audit), want)
+	}
 }
 
 func TestAYesIsForExactlyWhatWasShown(t *testing.T) {

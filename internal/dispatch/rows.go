@@ -81,7 +81,10 @@ func (d *Dispatcher) brokenRowsQuery(run *dag.Run, source string) (*job.Task, st
 	if !d.config.Datasources[task.Failure.Datasource].ShowRows {
 		return nil, "", fault.New(fault.Forbidden, "The datasource %s does not have `show_rows: true` in bot.yaml.", task.Failure.Datasource)
 	}
-	j, err := job.Restore(source, d.jobs.Environment())
+	j, err := d.jobs.Find(run.Job)
+	if err != nil || j.Version != run.Version {
+		j, err = job.Restore(source, d.jobs.Environment())
+	}
 	if err != nil {
 		return nil, "", fault.New(fault.Conflict, "The job as run %d had it no longer loads: %v", run.ID, err)
 	}

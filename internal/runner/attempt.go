@@ -64,13 +64,11 @@ func (r *Runner) execute(l *live, task int) {
 	r.attempts.Go(func() {
 		finish := a.try(ctx)
 		halt(nil)
-		// A failed commit is already reported, and the next start finds this attempt cut off.
-		_ = r.Do(context.Background(), func(s *Step) error {
+		r.post(func(s *Step) {
 			delete(l.halts, task)
 			s.apply(l, finish)
 			s.release(a.warehouse)
 			s.visit(l)
-			return nil
 		})
 	})
 }

@@ -197,9 +197,11 @@ func (r *Runner) Drain(ctx context.Context) error {
 // Close starts no more tasks, lets running ones finish until ctx ends, stops the rest, and leaves the queue stored.
 func (r *Runner) Close(ctx context.Context) error {
 	// This fails only when the runner is broken, and then it starts nothing anyway.
-	_ = r.Do(context.WithoutCancel(ctx), func(*Step) error { r.draining = true; return nil })
+	drain := func() { _ = r.Do(context.WithoutCancel(ctx), func(*Step) error { r.draining = true; return nil }) }
+	drain()
 	release := context.AfterFunc(ctx, func() { r.interrupt(errShutdown) })
 	r.attempts.Wait()
+	drain() // again, behind the ends that the attempts have posted
 	release()
 	r.interrupt(errShutdown)
 	close(r.quit)

@@ -119,9 +119,9 @@ func (s *Step) abandon(l *live, reason string) {
 
 // launch starts the ready tasks whose warehouses have a session to spare, and lines up for the others.
 func (s *Step) launch(l *live) {
-	fits := func(spec *job.Task) bool { return s.runner.warehouses[spec.Datasource].admits(l) }
+	hasRoom := func(datasource string) bool { return s.runner.warehouses[datasource].admits(l) }
 	for l.Run.Status == dag.Running {
-		task, ok := l.Ready(fits)
+		task, ok := l.Ready(hasRoom)
 		if !ok {
 			return
 		}

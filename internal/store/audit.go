@@ -2,7 +2,9 @@ package store
 
 import (
 	"iter"
+	"math"
 	"slices"
+	"sort"
 	"strings"
 	"time"
 
@@ -56,10 +58,11 @@ func (tx *Tx) AddAudit(entry AuditEntry) {
 	}
 }
 
-// AuditBefore yields the entries older than an id, newest first: all, or those in which name is a person, the job or the run.
-func (tx *Tx) AuditBefore(before uint64, name string) iter.Seq[AuditEntry] {
+// AuditBefore yields the entries older than an id, newest first, in which each name that is not empty is a person, the job or the run.
+func (tx *Tx) AuditBefore(before uint64, names ...string) iter.Seq[AuditEntry] {
+	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "" })
 	return func(yield func(AuditEntry) bool) {
-		if name == "" {
+		if len(names) == 0 {
 			for _, entry := range audit.Backward(tx, "", Key(before)) {
 				if !yield(entry) {
 					return
@@ -67,12 +70,32 @@ func (tx *Tx) AuditBefore(before uint64, name string) iter.Seq[AuditEntry] {
 			}
 			return
 		}
-		for _, id := range auditIndex.Backward(tx, auditPrefix(name), Key(before)) {
+		for id := tx.sharedAudit(before, names); id != 0; id = tx.sharedAudit(id, names) {
 			if entry, found := audit.Get(tx, Key(id)); found && !yield(entry) {
 				return
 			}
 		}
 	}
+}
+
+// sharedAudit finds the greatest id below before that the index has under every name, or 0. Each name skips what the last one lacks.
+func (tx *Tx) sharedAudit(before uint64, names []string) uint64 {
+	id := before - 1
+	for turn, agreeing := 0, 0; agreeing < len(names) && id != 0; turn, agreeing = turn+1, agreeing+1 {
+		if next, _ := auditIndex.Last(tx, auditPrefix(names[turn%len(names)]), Key(id+1)); next != id {
+			id, agreeing = next, 0
+		}
+	}
+	return id
+}
+
+// AuditFrom returns the id at which the entries from a moment on begin, or would.
+func (tx *Tx) AuditFrom(moment time.Time) uint64 {
+	newest, _ := audit.Last(tx, "", Key(math.MaxUint64))
+	return 1 + uint64(sort.Search(int(newest.ID), func(i int) bool {
+		entry, _ := audit.Get(tx, Key(uint64(i+1))) // one that was pruned counts as old
+		return !entry.At.Before(moment)
+	}))
 }
 
 func (tx *Tx) expiredAudit(cutoff time.Time) (removals []Removal) {

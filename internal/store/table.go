@@ -123,6 +123,14 @@ func (t Table[T]) Backward(tx *Tx, prefix, before string) iter.Seq2[string, T] {
 	})
 }
 
+// Last returns the first record that Backward would yield.
+func (t Table[T]) Last(tx *Tx, prefix, before string) (record T, found bool) {
+	for _, record := range t.Backward(tx, prefix, before) {
+		return record, true
+	}
+	return record, false
+}
+
 // DeleteAll removes the records whose keys have the prefix.
 func (t Table[T]) DeleteAll(tx *Tx, prefix string) {
 	var keys []string
@@ -168,6 +176,8 @@ func (t Table[T]) decode(tx *Tx, key string, data []byte) (record T) {
 func (t Table[T]) writable(tx *Tx) *bolt.Bucket {
 	tx.changed = true
 	bucket, err := tx.raw.CreateBucketIfNotExists(t.name)
-	tx.Fail(err)
+	if tx.Fail(err); bucket != nil {
+		bucket.FillPercent = 0.9 // keys mostly come in order, so a page that is split is not written again
+	}
 	return bucket
 }
