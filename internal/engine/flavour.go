@@ -42,7 +42,7 @@ type FileReader interface {
 	CSV(paths []string, layout CSVLayout, ask Ask) (string, error)
 	// JSON gives each document's text as _raw, and the value of each key as text, in c1, c2 and so on.
 	JSON(paths, keys []string) string
-	// JSONKeys gives each top-level key, and whether any of its values is a string.
+	// JSONKeys gives each top-level key, and whether all its values are strings or null.
 	JSONKeys(paths []string) string
 	// ParquetShapes gives _file and a text that is equal for files with the same columns, or is "" if each file must be read alone.
 	ParquetShapes(paths []string) string

@@ -8,9 +8,9 @@ import (
 )
 
 const (
-	cleanCSV  = "id,full_name,amount,day\n1,Ann Lee,1234.5,1995-03-04\n2,Bo,7.25,1995-03-15\n3,Cy,,\n"
-	cleanRows = "1|Ann Lee|1234.5|1995-03-04|NULL; 2|Bo|7.25|1995-03-15|NULL; 3|Cy|NULL|NULL|NULL"
-	csvRows   = "SELECT id, full_name, amount, day, _rescued_data FROM @bronze ORDER BY id"
+	cleanCSV  = "id,home_city,amount,day\n1,New York,1234.5,1995-03-04\n2,Rome,7.25,1995-03-15\n3,Oslo,,\n"
+	cleanRows = "1|New York|1234.5|1995-03-04|NULL; 2|Rome|7.25|1995-03-15|NULL; 3|Oslo|NULL|NULL|NULL"
+	csvRows   = "SELECT id, home_city, amount, day, _rescued_data FROM @bronze ORDER BY id"
 )
 
 func edited(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(cleanCSV) }
@@ -30,12 +30,12 @@ func TestFilesAsPeopleSaveThemLoadLikeACleanOne(t *testing.T) {
 		"decimal commas":        edited(",", ";", "1234.5", "1.234,50", "7.25", "7,25"),
 		"thousands":             edited("1234.5", `"1,234.50"`),
 		"Excel's hint":          "sep=;\n" + edited(",", ";"),
-		"header in other case":  edited("id,full_name,amount", " ID ,Full Name,AMOUNT"),
+		"header in other case":  edited("id,home_city,amount", " ID ,Home City,AMOUNT"),
 		"everything quoted":     `"` + strings.TrimSuffix(edited(",", `","`, "\n", "\"\n\""), `"`),
 		"empty rows":            "\n" + edited("\n2", "\n\n,,,\n  \n2") + ",,,\n\n",
 		"a title":               "Bookings, March\nExported 1995-04-01\n\n" + cleanCSV,
 		"a title in a sheet":    "Bookings,,,\n,,,\n" + cleanCSV,
-		"short rows":            edited("Cy,,", "Cy"),
+		"short rows":            edited("Oslo,,", "Oslo"),
 		"trailing separators":   edited("\n", ",,\n"),
 		"day first":             dated("04/03/1995", "15/03/1995"),
 		"month first":           dated("3/4/1995", "3/15/1995"),
@@ -67,13 +67,13 @@ func TestUnclearFilesFailNamingTheCause(t *testing.T) {
 		{edited(",", ";", "1234.5", "1.234", "7.25", "7"), "Set decimal_mark", "decimal_mark: comma", "1995-03-04|1234"},
 		{content: dated("14/03/1995", "03/15/1995"), message: "the day or the month first"},
 		{content: dated("04/03/95", "15/03/95"), message: "its years have two digits"},
-		{content: edited("id,full_name,amount,day\n", ""), message: "a.csv: line 1 holds numbers or dates, so the file seems to have no header"},
-		{content: edited("Bo", "Ren\xe9"), message: "a.csv, line 3: it is not UTF-8"},
+		{content: edited("id,home_city,amount,day\n", ""), message: "a.csv: line 1 holds numbers or dates, so the file seems to have no header"},
+		{content: edited("Rome", "Li\xe8ge"), message: "a.csv, line 3: it is not UTF-8"},
 		{content: "\xff\xfei\x00d\x00\n\x00", message: "not UTF-8"},
-		{content: edited("Bo", `"Bo`), message: "a.csv has a quote that is never closed"},
-		{content: edited("Bo", `"Bo" Li`), message: "a.csv, line 3: a quoted cell does not end"},
+		{content: edited("Rome", `"Rome`), message: "a.csv has a quote that is never closed"},
+		{content: edited("Rome", `"Rome" Sud`), message: "a.csv, line 3: a quoted cell does not end"},
 		{content: edited("04\n", "04\r\n"), message: "mixes kinds of line ending"},
-		{content: edited("Cy,,", "Cy"+strings.Repeat(",x", 20)), message: "line 4: the row has far more cells"},
+		{content: edited("Oslo,,", "Oslo"+strings.Repeat(",x", 20)), message: "line 4: the row has far more cells"},
 	} {
 		cases[c.message] = func(w *warehouse) {
 			w.save("a.csv", c.content)

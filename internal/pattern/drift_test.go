@@ -29,7 +29,7 @@ func TestDrift(t *testing.T) {
 			w.run(watch(w, "SELECT avg(n) AS mean FROM (SELECT 1 AS n) AS one WHERE n < 0", "3"), "mean=NULL mean has no value, and is usually 3, the median of 1 recent good run.")
 		},
 		"text is no figure, and is not shown": func(w *warehouse) {
-			if outcome := w.fails(watch(w, "SELECT 1 AS mean, 'Ann' AS who"), engine.SQLError, "who, is not a number"); summary(outcome) != "" {
+			if outcome := w.fails(watch(w, "SELECT 1 AS mean, 'Oslo' AS city"), engine.SQLError, "city, is not a number"); summary(outcome) != "" {
 				w.t.Error(summary(outcome))
 			}
 		},

@@ -56,7 +56,7 @@ func (in *ingestion) openJSON(paths []string) batch {
 	for i, row := range found {
 		keys = append(keys, row[0].Raw)
 		f := field{name: columnName(row[0].Raw, 0), value: fmt.Sprint("c", i+1), could: []*kindOf{integer, number, boolean}}
-		if row[1].Raw == "true" { // "12345" is text
+		if row[1].Raw == "true" { // always a string, so "12345" is text
 			f.could = []*kindOf{date, timestamp}
 		}
 		if same := slices.IndexFunc(b.fields, func(other field) bool { return other.name == f.name }); same >= 0 {

@@ -130,12 +130,19 @@ func holdsData(r record) bool {
 	return slices.ContainsFunc(r.cells, func(cell string) bool { return figure.MatchString(cell) && !year.MatchString(cell) })
 }
 
-// values returns a column's cells that say something.
-func (h head) values(column int) (values []string) {
+// values returns the cells of a column that hold a digit, or all that are filled when words clearly prevail.
+func (h head) values(column int) []string {
+	const clearLead = 20
+	var figures, words []string
 	for _, row := range h.rows {
-		if column < len(row) && !slices.Contains(blanks, strings.ToLower(row[column])) {
-			values = append(values, row[column])
+		if column < len(row) && strings.ContainsAny(row[column], "0123456789") {
+			figures = append(figures, row[column])
+		} else if column < len(row) && row[column] != "" {
+			words = append(words, row[column])
 		}
 	}
-	return values
+	if len(words) > len(figures)+clearLead {
+		return append(figures, words...)
+	}
+	return figures
 }

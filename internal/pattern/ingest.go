@@ -115,6 +115,9 @@ func (in *ingestion) insert(b batch, has columns) {
 	text := in.flavour.TextType()
 	for i, f := range b.fields {
 		target, _ := has.find(f.name)
+		if in.planning {
+			target = unknownColumns
+		}
 		value, lost := in.convert(f, target.kind)
 		alias := fmt.Sprint("_v", i+1)
 		into, typed, selected = append(into, target.sql), append(typed, value+" AS "+alias), append(selected, alias)

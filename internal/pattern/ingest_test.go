@@ -162,10 +162,10 @@ func TestIngestOnDuckDB(t *testing.T) {
 			w.want("SELECT x_drop_table_y, file_source_file, id_2, column_5, `größe` FROM @bronze WHERE id = 1", "a|b|c|d|e")
 		},
 		"a type fits every value of every file": func(w *warehouse) {
-			w.save("a.csv", "id,n,code,big,at\n"+strings.Repeat("1,1,1,1,1995-03-15\n", 3*headLines)+"2,1.5,007,99999999999999999999,N/A\n")
+			w.save("a.csv", "id,n,code,big,at,ok,size\n"+strings.Repeat("1,1,1,1,1995-03-15,TRUE,L\n", 3*headLines)+"2,1.5,007,99999999999999999999,N/A,false,42\n")
 			w.save("b.csv", "at,id\n1995-03-15T10:00:00+02:00,3\n")
 			w.run(w.ingesting("*.csv"), "")
-			w.want("SELECT column_type FROM (DESCRIBE @bronze) LIMIT 5", "BIGINT; DOUBLE; VARCHAR; VARCHAR; TIMESTAMP")
+			w.want("SELECT column_type FROM (DESCRIBE @bronze) LIMIT 7", "BIGINT; DOUBLE; VARCHAR; VARCHAR; TIMESTAMP; BOOLEAN; VARCHAR")
 			w.want("SELECT n, code, big, `at`, _rescued_data FROM @bronze WHERE id > 1 ORDER BY id",
 				`1.5|007|99999999999999999999|NULL|{"at":"N/A"}; NULL|NULL|NULL|1995-03-15T08:00:00Z|NULL`)
 		},

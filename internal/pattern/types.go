@@ -34,9 +34,6 @@ var (
 	// kinds has the narrower of two types first.
 	kinds = []*kindOf{integer, number, boolean, date, timestamp}
 
-	// blanks say nothing of a column's type. In a column that is not text they are rescued, like any misfit.
-	blanks = []string{"", "null", "none", "nan", "na", "n/a", "#n/a", "-"}
-
 	decimalType = regexp.MustCompile(`^(?i:decimal)\(\d+, ?(\d+)\)$`)
 	integerType = regexp.MustCompile(`^(?i:u?(tiny|small|big|huge)?int(eger)?)$`)
 )
@@ -102,69 +99,4 @@ func (in *ingestion) convert(f field, sqlType string) (value string, mayLose boo
 		accepts = kind.accepts
 	}
 	return in.cast(f, kind, accepts, sqlType), true
-}
-
-// newColumns gives each column that the target lacks the narrowest type that fits every value in every file, or else text.
-func (in *ingestion) newColumns(batches []batch, has columns) (added columns) {
-	could, seen := map[string][]*kindOf{}, map[string]bool{}
-	for _, b := range batches {
-		var untold []field
-		for _, f := range b.fields {
-			if _, known := has.find(f.name); known || in.planning {
-				continue
-			}
-			if _, met := added.find(f.name); !met {
-				added, could[f.name] = append(added, in.column(f.name, f.kind)), kinds
-			}
-			if f.could = common(f.could, could[f.name]); f.kind == "" {
-				untold = append(untold, f)
-			}
-		}
-		for name, found := range in.survey(b, untold) {
-			could[name], seen[name] = found, true
-		}
-	}
-	for i, c := range added {
-		if c.kind != "" {
-			continue
-		}
-		if added[i].kind = in.flavour.TextType(); seen[c.name] && len(could[c.name]) > 0 {
-			added[i].kind = could[c.name][0].sql
-		}
-	}
-	return added
-}
-
-// survey reads a whole batch, and returns the types that fit each field that has any value.
-func (in *ingestion) survey(b batch, fields []field) map[string][]*kindOf {
-	found := map[string][]*kindOf{}
-	var selected []string
-	for _, f := range fields {
-		says := fmt.Sprintf("lower(trim(%s)) NOT IN (%s)", f.value, list(each(blanks, in.dialect.Text)))
-		// Each value sets the bit of the first type that takes it.
-		rank := "CASE"
-		for i, kind := range f.could {
-			rank += fmt.Sprintf(" WHEN %s IS NOT NULL THEN %d", in.cast(f, kind, kind.shape, kind.sql), 1<<i)
-		}
-		selected = append(selected, fmt.Sprintf("bit_or(%s WHEN %s THEN %d END)", rank, says, 1<<len(kinds)))
-	}
-	if selected == nil {
-		return found
-	}
-	for i, met := range in.counts(b.from(), selected...) {
-		if f := fields[i]; met != 0 {
-			found[f.name] = slices.DeleteFunc(slices.Clone(f.could), func(kind *kindOf) bool { return met&^takenBy(kind, f.could) != 0 })
-		}
-	}
-	return found
-}
-
-// takenBy is the set of ranks whose values a type can hold.
-func takenBy(kind *kindOf, ranked []*kindOf) (set int64) {
-	for i, other := range ranked {
-		if other == kind || other == integer && kind == number || other == date && kind == timestamp {
-			set |= 1 << i
-		}
-	}
-	return set
 }

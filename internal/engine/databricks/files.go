@@ -68,7 +68,7 @@ func (f flavour) JSON(paths, keys []string) string {
 
 // JSONKeys also fails on a line that is not JSON, which from_json would take for NULL.
 func (f flavour) JSONKeys(paths []string) string {
-	return "SELECT key, bool_or(schema_of_variant(value) = 'STRING') FROM " + f.documents(paths) +
+	return "SELECT key, bool_and(schema_of_variant(value) IN ('STRING', 'VOID')) FROM " + f.documents(paths) +
 		", LATERAL variant_explode(parse_json(_raw)) WHERE key IS NOT NULL GROUP BY key ORDER BY key"
 }
 

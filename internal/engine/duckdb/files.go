@@ -93,7 +93,7 @@ func (f flavour) JSON(paths, keys []string) string {
 }
 
 func (f flavour) JSONKeys(paths []string) string {
-	return "SELECT key, bool_or(value ->> '$' = 'VARCHAR') FROM (SELECT DISTINCT json_structure(json) AS shape FROM " + f.documents(paths) +
+	return "SELECT key, bool_and((value ->> '$') IN ('VARCHAR', 'NULL')) FROM (SELECT DISTINCT json_structure(json) AS shape FROM " + f.documents(paths) +
 		"), json_each(shape) WHERE json_type(shape) = 'OBJECT' GROUP BY key ORDER BY min(id), key"
 }
 

@@ -1,0 +1,63 @@
+package pattern
+
+import (
+	"context"
+	"strings"
+	"testing"
+
+	"medallion-bot/internal/engine"
+	"medallion-bot/internal/engine/duckdb"
+	"medallion-bot/internal/engine/enginetest"
+	"medallion-bot/internal/job"
+	"medallion-bot/internal/sqltext"
+	"medallion-bot/jobs"
+)
+
+func bookings(t *testing.T) (*job.Job, engine.Settings) {
+	settings := &duckdb.Settings{DialectName: "databricks", Schemas: []string{"lakehouse.bronze", "lakehouse.silver", "lakehouse.gold"}}
+	j, err := job.NewLibrary(jobs.Files, "jobs", job.Environment{
+		Datasources: map[string]job.Datasource{"warehouse": {Dialect: settings.Dialect(), ReadsFiles: true}},
+	}).Find("bookings")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return j, settings
+}
+
+func TestTheBookingsSampleBuildsItsStar(t *testing.T) {
+	j, settings := bookings(t)
+	w := open(t, settings, "")
+	for range 2 {
+		for _, task := range j.Tasks {
+			s := enginetest.Connect(t, w.engine)
+			s.Do(each(task.Statements, func(statement *sqltext.Template) string { return statement.Source })...)
+			if _, err := Run(t.Context(), Work{Task: task, Settings: settings, BaseDir: "../../jobs"}, func(ctx context.Context, statement engine.Statement) (engine.Result, error) {
+				return s.Exec(ctx, statement)
+			}); err != nil {
+				t.Fatal(task.Name, err)
+			}
+		}
+		w.want("SELECT tier, count(*), sum(amount) FROM lakehouse.gold.fact_bookings JOIN lakehouse.gold.dim_passenger USING (passenger_key) GROUP BY tier ORDER BY tier",
+			"basic|6|754.90; gold|1|119.90; silver|2|265.15")
+		w.want("SELECT booking_id, _source_file, _rescued_data, _broken_rules FROM lakehouse.silver.bookings_quarantine ORDER BY 1",
+			`1005|landing/bookings/2026-03-01.csv|NULL|positive_amount; 1008|landing/bookings/2026-03-02.csv|{"amount":"unknown"}|positive_amount`)
+		w.want("SELECT home_city, is_current FROM lakehouse.silver.passengers WHERE passenger_id = 4 ORDER BY valid_from", "Barcelona|false; Girona|false")
+	}
+}
+
+func TestAPlanShowsEachTasksWrite(t *testing.T) {
+	j, settings := bookings(t)
+	for name, want := range map[string]string{
+		"bronze-bookings":   "INSERT INTO lakehouse.bronze.bookings ",
+		"bronze-passengers": "read_json_objects",
+		"silver-bookings":   "NOT coalesce((amount > 0), FALSE)",
+		"silver-passengers": "MERGE INTO lakehouse.silver.passengers AS t",
+		"watch-fares":       "AS mean_fare",
+	} {
+		for _, task := range j.Tasks {
+			if plan := strings.Join(Plan(Work{Task: task, Settings: settings}), "\n"); task.Name == name && !strings.Contains(plan, want) {
+				t.Errorf("the plan of %s lacks %q:\n%s", name, want, plan)
+			}
+		}
+	}
+}
