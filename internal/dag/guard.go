@@ -2,6 +2,7 @@ package dag
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"medallion-bot/internal/fault"
@@ -59,6 +60,7 @@ func addGates(j *job.Job, run *Run, history History) {
 	for i, spec := range slices.Backward(j.Tasks) {
 		builtOn[i] = run.Tasks[i].Status == Pending || anyOf(spec.Children, builtOn)
 	}
+	var added []string
 	const thisRun = ^uint64(0)
 	lastRan := make([]uint64, len(j.Tasks)) // the latest step at which the task, or one before it, ran
 	for i, spec := range j.Tasks {
@@ -76,13 +78,18 @@ func addGates(j *job.Job, run *Run, history History) {
 				wrote := t.From != 0 || mark.Wrote && same
 				t.include()
 				t.CheckOnly = wrote && len(spec.Writes) > 0 && spec.Type == job.SQLTask
-				run.Note(fmt.Sprintf("The gate %s has no current pass, so it runs first.", spec.Name))
+				added = append(added, spec.Name)
 			}
 		}
 		if t.Status == Pending && spec.Type != job.ConditionTask {
 			lastRan[i] = thisRun
 		}
 		lastRan[i] = max(lastRan[i], mark.Ended)
+	}
+	if len(added) == 1 {
+		run.Note(fmt.Sprintf("The gate %s has no current pass, so it runs first.", added[0]))
+	} else if len(added) > 1 {
+		run.Note(fmt.Sprintf("The gates %s have no current pass, so they run first.", List(added)))
 	}
 }
 
@@ -110,6 +117,7 @@ func (t *Task) include() {
 // lendOutputs takes an output from an earlier run only if the task is unchanged and was given the same values.
 func lendOutputs(j *job.Job, run *Run, history History) error {
 	byName := indexByName(run.Tasks)
+	lenders, lent := map[uint64]*Run{}, map[uint64][]string{} // by the earlier run, which is read once
 	for i, spec := range j.Tasks {
 		if run.Tasks[i].Status != Pending {
 			continue
@@ -120,16 +128,20 @@ func lendOutputs(j *job.Job, run *Run, history History) error {
 			if use.Field == "status" || !giver.LeftOut() || giver.From != 0 {
 				continue
 			}
-			var earlier *Run
-			if mark := history.Mark(use.Task); mark.Run != 0 && mark.Signature == Signature(j.Tasks[at], run) {
-				earlier = history.Completed(mark.Run)
+			mark := history.Mark(use.Task)
+			if lenders[mark.Run] == nil {
+				lenders[mark.Run] = history.Completed(mark.Run)
 			}
-			if earlier == nil {
+			earlier := lenders[mark.Run]
+			if earlier == nil || mark.Signature != Signature(j.Tasks[at], run) {
 				return missingOutput(spec, use.Task, use.Field)
 			}
 			giver.inherit(earlier, earlier.Task(use.Task))
-			run.Note(fmt.Sprintf("It uses the output that %s gave in run %d.", use.Task, earlier.ID))
+			lent[earlier.ID] = append(lent[earlier.ID], use.Task)
 		}
+	}
+	for _, id := range slices.Sorted(maps.Keys(lent)) {
+		run.Note(fmt.Sprintf("It uses the output that %s gave in run %d.", List(lent[id]), id))
 	}
 	return nil
 }

@@ -19,7 +19,7 @@ import (
 )
 
 // memoryCap is on all that the process maps for writing, of which the stacks of its threads take much and touch little.
-const memoryCap = 768 << 20
+const memoryCap = 512 << 20
 
 func cappedRig(t *testing.T) *rig {
 	t.Setenv("GOMAXPROCS", "2") // so that the number of threads does not follow the machine
@@ -27,12 +27,16 @@ func cappedRig(t *testing.T) *rig {
 		"daily": `  tasks: [{name: load, type: sql, datasource: warehouse, statements: ["SELECT DATE {{ run_date }}"]}]`,
 		"stuck": `  tasks: [{name: load, type: sql, datasource: warehouse, retry_count: 1, retry_delay_seconds: 3600, statements: ["SELECT error('not yet')"]}]`,
 	})
-	must(t, unix.Prlimit(r.server.PID(), unix.RLIMIT_DATA, &unix.Rlimit{Cur: memoryCap, Max: memoryCap}, nil))
+	r.capMemory()
 	t.Cleanup(func() {
 		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", r.server.PID()))
 		t.Logf("%s", regexp.MustCompile(`Vm(HWM|Data):.*`).FindAll(status, -1))
 	})
 	return r
+}
+
+func (r *rig) capMemory() {
+	must(r.t, unix.Prlimit(r.server.PID(), unix.RLIMIT_DATA, &unix.Rlimit{Cur: memoryCap, Max: memoryCap}, nil))
 }
 
 func (r *rig) refuses(t *testing.T, call botproc.Call, status int, saying string) {
@@ -68,7 +72,7 @@ func TestAJobFilePastALimitIsRefusedUnderAMemoryCap(t *testing.T) {
 		{name: "nesting", spec: "  tasks: " + strings.Repeat("[", 40) + strings.Repeat("]", 40), saying: "limit of 32 levels"},
 		{name: "endless-nesting", spec: "  tasks: " + strings.Repeat("[", 400_000), saying: "limit of 32 levels"},
 		{name: "documents", spec: strings.Repeat("---\na\n", 100_000), saying: "limit of 2000 documents"},
-		{name: "tasks", spec: "  tasks:\n" + numbered(40_000, "    - {name: t%[1]d, type: sql, datasource: warehouse, statements: [SELECT 1]}\n"), saying: "10000"},
+		{name: "tasks", spec: "  tasks:\n" + numbered(40_000, "    - {name: t%[1]d, type: sql, datasource: warehouse, statements: [SELECT 1]}\n"), saying: "40000 tasks, and the limit is 10000"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			path := filepath.Join(r.dir, "jobs", c.name+".yaml")
@@ -112,7 +116,12 @@ func TestAFullQueueRefusesMoreUnderAMemoryCap(t *testing.T) {
 		})
 	}
 	must(t, senders.Wait())
-	r.refuses(t, startOf("daily"), http.StatusTooManyRequests, "The queue is full: 20000 runs")
+	const full = "The queue is full: 20000 runs"
+	r.refuses(t, startOf("daily"), http.StatusTooManyRequests, full)
+	r.crash()
+	r.capMemory()
+	t.Logf("ready after %v with the queue full", r.server.Startup)
+	r.refuses(t, startOf("daily"), http.StatusTooManyRequests, full)
 
 	_, err := r.server.Do(t.Context(), botproc.Call{Method: "POST", Path: "/api/lakeflow/runs/2/cancel"})
 	must(t, err)
