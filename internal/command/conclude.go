@@ -30,11 +30,8 @@ func (p *parser) conclude(d draft) (Reading, bool) {
 			return Reading{}, false
 		}
 		p.vary(&d, newRun)
-	case d.Verb == Run && p.is(p.start+1, "of|for|on") && !unnamed && p.namesJobAt(p.start+2):
-		if p.is(p.start, "update|queue") { // "update on JOB"
-			return Reading{}, false
-		}
-		d.guessed = true // "run of JOB" may be a noun
+	case d.Verb == Run && p.is(p.start, "update|queue") && p.is(p.start+1, nounLinks) && p.namesJobAt(p.start+2): // "update on JOB"
+		return Reading{}, false
 	case d.Verb == Run && d.Run != "":
 		if !d.again || newRun {
 			return Reading{}, false
@@ -66,7 +63,7 @@ func (p *parser) conclude(d draft) (Reading, bool) {
 			return unclear(questionReply), true
 		}
 		// A whole command in backticks may be a quotation, or pasted from the help.
-		d.guessed = d.guessed || p.at(p.start).code || d.Run != "" && d.Job != ""
+		d.guessed = d.guessed || p.at(p.start).code || p.mayBeRemark() || d.Run != "" && d.Job != ""
 		if !p.isTyped() { // "load sales" beside a job called load-sales
 			other, end := p.jobAt(p.start)
 			d.guessed = d.guessed || end > p.start+1 && other != d.Job

@@ -228,7 +228,7 @@ func (p *parser) daysDetail(i int, d *draft) int {
 	if d.Verb != Backfill && !p.is(i-1, "for") && !p.is(end, "s") && (future || s.guessed && p.is(end-1, strings.ReplaceAll(dayNames, " ", "|")) && !p.is(start, "last")) {
 		return i
 	}
-	s.guessed = s.guessed || future
+	s.guessed = s.guessed || future || d.Job != "" && p.is(i-1, "but") // "but DAY" may leave it out
 	switch earlier := d.days; {
 	case earlier == nil || *earlier == s:
 	case earlier.isRange && earlier.to == "" && s.from == "":

@@ -66,26 +66,6 @@ func FromArgs(args []string, c Context) Reading {
 	return unclear("That is not a command. `help` lists them.")
 }
 
-// IsBare reports whether text, which did not address the bot, is wholly a command or an answer in one of its threads.
-func IsBare(text string, c Context) bool {
-	if len(text) > MaxBytes {
-		return false
-	}
-	p := newParser(lex(text), c)
-	switch reading := p.read(); reading.Kind {
-	case Yes:
-		return p.find(yeses) >= 0 // a passing "ok" confirms nothing
-	case No:
-		return true
-	case Understood:
-		remark := !reading.Command.Verb.Changes() && p.is(p.start, "i|we|it|its|that|this|the|they|there|good|looks|still") && !p.isQuestion()
-		remark = remark || reading.Guessed && len(p.message) == 1 && c.Question == nil // "same", "hold"
-		return p.start < len(p.message) && !p.asked && !remark && p.find(greetings) != 0
-	default:
-		return c.Question != nil && reading.Question != nil && !p.asked
-	}
-}
-
 func tooLong() Reading {
 	return Reject(fault.New(fault.Invalid, "That message is too long. A request may have %d bytes and %d words.", MaxBytes, maxWords))
 }

@@ -133,6 +133,28 @@ func TestWhatIsNoOrderIsTurnedDownWithoutAModel(t *testing.T) {
 		how expensive is it to run orders-daily? => not understood`)
 }
 
+func TestWhatMayBeTalkAboutAnOrderWaitsForAYes(t *testing.T) {
+	expect(t, sample(), `
+		do orders-daily use full mode => ~run orders-daily with mode = full
+		do the dim-customers job run => ~run dim-customers
+		do a full run of orders-daily => run orders-daily with mode = full
+		can you do dim-customers => run dim-customers
+		quick question: run dim-customers => ~run dim-customers
+		good run dim-customers => ~run dim-customers
+		good, run dim-customers => run dim-customers
+		hey - run dim-customers => run dim-customers
+		- [ ] run dim-customers => ~run dim-customers
+		(run dim-customers) => ~run dim-customers
+		fire in orders-daily => ~run orders-daily
+		resume of orders-daily => ~resume orders-daily
+		turn on orders-daily => resume orders-daily
+		run orders-daily but 2024-03-01 => ~run orders-daily with day = 2024-03-01
+		run orders-daily with market = <market> => ~run orders-daily with market = "<market>"
+		run orders-daily with market = ${MARKET} => ~run orders-daily with market = "${MARKET}"
+		run orders-daily with market = ... => ~run orders-daily…
+		run orders-daily with market = TBD => ~run orders-daily with market = "TBD"`)
+}
+
 func TestThreadGivesBareVerbsTheirRun(t *testing.T) {
 	c := sample()
 	c.Run, c.Last = "42", new(command.Parse("run orders-daily with day = 1995-03-15, market = EMEA", c).Command)
@@ -155,6 +177,13 @@ func TestThreadGivesBareVerbsTheirRun(t *testing.T) {
 		rerun orders-daily => ~rerun 42
 		rerun dim-customers => ~rerun dim-customers
 		rerun 7 => rerun 7
+		rerun failed again => ~rerun 42
+		reload failed => ~reload 42
+		rerun failed and skipped => rerun 42
+		rerun what failed => rerun 42
+		please retry failed => rerun 42
+		sorry, repeat that => ~rerun 42
+		same on 1995-04-01 => ~run orders-daily with day = 1995-04-01, market = EMEA
 		same for the 16th => ~run orders-daily with day = 1995-03-16, market = EMEA
 		same for 1995-04-01 => run orders-daily with day = 1995-04-01, market = EMEA
 		same but with market = APAC => run orders-daily with day = 1995-03-15, market = APAC
@@ -228,15 +257,20 @@ func TestYesAndNo(t *testing.T) {
 
 func TestIsBare(t *testing.T) {
 	c := sample()
-	c.Run = "42"
+	c.Run, c.Last = "42", &command.Command{Verb: command.Run, Job: "orders-daily"}
 	for text, want := range map[string]bool{
-		"rerun": true, "reload please": true, "why did it fail?": true, "yes": true, "run dim-customers": true,
+		"rerun": true, "reload please": true, "why did it fail?": true, "run dim-customers": true, "status": true, "why": true, "same for the 16th": true,
+		"yes": false, "nope": false, "done": false, "looking": false, "let me check": false, "did you check?": false,
+		"same for me": false, "rerun failed again": false, "good retry": false,
 		"": false, "ok": false, "hi": false, "thanks": false, "can you rerun it?": false, "I'll rerun it later": false, "@sam rerun": false,
 		"don't rerun": false, "that failed again": false, "good to know": false, "it is done": false, "I have a problem with that": false,
 	} {
 		if got := command.IsBare(text, c); got != want {
 			t.Errorf("IsBare(%q) = %v", text, got)
 		}
+	}
+	if c.Confirming = true; !command.IsBare("yes", c) || !command.IsBare("nope", c) {
+		t.Error("yes and no are answers while a command waits")
 	}
 }
 

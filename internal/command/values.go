@@ -195,7 +195,7 @@ func (p *parser) wordsAt(i int, parameter job.Parameter) (value, int) {
 		end++
 	}
 	text := p.text(i, end)
-	unresolved := isText && p.is(i, doubtfulValues)
+	unresolved := isText && (p.is(i, doubtfulValues) || isPlaceholder(text))
 	// In "EAST ONE" and "Buy Now" the last word has a meaning of its own, but is more likely part of the value.
 	cutShort := isText && p.at(end).kind == word && !p.is(end+1, "=|:") &&
 		(p.skip(end, jobNouns+","+runNouns+","+fillers[Run]) > end && !p.is(end, "only|just") || isCapital(p.at(end).text) && !p.isShouted())
@@ -229,6 +229,11 @@ func (p *parser) isShouted() bool {
 // mayBeProse reports whether a value with no = before it may be an ordinary word, as in "any region" or "region unchanged".
 func (p *parser) mayBeProse(i int, parameter job.Parameter) bool {
 	return isFreeText(parameter) && p.at(i).kind == word && strings.IndexFunc(p.at(i).text, unicode.IsLower) == 0
+}
+
+// isPlaceholder reports whether a value was left as a runbook writes it: <region>, ${REGION} or dots.
+func isPlaceholder(text string) bool {
+	return strings.IndexAny(text, "<$") == 0 || strings.Trim(text, ".…_") == ""
 }
 
 func isFreeText(parameter job.Parameter) bool {

@@ -93,6 +93,13 @@ const (
 		right? now, right|straight away, asap|immediately|quickly|manually|urgently, at once, real quick, as soon as possible, for me|us, bot|mate|buddy,
 		when|whenever|if you can|could|would, when|if you get|have a|the? chance|moment|minute|sec|second|time, if you dont mind, if possible, would|will|could|can you`
 
+	// These may be talk about an order, so it waits for a yes: a question with no mark, a note or list item, praise,
+	// a report ("rerun failed again"), or a verb that may be a noun ("resume of JOB").
+	doubtfulOpeners phrases = `question, (|[|{|-, good|great|nice|cool|perfect run|load|refresh|build|start|rerun|retry|restart|reload|backfill`
+	doubtfulOrders  phrases = `a|repeat, same thing? on|in`
+	news            phrases = `failed|failing|broken|stuck again?`
+	nounLinks               = `of|for|on|in`
+
 	links     phrases = `the|a|an|my|our|its|this|that|as|p|for|of|on|in|with|using|use|called|named|s|parameter|parameters|params|param|args|arguments`
 	jobNouns  phrases = `job|pipeline|workflow|dag|etl|flow|data|it|this|that|one|nightly, job =`
 	runNouns  phrases = `run|load|refresh|execution|batch|build`
@@ -126,7 +133,7 @@ const (
 		only|just? what is|s missing, only|just? the? days that are? missing, skip|skipping the? days? that? are? already? loaded|existing days|ones?`
 	eachDay phrases = `inclusive|inclusively|incl, both? days|ends? included, each|every day, all the? days|dates, all of, day by day, one day at a time`
 	// doubtfulValues are more often a value left out, or a date that a text parameter will not resolve.
-	doubtfulValues         = `today|yesterday|tomorrow|please|thanks|unless|if|when|and|with`
+	doubtfulValues         = `today|yesterday|tomorrow|please|thanks|unless|if|when|and|with|same|tbd|todo|whatever|value|xxx`
 	dayNouns       phrases = `the? day|date|partition of|is?, the? day|date set to, business|run|load date, as of, dated|against`
 	rangeStart     phrases = `from|between|since =|:?, start|starting|beginning|begin from|on|at|date|=|:? =|:?`
 	rangeEnd       phrases = `to|through|thru|until|till|til =|:?, up to|until|through and? including?, to and including, and? end|ending on|at|date|=|:? =|:?`

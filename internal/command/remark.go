@@ -1,0 +1,53 @@
+package command
+
+// IsBare reports whether text, which did not address the bot, is wholly a command or an answer in one of its threads.
+func IsBare(text string, c Context) bool {
+	if len(text) > MaxBytes {
+		return false
+	}
+	p := newParser(lex(text), c)
+	switch reading := p.read(); reading.Kind {
+	case Yes:
+		return c.Confirming && p.find(yeses) >= 0 // a passing "ok" confirms nothing
+	case No:
+		return c.Confirming || c.Question != nil
+	case Understood:
+		return p.start < len(p.message) && !p.asked && p.find(greetings) != 0 && !p.isSmallTalk(reading)
+	default:
+		return c.Question != nil && reading.Question != nil && !p.asked
+	}
+}
+
+// isSmallTalk reports whether words that the bot would answer, were they said to it, are more likely meant for a person.
+func (p *parser) isSmallTalk(r Reading) bool {
+	switch {
+	case p.Question != nil && r.Command.Verb == p.Question.Command.Verb:
+		return false
+	case r.Command.Verb.Changes():
+		echoes := r.Command.Verb == Reload && p.find(`same`) >= 0 && p.find(repeating) < 0 // "same for me"
+		return p.mayBeRemark() || echoes || r.Guessed && len(p.message) == 1
+	case p.isTyped():
+		return false
+	case p.find(`you`) > p.start && p.find(`thank you`) < 0:
+		return true
+	}
+	return !p.isQuestion() && (p.is(p.start, "i|we|it|its|that|this|the|they|there|good|looks|still|let") || len(p.message) == 1 && r.Command.Verb == Status)
+}
+
+// mayBeRemark reports whether words that read as an order may also be talk about one.
+func (p *parser) mayBeRemark() bool {
+	opener, report := p.find(doubtfulOpeners), p.find(news)
+	switch {
+	case opener >= 0 && opener < p.start && (opener == 0 || !p.isPause(opener)):
+		return true
+	case p.asked || p.is(p.start-1, "please"):
+		return false
+	case report > p.start && p.endsAt(p.skip(report, news)) && !p.is(report-1, "what|whatever|that|the|only|just|="):
+		return true
+	case p.is(p.start, "do"): // "do a full run" is an order, and "do JOB use full mode" a question
+		return p.namesJobAt(p.skip(p.start+1, `the|our|my`))
+	case p.skip(p.start, doubtfulOrders) > p.start:
+		return true
+	}
+	return p.is(p.start+1, nounLinks) && p.namesJobAt(p.start+2) && !p.is(p.start, "turn|switch|fill")
+}
