@@ -189,3 +189,66 @@ func TestTheAppHomeShowsJobsAndRunsAndActs(t *testing.T) {
 		w.drained()
 	})
 }
+
+func TestAFailureThatWasRepairedInWordsIsNotReloadedByItsButton(t *testing.T) {
+	overBoth(t, func(w *world) {
+		w.unattended(runOn("spoil", "1995-03-15"))
+		root := w.ask(lead, "run sales with day = 1995-03-15")
+		w.unattended(runOn("mend", ""))
+		failure := w.thread(root, 3)[1]
+		w.send(w.slack.Say(lead, data, root, "reload"))
+		w.shows(w.thread(root, 4)[1], "negative net revenue", "![Reload]", "reload 2 · by lead")
+
+		w.click(second, failure, "Reload")
+		w.shows(w.exactly(1, w.slack.Private(second))[0], "already repaired by run 4 (lead)")
+		w.runs("sales", 2)
+		w.drained()
+	})
+}
+
+func TestAYesThatMayAnswerAPersonDecidesNothing(t *testing.T) {
+	overBoth(t, func(w *world) {
+		root := w.ask(analyst, "run quick")
+		w.send(w.slack.Say(second, data, root, "<@"+lead+"> are you on call for the quokka team?"))
+		w.restart()
+		w.send(w.slack.Say(lead, data, root, "yes"))
+		w.send(w.slack.Say(lead, data, root, "no"))
+		w.shows(w.thread(root, 1)[0], "[Approve]")
+
+		w.send(w.slack.Say(lead, data, root, "approved"))
+		w.runs("quick", 1)
+		w.send(w.slack.Say(second, data, root, "yep"))
+		w.thread(root, 2)
+		w.notStored("quokka")
+	})
+}
+
+func TestATypedYesAnswersAQuestionThatBeganItsThread(t *testing.T) {
+	overBoth(t, func(w *world) {
+		w.send(w.slack.Slash(lead, data, "backfill sales from 1995-03-01 to 1995-03-02"))
+		root := w.roots(data, 1)[0].TS
+		w.send(w.slack.Say(lead, data, root, "yes"))
+		w.shows(w.thread(root, 1)[0], "🟩🟩")
+		w.shows(w.roots(data, 1)[0], "![Confirm]", "!Expires")
+	})
+}
+
+func TestALateYesIsToldSo(t *testing.T) {
+	inWorld(t, signedHTTP, func(w *world) {
+		root := w.ask(lead, "backfill sales from 1995-03-01 to 1995-03-02")
+		w.pass(time.Hour)
+		w.send(w.slack.Say(lead, data, root, "yes"))
+		w.shows(w.thread(root, 2)[1], "did nothing")
+	})
+}
+
+func TestWhatWaitsForAYesIsShownWholeOrRefused(t *testing.T) {
+	inWorld(t, signedHTTP, func(w *world) {
+		w.WriteJob("notes", jobFile("notes", "  tasks:\n"+task("all", "", "SELECT {{ params.note }}, {{ params.zone }}")))
+		ask := func(ampersands int) slackfake.Message {
+			return w.thread(w.ask(analyst, `run notes with zone = LAST, note = "`+strings.Repeat("&amp;", ampersands)+`"`), 1)[0]
+		}
+		w.shows(ask(950), "zone = LAST", "[Approve]", "!does not fit")
+		w.shows(ask(1000), "too long", "![Approve]")
+	})
+}

@@ -45,7 +45,14 @@ func threadOf(l mail.Letter) string { return cmp.Or(l.Place.Conversation(), l.Pl
 // accept stores the delivery, then acknowledges it, and only then has it understood.
 func (b *Bot) accept(ctx context.Context, got delivery, acknowledge func()) error {
 	l := got.letter
-	if l == nil || got.unaddressed && !b.d.Addressed(l.Place.Conversation(), plainText(l.Text, "")) {
+	if got.unaddressed {
+		if bare, err := b.d.Addressed(ctx, l.Place.Conversation(), plainText(l.Text, "")); err != nil {
+			return err
+		} else if !bare {
+			l = nil
+		}
+	}
+	if l == nil {
 		acknowledge()
 		if got.visitor != "" {
 			b.visit(got.visitor)

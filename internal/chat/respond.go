@@ -21,8 +21,12 @@ const privateWithin = 2 * time.Minute
 
 // respond returns what the outbox is to deliver for a reply. A private reply and a form go at once instead.
 func (b *Bot) respond(ctx context.Context, l mail.Letter, caller dispatch.Caller, reply report.Reply) (notices []mail.Notice) {
-	if edit := b.spentButtons(l, caller, reply); edit != nil {
-		notices = append(notices, mail.Notice{Place: l.Place, Edit: edit})
+	pressed := b.spentButtons(l, caller, reply)
+	if pressed != nil {
+		notices = append(notices, mail.Notice{Place: l.Place, Edit: pressed})
+	}
+	if failure := b.repairedFailure(caller, reply); failure != nil && (pressed == nil || pressed.Of.TS != failure.Of.TS) {
+		notices = append(notices, mail.Notice{Place: l.Place, Edit: failure})
 	}
 	secondPress := reply.FirstBy != "" && (l.Kind == mail.Button || l.Kind == mail.HomeButton)
 	if hasOwnMessage(reply) && !secondPress || b.openForm(ctx, l, reply) {
@@ -107,7 +111,7 @@ func (b *Bot) spentButtons(l mail.Letter, caller dispatch.Caller, reply report.R
 			note = "Go-ahead given by " + who
 		}
 	case reply.Outcome == report.Started && l.Command != nil:
-		note = l.Command.String() + " · by " + who
+		note = doneBy(l.Command, who)
 	default:
 		return nil
 	}
@@ -116,6 +120,20 @@ func (b *Bot) spentButtons(l mail.Letter, caller dispatch.Caller, reply report.R
 	}
 	return &mail.Edit{Of: edit.Of, Message: layout.Noted(edit.Message, note)}
 }
+
+// repairedFailure is the edit, if any, that removes the buttons of the failure which this reply has taken up, however it was asked.
+func (b *Bot) repairedFailure(caller dispatch.Caller, reply report.Reply) *mail.Edit {
+	if !hasOwnMessage(reply) || reply.Command.Run == "" || reply.FirstBy != "" {
+		return nil
+	}
+	edit := b.outbox.TakePrompt(reply.Command.Run)
+	if edit != nil {
+		edit.Message = layout.Noted(edit.Message, doneBy(reply.Command, caller.Name))
+	}
+	return edit
+}
+
+func doneBy(c *command.Command, who string) string { return c.String() + " · by " + who }
 
 // openForm reports whether the asker now has a form for what is missing. It can only follow their act within seconds.
 func (b *Bot) openForm(ctx context.Context, l mail.Letter, reply report.Reply) bool {

@@ -9,6 +9,9 @@ import (
 	"medallion-bot/internal/sqltext"
 )
 
+// MaxShown is the bytes of a typed form that one Slack message can always show whole, however much escaping it needs.
+const MaxShown = 1000
+
 // String is the typed form. Parse reads it back to the same command, except that true, false and NULL come back as text.
 func (c Command) String() string {
 	parts := []string{string(c.Verb)}

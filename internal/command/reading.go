@@ -22,6 +22,7 @@ type Context struct {
 	Last       *Command  // the command that made it, for "same for the 16th"
 	Question   *Question // what the bot last asked in the thread
 	Confirming bool      // a command waits for a yes, so "cancel" means no and "run it" means yes
+	Talked     bool      // people have spoken to each other since, so a bare yes or no may answer one of them
 }
 
 // Question is an incomplete command, and what the bot asked for to complete it. It is stored between messages.

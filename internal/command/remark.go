@@ -8,15 +8,17 @@ func IsBare(text string, c Context) bool {
 	p := newParser(lex(text), c)
 	switch reading := p.read(); reading.Kind {
 	case Yes:
-		return c.Confirming && p.find(yeses) >= 0 // a passing "ok" confirms nothing
+		return p.mayDecide() && p.find(yeses) >= 0 // a passing "ok" confirms nothing
 	case No:
-		return c.Confirming || c.Question != nil
+		return p.mayDecide() || !c.Confirming && c.Question != nil
 	case Understood:
 		return p.start < len(p.message) && !p.asked && p.find(greetings) != 0 && !p.isSmallTalk(reading)
 	default:
 		return c.Question != nil && reading.Question != nil && !p.asked
 	}
 }
+
+func (p *parser) mayDecide() bool { return p.Confirming && (!p.Talked || p.find(decisions) >= 0) }
 
 // isSmallTalk reports whether words that the bot would answer, were they said to it, are more likely meant for a person.
 func (p *parser) isSmallTalk(r Reading) bool {

@@ -107,7 +107,8 @@ const (
 
 	yeses     phrases = `yes|y|yep|yeah|yup|yea|confirm|confirmed|proceed|approve|approved|affirmative|correct, go ahead, go for it, do it, please do, lets go|do it?, that is|s right|correct|it, ship it`
 	mildYeses phrases = `ok|okay|k|sure|go|alright|fine|right|absolutely|exactly|lgtm, sounds|looks good, of course, that one`
-	noes      phrases = `no|n|nope|nah|nevermind|nvm|decline|negative, never mind, forget about? it|that, dont|not now|yet?, do not, dont do|run? it|that, leave|skip|drop it|that, scratch that, no way`
+	decisions phrases = `confirm|approve|approved|decline|declined`
+	noes      phrases = `no|n|nope|nah|nevermind|nvm|decline|declined|negative, never mind, forget about? it|that, dont|not now|yet?, do not, dont do|run? it|that, leave|skip|drop it|that, scratch that, no way`
 )
 
 // fillers are the words that an order's verb may have among its details.

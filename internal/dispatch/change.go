@@ -9,6 +9,7 @@ import (
 	"medallion-bot/internal/command"
 	"medallion-bot/internal/config"
 	"medallion-bot/internal/dag"
+	"medallion-bot/internal/fault"
 	"medallion-bot/internal/job"
 	"medallion-bot/internal/mail"
 	"medallion-bot/internal/report"
@@ -107,6 +108,8 @@ func (d *Dispatcher) carryOut(s *runner.Step, x *exchange, o *order) (reply repo
 	switch {
 	case o.perform == nil:
 		reply.Outcome = report.Answered
+	case x.waits(o) && x.Via == ViaSlack && len(x.command.String()) > command.MaxShown:
+		return reply, "", fault.New(fault.Invalid, "That command needs a yes, and is too long to show whole: over %d bytes. Nothing was done.", command.MaxShown)
 	case x.waits(o):
 		reply.Outcome, reply.Text, reply.Pending = report.Confirm, x.asking(o), d.propose(s, x, o)
 	default:

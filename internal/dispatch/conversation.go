@@ -63,7 +63,7 @@ func (x *exchange) converse(s *runner.Step, reply report.Reply, subject string) 
 		})
 	}
 	if reply.Outcome == report.Confirm {
-		thread.Proposals = append(thread.Proposals, reply.Pending.ID)
+		await(&thread, reply.Pending.ID)
 	}
 	// A passing question about another run does not change which run the thread's "rerun" means.
 	if subject != "" && (reply.Outcome == report.Started || thread.Subject == "" || x.Via != ViaSlack) {
@@ -72,6 +72,12 @@ func (x *exchange) converse(s *runner.Step, reply report.Reply, subject string) 
 	if thread.Subject != "" || thread.Question != nil || len(thread.Proposals) > 0 || store.Conversations.Has(s.Tx, x.Conversation) {
 		thread.At = s.Now
 		store.Conversations.Put(s.Tx, x.Conversation, thread)
+	}
+}
+
+func await(thread *store.Conversation, pendingID string) {
+	if !slices.Contains(thread.Proposals, pendingID) {
+		thread.Proposals, thread.Talked = append(thread.Proposals, pendingID), false
 	}
 }
 
@@ -94,9 +100,18 @@ func turnTo(tx *store.Tx, thread *store.Conversation, subject string) {
 
 // Bind makes a conversation be about a run or back-fill, for a thread that the bot itself began.
 func (d *Dispatcher) Bind(ctx context.Context, conversation, subject string) error {
+	return d.amend(ctx, conversation, func(tx *store.Tx, thread *store.Conversation) { turnTo(tx, thread, subject) })
+}
+
+// BindPending lets a typed yes or no decide a pending command, in a thread that the bot began by asking about it.
+func (d *Dispatcher) BindPending(ctx context.Context, conversation, pendingID string) error {
+	return d.amend(ctx, conversation, func(_ *store.Tx, thread *store.Conversation) { await(thread, pendingID) })
+}
+
+func (d *Dispatcher) amend(ctx context.Context, conversation string, change func(*store.Tx, *store.Conversation)) error {
 	return d.runner.Do(ctx, func(s *runner.Step) error {
 		thread := openThread(s.Tx, conversation)
-		turnTo(s.Tx, &thread, subject)
+		change(s.Tx, &thread)
 		thread.At = s.Now
 		store.Conversations.Put(s.Tx, conversation, thread)
 		return nil
@@ -104,11 +119,21 @@ func (d *Dispatcher) Bind(ctx context.Context, conversation, subject string) err
 }
 
 // Addressed reports whether text, which did not mention the bot, is a bare command or answer in one of its conversations.
-// It stores nothing.
-func (d *Dispatcher) Addressed(conversation, text string) bool {
-	var thread store.Conversation
-	if err := d.view(func(tx *store.Tx) error { thread = openThread(tx, conversation); return nil }); err != nil || thread.At.IsZero() {
-		return false
+// Of other talk it keeps only that there was some, and only while a command waits for a yes.
+func (d *Dispatcher) Addressed(ctx context.Context, conversation, text string) (bool, error) {
+	var stored, thread store.Conversation
+	if err := d.view(func(tx *store.Tx) error {
+		stored, _ = store.Conversations.Get(tx, conversation)
+		thread = openThread(tx, conversation)
+		return nil
+	}); err != nil || thread.At.IsZero() {
+		return false, err
 	}
-	return command.IsBare(text, d.readingContext(thread, Caller{Name: thread.AskedOf}))
+	within := d.readingContext(thread, Caller{Name: thread.AskedOf})
+	// A yes that comes too late still gets an answer.
+	within.Confirming, within.Talked = len(stored.Proposals) > 0, thread.Talked
+	if bare := command.IsBare(text, within); bare || !within.Confirming || thread.Talked {
+		return bare, nil
+	}
+	return false, d.amend(ctx, conversation, func(_ *store.Tx, thread *store.Conversation) { thread.Talked = true })
 }

@@ -141,11 +141,12 @@ func (d *Dispatcher) prepareRepair(x *exchange) (checker, error) {
 		if target.backfill != nil {
 			return repairBackfill(tx, j, target.backfill, reload, false)
 		}
-		return repairRun(tx, j, target.run, reload)
+		return repairRun(tx, j, target.run, reload, x.Via == ViaSlack && x.Command != nil && x.approving == nil)
 	}, err
 }
 
-func repairRun(tx *store.Tx, j *job.Job, asked *dag.Run, reload bool) (*order, error) {
+// repairRun does not let a button, which may have stood for days, reload what someone has repaired since.
+func repairRun(tx *store.Tx, j *job.Job, asked *dag.Run, reload, byButton bool) (*order, error) {
 	// Whatever took the run up since is what now stands, so going back to the first would repeat completed tasks.
 	latest := asked
 	for next := asked; next != nil; next = tx.Header(next.RerunAs) {
@@ -156,6 +157,8 @@ func repairRun(tx *store.Tx, j *job.Job, asked *dag.Run, reload bool) (*order, e
 		return nil, fault.New(fault.Conflict, "Run %d is still %s. Wait for it, or cancel it first.", asked.ID, asked.Status)
 	case !latest.Status.Ended():
 		return nil, fault.New(fault.Conflict, "%s already took run %d up again, as run %d, which is %s.", latest.Trigger.By, asked.ID, latest.ID, latest.Status)
+	case latest.Status == dag.Completed && latest != asked && (byButton || !reload):
+		return nil, fault.New(fault.Conflict, "Run %d was already repaired by run %d (%s). `reload %[2]d` runs every task again.", asked.ID, latest.ID, latest.Trigger.By)
 	}
 	if b, found := store.Backfills.Get(tx, store.Key(latest.Backfill)); found && b.Current == latest.ID && latest.Status != dag.Completed {
 		closing := latest.Selection.Stage == dag.Closing // it loads no day, so only all of them can be reloaded
@@ -174,10 +177,8 @@ func repairRun(tx *store.Tx, j *job.Job, asked *dag.Run, reload bool) (*order, e
 		return startOrder(tx, j, run, fmt.Sprintf("It does every task of run %d again.", asked.ID))
 	}
 	switch {
-	case latest.Status == dag.Completed && latest == asked:
-		return nil, fault.New(fault.Conflict, "Run %d completed, so nothing is left to re-run. `reload %[1]d` runs every task again.", asked.ID)
 	case latest.Status == dag.Completed:
-		return nil, fault.New(fault.Conflict, "Run %d was already repaired by run %d. `reload %[2]d` runs every task again.", asked.ID, latest.ID)
+		return nil, fault.New(fault.Conflict, "Run %d completed, so nothing is left to re-run. `reload %[1]d` runs every task again.", asked.ID)
 	case latest.Selection.Count(j) == 0:
 		return nil, fault.New(fault.Conflict, "The tasks of run %d are no longer in %s.", asked.ID, j.Name)
 	}

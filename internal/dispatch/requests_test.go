@@ -108,14 +108,19 @@ func TestAThreadIsAConversation(t *testing.T) {
 		t.Helper()
 		return b.handle(dispatch.Request{Caller: leadInSlack, Text: text, Conversation: "c"}, want)
 	}
-	equal(t, b.Dispatcher.Addressed("c", "status"), false)
+	addressed := func(text string) bool {
+		bare, err := b.Dispatcher.Addressed(t.Context(), "c", text)
+		equal(t, err, nil)
+		return bare
+	}
+	equal(t, addressed("status"), false)
 	say("run daily", report.Clarify)
 	b.handle(dispatch.Request{Caller: deputy, Text: "1995-01-01", Conversation: "c"}, report.Clarify)
 	say("03/04/1995", report.Clarify)
 	b.Restart()
 	b.wait(say("1995-03-15", report.Started).Run.ID)
-	equal(t, b.Dispatcher.Addressed("c", "status"), true)
-	equal(t, b.Dispatcher.Addressed("c", "lunch, anyone?"), false)
+	equal(t, addressed("status"), true)
+	equal(t, addressed("lunch, anyone?"), false)
 	equal(t, say("status", report.Answered).Run.ID, "1")
 	equal(t, say("same for the 16th", report.Confirm).Command.Parameters["day"].Raw, "1995-03-16")
 	b.wait(say("yes", report.Started).Run.ID)

@@ -48,6 +48,7 @@ type Conversation struct {
 	AskedOf   string            `json:"asked_of,omitempty"`
 	AskedAt   time.Time         `json:"asked_at,omitzero"`
 	Proposals []string          `json:"proposals,omitempty"` // those that a typed yes may mean
+	Talked    bool              `json:"talked,omitempty"`    // people have spoken to each other since the last of them
 }
 
 // Schedule is the state of a job's schedule triggers.

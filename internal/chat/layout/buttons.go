@@ -16,6 +16,7 @@ const (
 	maxButtonValue = 2000
 	maxButtonText  = 75
 	maxButtons     = 3000 // bytes of values in one message
+	expiryBlock    = "expiry"
 )
 
 // Press is what a button carries: a command, or the answer to a pending one.
@@ -89,7 +90,7 @@ func (p *page) decision(pending *report.Pending) {
 		yes, no = "Approve", "Decline"
 	}
 	p.buttons(button(yes, Press{Pending: pending.ID, Yes: true}).WithStyle(slack.StylePrimary), button(no, Press{Pending: pending.ID}))
-	p.footnote("Expires " + report.Moment(pending.ExpiresAt))
+	p.foot = append(p.foot, encode(slack.NewContextBlock(expiryBlock, markup("Expires "+report.Moment(pending.ExpiresAt)))))
 }
 
 // Spent is a message of the bot's without the buttons that change something. Those that only ask stay.
@@ -97,6 +98,12 @@ func Spent(m mail.Message) mail.Message {
 	spent := mail.Message{Text: m.Text}
 	for _, raw := range m.Blocks {
 		var row slack.ActionBlock
+		var block struct {
+			ID string `json:"block_id"`
+		}
+		if json.Unmarshal(raw, &block) == nil && block.ID == expiryBlock {
+			continue
+		}
 		if json.Unmarshal(raw, &row) == nil && row.Type == slack.MBTAction && row.Elements != nil {
 			row.Elements.ElementSet = slices.DeleteFunc(row.Elements.ElementSet, changes)
 			if len(row.Elements.ElementSet) == 0 {

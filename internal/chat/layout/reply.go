@@ -3,6 +3,7 @@ package layout
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -20,7 +21,7 @@ const listRoom = 8000
 // Reply lays out the answer to a request.
 func Reply(r report.Reply, now time.Time) mail.Message {
 	var p page
-	p.section(speech(r.Text, maxSection))
+	p.opening(r)
 	actions, base := r.Actions, Press{}
 	switch {
 	case r.Outcome == report.Started:
@@ -49,9 +50,6 @@ func Reply(r report.Reply, now time.Time) mail.Message {
 
 	switch {
 	case r.Pending != nil && r.Outcome == report.Confirm:
-		if r.Command != nil && !strings.Contains(clip(r.Text, maxSection), r.Command.String()) {
-			p.section(listing(r.Command.String(), maxSection))
-		}
 		p.decision(r.Pending)
 	case len(r.Missing) > 0 && r.Command != nil:
 		p.buttons(button("Fill in…", Press{Command: r.Command, Incomplete: true}).WithStyle(slack.StylePrimary))
@@ -59,6 +57,18 @@ func Reply(r report.Reply, now time.Time) mail.Message {
 		p.actions(actions, base)
 	}
 	return p.message(cmp.Or(escape(r.Text, maxFallback), string(r.Outcome)))
+}
+
+// opening shows all of a command that waits for a yes, and first, since the end of a message may be cut.
+func (p *page) opening(r report.Reply) {
+	if r.Outcome != report.Confirm || r.Command == nil || strings.Contains(clip(r.Text, maxSection), r.Command.String()) {
+		p.section(speech(r.Text, maxSection))
+		return
+	}
+	p.section(speech(strings.Replace(r.Text, "`"+r.Command.String()+"`", "the command below", 1), maxSentence))
+	for part := range slices.Chunk([]rune(r.Command.String()), maxSection/weight('&')-1) {
+		p.section(listing(string(part), maxSection))
+	}
 }
 
 func (p *page) explanation(r *report.Run) {
@@ -102,10 +112,14 @@ func auditLine(e report.AuditEntry) string {
 	}
 	result := dotted(string(e.Outcome), e.Reason)
 	if e.Run != "" {
-		result = dotted(result, strings.TrimSpace("run "+e.Run+" "+string(e.RunStatus)))
+		kind := "run "
+		if strings.HasPrefix(e.Run, "b") {
+			kind = "back-fill "
+		}
+		result = dotted(result, strings.TrimSpace(kind+e.Run+" "+string(e.RunStatus)))
 	}
 	who := report.Trigger{Type: e.Via, By: e.By, ApprovedBy: e.ApprovedBy}
-	return dotted(report.Moment(e.At), prose(who.String(), 200), code(cmp.Or(asked, "-"), 200), prose(oneLine(result), 300))
+	return dotted(report.Moment(e.At), prose(who.String(), 200), code(cmp.Or(asked, "-"), 200), speech(oneLine(result), 300))
 }
 
 func (p *page) plan(plan *report.Plan, withSQL bool) {

@@ -62,7 +62,11 @@ func runName(r *report.Run) string {
 }
 
 func runTitle(r *report.Run) string {
-	return icon(r.Status) + " " + dotted(runName(r), prose(r.Summary, maxSentence))
+	mark := icon(r.Status)
+	if r.Empty {
+		mark = "⚠️"
+	}
+	return mark + " " + dotted(runName(r), prose(r.Summary, maxSentence))
 }
 
 func runOrigin(r *report.Run) string {

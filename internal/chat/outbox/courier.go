@@ -74,7 +74,10 @@ func (c *courier) reply(ctx context.Context) error {
 		return err
 	}
 	if reply.Pending != "" {
-		c.rememberPrompt(reply.Pending, mail.Edit{Of: posted, Message: layout.Spent(reply.Message)})
+		c.rememberPrompt(reply.Pending, posted, reply.Message)
+		if posted.Thread == "" {
+			c.noteBinding(ctx, c.d.BindPending(ctx, posted.Under().Conversation(), reply.Pending))
+		}
 	}
 	if reply.Picture != "" {
 		return c.sharePicture(ctx, c.read(ctx, reply.Picture).run, posted.Under())
@@ -93,8 +96,12 @@ func (c *courier) read(ctx context.Context, id string) (s subject) {
 
 // bind lets a bare "rerun" in a thread that the bot began mean the notice's subject.
 func (c *courier) bind(ctx context.Context, posted mail.Posted) {
-	if err := c.d.Bind(ctx, posted.Under().Conversation(), c.notice.Subject); err != nil && ctx.Err() == nil {
-		c.log.Warn("a thread could not be tied to its run", "run", c.notice.Subject, "error", err)
+	c.noteBinding(ctx, c.d.Bind(ctx, posted.Under().Conversation(), c.notice.Subject))
+}
+
+func (c *courier) noteBinding(ctx context.Context, err error) {
+	if err != nil && ctx.Err() == nil {
+		c.log.Warn("a thread could not be tied to what it is about", "channel", c.notice.Place.Channel, "run", c.notice.Subject, "error", err)
 	}
 }
 
@@ -118,22 +125,23 @@ func (c *courier) replace(ctx context.Context, edit mail.Edit) error {
 	return ctx.Err()
 }
 
-func (o *Outbox) rememberPrompt(pending string, spent mail.Edit) {
+// rememberPrompt notes a message whose buttons a typed answer can use up: by its pending command, or by the run that failed.
+func (o *Outbox) rememberPrompt(id string, posted mail.Posted, m mail.Message) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.prompts[pending] = spent
-	time.AfterFunc(promptLife, func() { o.TakePrompt(pending) })
+	o.prompts[id] = mail.Edit{Of: posted, Message: layout.Spent(m)}
+	time.AfterFunc(promptLife, func() { o.TakePrompt(id) })
 }
 
-// TakePrompt returns the message that asked about a pending command, without its buttons.
-// It is nil after a restart; those buttons go when they are next pressed.
-func (o *Outbox) TakePrompt(pending string) *mail.Edit {
+// TakePrompt returns the message that asked about a pending command or told of a run's failure, without its buttons.
+// It is nil after a restart; those buttons then stay, and do nothing twice.
+func (o *Outbox) TakePrompt(id string) *mail.Edit {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	spent, known := o.prompts[pending]
+	spent, known := o.prompts[id]
 	if !known {
 		return nil
 	}
-	delete(o.prompts, pending)
+	delete(o.prompts, id)
 	return &spent
 }

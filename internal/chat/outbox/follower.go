@@ -84,6 +84,7 @@ func (f *follower) follow(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	f.rememberPrompt(f.notice.Subject, posted, last)
 	return f.shareFailure(ctx, failure.Run, posted.Under())
 }
 

@@ -53,10 +53,12 @@ func (c *courier) tellFailure(ctx context.Context, incident mail.Incident, s sub
 	if failure.Again = incident.Posted != nil && c.notice.News.Event == mail.Repeated; !failure.Again {
 		failure.Mention, incident.Posted = incident.Notify.Mention, nil
 	}
-	posted, err := c.postNews(ctx, incident, failure.Message())
+	message := failure.Message()
+	posted, err := c.postNews(ctx, incident, message)
 	if err != nil {
 		return err
 	}
+	c.rememberPrompt(s.id, posted, message)
 	if posted.Thread == "" {
 		c.record(func(b *mail.Batch) {
 			if known := c.incidents.find(incident.ID); known != nil {

@@ -47,7 +47,7 @@ type Outbox struct {
 	ended     []string                 // subjects, in the order they ended
 	unsaved   mail.Batch
 	incidents incidents
-	prompts   map[string]mail.Edit // confirmations that still have buttons, by pending id
+	prompts   map[string]mail.Edit // confirmations and failures that still have buttons
 }
 
 // New sends nothing.
