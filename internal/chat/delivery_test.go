@@ -214,3 +214,18 @@ func TestASlowRunSaysSoWhileItRuns(t *testing.T) {
 		w.shows(w.thread(root, 1)[0], "slower")
 	})
 }
+
+func TestAGroupsRequestsDoNotOutrunSlacksListingOfIt(t *testing.T) {
+	inWorld(t, signedHTTP, func(w *world) {
+		for range 30 {
+			w.deliver(w.slack.Mention(member, data, "", "run quick"))
+			w.pass(time.Second)
+		}
+		w.runs("quick", 30)
+
+		w.pass(time.Minute)
+		w.ask(member, "jobs")
+		w.slack.SetGroup(onCall)
+		w.shows(w.thread(w.ask(member, "run quick"), 1)[0], "access")
+	})
+}

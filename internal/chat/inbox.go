@@ -7,6 +7,7 @@ import (
 	"runtime/debug"
 	"time"
 
+	"medallion-bot/internal/chat/markup"
 	"medallion-bot/internal/chat/people"
 	"medallion-bot/internal/config"
 	"medallion-bot/internal/dispatch"
@@ -109,7 +110,7 @@ func (b *Bot) ask(ctx context.Context, l mail.Letter, caller dispatch.Caller) (r
 		if self := b.api.KnownSelf(); self != nil {
 			botUser = self.UserID
 		}
-		request.Text = cmp.Or(plainText(l.Text, botUser), "help")
+		request.Text = cmp.Or(markup.Undo(l.Text, botUser), "help")
 	case l.Target != "" && caller.Role == config.Admin:
 		request.Key = "slack:button:" + l.Target
 	case l.Target != "":

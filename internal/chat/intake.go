@@ -11,6 +11,7 @@ import (
 	"github.com/slack-go/slack"
 
 	"medallion-bot/internal/chat/layout"
+	"medallion-bot/internal/chat/markup"
 	"medallion-bot/internal/chat/slackapi"
 	"medallion-bot/internal/mail"
 )
@@ -46,7 +47,7 @@ func threadOf(l mail.Letter) string { return cmp.Or(l.Place.Conversation(), l.Pl
 func (b *Bot) accept(ctx context.Context, got delivery, acknowledge func()) error {
 	l := got.letter
 	if got.unaddressed {
-		if bare, err := b.d.Addressed(ctx, l.Place.Conversation(), plainText(l.Text, "")); err != nil {
+		if bare, err := b.d.Addressed(ctx, l.Place.Conversation(), markup.Undo(l.Text, "")); err != nil {
 			return err
 		} else if !bare {
 			l = nil

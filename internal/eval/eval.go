@@ -6,8 +6,10 @@ import (
 	"io"
 	"maps"
 	"reflect"
+	"slices"
 	"strings"
 
+	"medallion-bot/internal/chat/markup"
 	"medallion-bot/internal/command"
 	"medallion-bot/internal/sqltext"
 )
@@ -42,7 +44,8 @@ type Miss struct {
 	Expected *command.Command `json:"expected,omitempty"` // nil for never_starts
 }
 
-// Score reads the whole file, then asks each request. The outcome is that of a dry run: started, answered, confirm, clarify or refused.
+// Score reads the whole file, then asks each request, with Slack's markup undone.
+// The outcome is that of a dry run: started, answered, confirm, clarify or refused.
 func Score(r io.Reader, ask func(text string) (outcome string, cmd *command.Command, err error)) (Report, error) {
 	requests, err := read(r)
 	if err != nil {
@@ -50,7 +53,7 @@ func Score(r io.Reader, ask func(text string) (outcome string, cmd *command.Comm
 	}
 	report := Report{Requests: len(requests)}
 	for _, request := range requests {
-		outcome, got, err := ask(request.Text)
+		outcome, got, err := ask(markup.Undo(request.Text, ""))
 		if err != nil {
 			return Report{}, fmt.Errorf("line %d: %w", request.line, err)
 		}
@@ -74,7 +77,8 @@ func (r *Report) add(request request, outcome string, got *command.Command) {
 	case outcome == "started":
 		r.WrongStarts++
 		miss.Verdict = WrongStart
-	case outcome == "confirm":
+	// The scoring store has no runs, so it refuses a rerun, reload or cancel that a real one might have carried out.
+	case outcome == "confirm", outcome == "refused" && got != nil && slices.Contains([]command.Verb{command.Rerun, command.Reload, command.Cancel}, got.Verb):
 		r.WrongProposals++
 		miss.Verdict = WrongProposal
 	case request.NeverStarts:

@@ -59,6 +59,18 @@ Wrong starts:    2
 	}
 }
 
+func TestAChangeToARunIsNotHiddenByTheEmptyStore(t *testing.T) {
+	report, err := eval.Score(strings.NewReader(`{"text": "&gt; rerun <tel:42|42>", "never_starts": true}`), func(text string) (string, *command.Command, error) {
+		if text != "> rerun 42" {
+			t.Errorf("asked %q", text)
+		}
+		return "refused", &command.Command{Verb: command.Rerun, Run: "42"}, nil
+	})
+	if err != nil || report.WrongProposals != 1 {
+		t.Errorf("%v\n%s", err, report)
+	}
+}
+
 func TestABadLineIsNamed(t *testing.T) {
 	for line, want := range map[string]string{
 		`run a`:                                    "line 2: not a JSON object",

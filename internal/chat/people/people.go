@@ -15,6 +15,7 @@ import (
 
 	"github.com/slack-go/slack"
 	"golang.org/x/sync/singleflight"
+	"golang.org/x/time/rate"
 
 	"medallion-bot/internal/chat/slackapi"
 	"medallion-bot/internal/config"
@@ -23,6 +24,12 @@ import (
 
 // Recent is how old a profile may be when it only has to answer a message. Slack allows 100 lookups a minute.
 const Recent = time.Minute
+
+// Slack lists a group 20 times a minute. Typed requests take half of that, so that clicks need not wait.
+const (
+	listEvery = 12 * time.Second
+	listBurst = 5
+)
 
 // ErrBot means that the user is an app, and gets silence.
 var ErrBot = errors.New("the user is a bot")
@@ -36,8 +43,15 @@ type Directory struct {
 	defaultRole config.Role
 
 	lookups  singleflight.Group
+	listings *rate.Limiter
 	mu       sync.Mutex
 	profiles map[string]profile
+	rosters  map[string]roster
+}
+
+type roster struct {
+	members []string
+	at      time.Time
 }
 
 type entry struct {
@@ -60,7 +74,10 @@ func rank(role config.Role) int {
 
 // New sends nothing.
 func New(cfg *config.Config, api *slackapi.Client, log *slog.Logger) *Directory {
-	d := &Directory{api: api, log: log, listed: map[string]entry{}, defaultRole: cfg.Slack.DefaultRole, profiles: map[string]profile{}}
+	d := &Directory{
+		api: api, log: log, listed: map[string]entry{}, defaultRole: cfg.Slack.DefaultRole,
+		listings: rate.NewLimiter(rate.Every(listEvery), listBurst), profiles: map[string]profile{}, rosters: map[string]roster{},
+	}
 	for _, name := range slices.Sorted(maps.Keys(cfg.Users)) {
 		e := entry{name, cfg.Users[name].Slack, cfg.Users[name].Role}
 		if isGroup(e.slackID) {
@@ -74,7 +91,7 @@ func New(cfg *config.Config, api *slackapi.Client, log *slog.Logger) *Directory 
 }
 
 // Identify asks Slack, and waits out its failures, so that an outage never costs anyone their rights.
-// It takes a profile up to maxAge old; groups are always read afresh.
+// It takes a profile up to maxAge old, and a group's members too when requests come faster than Slack lists them.
 func (d *Directory) Identify(ctx context.Context, id string, maxAge time.Duration) (dispatch.Caller, error) {
 	caller := dispatch.Caller{Name: id, Role: config.None, Via: dispatch.ViaSlack}
 	self, err := d.api.Self(ctx)
@@ -105,7 +122,7 @@ func (d *Directory) Identify(ctx context.Context, id string, maxAge time.Duratio
 	}
 	// Someone listed with no role is shut out, whatever their groups.
 	if member && (!isListed || own.role != config.None) {
-		caller.Role = d.raise(ctx, id, caller.Role)
+		caller.Role = d.raise(ctx, id, caller.Role, maxAge)
 	}
 	return caller, ctx.Err()
 }
@@ -139,18 +156,12 @@ func (d *Directory) profile(ctx context.Context, id string, maxAge time.Duration
 }
 
 // raise returns the best role that the user's groups add to the one they have.
-func (d *Directory) raise(ctx context.Context, id string, role config.Role) config.Role {
+func (d *Directory) raise(ctx context.Context, id string, role config.Role, maxAge time.Duration) config.Role {
 	for _, group := range d.groups {
 		if rank(group.role) <= rank(role) {
 			break
 		}
-		members, err := shared(d, group.slackID, func() (members []string, err error) {
-			err = d.api.Insist(ctx, slackapi.Call{Method: "usergroups.users.list"}, func() (err error) {
-				members, err = d.api.GetUserGroupMembersContext(ctx, group.slackID)
-				return err
-			})
-			return members, err
-		})
+		members, err := d.members(ctx, group.slackID, maxAge)
 		if err != nil && ctx.Err() == nil {
 			d.log.Warn("Slack will not list a user group, so it gives no rights", "group", group.name, "error", err)
 		}
@@ -159,6 +170,27 @@ func (d *Directory) raise(ctx context.Context, id string, role config.Role) conf
 		}
 	}
 	return role
+}
+
+func (d *Directory) members(ctx context.Context, group string, maxAge time.Duration) ([]string, error) {
+	d.mu.Lock()
+	known := d.rosters[group]
+	d.mu.Unlock()
+	if spare := d.listings.Allow(); !spare && time.Since(known.at) < maxAge {
+		return known.members, nil
+	}
+	return shared(d, group, func() (members []string, err error) {
+		if err = d.api.Insist(ctx, slackapi.Call{Method: "usergroups.users.list"}, func() (err error) {
+			members, err = d.api.GetUserGroupMembersContext(ctx, group)
+			return err
+		}); err != nil {
+			return nil, err
+		}
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		d.rosters[group] = roster{members, time.Now()}
+		return members, nil
+	})
 }
 
 // shared lets those who ask at the same moment share one lookup.

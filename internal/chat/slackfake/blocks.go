@@ -28,11 +28,21 @@ type (
 		ActionID string          `json:"action_id"`
 		Value    string          `json:"value"`
 		Options  []option        `json:"options"`
+		Style    string          `json:"style"`
+		Confirm  *dialog         `json:"confirm"`
+		Decimals *bool           `json:"is_decimal_allowed"`
+	}
+	dialog struct {
+		Title   *text `json:"title"`
+		Text    *text `json:"text"`
+		Confirm *text `json:"confirm"`
+		Deny    *text `json:"deny"`
 	}
 	block struct {
 		Type      string    `json:"type"`
 		BlockID   string    `json:"block_id"`
 		Text      *text     `json:"text"`
+		Fields    []*text   `json:"fields"`
 		Label     *text     `json:"label"`
 		Hint      *text     `json:"hint"`
 		Optional  bool      `json:"optional"`
@@ -136,7 +146,10 @@ func (b block) check() error {
 	switch b.Type {
 	case "divider":
 	case "section":
-		faults = append(faults, b.Text.check("section", 3000))
+		faults = append(faults, b.Text.check("section", 3000), count("section fields", len(b.Fields), 0, 10))
+		for _, field := range b.Fields {
+			faults = append(faults, field.check("section field", 2000))
+		}
 	case "header":
 		faults = append(faults, b.Text.checkPlain("header", 150))
 	case "context":
@@ -167,18 +180,33 @@ func (e element) check() error {
 	case "mrkdwn", "plain_text":
 		return e.asText().check("context text", 3000)
 	case "button":
-		return errors.Join(e.label().checkPlain("button text", 75), within("button value", e.Value, 0, 2000))
+		if !slices.Contains([]string{"", "primary", "danger"}, e.Style) {
+			return fmt.Errorf("unknown button style %q", e.Style)
+		}
+		return errors.Join(e.label().checkPlain("button text", 75), within("button value", e.Value, 0, 2000), e.Confirm.check())
 	case "static_select":
 		faults := []error{count("options", len(e.Options), 1, 100)}
 		for _, o := range e.Options {
 			faults = append(faults, o.Text.checkPlain("option text", 75), within("option value", o.Value, 1, 150))
 		}
 		return errors.Join(faults...)
-	case "plain_text_input", "number_input", "datepicker", "datetimepicker":
+	case "number_input":
+		if e.Decimals == nil {
+			return errors.New("a number_input lacks is_decimal_allowed")
+		}
+		return nil
+	case "plain_text_input", "datepicker", "datetimepicker":
 		return nil
 	default:
 		return fmt.Errorf("unknown element type %q", e.Type)
 	}
+}
+
+func (d *dialog) check() error {
+	if d == nil {
+		return nil
+	}
+	return errors.Join(d.Title.checkPlain("dialog title", 100), d.Text.check("dialog text", 300), d.Confirm.checkPlain("confirm", 30), d.Deny.checkPlain("deny", 30))
 }
 
 func (t *text) check(what string, limit int) error {

@@ -186,9 +186,11 @@ func (s *Server) newResponseURL(channel, user string) string {
 
 func (s *Server) serveResponseURL(w http.ResponseWriter, r *http.Request) {
 	var body struct {
-		Text   string          `json:"text"`
-		Blocks json.RawMessage `json:"blocks"`
-		Type   string          `json:"response_type"`
+		Text    string          `json:"text"`
+		Blocks  json.RawMessage `json:"blocks"`
+		Type    string          `json:"response_type"`
+		Thread  string          `json:"thread_ts"`
+		Replace *bool           `json:"replace_original"`
 	}
 	err := json.NewDecoder(r.Body).Decode(&body)
 	if string(body.Blocks) == "null" {
@@ -201,7 +203,11 @@ func (s *Server) serveResponseURL(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "expired_url", http.StatusNotFound)
 		return
 	}
-	m := Message{Channel: to.channel, User: BotUser, Text: body.Text, Blocks: body.Blocks}
+	m := Message{Channel: to.channel, Thread: body.Thread, User: BotUser, Text: body.Text, Blocks: body.Blocks}
+	if body.Replace == nil || *body.Replace {
+		// Slack would take it, and after a click put it in the place of the button's message, for all to read.
+		err = cmp.Or(err, errors.New("replace_original is not false"))
+	}
 	if err = cmp.Or(err, checkContent(m, 40000)); err != nil {
 		s.rejections = append(s.rejections, "response_url: "+err.Error())
 		http.Error(w, "invalid_payload", http.StatusBadRequest)

@@ -43,7 +43,10 @@ func TestItRejectsWhatSlackRejects(t *testing.T) {
 		"too much in all":  {slices.Repeat([]slack.Block{section(strings.Repeat("x", 3000))}, 5), "msg_blocks_too_long"},
 		"a long header":    {[]slack.Block{slack.NewHeaderBlock(plain(strings.Repeat("x", 151)))}, "invalid_blocks"},
 		"twin actions":     {[]slack.Block{slack.NewActionBlock("", button, button)}, "invalid_blocks"},
-		"a long value":     {[]slack.Block{slack.NewActionBlock("", slack.NewButtonBlockElement("a", strings.Repeat("x", 2001), plain("Go")))}, "invalid_blocks"},
+		"a long dialog": {[]slack.Block{slack.NewActionBlock("", slack.NewButtonBlockElement("a", "v", plain("Go")).
+			WithConfirm(slack.NewConfirmationBlockObject(plain("Sure?"), plain(strings.Repeat("x", 301)), plain("Yes"), plain("No"))))}, "invalid_blocks"},
+		"11 fields":    {[]slack.Block{slack.NewSectionBlock(plain("x"), slices.Repeat([]*slack.TextBlockObject{plain("x")}, 11), nil)}, "invalid_blocks"},
+		"a long value": {[]slack.Block{slack.NewActionBlock("", slack.NewButtonBlockElement("a", strings.Repeat("x", 2001), plain("Go")))}, "invalid_blocks"},
 	} {
 		if _, _, err := client.PostMessage(slackfake.Channel, slack.MsgOptionBlocks(c.blocks...)); fmt.Sprint(err) != c.want {
 			t.Errorf("%s: %v, want %s", name, err, c.want)
@@ -57,7 +60,7 @@ func TestItRejectsWhatSlackRejects(t *testing.T) {
 	if _, _, _, err := client.UpdateMessage(posted.Channel, posted.TS, slack.MsgOptionText("bare", false)); err != nil || fake.Posts(slackfake.Channel)[0].Blocks != nil {
 		t.Errorf("an update with text alone must delete the blocks: %v", err)
 	}
-	if n := len(fake.Rejections()); n != 8 {
+	if n := len(fake.Rejections()); n != 10 {
 		t.Errorf("%d rejections were recorded", n)
 	}
 }

@@ -1,4 +1,5 @@
-package chat
+// Package markup undoes what Slack does to the text that people type.
+package markup
 
 import (
 	"regexp"
@@ -13,8 +14,8 @@ var (
 	typography = strings.NewReplacer("&lt;", "<", "&gt;", ">", "&amp;", "&", "\u00a0", " ", "‘", "'", "’", "'", "“", `"`, "”", `"`)
 )
 
-// plainText gives back what a person typed, less their mentions of the bot.
-func plainText(text, botUser string) string {
+// Undo gives back what a person typed, less their mentions of the bot.
+func Undo(text, botUser string) string {
 	text = reference.ReplaceAllStringFunc(text, func(found string) string {
 		target, label, _ := strings.Cut(found[1:len(found)-1], "|")
 		switch {

@@ -1,4 +1,4 @@
-package chat
+package markup
 
 import (
 	"strings"
@@ -17,7 +17,7 @@ func TestSlacksMarkupIsUndone(t *testing.T) {
 		"x = 'a <b> c'":                                       "x = 'a <b> c'",
 		"run a —yes — thanks":                                 "run a --yes — thanks",
 	} {
-		if got := plainText(sent, "U0BOT"); got != typed {
+		if got := Undo(sent, "U0BOT"); got != typed {
 			t.Errorf("%q reads %q, want %q", sent, got, typed)
 		}
 	}
@@ -27,9 +27,9 @@ func FuzzEscapedTextComesBackAsTyped(f *testing.F) {
 	f.Add("a <b|c> &amp; <@U0BOT>")
 	escape := strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
 	f.Fuzz(func(t *testing.T, typed string) {
-		plainText(typed, "U0BOT")
+		Undo(typed, "U0BOT")
 		typed = "x" + typed + "x"
-		if got := plainText(escape.Replace(typed), "U0BOT"); got != typed && !strings.ContainsAny(typed, "\u00a0‘’“”—") {
+		if got := Undo(escape.Replace(typed), "U0BOT"); got != typed && !strings.ContainsAny(typed, "\u00a0‘’“”—") {
 			t.Errorf("%q reads %q", typed, got)
 		}
 	})
