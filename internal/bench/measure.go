@@ -3,7 +3,8 @@ package main
 import (
 	"fmt"
 	"math"
-	"os/exec"
+	"os"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -51,12 +52,24 @@ func medians(rounds int, sides ...sampler) ([]float64, error) {
 	return middle, nil
 }
 
-func residentMiB(pid int) (float64, error) {
-	out, err := exec.Command("ps", "-o", "rss=", "-p", strconv.Itoa(pid)).Output()
-	if err != nil {
-		return 0, fmt.Errorf("ps: %w", err)
+// memory is a line of Linux's /proc/PID/status.
+type memory struct{ label, field string }
+
+// Resident memory includes pages of the binary and the store, as many as the kernel chose to map, which varies with its cache.
+var memories = []memory{{"resident memory", "VmRSS"}, {"memory that no file backs", "RssAnon"}}
+
+// of gives MiB, or NaN on another system.
+func (m memory) of(pid int) (float64, error) {
+	if runtime.GOOS != "linux" {
+		return math.NaN(), nil
 	}
-	kib, err := strconv.ParseFloat(strings.TrimSpace(string(out)), 64)
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	if err != nil {
+		return 0, err
+	}
+	var kib float64
+	_, rest, _ := strings.Cut(string(status), m.field+":")
+	_, err = fmt.Sscan(rest, &kib)
 	return kib / 1024, err
 }
 

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"time"
 )
@@ -50,7 +49,9 @@ func overhead(b *bench) error {
 			c.compare(w.label, " ms", w.per, b.rounds, c.botAt(w), func() (float64, error) { return c.peer.run(w.job, w.runs) })
 		}
 	}
-	c.compare("memory when idle", " MiB", 1, b.rounds, c.botAtRest, c.ifPeer(c.peerAtRest))
+	for _, m := range memories {
+		c.compare(m.label+", idle", " MiB", 1, b.rounds, atRest(m, c.usedBot), c.ifPeer(atRest(m, c.usedPeer)))
+	}
 	c.compare("start to ready", " ms", 1, b.rounds, func() (float64, error) { return c.bot.restart(b.binary) }, c.ifPeer(c.restartPeer))
 	return c.err
 }
@@ -107,26 +108,31 @@ func (c *contest) compare(label, unit string, per, rounds int, bot, other sample
 	c.row(label, figure(m[0]/float64(per), unit), figure(m[1]/float64(per), unit), ratio(m[0], m[1]), ratio(m[1], m[0]))
 }
 
-// botAtRest is the resident memory of a new server that has done one run, so that nothing it needs is yet to be loaded.
-func (c *contest) botAtRest() (float64, error) {
+// atRest measures a new server that has done one run, so that nothing it needs is yet to be loaded.
+func atRest(m memory, used func() (pid int, err error)) sampler {
+	return func() (float64, error) {
+		pid, err := used()
+		if err != nil {
+			return 0, err
+		}
+		time.Sleep(settling)
+		return m.of(pid)
+	}
+}
+
+func (c *contest) usedBot() (pid int, err error) {
 	if _, err := c.bot.restart(c.binary); err != nil {
 		return 0, err
 	}
-	return atRest(c.bot.PID(), c.bot.complete("medallion"))
+	return c.bot.PID(), c.bot.complete("medallion")
 }
 
-func (c *contest) peerAtRest() (float64, error) {
+func (c *contest) usedPeer() (pid int, err error) {
 	if _, err := c.restartPeer(); err != nil {
 		return 0, err
 	}
-	_, err := c.peer.run("medallion", 1)
-	return atRest(c.peer.process.Process.Pid, err)
-}
-
-func atRest(pid int, runErr error) (float64, error) {
-	time.Sleep(settling)
-	mib, err := residentMiB(pid)
-	return mib, errors.Join(runErr, err)
+	_, err = c.peer.run("medallion", 1)
+	return c.peer.process.Process.Pid, err
 }
 
 func (c *contest) restartPeer() (float64, error) {

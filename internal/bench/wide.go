@@ -120,7 +120,9 @@ func wide(b *bench) error {
 	g.line("per day of a back-fill", backfill, way{"cost", func(w *world, a ask) (float64, error) { return w.each(a, w.days) }})
 
 	b.table("Server", "")
-	g.line("memory after all the above, MiB", ask{}, way{"server", func(w *world, _ ask) (float64, error) { return residentMiB(w.PID()) }})
+	for _, m := range memories {
+		g.line(m.label+" after all the above, MiB", ask{}, way{"server", func(w *world, _ ask) (float64, error) { return m.of(w.PID()) }})
+	}
 	g.line("start to ready, ms", ask{}, way{"server", func(w *world, _ ask) (float64, error) { return w.restart(b.binary) }})
 
 	g.err = errors.Join(g.err, g.usual.stop(), g.large.stop())

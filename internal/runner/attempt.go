@@ -96,7 +96,11 @@ func (a *attempt) try(ctx context.Context) dag.Finish {
 	if cause := context.Cause(ctx); cause != nil && !errors.Is(cause, errShutdown) && a.last != nil && a.last.Status == dag.Completed {
 		a.result.Warnings = append(a.result.Warnings, fmt.Sprintf("Its last statement finished although %v, so that work is committed.", cause))
 	}
-	return dag.Finish{Task: a.task, Last: a.last, Result: a.result, Failure: a.failure(ctx, err)}
+	failure := a.failure(ctx, err)
+	if failure != nil && failure.Class == dag.SQLError && !a.opened { // the settings or credentials were refused
+		failure.Class = dag.NotRun
+	}
+	return dag.Finish{Task: a.task, Last: a.last, Result: a.result, Failure: failure}
 }
 
 func (a *attempt) waiting(reason string) {
@@ -118,13 +122,19 @@ func (a *attempt) waiting(reason string) {
 	a.runner.post(func(s *Step) { s.tell(a.run, event) })
 }
 
+func (a *attempt) waitedSoFar() time.Duration {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.waited
+}
+
 func (a *attempt) runStatements(ctx context.Context) error {
 	for k, statement := range a.statements {
 		if statement.Status == dag.Skipped {
 			continue
 		}
 		result, err := a.exec(ctx, dag.Send{Statement: k}, engine.Statement{SQL: statement.SQL, KeepRows: 1})
-		if failure, _ := errors.AsType[*engine.Error](err); failure != nil && failure.Class == engine.SQLError && a.spec.ContinueOnError {
+		if failure, _ := errors.AsType[*engine.Error](err); failure != nil && a.passesOver(failure, a.spec.Statements[k].Effects) {
 			a.result.Warnings = append(a.result.Warnings, fmt.Sprintf("Statement %d failed, and on_error: continue let the task go on.", k+1))
 			continue
 		}
@@ -134,6 +144,12 @@ func (a *attempt) runStatements(ctx context.Context) error {
 		a.keep(result, a.spec.Statements[k].Effects)
 	}
 	return nil
+}
+
+// passesOver reports whether on_error: continue covers a failure. It never covers a check, even one that could not run.
+func (a *attempt) passesOver(failure *engine.Error, statement sqltext.Effects) bool {
+	checks := statement.Rule || a.spec.Gate && statement.Query && len(statement.Reads) > 0 && dag.IsDataError(failure.Code)
+	return a.spec.ContinueOnError && failure.Class == engine.SQLError && !checks
 }
 
 // keep adds a statement's counts to the task's, and takes a query's first row as the output.
@@ -208,10 +224,10 @@ func (a *attempt) exec(ctx context.Context, send dag.Send, statement engine.Stat
 	if ctx.Err() != nil {
 		return engine.Result{}, &engine.Error{Class: engine.Stopped}
 	}
-	began := time.Now()
+	began, waitedBefore := time.Now(), a.waitedSoFar()
 	result, err := a.session.Exec(ctx, statement)
 	a.last = &dag.Outcome{
-		Status: dag.Completed, Duration: time.Since(began), QueryID: result.QueryID,
+		Status: dag.Completed, Duration: time.Since(began) - (a.waitedSoFar() - waitedBefore), QueryID: result.QueryID,
 		Affected: result.Affected, Inserted: result.Inserted, Updated: result.Updated, Deleted: result.Deleted,
 	}
 	if failure := a.failure(ctx, err); failure != nil {

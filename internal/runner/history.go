@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -27,10 +28,12 @@ func (s *Step) remember(j *job.Job, run *dag.Run) {
 			continue
 		}
 		key := store.Within(j.Name, spec.Name)
-		if j.MaxConcurrentRuns > 1 {
-			if other, _ := store.Marks.Get(s.Tx, key); other.Ended > mark.Ended {
+		if j.MaxConcurrentRuns > 1 || mark.BusyMicros == 0 {
+			other, _ := store.Marks.Get(s.Tx, key)
+			if other.Ended > mark.Ended {
 				continue
 			}
+			mark.BusyMicros = cmp.Or(mark.BusyMicros, other.BusyMicros) // a failure says nothing of how long the task takes
 		}
 		store.Marks.Put(s.Tx, key, mark)
 	}
@@ -113,7 +116,7 @@ func (s *Step) rememberSuccess(j *job.Job, run *dag.Run) {
 		record.LastGood = run.ID
 	}
 	if whole(run) {
-		record.Durations = append(record.Durations, run.FinishedAt.Sub(run.StartedAt))
+		record.Durations = append(record.Durations, working(run))
 		record.Durations = record.Durations[max(0, len(record.Durations)-keptDurations):]
 	}
 	closes := true
@@ -128,6 +131,15 @@ func (s *Step) rememberSuccess(j *job.Job, run *dag.Run) {
 
 func whole(run *dag.Run) bool {
 	return !slices.ContainsFunc(run.Tasks, func(t dag.Task) bool { return t.LeftOut() })
+}
+
+// working is how long a run took once its warehouse was ready. Tasks wait for that side by side, so the longest wait is taken off.
+func working(run *dag.Run) time.Duration {
+	var waited time.Duration
+	for i := range run.Tasks {
+		waited = max(waited, run.Tasks[i].Waited)
+	}
+	return run.FinishedAt.Sub(run.StartedAt) - waited
 }
 
 // usualDuration is the median of the job's last whole runs.

@@ -37,9 +37,10 @@ func (l *live) disarm() {
 	l.timer, l.wakeAt = nil, time.Time{}
 }
 
-// claim is a run's intent to write a table.
+// claim is a run's intent to write a table, or to build on one that a gate has checked.
 type claim struct {
 	group, table string
+	onlyReads    bool
 	run          *live
 }
 
@@ -59,18 +60,25 @@ func (q *queue) add(l *live) {
 	q.runs[l.Run.ID] = l
 	q.byJob[l.Run.Job] = append(q.byJob[l.Run.Job], l)
 	seen := map[string]bool{}
-	for i, spec := range l.Job.Tasks {
-		// A gate that is left out now may yet be added when the run begins.
-		if t := &l.Run.Tasks[i]; t.Status == dag.Skipped && !spec.Gate {
-			continue
-		}
-		for _, table := range spec.Writes {
-			if key := store.WriteKey(spec.Datasource, table); !seen[key] {
+	stake := func(datasource string, tables []string, onlyReads bool) {
+		for _, table := range tables {
+			if key := store.WriteKey(datasource, table); !seen[key] {
 				seen[key] = true
-				c := claim{store.TableGroup(spec.Datasource, table), table, l}
+				c := claim{store.TableGroup(datasource, table), table, onlyReads, l}
 				l.claims = append(l.claims, c)
 				q.claims[c.group] = append(q.claims[c.group], c)
 			}
+		}
+	}
+	for i, spec := range l.Job.Tasks {
+		// A gate that is left out now may yet be added when the run begins.
+		if l.Run.Tasks[i].Status != dag.Skipped || spec.Gate {
+			stake(spec.Datasource, spec.Writes, false)
+		}
+	}
+	for i, spec := range l.Job.Tasks {
+		if l.Run.Tasks[i].Status != dag.Skipped {
+			stake(spec.Datasource, spec.CheckedReads, true)
 		}
 	}
 }
@@ -110,7 +118,7 @@ func (q *queue) next(job string) (head *live, running []*live) {
 	return runs[at], runs[:at]
 }
 
-// rivals yields the older runs of other jobs that write a table which l writes.
+// rivals yields the older runs of other jobs that claim a table which l claims, unless both only read it.
 func (q *queue) rivals(l *live) iter.Seq[*live] {
 	return func(yield func(*live) bool) {
 		for _, own := range l.claims {
@@ -118,7 +126,8 @@ func (q *queue) rivals(l *live) iter.Seq[*live] {
 				if other.run == l {
 					break
 				}
-				if other.run.Run.Job != l.Run.Job && dag.SameTable(own.table, other.table) && !yield(other.run) {
+				clash := (!own.onlyReads || !other.onlyReads) && dag.SameTable(own.table, other.table)
+				if clash && other.run.Run.Job != l.Run.Job && !yield(other.run) {
 					return
 				}
 			}

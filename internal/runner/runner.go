@@ -17,8 +17,11 @@ import (
 	"medallion-bot/internal/store"
 )
 
-// largestBatch bounds how long one commit can keep its first request waiting.
-const largestBatch = 256
+// These bound how long one commit can keep its first request waiting.
+const (
+	largestBatch    = 256
+	longestPatience = 2 * time.Millisecond
+)
 
 // Options is what a Runner is made of.
 type Options struct {
@@ -49,6 +52,10 @@ type Runner struct {
 	queue    queue
 	draining bool
 	idle     []chan struct{} // closed when no wanted run is left
+
+	// The next commit hopes for this many operations: those that the last one found waiting, and the ends of its attempts.
+	expected   int
+	expectedBy time.Time
 }
 
 type operation struct {
@@ -120,12 +127,31 @@ func (r *Runner) loop() {
 		case <-r.quit:
 			return
 		}
-		for len(batch) < largestBatch && len(r.operations) > 0 {
-			batch = append(batch, <-r.operations)
-		}
+		batch = r.gather(batch)
 		r.commit(batch)
 		clear(batch)
 	}
+}
+
+// gather adds all that is waiting. Tasks that were launched together and end at once would otherwise split into two groups
+// that take turns at the disk, so the first to end waits for the rest, while that costs less than a commit of their own.
+func (r *Runner) gather(batch []operation) []operation {
+	for len(batch) < largestBatch {
+		if len(r.operations) > 0 {
+			batch = append(batch, <-r.operations)
+			continue
+		}
+		patience := time.Until(r.expectedBy)
+		if len(batch) >= r.expected || patience <= 0 {
+			break
+		}
+		select {
+		case op := <-r.operations:
+			batch = append(batch, op)
+		case <-time.After(patience):
+		}
+	}
+	return batch
 }
 
 func (r *Runner) commit(batch []operation) {
@@ -133,7 +159,8 @@ func (r *Runner) commit(batch []operation) {
 	if failure := r.failure.Load(); failure != nil {
 		outcome = failure
 	} else {
-		step := &Step{runner: r, Now: time.Now().UTC()}
+		began := time.Now()
+		step := &Step{runner: r, Now: began.UTC()}
 		if err := r.Store.Update(func(tx *store.Tx) {
 			step.Tx = tx
 			for _, op := range batch {
@@ -143,6 +170,7 @@ func (r *Runner) commit(batch []operation) {
 		}); err != nil {
 			outcome = r.breakDown(err)
 		} else {
+			r.expected, r.expectedBy = len(r.operations)+len(step.effects), time.Now().Add(min(time.Since(began), longestPatience))
 			step.perform()
 		}
 	}

@@ -19,6 +19,7 @@ type Step struct {
 	runner  *Runner
 	todo    []*live // to be moved on and saved
 	touched []*live
+	begun   []*dag.Run
 	effects []effect
 	changes []Change
 }
@@ -92,6 +93,7 @@ func (s *Step) admit(l *live) {
 	}
 	l.Run.Usual = usualDuration(s.Tx, l.Run)
 	s.apply(l, dag.Begin{})
+	s.begun = append(s.begun, l.Run)
 	s.visitNext(l.Run.Job)
 }
 
@@ -173,6 +175,9 @@ func (s *Step) touch(l *live) {
 // perform acts on what has just been committed.
 func (s *Step) perform() {
 	r := s.runner
+	for _, run := range s.begun {
+		r.Log.Info("run started", "run", dag.RunID(run.ID), "job", run.Job, "via", run.Trigger.Type, "by", run.Trigger.By)
+	}
 	for _, e := range s.effects {
 		switch do := e.Effect.(type) {
 		case dag.Execute:
