@@ -4,6 +4,7 @@ package dag
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"medallion-bot/internal/sqltext"
@@ -199,6 +200,14 @@ func (t *Task) Owed() bool {
 func (t *Task) Passed() bool {
 	return t.Status == Completed && !slices.ContainsFunc(t.Statements, func(s Statement) bool { return s.Status == Failed })
 }
+
+// BlamesData reports whether a failure of the task is a rule's, or that of a gate which divides by zero or casts nonsense.
+func (f *Failure) BlamesData(t *Task) bool {
+	return f != nil && (f.Class == RuleFailed || t != nil && t.Gate && IsDataError(f.Code))
+}
+
+// IsDataError reports whether a SQLSTATE blames a value, and not the statement or the warehouse.
+func IsDataError(sqlState string) bool { return strings.HasPrefix(sqlState, "22") }
 
 // Busy is the time that the task's statements took.
 func (t *Task) Busy() (total time.Duration) {

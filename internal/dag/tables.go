@@ -25,9 +25,10 @@ type Table struct {
 	Name       string     `json:"name"`
 	Task       string     `json:"task"`
 	State      TableState `json:"state"`
-	Step       uint64     `json:"-"`                  // when this run last sent a write to it; 0 if it sent none
-	Gate       string     `json:"gate,omitempty"`     // the gate that it failed
-	HeldRun    uint64     `json:"held_run,omitempty"` // whose data a stale table holds
+	Step       uint64     `json:"-"`                    // when this run last sent a write to it; 0 if it sent none
+	Gate       string     `json:"gate,omitempty"`       // the gate that it failed
+	NoVerdict  bool       `json:"no_verdict,omitempty"` // that gate failed for another reason than the data
+	HeldRun    uint64     `json:"held_run,omitempty"`   // whose data a stale table holds
 	HeldAt     time.Time  `json:"held_at,omitzero"`
 }
 
@@ -53,8 +54,8 @@ func Tables(j *job.Job, run *Run) []Table {
 			if t.StartStep != 0 && !t.CheckOnly {
 				table.Step = t.EndStep
 			}
-			if gate := failedGate[i]; table.State == Written && gate != nil && checks(gate, name) {
-				table.State, table.Gate = Unchecked, gate.Name
+			if g := failedGate[i]; table.State == Written && g >= 0 && checks(j.Tasks[g], name) {
+				table.State, table.Gate, table.NoVerdict = Unchecked, j.Tasks[g].Name, !run.Tasks[g].Failure.BlamesData(&run.Tasks[g])
 			}
 			key := [2]string{spec.Datasource, name}
 			if k, seen := at[key]; seen {
@@ -68,15 +69,15 @@ func Tables(j *job.Job, run *Run) []Table {
 	return tables
 }
 
-// failedGates gives, for each task, a failed gate that is the task itself or comes after it.
-func failedGates(j *job.Job, run *Run) []*job.Task {
-	gates := make([]*job.Task, len(j.Tasks))
+// failedGates gives, for each task, a failed gate that is the task itself or comes after it, or -1.
+func failedGates(j *job.Job, run *Run) []int {
+	gates := make([]int, len(j.Tasks))
 	for i, spec := range slices.Backward(j.Tasks) {
-		if spec.Gate && run.Tasks[i].Status == Failed {
-			gates[i] = spec
+		if gates[i] = -1; spec.Gate && run.Tasks[i].Status == Failed {
+			gates[i] = i
 		}
 		for _, c := range spec.Children {
-			if gates[i] == nil {
+			if gates[i] < 0 {
 				gates[i] = gates[c]
 			}
 		}
@@ -101,19 +102,18 @@ func stateOf(table string, spec *job.Task, t *Task) TableState {
 	if !t.Owed() || t.CheckOnly {
 		return Written
 	}
-	inDoubt := func(f *Failure) bool { return f != nil && f.Class == OutcomeUnknown }
 	var named, wrote, missed bool
 	for k, template := range spec.Statements {
 		if k >= len(t.Statements) || !slices.Contains(template.Effects.Writes, table) {
 			continue
 		}
-		s := &t.Statements[k]
-		if inDoubt(s.Failure) {
+		committed, unknown := fate(spec, t, k)
+		if unknown {
 			return InDoubt
 		}
 		named = true
-		wrote = wrote || s.Status == Completed && template.Effects.MovesRows
-		missed = missed || s.Status != Completed
+		wrote = wrote || committed && (template.Effects.MovesRows || template.Effects.Discards)
+		missed = missed || !committed
 	}
 	switch {
 	case !named && inDoubt(t.Failure):
@@ -125,6 +125,26 @@ func stateOf(table string, spec *job.Task, t *Task) TableState {
 	default:
 		return Stale
 	}
+}
+
+func inDoubt(f *Failure) bool { return f != nil && f.Class == OutcomeUnknown }
+
+// fate says whether a statement's work was committed. Inside a transaction, that is the fate of its COMMIT.
+func fate(spec *job.Task, t *Task, k int) (committed, unknown bool) {
+	open := false
+	for _, earlier := range spec.Statements[:k] {
+		if step := earlier.Effects.Transaction; step != 0 {
+			open = step == sqltext.Begins
+		}
+	}
+	if open {
+		end := slices.IndexFunc(spec.Statements[k:], func(later *sqltext.Template) bool { return later.Effects.Transaction > sqltext.Begins })
+		if t.Statements[k].Status != Completed || end < 0 || spec.Statements[k+end].Effects.Transaction == sqltext.RollsBack {
+			return false, false
+		}
+		k += end
+	}
+	return t.Statements[k].Status == Completed, inDoubt(t.Statements[k].Failure)
 }
 
 // merged is the state of a table that two tasks write.

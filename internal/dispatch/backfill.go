@@ -144,7 +144,7 @@ func backfillOrder(tx *store.Tx, j *job.Job, b *dag.Backfill, days []string) *or
 		text += "; there is no history to estimate the time from."
 	}
 	if dag.Undated(j) {
-		text += " The job reads no date, so every day does the same."
+		text += " The job reads no date, so every day does the same. A parameter takes each day only if it has `type: date`."
 	}
 	if b.To > time.Now().UTC().Format(time.DateOnly) {
 		text += " The range reaches into the future."

@@ -108,6 +108,9 @@ func (d *Dispatcher) decide(ctx context.Context, x *exchange, id string, yes boo
 		return d.change(ctx, x)
 	}
 	reply := report.Reply{Outcome: report.Answered, Text: fmt.Sprintf("%s declined `%s`. Nothing was done.", x.Name, p.Command)}
+	if x.Name == p.By && x.Via != ViaSlack { // in Slack, others read it too
+		reply.Text = fmt.Sprintf("All right, I will not `%s`. Nothing was done.", p.Command)
+	}
 	if x.DryRun {
 		return reply, nil
 	}
@@ -179,6 +182,8 @@ func (d *Dispatcher) decideInThread(ctx context.Context, x *exchange, yes bool) 
 		return d.decide(ctx, x, open[0], yes)
 	case len(open) > 1:
 		return report.Reply{}, fault.New(fault.Unclear, "%d requests are waiting here, so I cannot tell which you mean. Use its buttons.", len(open))
+	case yes && x.Via == ViaSlack:
+		return report.Reply{}, fault.New(fault.Unclear, "Nothing here is waiting for your yes, so I did nothing. A yes counts in the thread of my question, until that expires.")
 	case yes:
 		return report.Reply{}, fault.New(fault.Unclear, "Nothing here is waiting for your yes, so I did nothing.")
 	}

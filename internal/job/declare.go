@@ -1,8 +1,10 @@
 package job
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"gopkg.in/yaml.v3"
@@ -20,6 +22,7 @@ type draftParameter struct {
 
 	// How it is read: with default(), or without in SQL or in a condition.
 	withDefault, bareInSQL, bareInCondition bool
+	orRunDate                               bool // it falls back to run_date
 }
 
 var parameterName = regexp.MustCompile(`^[\pL_][\pL\pN_-]*$`)
@@ -66,8 +69,21 @@ func (r *reader) inferParameters() {
 		r.Fault(r.Root, "The job has %d parameters, and the limit is %d.", len(r.parameters), MaxParameters)
 		return
 	}
+	r.inferDay()
 	for _, p := range r.parameters {
 		r.job.Parameters = append(r.job.Parameters, r.settle(p))
+	}
+}
+
+// inferDay makes a date of what stands in for run_date, in a job with no other date. As text, a run for any day would count as today's.
+func (r *reader) inferDay() {
+	if slices.ContainsFunc(r.parameters, func(p *draftParameter) bool { return cmp.Or(p.keys.Type, p.follows) == Date }) {
+		return
+	}
+	for _, p := range r.parameters {
+		if p.orRunDate && p.follows == "" && len(p.keys.Enum) == 0 && (p.keys.Default == nil || isNoValue(p.keys.Default, Date)) {
+			p.follows = Date
+		}
 	}
 }
 
@@ -86,6 +102,7 @@ func (r *reader) noteUse(p *draftParameter, placed placedUses, use sqltext.Param
 	if use.Name != p.name {
 		r.faultAt(node, use.Offset, "The parameter %q is spelt %q elsewhere in this job.", use.Name, p.name)
 	}
+	p.orRunDate = p.orRunDate || use.OrRunDate
 	switch {
 	case use.HasDefault:
 		p.withDefault = true

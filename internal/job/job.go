@@ -125,8 +125,9 @@ type Task struct {
 	Phase         Phase
 	Gate          bool
 	Reads, Writes []sqltext.Table
-	UnknownTables bool         // it may touch tables that are not listed
-	Uses          sqltext.Uses // of everything in the task: statements, conditions and pattern keys
+	CheckedReads  []sqltext.Table // those of Reads that it builds on after a gate has checked them
+	UnknownTables bool            // it may touch tables that are not listed
+	Uses          sqltext.Uses    // of everything in the task: statements, conditions and pattern keys
 }
 
 // Branch is one choice of a condition task.

@@ -134,3 +134,19 @@ func TestParseDate(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatFallsBackToRunDateIsTheDay(t *testing.T) {
+	for _, c := range [][3]string{
+		{"{}", "CAST({{ params.day | default(run_date) }} AS DATE)", "day"},
+		{"{day: {description: when}}", "{{ params.day ?? run_date }}::date", "day"},
+		{"{day: {type: string}}", "{{ params.day | default(run_date) }}", ""},
+		{"{day: latest}", "{{ params.day | default(run_date) }}", ""},
+		{"{}", "{{ upper(params.day) | default(run_date) }}", ""},
+		{"{}", "DATE {{ params.day }}, {{ params.label | default(run_date) }}", "day"},
+	} {
+		j := load(t, "parameters: "+c[0]+"\ntasks: [{name: a, SQL, statements: ['SELECT "+c[1]+"']}]")
+		if got := strings.Join(j.DateParameters(), " "); got != c[2] {
+			t.Errorf("%s, %s: the dates are %q, want %q", c[0], c[1], got, c[2])
+		}
+	}
+}

@@ -160,6 +160,7 @@ func (r *reader) read() text {
 	if acyclic {
 		r.checkTaskUses()
 		r.assignPhases()
+		findCheckedReads(r.job.Tasks)
 	}
 	r.readTriggers(file.Spec.Triggers, tasksAreSound)
 	slices.SortStableFunc(r.job.Warnings, func(a, b Problem) int { return cmp.Compare(a.Line, b.Line) })

@@ -3,7 +3,6 @@ package report
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"medallion-bot/internal/command"
 	"medallion-bot/internal/dag"
@@ -24,7 +23,7 @@ func (rd Reader) advise(r *Run, run *dag.Run) {
 		return
 	case run.Status == dag.Completed:
 		return
-	case run.Failure != nil && badData(run):
+	case run.Failure != nil && run.Failure.BlamesData(run.Task(run.Failure.Task)):
 		r.Failure.Advice = "The data is wrong, so running the gate again on its own will fail again. Fix the source, then reload."
 		r.Actions = []Action{reload, rerun}
 		if run.Failure.Class == dag.RuleFailed && rd.ShowsRows(run.Failure.Datasource) {
@@ -42,12 +41,6 @@ func (rd Reader) advise(r *Run, run *dag.Run) {
 	}
 }
 
-// badData also knows the rule that divides by zero or casts nonsense: in a gate, that is SQLSTATE class 22.
-func badData(run *dag.Run) bool {
-	task := run.Task(run.Failure.Task)
-	return run.Failure.Class == dag.RuleFailed || task != nil && task.Gate && strings.HasPrefix(run.Failure.Code, "22")
-}
-
 func advice(run *dag.Run) string {
 	switch run.Failure.Class {
 	case dag.OutcomeUnknown:
@@ -59,6 +52,9 @@ func advice(run *dag.Run) string {
 	case dag.Interrupted:
 		return "Re-run to finish it." + committed(run)
 	case dag.NotRun:
+		if name := run.Failure.Datasource; name != "" {
+			return "No statement was sent. Mend the datasource " + name + " in bot.yaml, which `bot doctor` tries and `bot serve` reads as it starts. Then re-run."
+		}
 		return "Mend the job file or bot.yaml, then re-run."
 	default:
 		return "Mend the statement, or what it reads, then re-run. A re-run uses the job file as it is then." + committed(run)
@@ -107,6 +103,8 @@ func describeTable(t dag.Table) Table {
 	case t.Name == dag.UnknownTable:
 		table.Name, table.State = "(unknown)", string(dag.InDoubt)
 		table.Text = "the SQL of " + t.Task + " does not say which tables it writes"
+	case t.State == dag.Unchecked && t.NoVerdict:
+		table.Text = "written, but not checked: the gate " + t.Gate + " could not finish"
 	case t.State == dag.Unchecked:
 		table.Text = "written, but failed the gate " + t.Gate
 	case t.State == dag.InDoubt:

@@ -16,7 +16,18 @@ type Effects struct {
 	Query         bool    // it only reads
 	Rule          bool    // it calls assert_true
 	MovesRows     bool    // INSERT, MERGE, UPDATE, DELETE, COPY or CREATE … AS: a row count means something
+	Discards      bool    // TRUNCATE, DROP, CREATE OR REPLACE, RESTORE or RENAME: the table's earlier rows are gone
+	Transaction   Transaction
 }
+
+// Transaction is what a statement does to its session's transaction.
+type Transaction uint8
+
+const (
+	Begins Transaction = iota + 1
+	Commits
+	RollsBack
+)
 
 // Analyze tells what rendered SQL does.
 func Analyze(sql string, d Dialect) Effects {
@@ -107,7 +118,18 @@ func effectsOf(c code) Effects {
 	case "set", "declare":
 		w.levels[0].query = false
 		w.walk(1)
-	case "reset", "use", "begin", "start", "commit", "end", "rollback", "analyze", "vacuum", "optimize", "checkpoint",
+	case "begin", "start":
+		// Anything else after BEGIN opens a block of a script.
+		if len(c) == 1 || c.at(1).IsAny("transaction", "work", "isolation", "read") {
+			w.Transaction = Begins
+		}
+	case "commit", "end":
+		w.Transaction = Commits
+	case "rollback", "abort":
+		if w.find(1, "to") == len(c) { // ROLLBACK TO a savepoint leaves it open
+			w.Transaction = RollsBack
+		}
+	case "reset", "use", "savepoint", "release", "analyze", "vacuum", "optimize", "checkpoint",
 		"grant", "revoke", "comment", "install", "load", "attach", "detach", "cache", "uncache", "lock", "reindex":
 	default:
 		w.Unknown = true
@@ -139,6 +161,7 @@ func (w *walker) create() {
 		return
 	}
 	temporary := w.find(0, "temp", "temporary") < object
+	w.Discards = w.find(0, "replace") < object
 	next := w.target(w.skip(object+1, "if", "not", "exists"), temporary)
 	as := w.find(next, "as")
 	if copied := w.skip(next, "(", "deep", "shallow"); w.at(copied).IsAny("like", "clone") {
@@ -160,7 +183,9 @@ func (w *walker) change() {
 	for w.at(i).Is(",") {
 		i = w.target(i+1, false)
 	}
-	if w.at(i).Is("rename") && w.at(i+1).Is("to") && len(w.Writes) == 1 {
+	renames := w.at(i).Is("rename") && w.at(i+1).Is("to")
+	w.Discards = renames || !w.at(0).Is("alter")
+	if renames && len(w.Writes) == 1 {
 		// A new name with no schema stays in the old one's.
 		if parts, _ := w.name(i + 2); len(parts) == 1 {
 			old := w.Writes[0]

@@ -272,9 +272,14 @@ func (c *compiler) call(n ast.Node, name string, arguments []ast.Node, p place) 
 
 // fallback compiles `a | default(b)`, and with replacesNull `a ?? b`.
 func (c *compiler) fallback(a, b ast.Node, p place, replacesNull bool) (evaluator, error) {
+	before := len(c.uses.Params)
 	first, err := c.compile(a, place{defaulted: true, yields: p.yields})
 	if err != nil {
 		return nil, err
+	}
+	_, alone := a.(*ast.MemberNode)
+	if other, ok := b.(*ast.IdentifierNode); ok && other.Value == "run_date" && alone && len(c.uses.Params) > before {
+		c.uses.Params[before].OrRunDate = true
 	}
 	second, err := c.compile(b, p)
 	return func(s *Scope) (Value, error) {

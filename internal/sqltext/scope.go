@@ -15,6 +15,7 @@ type Scope struct {
 type ParamUse struct {
 	Name       string
 	HasDefault bool   // piped into default(…), so the run needs no value
+	OrRunDate  bool   // that default is run_date
 	After      string // "date" or "timestamp" when it follows that keyword
 	Offset     int
 

@@ -1,0 +1,98 @@
+package dispatch_test
+
+import (
+	"testing"
+
+	"medallion-bot/internal/report"
+)
+
+const buildGold = "CREATE OR REPLACE TABLE gold AS SELECT sum(amount) AS total FROM silver"
+
+func TestOnErrorContinuePassesOverNoCheck(t *testing.T) {
+	b := start(t)
+	b.sql("CREATE TABLE silver AS SELECT -5 AS amount")
+	const stopped, passedOver = "failed: dq=failed gold=upstream_failed", "completed: dq=completed gold=completed"
+	const divides = "SELECT CASE WHEN count(*) > 0 THEN 1/0 END FROM silver WHERE amount < 0"
+	for _, c := range [][3]string{
+		{"", "SELECT assert_true(count(*) = 0, 'negative') FROM silver WHERE amuont < 0", stopped},
+		{"", divides, stopped},
+		{", gate: false", divides, passedOver},
+		{"", "SELECT * FROM absent", passedOver},
+	} {
+		b.job("sales", "", task("dq", "on_error: continue"+c[0], c[1]), task("gold", "depends_on: [dq]", buildGold))
+		b.runs("run sales", c[2])
+	}
+}
+
+func TestNoOtherJobWritesSilverBetweenItsGateAndGold(t *testing.T) {
+	b := start(t)
+	b.sql("CREATE TABLE silver AS SELECT 10 AS amount")
+	for name, gold := range map[string]string{"publish": "gold", "mirror": "mirrored"} {
+		b.job(name, "", task("dq", "", "SELECT assert_true(count(*) = 0, 'negative') FROM silver WHERE amount < 0"),
+			task("gold", "depends_on: [dq]", "CREATE OR REPLACE TABLE "+gold+" AS /* "+name+" */ SELECT sum(amount) AS total FROM silver"))
+	}
+	b.job("spoil", "", task("a", "", "INSERT INTO main.silver VALUES (-500)"))
+	reached, release := b.Hold("/* publish */")
+	publishing := b.begin("run publish")
+	<-reached
+	b.runs("run mirror", "completed: dq=completed gold=completed") // readers do not wait for each other
+	spoiling := b.ask("run spoil", report.Started, "queued behind run "+publishing).Run.ID
+	late := b.begin("run mirror only gold")
+	release()
+	b.ends(spoiling, "completed: a=completed")
+	b.ends(late, "failed: dq=failed gold=upstream_failed")
+	equal(t, b.sql("SELECT total AS v FROM gold"), "10")
+}
+
+func TestAGateThatPollsLetsItsLoaderIn(t *testing.T) {
+	b := start(t)
+	b.sql("CREATE TABLE silver (amount INT)")
+	b.job("publish", "", task("ready", "retry_count: 5", "SELECT /* held */ 1/count(*) FROM silver"), task("gold", "depends_on: [ready]", buildGold))
+	b.job("loader", "", task("a", "", "INSERT INTO silver VALUES (10)"))
+	_, release := b.Hold("held")
+	publishing := b.begin("run publish")
+	b.runs("run loader", "completed: a=completed")
+	release()
+	b.ends(publishing, "completed: ready=completed gold=completed")
+}
+
+func TestATablesStateFollowsWhatWasCommitted(t *testing.T) {
+	b := start(t)
+	const insert, rule = "INSERT INTO silver VALUES (-5)", "SELECT assert_true(count(*) = 0, 'negative') FROM silver WHERE amount < 0"
+	const badInsert = "INSERT INTO silver SELECT * FROM absent"
+	for _, c := range []struct {
+		statements  []string
+		state, text string
+	}{
+		{[]string{insert, rule}, "unchecked", "failed the gate load"},
+		{[]string{insert, "SELECT assert_true(amuont > 0, 'typo') FROM silver"}, "unchecked", "not checked: the gate load could not finish"},
+		{[]string{"BEGIN", insert, rule, "COMMIT"}, "stale", "still holds the data of run"},
+		{[]string{"BEGIN TRANSACTION", "TRUNCATE silver", badInsert, "COMMIT"}, "stale", "still holds the data of run"},
+		{[]string{"BEGIN", insert, "ROLLBACK", broken}, "stale", "still holds the data of run"},
+		{[]string{"BEGIN", insert, "COMMIT", rule}, "unchecked", "failed the gate load"},
+		{[]string{"BEGIN", insert, "COMMIT /* lost */"}, "unknown", "may or may not"},
+		{[]string{"CREATE TABLE IF NOT EXISTS silver (amount INT)", badInsert}, "stale", "still holds the data of run"},
+		{[]string{"TRUNCATE silver", badInsert}, "stale", "only partly written"},
+		{[]string{"CREATE OR REPLACE TABLE silver (amount INT)", badInsert}, "stale", "only partly written"},
+		{[]string{"DROP TABLE silver", "CREATE TABLE silver AS FROM absent"}, "stale", "only partly written"},
+	} {
+		b.sql("CREATE OR REPLACE TABLE silver AS SELECT 10 AS amount")
+		b.LoseAnswer("/* lost */")
+		b.job("sales", "", task("load", "", c.statements...))
+		tables := b.runs("run sales", "failed: load=failed").Tables
+		if len(tables) != 1 || tables[0].State != c.state {
+			t.Fatalf("%q: got %+v, want one %s table", c.statements, tables, c.state)
+		}
+		contains(t, tables[0].Text, c.text)
+	}
+}
+
+func TestAFailureLeavesTheEstimateOfABackfill(t *testing.T) {
+	b := start(t)
+	b.sql("CREATE TABLE bronze AS SELECT 1 AS n")
+	b.job("sales", "", task("load", "", "SELECT DATE {{ run_date }} FROM bronze"))
+	b.runs("run sales", "completed: load=completed")
+	b.sql("DROP TABLE bronze")
+	b.runs("run sales", "failed: load=failed")
+	b.ask("backfill sales from 2020-01-01 to 2020-01-02", report.Started, "going by the last runs")
+}
