@@ -133,6 +133,15 @@ func TestWhatIsNoOrderIsTurnedDownWithoutAModel(t *testing.T) {
 		how expensive is it to run orders-daily? => not understood`)
 }
 
+func TestWordsAroundAParameterOrAReason(t *testing.T) {
+	expect(t, sample(), `
+		run orders-daily with the day parameter set to 2024-03-01 => run orders-daily with day = 2024-03-01
+		run orders-daily with the market param as EMEA => run orders-daily with market = EMEA
+		bronze is back, run dim-customers => ~run dim-customers
+		what args does orders-daily accept => show orders-daily
+		orders-daily coverage by day => days orders-daily`)
+}
+
 func TestWhatMayBeTalkAboutAnOrderWaitsForAYes(t *testing.T) {
 	expect(t, sample(), `
 		do orders-daily use full mode => ~run orders-daily with mode = full

@@ -87,7 +87,7 @@ const (
 	musings phrases = `we need|want|have to, need|want|have to, wed like to, we would like to, can|could we, it? s|is? time to, its time to, i|we need|want, need,
 		id like, i would like, are you able to, can|could someone|somebody, gotta, help me, you can|may, then, try, how about, i|id would? appreciate, requesting, we|i would? like, it would be great|nice|good to`
 	// reasons say why the time has come. They are only half understood, so a change waits for a yes.
-	reasons phrases = `now? that|since|because|as? the? source|upstream? *|data|load|file|files|table|fix|everything data|load|table|tables|files? is|are|was|has|have|looks|s just|now|finally|been|all? fixed|ready|loaded|in|done|there|landed|arrived|repaired|good|late|stale|merged|deployed now?,
+	reasons phrases = `now? that|since|because|as? the? source|upstream? *|data|load|file|files|table|fix|everything data|load|table|tables|files? is|are|was|has|have|looks|s just|now|finally|been|all? fixed|ready|loaded|in|back|done|there|landed|arrived|repaired|good|late|stale|merged|deployed now?,
 		i|we have? just? fixed|repaired|corrected the? *|it|data|that data|table|rows?`
 	courtesies phrases = `please, thanks|thank you? a? so|very? much|lot|bunch|million? in? advance?, many thanks, cheers|ta|tia, much? appreciated, appreciate it,
 		right? now, right|straight away, asap|immediately|quickly|manually|urgently, at once, real quick, as soon as possible, for me|us, bot|mate|buddy,
@@ -126,7 +126,7 @@ var fillers = map[Verb]phrases{
 
 // Wording of the details.
 const (
-	operators  phrases = `=|:|is|as|of|to|equals|being|->|→, set|equal to, is set|equal to`
+	operators  phrases = `=|:|is|as|of|to|equals|being|->|→, parameter|param? is? set|equal to, parameter|param =|:|is|as|of`
 	onlyTask   phrases = `but? only|just run? the? task|step?, task|step =|:?`
 	fromTask   phrases = `everything? from the? task|step?, start|starting|beginning|begin|resuming from|at|with the? task|step?, at the? task|step?`
 	downstream phrases = `on|onward|onwards|forward|down|downward|downwards|downstream, and|plus|with all|everything|whatever|its|the? tasks? downstream|after|below|following|dependents of? it|that|tasks?, to the end`
@@ -161,10 +161,10 @@ var cues = []cue{
 	{Rows, `rows|records, row`},
 	{Timeline, `timeline|picture|png|image|gantt|chart|draw|visualize|visualise, time line`},
 	{Explain, `why|explain|explanation|reason|cause|caused|diagnose|debug|investigate|troubleshoot|error|errors|wrong|problem|issue|postmortem, how come, what happened|broke|killed`},
-	{Days, `days|dates|calendar|gaps|gap|missing|coverage|holes|partitions, which|what day|date`},
+	{Days, `days|dates|calendar|gaps|gap|missing|coverage|holes|partitions, which|what day|date, by|per day|date`},
 	{Runs, `runs|history|executions|failures|backfills, past|previous results, how many times`},
 	{Jobs, `jobs|pipelines|workflows|dags|schedules, job list, what do|have you|we have|got, what can i|you|we run|start, i|you|we can run|start, can be run, available`},
-	{Show, `describe|description|definition|defined|graph|lineage|tasks|steps|parameters|params|arguments|inputs|options|schedule|scheduled|paused|enabled|disabled|cron|next|config|configuration|dependencies|depend|depends|tables|structure|owns|owner|yaml|often,
+	{Show, `describe|description|definition|defined|graph|lineage|tasks|steps|parameters|params|arguments|args|inputs|options|schedule|scheduled|paused|enabled|disabled|cron|next|config|configuration|dependencies|depend|depends|tables|structure|owns|owner|yaml|often,
 		who owns, look|looks like, when does, what time does`},
 	{Status, `status|state|progress|doing|going|eta|result|results|outcome|health|healthy|ok|okay|alright|fine|good|green|stuck|ready|worked|work|working|over|check|update|news|ran|latest|last|far|long|along|coming|looking|how|did|has|when|where|happening|up|loaded,
 		up to date`},
