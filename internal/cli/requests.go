@@ -9,6 +9,7 @@ import (
 
 	"medallion-bot/internal/cli/local"
 	"medallion-bot/internal/command"
+	"medallion-bot/internal/dispatch"
 	"medallion-bot/internal/report"
 )
 
@@ -48,17 +49,17 @@ func (p *program) chatCommand() *cobra.Command {
 
 // clauses are the flags that stand for a clause of a verb's typed form, in the order that the grammar writes them.
 var clauses = []struct {
-	field               command.Field
-	flag, keyword, help string
+	field      command.Field
+	flag, help string
 }{
-	{command.StatusField, "status", "", "only runs in this `STATE`"},
-	{command.UserField, "by", "by", "only the requests of this `USER`"},
-	{command.RangeField, "from", "from", "the first `DAY`"},
-	{command.RangeField, "to", "to", "the last `DAY`"},
-	{command.TaskField, "only", "only", "only this `TASK`"},
-	{command.TaskField, "from", "from", "this `TASK` and those after it"},
-	{command.PageField, "limit", "limit", "list at most `N`"},
-	{command.PageField, "cursor", "cursor", "go on from the `CURSOR` of an earlier page"},
+	{command.StatusField, "status", "only runs in this `STATE`"},
+	{command.UserField, "by", "only the requests of this `USER`"},
+	{command.RangeField, "from", "the first `DAY`"},
+	{command.RangeField, "to", "the last `DAY`"},
+	{command.TaskField, "only", "only this `TASK`"},
+	{command.TaskField, "from", "this `TASK` and those after it"},
+	{command.PageField, "limit", "list at most `N`"},
+	{command.PageField, "cursor", "go on from the `CURSOR` of an earlier page"},
 }
 
 func (p *program) verbCommand(spec command.Spec) *cobra.Command {
@@ -79,19 +80,19 @@ func (p *program) verbCommand(spec command.Spec) *cobra.Command {
 	}
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		args = append([]string{string(spec.Verb)}, args...)
+		request := local.Request{Args: append([]string{string(spec.Verb)}, args...)}
 		for i, clause := range clauses {
 			if spec.Takes.Has(clause.field) && cmd.Flags().Changed(clause.flag) {
-				args = append(append(args, strings.Fields(clause.keyword)...), values[i])
+				request.Flags = append(request.Flags, dispatch.Flag{Field: clause.field, Name: clause.flag, Value: values[i]})
 			}
 		}
 		if err := t.begin(cmd); err != nil {
 			return err
 		}
 		if export {
-			return t.exportAudit(args)
+			return t.exportAudit(request)
 		}
-		t.request(local.Request{Args: args})
+		t.request(request)
 		return nil
 	}
 	return cmd
@@ -101,9 +102,9 @@ func (p *program) verbCommand(spec command.Spec) *cobra.Command {
 const exportPage = 1000
 
 // exportAudit prints every entry that matches, or as many as a limit says.
-func (t *talk) exportAudit(args []string) error {
+func (t *talk) exportAudit(request local.Request) error {
 	defer t.release(t.session)
-	request := local.Request{Args: args, DryRun: t.dryRun}
+	request.DryRun = t.dryRun
 	for {
 		reply, err := t.session.Ask(context.Background(), request)
 		if err != nil {

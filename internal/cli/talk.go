@@ -154,7 +154,12 @@ func (t *talk) present(reply report.Reply) error {
 	if !t.json {
 		t.out.Reply(reply)
 	}
-	if reply.Run == nil || reply.Command.Verb != command.Timeline || t.dryRun {
+	if reply.Outcome != report.Answered || reply.Command == nil || reply.Command.Verb != command.Timeline || t.dryRun {
+		return nil
+	}
+	if reply.Run == nil {
+		t.status = refused
+		t.notes.Say("No picture was saved: that needs the number of one run.")
 		return nil
 	}
 	png, _, err := picture.Timeline(reply.Run)

@@ -108,7 +108,7 @@ func (d *Dispatcher) understand(ctx context.Context, x *exchange) command.Readin
 	}
 	within := d.readingContext(x.thread, x.Caller)
 	if len(x.Args) > 0 {
-		return command.FromArgs(x.Args, within)
+		return readArgs(x.Args, x.Flags, within)
 	}
 	reading := command.Parse(x.Text, within)
 	if reading.Kind == command.NotUnderstood && d.model != nil {

@@ -2,6 +2,8 @@ package dispatch
 
 import (
 	"cmp"
+	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -9,6 +11,7 @@ import (
 	"time"
 
 	"medallion-bot/internal/command"
+	"medallion-bot/internal/config"
 	"medallion-bot/internal/dag"
 	"medallion-bot/internal/fault"
 	"medallion-bot/internal/report"
@@ -115,6 +118,9 @@ func (d *Dispatcher) listAudit(x *exchange) (reply report.Reply, err error) {
 		return nil
 	})
 	reply.Text = report.Count(len(reply.Audit), "request") + listEnding(len(reply.Audit), reply.NextCursor)
+	if _, listed := d.config.Users[cmd.User]; len(reply.Audit) == 0 && !listed && !slices.Contains([]string{"", config.Operator, string(ViaSchedule)}, cmd.User) {
+		reply.Text += fmt.Sprintf(" There is no user %.40q in bot.yaml.%s", cmd.User, fault.Suggest(cmd.User, slices.Sorted(maps.Keys(d.config.Users))))
+	}
 	reply.Private = x.Via == ViaSlack
 	return reply, err
 }

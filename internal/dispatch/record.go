@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"medallion-bot/internal/command"
@@ -58,10 +59,14 @@ func (x *exchange) digest() string {
 }
 
 func (x *exchange) words() string {
-	if len(x.Args) > 0 {
-		return strings.Join(x.Args, " ")
+	if len(x.Args) == 0 {
+		return x.Text
 	}
-	return x.Text
+	words := slices.Clone(x.Args)
+	for _, flag := range x.Flags {
+		words = append(words, "--"+flag.Name, flag.Value)
+	}
+	return strings.Join(words, " ")
 }
 
 // repeat answers a request that was carried out before, and does nothing again.

@@ -24,6 +24,7 @@ type holder interface {
 type Request struct {
 	Command      *command.Command `json:"command,omitempty"`
 	Args         []string         `json:"args,omitempty"`
+	Flags        []dispatch.Flag  `json:"flags,omitempty"`
 	Text         string           `json:"text,omitempty"`
 	DryRun       bool             `json:"dry_run,omitempty"`
 	Yes          bool             `json:"yes,omitempty"`
@@ -76,6 +77,6 @@ func (c call) request() dispatch.Request {
 	r := c.Request
 	return dispatch.Request{
 		Caller:  dispatch.Caller{Name: config.Operator, Role: config.Admin, Via: dispatch.ViaCLI, Zone: time.FixedZone(c.Zone, c.ZoneOffset)},
-		Command: r.Command, Args: r.Args, Text: r.Text, DryRun: r.DryRun, Yes: r.Yes, Conversation: r.Conversation, Key: c.Key,
+		Command: r.Command, Args: r.Args, Flags: r.Flags, Text: r.Text, DryRun: r.DryRun, Yes: r.Yes, Conversation: r.Conversation, Key: c.Key,
 	}
 }
