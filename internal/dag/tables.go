@@ -163,7 +163,7 @@ func merged(first, second Table) Table {
 	return second
 }
 
-// loadedNothing reports whether a run's loads all came to zero rows. Where the job has tasks
+// loadedNothing reports whether a run's loads all came to zero rows, or were all skipped by conditions. Where the job has tasks
 // that load one day or new files, only they count: a dimension is rebuilt whatever arrives.
 func loadedNothing(j *job.Job, run *Run) bool {
 	dates := j.DateParameters()
@@ -172,8 +172,11 @@ func loadedNothing(j *job.Job, run *Run) bool {
 			slices.ContainsFunc(spec.Uses.Params, func(use sqltext.ParamUse) bool { return slices.Contains(dates, use.Name) }))
 	}
 	onlyIncremental := slices.ContainsFunc(j.Tasks, incremental)
-	counted := false
+	var counted, skipped, wrote bool
 	for i, spec := range j.Tasks {
+		if t := &run.Tasks[i]; len(spec.Writes) > 0 || spec.UnknownTables {
+			skipped, wrote = skipped || t.SkipReason == Condition, wrote || t.SkipReason != Condition
+		}
 		if loaded := run.Tasks[i].Loaded; loaded != nil && (!onlyIncremental || incremental(spec)) {
 			if *loaded > 0 {
 				return false
@@ -181,5 +184,5 @@ func loadedNothing(j *job.Job, run *Run) bool {
 			counted = true
 		}
 	}
-	return counted && run.Selection.Stage != Opening && run.Selection.Stage != Closing
+	return (counted || skipped && !wrote) && run.Selection.Stage != Opening && run.Selection.Stage != Closing
 }

@@ -138,6 +138,9 @@ func backfillOrder(tx *store.Tx, j *job.Job, b *dag.Backfill, days []string) *or
 		estimate += time.Duration(times) * time.Duration(mark.BusyMicros) * time.Microsecond
 	}
 	text := fmt.Sprintf("That is %s and %s", report.Count(len(days), "day"), report.Count(plan.TaskRuns, "task run"))
+	if len(days) == 0 {
+		text = "No day is missing, so only the closing tasks run. That is " + report.Count(plan.TaskRuns, "task run")
+	}
 	if plan.EstimateMS = estimate.Milliseconds(); estimate > 0 {
 		text += ", about " + report.Duration(estimate) + " going by the last runs."
 	} else {

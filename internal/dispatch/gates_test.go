@@ -96,3 +96,11 @@ func TestAFailureLeavesTheEstimateOfABackfill(t *testing.T) {
 	b.runs("run sales", "failed: load=failed")
 	b.ask("backfill sales from 2020-01-01 to 2020-01-02", report.Started, "going by the last runs")
 }
+
+func TestADayWhoseLoadsWereAllSkippedIsNotLoaded(t *testing.T) {
+	b := start(t)
+	b.sql("CREATE TABLE silver (day DATE)")
+	b.job("sales", "", task("load", `condition: "params.day >= '2020-01-02'"`, "INSERT INTO silver VALUES (DATE {{ params.day }})"))
+	b.wait(b.begin("backfill sales from 2020-01-01 to 2020-01-02"))
+	b.ask("days sales", report.Answered, "1 loaded, 1 empty")
+}

@@ -168,7 +168,11 @@ func (d *Dispatcher) Fire(ctx context.Context, t Timetable, slots Slots) error {
 		if t.problem != nil {
 			// Through stays, so catch-up applies once the file is mended. One warning a day is enough.
 			if len(slots.Due) > 0 && (!state.Warned.After(state.Through) || state.Warned.YearDay() != slots.Through.YearDay()) {
-				d.reportLost(s, t, fmt.Sprintf("The scheduled run of %s at %s did not start. %v", t.Job, report.Moment(slots.Due[0].UTC()), t.problem))
+				text := fmt.Sprintf("The scheduled run of %s at %s did not start. %v", t.Job, report.Moment(slots.Due[0].UTC()), t.problem)
+				if fault.From(t.problem).Code == fault.NotFound {
+					text += " If it was removed on purpose, `pause " + t.Job + "` ends these warnings."
+				}
+				d.reportLost(s, t, text)
 			}
 			state.Warned = slots.Through
 			return nil

@@ -2,6 +2,8 @@ package schedule_test
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -162,6 +164,21 @@ func TestABrokenFileReportsItsSlotAndCatchesUpWhenMended(t *testing.T) {
 	b.WriteJob("nightly", nightly(`cron: "0 3 * * *"`, "SELECT 1"))
 	b.tick(at("2026-02-01 08:00"))
 	b.ran("02-01")
+}
+
+func TestTheScheduleOfARemovedJobCanBePaused(t *testing.T) {
+	b := start(t, `cron: "0 3 * * *"`, "2026-02-01 00:00")
+	if err := os.Remove(filepath.Join(b.Config.JobsDir, "nightly.yaml")); err != nil {
+		t.Fatal(err)
+	}
+	b.tick(at("2026-02-01 03:00"))
+	if reply := b.ask("pause nightly"); !strings.Contains(reply.Text, "is off") {
+		t.Fatalf("it was not paused: %s", reply.Text)
+	}
+	b.tick(at("2026-02-02 03:00"))
+	if n := b.audited("`pause nightly` ends these warnings"); n != 1 {
+		t.Fatalf("got %d warnings, want 1", n)
+	}
 }
 
 func TestAPausedScheduleFiresNothing(t *testing.T) {

@@ -96,6 +96,7 @@ func taskVariable(use TaskUse) evaluator {
 				return v, nil
 			}
 		}
-		return Value{}, absentError("tasks." + use.Task + "." + use.Field + " has no value: task " + use.Task + " gave no field " + use.Field)
+		return Value{}, absentError("tasks." + use.Task + "." + use.Field + " has no value: task " + use.Task + " gave no field " + use.Field +
+			". If it can be skipped or find no row, add | default(…)")
 	}
 }

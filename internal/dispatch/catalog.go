@@ -1,0 +1,32 @@
+package dispatch
+
+import (
+	"strings"
+
+	"medallion-bot/internal/job"
+	"medallion-bot/internal/store"
+)
+
+// catalog is the jobs that text may name: those with a file, and those whose schedule outlived it and must still be paused.
+type catalog struct {
+	*job.Library
+	store *store.Store
+}
+
+func (c catalog) Names() []string {
+	names := c.Library.Names()
+	filed := make(map[string]bool, len(names))
+	for _, name := range names {
+		filed[strings.ToLower(name)] = true
+	}
+	// A store that cannot be read fails the request a moment later.
+	_ = c.store.View(func(tx *store.Tx) error {
+		for name, schedule := range store.Schedules.All(tx, "") {
+			if schedule.Enabled && !filed[strings.ToLower(name)] {
+				names = append(names, name)
+			}
+		}
+		return nil
+	})
+	return names
+}
