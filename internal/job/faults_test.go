@@ -3,6 +3,8 @@ package job_test
 import (
 	"strings"
 	"testing"
+
+	"medallion-bot/internal/job"
 )
 
 const statements = "tasks:\n- name: a\n  type: sql\n  datasource: warehouse\n  statements:\n" // the first entry is on line 10
@@ -90,5 +92,18 @@ func TestCommentsThatSwallowNothingLoad(t *testing.T) {
 func TestJobNames(t *testing.T) {
 	for name, want := range map[string]string{"42": "looks like the id", "B7": "looks like the id", "two words": "letters, digits", "a/b": "letters, digits", "end.": "letters, digits"} {
 		wantProblems(t, problemsOf(strings.Replace(file(oneTask), "demo", name, 1)), "3: "+want)
+	}
+}
+
+func TestOneFaultHidesNoOther(t *testing.T) {
+	_, broken := job.Parse("demo.yaml", []byte(file(`
+triggers: [{type: schedule, cron: "0 3 30 2 *", timezone: Europe/Madird}]
+tasks:
+  - {name: a, SQL, depends_on: [b], statements: ["SELECT {{ tasks.absent.n }}"]}
+  - {name: b, SQL, depends_on: [a], statements: [SELECT 1]}`)), env)
+	for _, want := range []string{"never fires", "is not a time zone", "in a cycle", `no task "absent"`} {
+		if len(broken) != 1 || !strings.Contains(broken[0].Problems.Error(), want) {
+			t.Errorf("%v lacks %q", broken, want)
+		}
 	}
 }

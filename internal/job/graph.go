@@ -155,7 +155,7 @@ func (r *reader) renumber(order []int) {
 }
 
 // checkTaskUses makes sure that tasks.TASK.FIELD names a task which has ended by then.
-func (r *reader) checkTaskUses() {
+func (r *reader) checkTaskUses(acyclic bool) {
 	var ancestors []big.Int
 	for i, draft := range r.drafts {
 		for _, placed := range draft.uses {
@@ -165,7 +165,7 @@ func (r *reader) checkTaskUses() {
 					r.faultAt(placed.node, use.Offset, "There is no task %q.%s", use.Task, r.suggestTask(use.Task))
 					continue
 				}
-				if _, isParent := slices.BinarySearch(draft.task.Parents, source); isParent {
+				if _, isParent := slices.BinarySearch(draft.task.Parents, source); isParent || !acyclic {
 					continue
 				}
 				if ancestors == nil {

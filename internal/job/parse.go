@@ -157,8 +157,8 @@ func (r *reader) read() text {
 	tasksAreSound := r.Faults() == faults && len(r.drafts) > 0
 	acyclic := r.link()
 	r.inferParameters()
+	r.checkTaskUses(acyclic)
 	if acyclic {
-		r.checkTaskUses()
 		r.assignPhases()
 		findCheckedReads(r.job.Tasks)
 	}

@@ -46,6 +46,9 @@ func (r *reader) readSchedule(node *yaml.Node) {
 		r.Fault(keys.At("timezone"), "%s", err)
 	case err != nil:
 		r.Fault(keys.Cron.Node, "%s", err)
+		if _, err := cadence.Parse("@daily", keys.Timezone); err != nil { // one fault must not hide the other
+			r.Fault(keys.At("timezone"), "%s", err)
+		}
 	default:
 		r.job.Schedules = append(r.job.Schedules, Schedule{slots, keys.CatchUp})
 		r.warnOfOddDates(keys.Cron.Node, slots)

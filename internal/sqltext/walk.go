@@ -110,7 +110,7 @@ func (w *walker) keyword(i int) int {
 	case "select":
 		l.query, l.from, l.with, l.opening = true, false, false, false
 	case "from":
-		if l.query && !(w.at(i-1).Is("distinct") && w.at(i-2).IsAny("is", "not")) {
+		if compares := w.at(i-1).Is("distinct") && w.at(i-2).IsAny("is", "not"); l.query && !compares {
 			l.from = true
 			return w.source(i + 1)
 		}
@@ -120,7 +120,7 @@ func (w *walker) keyword(i int) int {
 			return w.source(i + 1)
 		}
 	case "using":
-		if l.using && !(w.at(i+1).Is("(") && w.at(i+2).Kind == Word && w.at(i+3).IsAny(",", ")")) {
+		if columns := w.at(i+1).Is("(") && w.at(i+2).Kind == Word && w.at(i+3).IsAny(",", ")"); l.using && !columns {
 			l.using, l.from = false, true
 			return w.source(i + 1)
 		}
