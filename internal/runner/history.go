@@ -210,7 +210,7 @@ func recentOutputs(tx *store.Tx, jobName string, spec *job.Task) (outputs []sqlt
 	const furthestBack = 20 * pattern.HistoryRuns // partial runs may not have had the task
 	looked := 0
 	for header := range tx.Headers(store.Filter{Job: jobName, Status: dag.Completed}, 0) {
-		if t := tx.Run(header.ID).Task(spec.Name); t != nil && t.Status == dag.Completed && t.Fingerprint == spec.Fingerprint {
+		if t := tx.Task(header.ID, spec.Name); t != nil && t.Status == dag.Completed && t.Fingerprint == spec.Fingerprint {
 			outputs = append(outputs, t.Output)
 		}
 		if looked++; looked == furthestBack || len(outputs) == pattern.HistoryRuns {

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"encoding/binary"
 	"iter"
 	"math"
@@ -108,6 +109,19 @@ func (tx *Tx) Run(id uint64) *dag.Run {
 		}
 	}
 	return run
+}
+
+// Task returns one task of a run, without its statements, or nil. It decodes only the records that hold the name.
+func (tx *Tx) Task(id uint64, name string) *dag.Task {
+	quoted := []byte(`"` + name + `"`) // a task's name needs no escaping
+	for key, data := range parts.scan(tx, Key(id), "") {
+		if bytes.Contains(data, quoted) {
+			if p := parts.decode(tx, key, data); p.Task != nil && p.Task.Name == name {
+				return p.Task
+			}
+		}
+	}
+	return nil
 }
 
 // Headers yields the runs that match and are older than the run before (0 for all), newest first.

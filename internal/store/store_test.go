@@ -102,6 +102,17 @@ func TestListsFollowARunsStatus(t *testing.T) {
 	}
 }
 
+func TestOneTaskIsReadByItsName(t *testing.T) {
+	must(t, open(t, t.TempDir()).Update(func(tx *Tx) {
+		tx.PutRun(&dag.Run{ID: 1, Tasks: []dag.Task{
+			{Name: "pick", Result: dag.Result{Chosen: []string{"año"}}, Statements: []dag.Statement{{SQL: "año"}}}, {Name: "año", Attempts: 2},
+		}}, "")
+		if task := tx.Task(1, "año"); task == nil || task.Attempts != 2 || tx.Task(1, "name") != nil || tx.Task(2, "año") != nil {
+			t.Errorf("got %+v", task)
+		}
+	}))
+}
+
 func TestRetentionSparesWhatIsStillNeeded(t *testing.T) {
 	s := open(t, t.TempDir())
 	now := time.Now()
