@@ -3,7 +3,7 @@ package engine
 // Flavour writes the few things that medallion tasks need and engines spell differently.
 // Table names are as a job's author wrote them. A Column's Name is an expression, already quoted.
 type Flavour interface {
-	// Exists is a query that gives a row only if the table exists.
+	// Exists is a query that gives a row only if the table exists. A view should not count.
 	Exists(table string) string
 	// Describe is a query that gives the name and type of each of another query's columns, and runs none of it.
 	// The type is as CAST takes it, or NULL or void for a column of untyped NULLs.
@@ -14,6 +14,8 @@ type Flavour interface {
 	Stage(spare, query string) Stage
 	// Analyze refreshes a table's statistics, or is "" where the engine needs none.
 	Analyze(table string) string
+	// JoinInBulk keeps the session from joining row by row when it expects few rows, or is "" where the engine never does.
+	JoinInBulk() string
 	// Row is an expression that is equal for two rows just when all these columns are, NULLs included.
 	Row(columns []Column) string
 	// Latest is an aggregate: the value, even if NULL, in the row with the highest order among those that pass filter.
@@ -42,8 +44,8 @@ type FileReader interface {
 	CSV(paths []string, layout CSVLayout, ask Ask) (string, error)
 	// JSON gives each document's text as _raw, and the value of each key as text, in c1, c2 and so on.
 	JSON(paths, keys []string) string
-	// JSONKeys gives each top-level key, and whether all its values are strings or null.
-	JSONKeys(paths []string) string
+	// JSONKeys gives each top-level key and, if typed, whether all its values are strings or null.
+	JSONKeys(paths []string, typed bool) string
 	// ParquetShapes gives _file and a text that is equal for files with the same columns, or is "" if each file must be read alone.
 	ParquetShapes(paths []string) string
 	Parquet(paths []string) string

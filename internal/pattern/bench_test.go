@@ -10,10 +10,10 @@ import (
 
 var sizes = flag.String("pattern.rows", "1000000,10000000", "the sizes to benchmark")
 
-// race is one task, and the best SQL found for the same result. Both start from what setUp and before leave.
+// race is one task, and the best SQL found for the same result.
 type race struct {
 	name        string
-	before      string // a task that both sides have already done in their own way
+	before      string // a task that has run before; the hand-written side has run beforeSQL instead
 	beforeSQL   []string
 	task        string
 	handWritten []string
@@ -28,7 +28,7 @@ const (
 		{name: positive, rule: amount > 0, on_violation: drop}, {name: has_city, rule: city IS NOT NULL}]`
 	benchCounts = `SELECT assert_true(count(*) = count(id), 'has_id'), count(*) FILTER (WHERE (amount > 0) IS NOT TRUE), count(*) - count(city) FROM bookings`
 	benchBad    = `CREATE TABLE @bad AS SELECT *, 'positive' AS _broken_rules FROM bookings WHERE (amount > 0) IS NOT TRUE`
-	benchSum    = "SELECT count(*), sum(id), round(CAST(sum(amount) AS DECIMAL(18, 0))), count(DISTINCT city) FROM @target"
+	benchSum    = "SELECT count(*), sum(id), sum(CAST(amount AS DECIMAL(9, 2))), count(DISTINCT city) FROM @target"
 	arrived     = "now()::TIMESTAMP AS _ingested_at, filename AS _source_file, '7' AS _batch_id, 'shop' AS _source_system, NULL::VARCHAR AS _rescued_data"
 	textColumns = `SELECT CASE WHEN NOT contains(id, '.') THEN TRY_CAST(id AS BIGINT) END AS a, CASE WHEN NOT contains(customer, '.') THEN TRY_CAST(customer AS BIGINT) END AS b,
 		TRY_CAST(amount AS DOUBLE) AS c, TRY_CAST(day AS DATE) AS d, *`

@@ -68,12 +68,15 @@ func (c *changes) record(has, logged columns, incoming string, batch int64) (add
 	} else {
 		held, query := c.fit(c.log, has, append(slices.Clone(logged), deleted), "("+incoming+") AS incoming")
 		c.adopt(held)
-		seen := fmt.Sprintf("SELECT 1 FROM %s AS l WHERE %s AND ", c.log, c.keys.equal("l", "s"))
-		unseen := fmt.Sprintf("NOT EXISTS (%[1]sl.%[2]s = s.%[2]s AND %[3]s = %[4]s)", seen, c.sequence.sql, c.row(compared(), "l."), c.row(compared(), "s."))
+		// coalesce keeps PostgreSQL from hashing every row of the log.
+		joins := fmt.Sprintf("LEFT JOIN %s AS l ON %s AND l.%[3]s = s.%[3]s AND coalesce(%[4]s = %[5]s, FALSE)",
+			c.log, c.keys.equal("l", "s"), c.sequence.sql, c.row(compared(), "l."), c.row(compared(), "s."))
+		unseen := "l." + c.sequence.sql + " IS NULL"
 		if c.hard {
-			unseen += fmt.Sprintf("\nAND NOT EXISTS (%[1]sl._deleted AND l.%[2]s > s.%[2]s)", seen, c.sequence.sql)
+			joins += fmt.Sprintf("\nLEFT JOIN %s AS d ON %s AND d._deleted AND d.%[3]s > s.%[3]s", c.log, c.keys.equal("d", "s"), c.sequence.sql)
+			unseen += " AND d." + c.sequence.sql + " IS NULL"
 		}
-		c.do(fmt.Sprintf("INSERT INTO %s (%s, _batch)\nSELECT *, %d FROM (%s) AS s\nWHERE %s", c.log, held.list(""), batch, query, unseen))
+		c.do(fmt.Sprintf("INSERT INTO %s (%s, _batch)\nSELECT s.*, %d FROM (%s) AS s\n%s\nWHERE %s", c.log, held.list(""), batch, query, joins, unseen))
 	}
 	counts := c.counts(fmt.Sprintf("%s WHERE _batch = %d", c.log, batch), "count(*)", countIf("_deleted"), countIf(c.keys.anyNull()), countIf(c.sequence.sql+" IS NULL"))
 	if counts[2] > 0 {

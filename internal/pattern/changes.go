@@ -28,6 +28,7 @@ const feedColumn = "_change_type"
 func (t *task) applyChanges(spec *job.ApplyChanges) {
 	c := &changes{task: t, spec: spec, log: t.beside(spec.Target, "changes"), soft: spec.Deletes == "soft"}
 	c.hard = spec.Deletes == "hard" || spec.Deletes == "" && spec.SCDType != 2
+	t.do(t.flavour.JoinInBulk())
 	logged, incoming := c.readSource()
 	target := t.look(spec.Target)
 	progress := c.resume(target != nil)
@@ -103,7 +104,8 @@ func (c *changes) erase(targetExists bool) {
 	case c.spec.SCDType == 2:
 		remove(c.spec.Target, deletes, " AND t.valid_from < s."+sequence)
 	default:
-		remove(c.spec.Target, fmt.Sprintf("SELECT %[1]s FROM %[2]s GROUP BY %[1]s HAVING %[3]s = 0", keys, c.touched(), countIf("NOT _deleted")), "")
+		remove(c.spec.Target, fmt.Sprintf("SELECT * FROM (%s) AS d WHERE NOT EXISTS (SELECT 1 FROM %s AS l WHERE NOT l._deleted AND %s)",
+			deletes, c.log, c.keys.equal("l", "d")), "")
 	}
 }
 

@@ -5,12 +5,14 @@ import (
 	"slices"
 	"strings"
 
+	"medallion-bot/internal/engine"
 	"medallion-bot/internal/job"
+	"medallion-bot/internal/sqltext"
 )
 
 const brokenRules = "_broken_rules"
 
-// checked is the source, read once, with a flag for each rule.
+// checked is the source with a flag for each rule.
 type checked struct {
 	*task
 	spec    *job.Expect
@@ -18,6 +20,8 @@ type checked struct {
 	columns columns
 	flags   []string
 	dropped string // the condition on the flags
+	// feedsItself says that the source reads what the task writes, so a repeat may not see a dropped row again.
+	feedsItself bool
 }
 
 func (t *task) breaks(rule job.Expectation) string {
@@ -26,18 +30,31 @@ func (t *task) breaks(rule job.Expectation) string {
 
 func (t *task) expect(spec *job.Expect) {
 	c := checked{task: t, spec: spec}
-	tests, drops := []string{"source.*"}, []string{}
+	tests := []string{"source.*"}
+	var drops, fails []string
 	for i, rule := range spec.Expectations {
 		flag := fmt.Sprint("_broke_", i+1)
 		c.flags, tests = append(c.flags, flag), append(tests, t.breaks(rule)+" AS "+flag)
 		if rule.OnViolation == job.Drop {
 			drops = append(drops, flag)
 		}
+		if rule.OnViolation == job.Fail {
+			fails = append(fails, flag)
+		}
 	}
 	if c.dropped = "(" + strings.Join(drops, " OR ") + ")"; len(drops) == 0 {
 		c.dropped = "FALSE"
 	}
-	stage := t.flavour.Stage(t.beside(spec.Target, "checked"), "SELECT "+strings.Join(tests, ",\n  ")+"\nFROM "+t.source(spec.Source))
+	query := "SELECT " + strings.Join(tests, ",\n  ") + "\nFROM " + t.source(spec.Source)
+	reads := sqltext.Analyze(query, t.dialect).Reads
+	c.feedsItself = slices.ContainsFunc(reads, c.writes)
+	stage, passes := engine.Stage{Table: "(" + query + ") AS checked"}, "NOT "+c.dropped
+	if len(spec.Keys) > 0 || len(reads) != 1 || c.feedsItself || !c.sourceIsTable() {
+		stage = t.flavour.Stage(t.beside(spec.Target, "checked"), query)
+	} else if len(fails) > 0 { // the table may gain a row after it is counted
+		passes = fmt.Sprintf("CASE WHEN assert_true(NOT (%s), %s) IS NULL THEN %s END", strings.Join(fails, " OR "),
+			t.dialect.Text(spec.Target+": a row that breaks a rule came while the task ran"), passes)
+	}
 	t.do(stage.Create)
 	c.table = stage.Table
 	c.columns = t.describe("SELECT * FROM " + c.table).without(append(c.flags, brokenRules)...)
@@ -45,12 +62,27 @@ func (t *task) expect(spec *job.Expect) {
 	kept := c.tally()
 	if len(spec.Keys) == 0 {
 		c.quarantine()
-		t.rebuild(spec.Target, c.columns, "SELECT "+c.columns.list("")+" FROM "+c.table+" WHERE NOT "+c.dropped)
+		t.rebuild(spec.Target, c.columns, "SELECT "+c.columns.list("")+" FROM "+c.table+"\nWHERE "+passes)
 	} else {
 		kept = c.merge(kept)
 	}
 	t.wrote(kept)
 	t.tidy(stage.Drop)
+}
+
+// sourceIsTable reports whether the source is cheaper to read again than to copy, and will give the same rows.
+func (c checked) sourceIsTable() bool {
+	name := strings.TrimPrefix(c.spec.Source.Source, "SELECT * FROM ")
+	_, isName := sqltext.NameParts(name, c.dialect)
+	return isName && c.exists(name)
+}
+
+// writes goes by the last part of a name, since one table can be named in several ways.
+func (c checked) writes(table sqltext.Table) bool {
+	return slices.ContainsFunc([]string{c.spec.Target, c.spec.Quarantine}, func(own string) bool {
+		parts, ok := sqltext.NameParts(own, c.dialect)
+		return ok && strings.HasSuffix("."+table, "."+strings.ToLower(parts[len(parts)-1]))
+	})
 }
 
 // tally reports the counts, fails the task if a rule says so, and returns how many rows pass.
@@ -75,7 +107,7 @@ func (c checked) tally() (kept int64) {
 	return total - dropped
 }
 
-// quarantine comes before the target is written: a source that reads the target may not give these rows again.
+// quarantine comes before the target is written, so that a cut in between loses no row.
 func (c checked) quarantine() {
 	table := c.spec.Quarantine
 	if table == "" {
@@ -89,7 +121,7 @@ func (c checked) quarantine() {
 	cs := append(slices.Clone(c.columns), rules)
 	query := fmt.Sprintf("SELECT %s, concat_ws(', ', %s) AS %s FROM %s WHERE %s", c.columns.list(""), list(names), rules.sql, c.table, c.dropped)
 	var has columns
-	if len(c.spec.Keys) > 0 {
+	if len(c.spec.Keys) > 0 || c.feedsItself {
 		has = c.look(table)
 	}
 	if has == nil {

@@ -1,6 +1,7 @@
 package pattern
 
 import (
+	"strings"
 	"testing"
 
 	"medallion-bot/internal/engine"
@@ -73,7 +74,32 @@ func TestExpect(t *testing.T) {
 				values("id, amount, city, _ingested_at, _source_file", "(1, 3, 'new', 2, 'b'), (1, 3, 'new', 2, 'c'), (1, 9, 'old', 1, 'a')"), "")
 			w.want("SELECT city FROM @silver", "new")
 		},
-		"the source is read once": func(w *warehouse) {
+		"a row that comes after the count cannot slip past a fail rule": func(w *warehouse) {
+			w.do("CREATE TABLE @bronze AS SELECT * FROM (VALUES (1), (-1)) AS v(id)")
+			const task = `type: expect, source: '@bronze', target: '@silver', quarantine: '@bad',
+				expectations: [{name: known, rule: id IS NOT NULL, on_violation: fail}, {name: positive, rule: id > 0, on_violation: drop}]`
+			w.run(task, "checked=2 dropped=1 known=0 positive=1 rows=1")
+			w.want(silver, "1")
+			w.intercept = func(_ enginetest.Session, sql string) (string, error) {
+				if strings.Contains(sql, "assert_true") {
+					w.do("INSERT INTO @bronze VALUES (NULL)")
+				}
+				return sql, nil
+			}
+			w.fails(task, engine.RuleFailed, "came while the task ran")
+			if !w.slow { // Spark's CREATE OR REPLACE is not atomic, as Delta's is
+				w.want(silver, "1")
+			}
+		},
+		"a table can be cleaned in place": func(w *warehouse) {
+			w.do("CREATE TABLE @silver AS SELECT * FROM (VALUES (1), (-1)) AS v(id)")
+			for range 2 {
+				w.run("type: expect, source: '@silver', target: '@silver', quarantine: '@bad', expectations: [{name: positive, rule: id > 0, on_violation: drop}]", "")
+			}
+			w.want(silver, "1")
+			w.want(bad, "-1|positive")
+		},
+		"a query is read once": func(w *warehouse) {
 			if w.slow {
 				w.t.Skip("Spark has no generate_series")
 			}

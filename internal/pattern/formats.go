@@ -5,14 +5,16 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"medallion-bot/internal/sqltext"
 )
 
 // open works out how to read some files.
 func (in *ingestion) open(paths []string, has columns) []batch {
-	switch {
-	case in.spec.Format == "json":
-		return []batch{in.openJSON(paths)}
-	case in.spec.Format == "parquet":
+	switch in.spec.Format {
+	case "json":
+		return []batch{in.openJSON(paths, has)}
+	case "parquet":
 		return in.openParquet(paths)
 	}
 	return in.openCSV(paths, has)
@@ -46,8 +48,14 @@ func columnNames(headers []string) (names []string) {
 	return names
 }
 
-func (in *ingestion) openJSON(paths []string) batch {
-	found := in.rows(in.reader.JSONKeys(paths), mostColumns+1)
+func (in *ingestion) openJSON(paths []string, has columns) batch {
+	found := in.rows(in.reader.JSONKeys(paths, false), mostColumns+1)
+	if slices.ContainsFunc(found, func(row []sqltext.Value) bool {
+		_, known := has.find(columnName(row[0].Raw, 0))
+		return !known
+	}) {
+		found = in.rows(in.reader.JSONKeys(paths, true), mostColumns+1)
+	}
 	if len(found) > mostColumns {
 		in.reject("%s: the documents have more than %d different keys.", some(each(paths, in.shown)), mostColumns)
 	}

@@ -36,12 +36,16 @@ func (t *task) describe(query string) (described columns) {
 	return described
 }
 
+func (t *task) exists(table string) bool {
+	return t.planning || len(t.rows(t.flavour.Exists(table), 1)) > 0
+}
+
 // look returns a table's columns, or nil if it does not exist.
 func (t *task) look(table string) columns {
 	if t.planning {
 		return columns{unknownColumns}
 	}
-	if len(t.rows(t.flavour.Exists(table), 1)) == 0 {
+	if !t.exists(table) {
 		return nil
 	}
 	return t.describe("SELECT * FROM " + table)

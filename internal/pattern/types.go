@@ -76,6 +76,9 @@ func (in *ingestion) cast(f field, kind *kindOf, shape, sqlType string) string {
 	case kind == timestamp: // DuckDB's plain cast drops an offset, and its zoned one is slow
 		zoned := fmt.Sprintf("TRY_CAST(trim(%s) AS %s)", text, in.reader.ZonedType())
 		return "CASE" + when(day+"("+clock+"Z?)?", text) + when(shape, zoned) + " END"
+	case (kind == integer || kind == date) && f.spelling == nil: // text that reads back the same needs no pattern, and is quicker
+		read := fmt.Sprintf("TRY_CAST(%s AS %s)", text, sqlType)
+		return fmt.Sprintf("CASE WHEN CAST(%[1]s AS %[2]s) = %[3]s THEN %[1]s%[4]s END", read, in.flavour.TextType(), text, when(shape, text))
 	}
 	return "CASE" + when(shape, text) + " END"
 }

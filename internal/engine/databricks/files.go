@@ -67,7 +67,7 @@ func (f flavour) JSON(paths, keys []string) string {
 }
 
 // JSONKeys also fails on a line that is not JSON, which from_json would take for NULL.
-func (f flavour) JSONKeys(paths []string) string {
+func (f flavour) JSONKeys(paths []string, _ bool) string {
 	return "SELECT key, bool_and(schema_of_variant(value) IN ('STRING', 'VOID')) FROM " + f.documents(paths) +
 		", LATERAL variant_explode(parse_json(_raw)) WHERE key IS NOT NULL GROUP BY key ORDER BY key"
 }

@@ -40,6 +40,8 @@ func (f flavour) Stage(spare, query string) engine.Stage {
 
 func (flavour) Analyze(string) string { return "" }
 
+func (flavour) JoinInBulk() string { return "" }
+
 func (flavour) Row(columns []engine.Column) string {
 	fields := make([]string, len(columns))
 	for i, column := range columns {

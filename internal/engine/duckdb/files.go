@@ -92,7 +92,10 @@ func (f flavour) JSON(paths, keys []string) string {
 		selected, strings.Join(pointers, ", "), f.documents(paths))
 }
 
-func (f flavour) JSONKeys(paths []string) string {
+func (f flavour) JSONKeys(paths []string, typed bool) string {
+	if !typed {
+		return "SELECT DISTINCT unnest(names), FALSE FROM (SELECT DISTINCT json_keys(json) AS names FROM " + f.documents(paths) + ")"
+	}
 	return "SELECT key, bool_and((value ->> '$') IN ('VARCHAR', 'NULL')) FROM (SELECT DISTINCT json_structure(json) AS shape FROM " + f.documents(paths) +
 		"), json_each(shape) WHERE json_type(shape) = 'OBJECT' GROUP BY key ORDER BY min(id), key"
 }

@@ -41,6 +41,8 @@ func (flavour) Stage(_, query string) engine.Stage {
 
 func (flavour) Analyze(string) string { return "" }
 
+func (flavour) JoinInBulk() string { return "" }
+
 func (flavour) Row(columns []engine.Column) string {
 	values := make([]string, len(columns))
 	for i, column := range columns {

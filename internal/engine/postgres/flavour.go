@@ -13,7 +13,7 @@ type flavour struct{}
 func (s *Settings) Flavour() engine.Flavour { return flavour{} }
 
 func (flavour) Exists(table string) string {
-	return "SELECT 1 WHERE to_regclass(" + dialect.Text(table) + ") IS NOT NULL"
+	return "SELECT 1 FROM pg_class WHERE oid = to_regclass(" + dialect.Text(table) + ") AND relkind IN ('r', 'p')"
 }
 
 func (flavour) Describe(query string) string {
@@ -34,6 +34,9 @@ func (flavour) Stage(_, query string) engine.Stage {
 }
 
 func (flavour) Analyze(table string) string { return "ANALYZE " + table }
+
+// JoinInBulk guards against a wrong estimate, which makes a join with no index take hours.
+func (flavour) JoinInBulk() string { return "SET enable_nestloop = off; SET jit = off" }
 
 // Row compares text, since json and some other types have no equality, and IS NOT DISTINCT FROM cannot be hashed.
 func (flavour) Row(columns []engine.Column) string {
