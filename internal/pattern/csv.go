@@ -53,7 +53,7 @@ func (in *ingestion) openCSV(paths []string, has columns) (batches []batch) {
 		in.warn("The lines above the header were skipped in %s.", some(titled))
 	}
 	for _, alike := range groupBy(files, func(f csvFile) string {
-		return fmt.Sprint(f.layout, each(f.fields, func(f field) string { return fmt.Sprint(f.name, f.spelling) }))
+		return fmt.Sprint(f.layout, each(f.fields, func(f field) string { return fmt.Sprint(f.name, f.value, f.spelling) }))
 	}) {
 		batches = append(batches, in.csvBatch(alike))
 	}
@@ -66,13 +66,17 @@ func (in *ingestion) describeCSV(path string, top head, has columns) csvFile {
 		in.reject("%s has more than %d columns.", in.shown(path), mostColumns)
 	}
 	for i, name := range columnNames(top.header) {
-		f := field{name: name, value: fmt.Sprint("c", i+1), could: kinds}
+		values := top.values(i)
+		f := field{name: name, value: fmt.Sprint("c", i+1), could: kinds, figures: 2*howMany(values, beginsAsFigure) > len(top.rows)}
+		if top.spaced {
+			f.value = "nullif(ltrim(" + f.value + "), '')"
+		}
 		held, known := has.find(name)
 		if known {
 			f.could = slices.DeleteFunc([]*kindOf{kindOfType(held.kind)}, func(k *kindOf) bool { return k == nil })
 		}
 		var err error
-		if f.could, f.spelling, err = in.spellings(top.values(i), f.could, known, top.separator); err != nil {
+		if f.could, f.spelling, err = in.spellings(values, f.could, known, top.separator); err != nil {
 			in.reject("%s, column %s: %v", in.shown(path), name, err)
 		}
 		file.fields = append(file.fields, f)

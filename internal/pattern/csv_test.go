@@ -21,28 +21,29 @@ func TestFilesAsPeopleSaveThemLoadLikeACleanOne(t *testing.T) {
 	t.Parallel()
 	cases := map[string]func(*warehouse){}
 	for name, content := range map[string]string{
-		"clean":                 cleanCSV,
-		"BOM and CRLF":          "\uFEFF" + edited("\n", "\r\n"),
-		"CR":                    edited("\n", "\r"),
-		"no last line break":    strings.TrimSuffix(cleanCSV, "\n"),
-		"tabs":                  edited(",", "\t"),
-		"bars":                  edited(",", "|"),
-		"decimal commas":        edited(",", ";", "1234.5", "1.234,50", "7.25", "7,25"),
-		"thousands":             edited("1234.5", `"1,234.50"`),
-		"Excel's hint":          "sep=;\n" + edited(",", ";"),
-		"header in other case":  edited("id,home_city,amount", " ID ,Home City,AMOUNT"),
-		"everything quoted":     `"` + strings.TrimSuffix(edited(",", `","`, "\n", "\"\n\""), `"`),
-		"empty rows":            "\n" + edited("\n2", "\n\n,,,\n  \n2") + ",,,\n\n",
-		"a title":               "Bookings, March\nExported 1995-04-01\n\n" + cleanCSV,
-		"a title in a sheet":    "Bookings,,,\n,,,\n" + cleanCSV,
-		"short rows":            edited("Oslo,,", "Oslo"),
-		"trailing separators":   edited("\n", ",,\n"),
-		"day first":             dated("04/03/1995", "15/03/1995"),
-		"month first":           dated("3/4/1995", "3/15/1995"),
-		"dotted dates":          dated("04.03.1995", "15.03.1995"),
-		"year first":            dated("1995/03/04", "1995/3/15"),
-		"month names":           dated(`"March 4, 1995"`, "15-MAR-1995"),
-		"spaces around figures": edited(",1234.5,", ", 1234.5 , "),
+		"clean":                    cleanCSV,
+		"BOM and CRLF":             "\uFEFF" + edited("\n", "\r\n"),
+		"CR":                       edited("\n", "\r"),
+		"no last line break":       strings.TrimSuffix(cleanCSV, "\n"),
+		"tabs":                     edited(",", "\t"),
+		"bars":                     edited(",", "|"),
+		"decimal commas":           edited(",", ";", "1234.5", "1.234,50", "7.25", "7,25"),
+		"thousands":                edited("1234.5", `"1,234.50"`),
+		"Excel's hint":             "sep=;\n" + edited(",", ";"),
+		"header in other case":     edited("id,home_city,amount", " ID ,Home City,AMOUNT"),
+		"everything quoted":        `"` + strings.TrimSuffix(edited(",", `","`, "\n", "\"\n\""), `"`),
+		"empty rows":               "\n" + edited("\n2", "\n\n,,,\n  \n2") + ",,,\n\n",
+		"a title":                  "Bookings, March\nExported 1995-04-01\n\n" + cleanCSV,
+		"a title in a sheet":       "Bookings,,,\n,,,\n" + cleanCSV,
+		"short rows":               edited("Oslo,,", "Oslo"),
+		"trailing separators":      edited("\n", ",,\n"),
+		"day first":                dated("04/03/1995", "15/03/1995"),
+		"month first":              dated("3/4/1995", "3/15/1995"),
+		"dotted dates":             dated("04.03.1995", "15.03.1995"),
+		"year first":               dated("1995/03/04", "1995/3/15"),
+		"month names":              dated(`"March 4, 1995"`, "15-MAR-1995"),
+		"a space after each comma": edited(",", ", "),
+		"spaces around figures":    edited(",1234.5,", ", 1234.5 , "),
 	} {
 		cases[name] = func(w *warehouse) {
 			w.save("a.csv", content)
@@ -86,6 +87,14 @@ func TestUnclearFilesFailNamingTheCause(t *testing.T) {
 		}
 	}
 	engines["rehearsal"](t).together(t, cases)
+}
+
+func TestAccountantsFigures(t *testing.T) {
+	w := engines["duckdb"](t)
+	w.save("a.csv", "id,amount,price\n1,\"(1,200.50)\",$5\n2,3-,$6\n3,−4,$7\n4,#DIV/0!,$8\n")
+	w.run(w.ingesting("*.csv"), "files=1 rescued=1 rows=4 Loaded as text, since some values are not plain numbers or dates: price."+
+		" In 1 row, values that do not fit their column are kept in _rescued_data.")
+	w.want("SELECT amount, price FROM @bronze ORDER BY id", "-1200.5|$5; -3|$6; -4|$7; NULL|$8")
 }
 
 func TestQuotedCellsKeepTheirText(t *testing.T) {

@@ -14,6 +14,7 @@ type head struct {
 	separator rune
 	above     int  // lines
 	titled    bool // some of them are not empty
+	spaced    bool // a space follows each separator
 	header    []string
 	rows      [][]string
 }
@@ -25,9 +26,10 @@ type record struct {
 }
 
 var (
-	separatorHint = regexp.MustCompile(`(?i)^"?sep=.?"?\s*$`) // as Excel writes it
-	figure        = regexp.MustCompile(`^-?[0-9][0-9.,:/ -]*$`)
-	year          = regexp.MustCompile(`^(19|20)[0-9]{2}$`)
+	separatorHint  = regexp.MustCompile(`(?i)^"?sep=.?"?\s*$`) // as Excel writes it
+	figure         = regexp.MustCompile(`^-?[0-9][0-9.,:/ -]*$`)
+	beginsAsFigure = regexp.MustCompile(`^[-−(\p{Sc} ]*[0-9]`).MatchString
+	year           = regexp.MustCompile(`^(19|20)[0-9]{2}$`)
 )
 
 // readHead finds the separator and the header. A file with no text has a nil header.
@@ -65,6 +67,7 @@ func readHead(lines []string) (top head, err error) {
 		return top, fmt.Errorf("line %d looks like the header, but there are rows above it. Put the header first.", records[at].line)
 	}
 	top.above, top.titled, top.header = records[at].line-1, at > 0, records[at].cells
+	top.spaced = len(top.header) > 1 && strings.Count(lines[top.above], string(top.separator)+" ") >= len(top.header)-1
 	top.rows = each(records[at+1:], func(r record) []string { return r.cells })
 	return top, nil
 }
@@ -130,15 +133,17 @@ func holdsData(r record) bool {
 	return slices.ContainsFunc(r.cells, func(cell string) bool { return figure.MatchString(cell) && !year.MatchString(cell) })
 }
 
-// values returns the cells of a column that hold a digit, or all that are filled when words clearly prevail.
+// values returns the cells of a column that are not words, or all that are filled when words clearly prevail.
 func (h head) values(column int) []string {
 	const clearLead = 20
 	var figures, words []string
 	for _, row := range h.rows {
-		if column < len(row) && strings.ContainsAny(row[column], "0123456789") {
-			figures = append(figures, row[column])
-		} else if column < len(row) && row[column] != "" {
+		switch {
+		case column >= len(row) || row[column] == "":
+		case isWord(row[column]):
 			words = append(words, row[column])
+		default:
+			figures = append(figures, row[column])
 		}
 	}
 	if len(words) > len(figures)+clearLead {

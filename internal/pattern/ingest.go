@@ -37,6 +37,7 @@ type field struct {
 	kind     string     // the type that the file gives it; "" for text whose type is to be told from its values
 	could    []*kindOf  // the types that such text may have
 	spelling []spelling // other ways in which the file writes its values
+	figures  bool       // most of its first values begin like a number
 }
 
 func (t *task) ingest(spec *job.Ingest) {

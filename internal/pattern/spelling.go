@@ -13,6 +13,7 @@ import (
 type spelling struct {
 	mark   string // "point" for 1,234.5 and "comma" for 1.234,5
 	layout string // or a strftime layout
+	minus  bool   // or (5), 5- and −5 for -5
 }
 
 type numberStyle struct {
@@ -27,7 +28,11 @@ func newNumberStyle(grouping, mark string) numberStyle {
 
 var numberStyles = map[string]numberStyle{"point": newNumberStyle(", \u00a0\u202f", "."), "comma": newNumberStyle(". \u00a0\u202f", ",")}
 
-// rewrite turns text in this spelling into SQL's, and leaves other text as it is.
+const oddNegative = "[(][0-9.,]+[)]|[0-9.,]+-|−[0-9.,]+"
+
+var isOddNegative = regexp.MustCompile("^(?:" + oddNegative + ")$").MatchString
+
+// rewrite turns text in this spelling into SQL's.
 func (s spelling) rewrite(in *ingestion, text string, kind *kindOf) string {
 	if s.layout != "" {
 		if kind != date && kind != timestamp {
@@ -43,6 +48,9 @@ func (s spelling) rewrite(in *ingestion, text string, kind *kindOf) string {
 	if kind != integer && kind != number {
 		return text
 	}
+	if s.minus {
+		return fmt.Sprintf("CASE WHEN %s THEN '-' || translate(trim(%[2]s), '()−-', '') ELSE %[2]s END", in.reader.Matches("trim("+text+")", oddNegative), text)
+	}
 	style := numberStyles[s.mark]
 	return fmt.Sprintf("CASE WHEN %s THEN replace(translate(%s, '%s', ''), ',', '.') END", in.reader.Matches("trim("+text+")", style.shape), text, style.grouping)
 }
@@ -51,9 +59,20 @@ func (s spelling) rewrite(in *ingestion, text string, kind *kindOf) string {
 func (in *ingestion) spellings(values []string, could []*kindOf, known bool, separator rune) ([]*kindOf, []spelling, error) {
 	var found []spelling
 	if slices.Contains(could, number) || slices.Contains(could, integer) {
-		mark, err := in.decimalMark(values, known, separator)
-		if mark != "" || err != nil {
-			return common(could, []*kindOf{integer, number}), []spelling{{mark: mark}}, err
+		if slices.ContainsFunc(values, isOddNegative) {
+			found = []spelling{{minus: true}}
+		}
+		mark, err := in.decimalMark(each(values, func(v string) string {
+			if isOddNegative(v) {
+				return strings.Trim(v, "()−-")
+			}
+			return v
+		}), known, separator)
+		if mark != "" {
+			found = append(found, spelling{mark: mark})
+		}
+		if found != nil || err != nil {
+			return common(could, []*kindOf{integer, number}), found, err
 		}
 	}
 	if slices.Contains(could, date) || slices.Contains(could, timestamp) {

@@ -25,6 +25,11 @@ const (
 		"|[0-9][.][0-9]{1,16}[eE][-+]?[0-9]{1,3}|[0-9][eE][-+][0-9]{1,3})"
 )
 
+// word is text that says nothing of a column's type, such as "unknown" or a spreadsheet's #DIV/0!.
+const word = "[^0-9]+|#.*!"
+
+var isWord = regexp.MustCompile("^(?:" + word + ")$").MatchString
+
 var (
 	integer   = newKind("BIGINT", whole, "[+]?"+whole+"([.]0*)?")
 	number    = newKind("DOUBLE", fraction, "[+]?"+fraction)
@@ -79,6 +84,8 @@ func (in *ingestion) cast(f field, kind *kindOf, shape, sqlType string) string {
 	case (kind == integer || kind == date) && f.spelling == nil: // text that reads back the same needs no pattern, and is quicker
 		read := fmt.Sprintf("TRY_CAST(%s AS %s)", text, sqlType)
 		return fmt.Sprintf("CASE WHEN CAST(%[1]s AS %[2]s) = %[3]s THEN %[1]s%[4]s END", read, in.flavour.TextType(), text, when(shape, text))
+	case kind == boolean:
+		return "CASE" + when(shape, "trim("+text+")") + " END"
 	}
 	return "CASE" + when(shape, text) + " END"
 }
