@@ -75,7 +75,7 @@ func (m *Machine) wait(e Wait) {
 func (m *Machine) send(e Send) {
 	m.record(e.Task, e.Previous)
 	if t := &m.Run.Tasks[e.Task]; e.Statement == len(t.Statements) {
-		t.Statements = append(t.Statements, Statement{SQL: e.SQL})
+		t.Statements = append(t.Statements, Statement{SQL: e.SQL, Public: e.Public})
 	}
 	m.statement(e.Task, e.Statement).Status = Running
 }

@@ -18,7 +18,7 @@ type (
 	// SQL is set for a statement that a medallion task has just worked out.
 	Send struct {
 		Task, Statement int
-		SQL             string
+		SQL, Public     string
 		Previous        *Outcome // of the statement that was running
 	}
 	// Finish ends an attempt.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"medallion-bot/internal/engine"
 	"medallion-bot/internal/job"
 	"medallion-bot/internal/sqltext"
 )
@@ -19,17 +20,17 @@ func (t *task) drift(spec *job.Drift) {
 		t.reject("The drift query must give one row of figures, and gave %s.", []string{"none", "", "several"}[len(result.Rows)])
 		return
 	}
-	figures := result.Rows[0]
+	figures, names := result.Rows[0], figureNames(result.Columns, spec.Query)
 	for i, value := range figures {
 		if slices.Contains([]string{"NaN", "Infinity", "-Infinity"}, value.Raw) {
 			figures[i] = sqltext.Value{}
 		} else if value.Kind != sqltext.Number && value.Kind != sqltext.Null { // figures are shown to everyone
-			t.refuse("Column %d of the drift query, %s, is not a number.", i+1, result.Columns[i].Name)
+			t.refuse("Column %d of the drift query, %s, is not a number.", i+1, names[i])
 		}
 	}
 	var drifted []string
 	for i, value := range figures {
-		name := result.Columns[i].Name
+		name := names[i]
 		t.figure(name, value)
 		if change := t.change(name, value, spec.MaxChangePercent); change != "" {
 			drifted = append(drifted, change)
@@ -42,6 +43,18 @@ func (t *task) drift(spec *job.Drift) {
 	default:
 		t.warn("%s", message)
 	}
+}
+
+// figureNames are distinct, and the same in each run. PostgreSQL names every mean avg,
+// and the others name a column after its expression, with whatever a {{ }} gave.
+func figureNames(cs []engine.Column, query *sqltext.Template) []string {
+	names := make([]string, len(cs))
+	for i, c := range cs {
+		if names[i] = c.Name; notInName.MatchString(c.Name) && strings.Contains(query.Source, "{{") && !strings.Contains(query.Source, c.Name) {
+			names[i] = fmt.Sprint("figure_", i+1)
+		}
+	}
+	return numbered(names)
 }
 
 // change describes how a figure has drifted, or is "". The median keeps one odd run from moving the baseline.

@@ -33,6 +33,13 @@ func TestDrift(t *testing.T) {
 				w.t.Error(summary(outcome))
 			}
 		},
+		"each figure has a name of its own, with no value in it": func(w *warehouse) {
+			w.run(watch(w, "SELECT 100 AS mean, 1 AS mean", "100"), "mean=100 mean_2=1")
+			outcome, err := w.try(watch(w, "SELECT 1 + length({{ run_date }})"))
+			if got := summary(outcome); err != nil || got != "figure_1=11" {
+				w.t.Error(got, err)
+			}
+		},
 		"one row": func(w *warehouse) {
 			w.fails(watch(w, "SELECT 1 AS mean UNION ALL SELECT 2"), engine.RuleFailed, "gave several")
 			w.fails(watch(w, "SELECT 1 AS mean WHERE FALSE"), engine.RuleFailed, "gave none")

@@ -34,18 +34,33 @@ func columnName(header string, position int) string {
 	return name
 }
 
-// columnNames numbers the names that repeat.
-func columnNames(headers []string) (names []string) {
+// columnNames names a file's columns. Where "Change" and "Change %" make one name, their order does not decide which gets it.
+func columnNames(headers []string) []string {
+	order := make([]int, len(headers))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(a, b int) int {
+		return strings.Compare(strings.ToLower(headers[a]), strings.ToLower(headers[b]))
+	})
+	names := make([]string, len(headers))
+	for k, name := range numbered(each(order, func(i int) string { return columnName(headers[i], i) })) {
+		names[order[k]] = name
+	}
+	return names
+}
+
+// numbered adds _2, _3 and so on to the names that repeat.
+func numbered(given []string) []string {
 	taken := map[string]bool{}
-	for i, header := range headers {
-		base := columnName(header, i)
+	return each(given, func(base string) string {
 		name := base
 		for n := 2; taken[name]; n++ {
 			name = fmt.Sprint(base, "_", n)
 		}
-		names, taken[name] = append(names, name), true
-	}
-	return names
+		taken[name] = true
+		return name
+	})
 }
 
 func (in *ingestion) openJSON(paths []string, has columns) batch {

@@ -108,7 +108,7 @@ func (w *warehouse) try(keys string) (Outcome, error) {
 	w.t.Helper()
 	s := enginetest.Connect(w.t, w.engine)
 	defer s.Close()
-	return Run(w.t.Context(), w.work(keys), func(ctx context.Context, statement engine.Statement) (result engine.Result, err error) {
+	return Run(w.t.Context(), w.work(keys), func(ctx context.Context, statement engine.Statement, _ string) (result engine.Result, err error) {
 		if w.intercept != nil {
 			if statement.SQL, err = w.intercept(s, statement.SQL); err != nil {
 				return result, err

@@ -25,8 +25,9 @@ type Work struct {
 	History  []sqltext.Values // a drift task's output in recent good runs, newest first
 }
 
-// Exec records a statement and runs it on the task's session.
-type Exec func(context.Context, engine.Statement) (engine.Result, error)
+// Exec records a statement and runs it on the task's session. If the statement
+// holds another task's output, public is its SQL for readers who may not see that; otherwise it is "".
+type Exec func(ctx context.Context, statement engine.Statement, public string) (engine.Result, error)
 
 // Outcome is what a task found. It may come with an error.
 type Outcome struct {
@@ -49,7 +50,10 @@ func Run(ctx context.Context, work Work, exec Exec) (Outcome, error) {
 		return Outcome{}, err
 	}
 	defer unlock()
-	t := newTask(work, func(statement engine.Statement) (engine.Result, error) { return exec(ctx, statement) })
+	t := newTask(work, nil)
+	t.send = func(statement engine.Statement) (engine.Result, error) {
+		return exec(ctx, statement, t.public(statement.SQL))
+	}
 	t.run()
 	return t.outcome, t.err
 }

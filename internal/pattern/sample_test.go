@@ -31,7 +31,7 @@ func TestTheBookingsSampleBuildsItsStar(t *testing.T) {
 		for _, task := range j.Tasks {
 			s := enginetest.Connect(t, w.engine)
 			s.Do(each(task.Statements, func(statement *sqltext.Template) string { return statement.Source })...)
-			if _, err := Run(t.Context(), Work{Task: task, Settings: settings, BaseDir: "../../jobs"}, func(ctx context.Context, statement engine.Statement) (engine.Result, error) {
+			if _, err := Run(t.Context(), Work{Task: task, Settings: settings, BaseDir: "../../jobs"}, func(ctx context.Context, statement engine.Statement, _ string) (engine.Result, error) {
 				return s.Exec(ctx, statement)
 			}); err != nil {
 				t.Fatal(task.Name, err)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -18,9 +19,13 @@ type task struct {
 	flavour  engine.Flavour
 	send     func(engine.Statement) (engine.Result, error)
 	planning bool
+	hidden   []hidden
 	outcome  Outcome
 	err      error
 }
+
+// hidden is a query or condition that holds another task's output, and its form without that.
+type hidden struct{ sql, public string }
 
 func newTask(work Work, send func(engine.Statement) (engine.Result, error)) *task {
 	return &task{Work: work, dialect: work.Settings.Dialect(), flavour: work.Settings.Flavour(), send: send}
@@ -113,14 +118,31 @@ func (t *task) wrote(rows int64) {
 
 // render gives a query or condition in a form that can be put in brackets.
 func (t *task) render(template *sqltext.Template) string {
+	public := sqltext.Trim(template.RenderPublic(t.Scope), t.dialect)
 	if t.planning {
-		return sqltext.Trim(template.RenderPublic(t.Scope), t.dialect)
+		return public
 	}
 	sql, err := template.Render(t.Scope)
 	if err != nil {
 		t.refuse("%v", err)
 	}
-	return sqltext.Trim(sql, t.dialect)
+	if sql = sqltext.Trim(sql, t.dialect); sql != public {
+		t.hidden = append(t.hidden, hidden{sql, public})
+		slices.SortFunc(t.hidden, func(a, b hidden) int { return len(b.sql) - len(a.sql) }) // one may be part of another
+	}
+	return sql
+}
+
+// public returns a statement without other tasks' output, or "" if it has none.
+func (t *task) public(sql string) string {
+	public := sql
+	for _, h := range t.hidden {
+		public = strings.ReplaceAll(public, h.sql, h.public)
+	}
+	if public == sql {
+		return ""
+	}
+	return public
 }
 
 // source is a task's source in a FROM clause.

@@ -196,9 +196,9 @@ func (a *attempt) runPattern(ctx context.Context) error {
 		}
 	}
 	sent := 0
-	outcome, err := pattern.Run(ctx, work, func(ctx context.Context, statement engine.Statement) (engine.Result, error) {
+	outcome, err := pattern.Run(ctx, work, func(ctx context.Context, statement engine.Statement, public string) (engine.Result, error) {
 		sent++
-		return a.exec(ctx, dag.Send{Statement: sent - 1, SQL: statement.SQL}, statement)
+		return a.exec(ctx, dag.Send{Statement: sent - 1, SQL: statement.SQL, Public: public}, statement)
 	})
 	a.result = dag.Result{Output: outcome.Output, Rows: outcome.Rows, Loaded: outcome.Rows, Warnings: outcome.Warnings}
 	for _, figure := range outcome.Figures {
