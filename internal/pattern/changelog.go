@@ -64,7 +64,8 @@ func (c *changes) record(has, logged columns, incoming string, batch int64) (add
 	compared := func() columns { return append(slices.Clone(c.values), deleted) }
 	if has == nil {
 		none := "CAST(NULL AS " + c.flavour.TextType() + ")"
-		c.do(c.flavour.Replace(c.log, fmt.Sprintf("SELECT *, %d AS _batch, %[2]s AS _mark, %[2]s AS _settings FROM (%s) AS incoming", batch, none, incoming), false))
+		c.do(c.flavour.Replace(c.log, fmt.Sprintf("SELECT %s, _deleted, %d AS _batch, %[3]s AS _mark, %[3]s AS _settings FROM (%s) AS incoming",
+			c.storable(logged), batch, none, incoming), false))
 	} else {
 		held, query := c.fit(c.log, has, append(slices.Clone(logged), deleted), "("+incoming+") AS incoming")
 		c.adopt(held)
@@ -88,6 +89,7 @@ func (c *changes) record(has, logged columns, incoming string, batch int64) (add
 	if c.may(counts[0]) {
 		c.do(c.flavour.Analyze(c.log))
 		counts[0] -= c.checkRepeats(compared(), batch)
+		c.checkTextOrder()
 	}
 	if c.err != nil && counts[0] > 0 {
 		c.tidy(c.forget(batch - 1))
@@ -108,9 +110,9 @@ func (c *changes) adopt(held columns) {
 // It returns how many rows of the batch only repeat another: those stay in the log, and do no harm.
 func (c *changes) checkRepeats(compared columns, batch int64) int64 {
 	identity := append(slices.Clone(c.keys), c.sequence)
-	repeated := fmt.Sprintf("(SELECT %[1]s, count(*) AS _copies FROM %[2]s GROUP BY %[1]s HAVING count(*) > 1 AND max(_batch) = %[3]d) AS r",
+	repeated := fmt.Sprintf("(SELECT %[1]s, count(*) AS _bot_copies FROM %[2]s GROUP BY %[1]s HAVING count(*) > 1 AND max(_batch) = %[3]d) AS r",
 		identity.list(""), c.touched(), batch)
-	copies := c.counts(repeated, "sum(_copies - 1)")[0]
+	copies := c.counts(repeated, "sum(_bot_copies - 1)")[0]
 	if c.may(copies) {
 		clashes := c.counts(fmt.Sprintf("(SELECT 1 AS one FROM %s AS l JOIN %s ON %s\nGROUP BY %s HAVING count(DISTINCT %s) > 1) AS clashes",
 			c.log, repeated, identity.equal("l", "r"), identity.list("l."), c.row(compared, "l.")), "count(*)")[0]
@@ -120,6 +122,16 @@ func (c *changes) checkRepeats(compared columns, batch int64) int64 {
 		}
 	}
 	return copies
+}
+
+// checkTextOrder warns of a sequence that is a number held as text, as one taken out of JSON is.
+func (c *changes) checkTextOrder() {
+	if !textType.MatchString(c.sequence.kind) {
+		return
+	}
+	if c.counts(c.log, fmt.Sprintf("max(length(%[1]s)) - min(length(%[1]s))", c.sequence.sql))[0] > 0 {
+		c.warn("The sequence %s is text of differing lengths, in which 10 comes before 9. Cast it in the source, and drop %s.", c.sequence.name, c.spec.Target)
+	}
 }
 
 // touched is, for a FROM clause, every logged change of the keys that have one not yet applied.

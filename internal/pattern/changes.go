@@ -1,6 +1,7 @@
 package pattern
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -44,6 +45,9 @@ func (t *task) applyChanges(spec *job.ApplyChanges) {
 		if c.hard && (t.may(deletes) || resumed) {
 			c.erase(target != nil)
 		}
+		// A column that the source no longer has is NULL in its later changes.
+		former := progress.columns.without(append(logged.names(), logColumns...)...)
+		c.values, c.shown = append(c.values, former...), append(c.shown, former...)
 		c.write(target)
 		c.mark(appliedMark, progress.checked)
 	}
@@ -71,15 +75,16 @@ func (c *changes) readSource() (logged columns, query string) {
 		}
 	}
 
-	deleted := "FALSE"
+	var deletes []string
 	if feed, ok := all.find(feedColumn); ok {
-		deleted = feed.sql + " = 'delete'"
+		deletes = append(deletes, feed.sql+" = 'delete'")
 		from += fmt.Sprintf(" WHERE %s IS DISTINCT FROM 'update_preimage'", feed.sql)
 	}
 	if c.spec.DeleteWhen != nil {
-		deleted = c.render(c.spec.DeleteWhen)
+		deletes = append(deletes, "("+c.render(c.spec.DeleteWhen)+")")
 	}
-	query = fmt.Sprintf("SELECT %s, coalesce((%s), FALSE) AS _deleted FROM %s", logged.list(""), deleted, from)
+	deleted := cmp.Or(strings.Join(deletes, " OR "), "FALSE")
+	query = fmt.Sprintf("SELECT %s, coalesce(%s, FALSE) AS _deleted FROM %s", logged.list(""), deleted, from)
 	if c.hard { // a delete often carries the row that it deletes
 		query = "SELECT " + list(each(logged, func(k column) string {
 			if !slices.Contains(c.values, k) || k.kind == "" {
@@ -122,7 +127,7 @@ func (c *changes) write(target columns) {
 	c.upsert(c.spec.Target, query, cs, each(identity, func(key column) column {
 		held, _ := cs.find(key.name)
 		return held
-	}))
+	}), "")
 }
 
 // settings names whatever decides what the log and the target mean.

@@ -58,6 +58,35 @@ func TestApplyChanges(t *testing.T) {
 			w.run("type: apply_changes, target: '@dim', keys: [id], sequence_by: lsn, scd_type: 3, source: "+values("tier, id, city, lsn", "(5, 1, 'Bern', 2)"), "")
 			w.want(dim, "1|Bern|2|Oslo|5|NULL; 2|Rome|1|NULL|NULL|NULL")
 		},
+		"a column that the source loses is NULL from then on, in either order": func(w *warehouse) {
+			const task = "type: apply_changes, target: '@dim', keys: [id], sequence_by: lsn, source: "
+			older, newer := task+values("id, lsn, city", "(1, 1, 'Oslo')"), task+values("id, lsn", "(1, 2)")
+			for _, order := range [][]string{{older, newer}, {newer, older}} {
+				w = w.apart(w.t)
+				w.run(order[0], "")
+				w.run(order[1], "")
+				w.want(dim, "1|2|NULL")
+			}
+		},
+		"a column that is only NULL at first takes values later": func(w *warehouse) {
+			w.run(applying("(1, NULL, 1, 'c')", ""), "")
+			w.run(applying("(1, 'Oslo', 2, 'u')", ""), "")
+			w.want(dim, "1|Oslo|2")
+		},
+		"delete_when adds to the feed's deletes": func(w *warehouse) {
+			w.run("type: apply_changes, target: '@dim', keys: [id], sequence_by: lsn, delete_when: id = 2, source: "+
+				values("id, lsn, _change_type", "(1, 1, 'delete'), (2, 1, 'insert'), (3, 1, 'insert')"), "")
+			w.want(dim, "3|1")
+		},
+		"a number held as text is a poor sequence": func(w *warehouse) {
+			w.run(applying("(1, 'Oslo', '9', 'c')", ""), "changes=1 deletes=0 rows=1")
+			w.run(applying("(1, 'Bern', '10', 'u')", ""),
+				"changes=1 deletes=0 rows=1 The sequence lsn is text of differing lengths, in which 10 comes before 9. Cast it in the source, and drop @dim.")
+		},
+		"a source may have columns named like working ones": func(w *warehouse) {
+			w.run("type: apply_changes, target: '@dim', keys: [id], sequence_by: lsn, source: "+values("id, lsn, _number", "(1, 1, 7), (1, 2, 8)"), "")
+			w.want(dim, "1|2|8")
+		},
 		"other settings are refused until the target is dropped": func(w *warehouse) {
 			w.run(applying("(1, 'Oslo', 1, 'c')", ""), "")
 			w.fails(applying("(1, 'Bern', 1, 'c')", "scd_type: 2, "), engine.SQLError, "was built with other settings")
@@ -91,4 +120,19 @@ func TestApplyChanges(t *testing.T) {
 				applying("(1, 'Bern', 2, 'u'), (2, NULL, 2, 'd')", hard), func(w *warehouse) { w.want(dim, "1|Oslo|1|1|2|false; 1|Bern|2|2|NULL|true") })
 		},
 	})
+}
+
+func TestDebeziumsWholeEnvelope(t *testing.T) {
+	w := engines["duckdb"](t)
+	w.save("a.jsonl", `{"before":null,"after":{"id":1,"city":"Oslo"},"source":{"lsn":9},"op":"r"}
+{"before":null,"after":{"id":2,"city":"Rome"},"source":{"lsn":9},"op":"r"}
+{"before":null,"after":{"id":1,"city":"Bern"},"source":{"lsn":10},"op":"u"}
+{"before":{"id":2},"after":null,"source":{"lsn":11},"op":"d"}
+null
+`)
+	w.run(w.ingesting("*.jsonl"), "")
+	w.run(`type: apply_changes, target: '@dim', keys: [id], sequence_by: lsn, delete_when: op = 'd', except_columns: [op], source: "
+		SELECT CAST(coalesce(after, before) ->> 'id' AS BIGINT) AS id, after ->> 'city' AS city, CAST(source ->> 'lsn' AS BIGINT) AS lsn, op
+		FROM @bronze WHERE op IS NOT NULL"`, "changes=4 deletes=1 rows=4")
+	w.want(dim, "1|Bern|10")
 }

@@ -71,6 +71,16 @@ func (c column) in(prefix string) engine.Column {
 	return engine.Column{Name: prefix + c.sql, Type: c.kind}
 }
 
+// storable writes the columns for the SELECT that creates a table. One of untyped NULLs becomes text, or it could never take a value.
+func (t *task) storable(cs columns) string {
+	return list(each(cs, func(c column) string {
+		if c.kind == "" {
+			return "CAST(NULL AS " + t.flavour.TextType() + ") AS " + c.sql
+		}
+		return c.sql
+	}))
+}
+
 // row is one value that stands for all the columns.
 func (t *task) row(cs columns, prefix string) string {
 	return t.flavour.Row(each(cs, func(c column) engine.Column { return c.in(prefix) }))

@@ -2,6 +2,7 @@ package pattern
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -11,6 +12,9 @@ import (
 )
 
 const brokenRules = "_broken_rules"
+
+// mayVary reports whether SQL reads the clock or draws lots, so that a row could pass one reading and not the next.
+var mayVary = regexp.MustCompile(`(?i)\b(now|today|current_(date|time\w*)|localtime\w*|(\w*(rand|uuid|_timestamp|_current_time)\w*|age|curdate|getdate) *\()`).MatchString
 
 // checked is the source with a flag for each rule.
 type checked struct {
@@ -33,7 +37,7 @@ func (t *task) expect(spec *job.Expect) {
 	tests := []string{"source.*"}
 	var drops, fails []string
 	for i, rule := range spec.Expectations {
-		flag := fmt.Sprint("_broke_", i+1)
+		flag := fmt.Sprint("_bot_broke_", i+1)
 		c.flags, tests = append(c.flags, flag), append(tests, t.breaks(rule)+" AS "+flag)
 		if rule.OnViolation == job.Drop {
 			drops = append(drops, flag)
@@ -49,7 +53,7 @@ func (t *task) expect(spec *job.Expect) {
 	reads := sqltext.Analyze(query, t.dialect).Reads
 	c.feedsItself = slices.ContainsFunc(reads, c.writes)
 	stage, passes := engine.Stage{Table: "(" + query + ") AS checked"}, "NOT "+c.dropped
-	if len(spec.Keys) > 0 || len(reads) != 1 || c.feedsItself || !c.sourceIsTable() {
+	if len(spec.Keys) > 0 || len(reads) != 1 || c.feedsItself || mayVary(query) || !c.sourceIsTable() {
 		stage = t.flavour.Stage(t.beside(spec.Target, "checked"), query)
 	} else if len(fails) > 0 { // the table may gain a row after it is counted
 		passes = fmt.Sprintf("CASE WHEN assert_true(NOT (%s), %s) IS NULL THEN %s END", strings.Join(fails, " OR "),
@@ -62,7 +66,7 @@ func (t *task) expect(spec *job.Expect) {
 	kept := c.tally()
 	if len(spec.Keys) == 0 {
 		c.quarantine()
-		t.rebuild(spec.Target, c.columns, "SELECT "+c.columns.list("")+" FROM "+c.table+"\nWHERE "+passes)
+		t.rebuild(spec.Target, c.columns, "SELECT "+c.storable(c.columns)+" FROM "+c.table+"\nWHERE "+passes)
 	} else {
 		kept = c.merge(kept)
 	}
@@ -77,11 +81,12 @@ func (c checked) sourceIsTable() bool {
 	return isName && c.exists(name)
 }
 
-// writes goes by the last part of a name, since one table can be named in several ways.
+// writes takes bookings for silver.bookings, since one table can be named in several ways.
 func (c checked) writes(table sqltext.Table) bool {
 	return slices.ContainsFunc([]string{c.spec.Target, c.spec.Quarantine}, func(own string) bool {
 		parts, ok := sqltext.NameParts(own, c.dialect)
-		return ok && strings.HasSuffix("."+table, "."+strings.ToLower(parts[len(parts)-1]))
+		read, written := "."+table, "."+strings.ToLower(strings.Join(parts, "."))
+		return ok && (strings.HasSuffix(read, written) || strings.HasSuffix(written, read))
 	})
 }
 
@@ -119,7 +124,7 @@ func (c checked) quarantine() {
 	}
 	rules := c.column(brokenRules, c.flavour.TextType())
 	cs := append(slices.Clone(c.columns), rules)
-	query := fmt.Sprintf("SELECT %s, concat_ws(', ', %s) AS %s FROM %s WHERE %s", c.columns.list(""), list(names), rules.sql, c.table, c.dropped)
+	query := fmt.Sprintf("SELECT %s, concat_ws(', ', %s) AS %s FROM %s WHERE %s", c.storable(c.columns), list(names), rules.sql, c.table, c.dropped)
 	var has columns
 	if len(c.spec.Keys) > 0 || c.feedsItself {
 		has = c.look(table)
@@ -138,8 +143,8 @@ func (c checked) merge(kept int64) int64 {
 	keys := c.named(c.columns, "keys", c.spec.Keys...)
 	from := c.table + " WHERE NOT " + c.dropped
 	c.do(c.flavour.Analyze(c.table))
-	counts := c.counts(fmt.Sprintf("(SELECT %[1]s, count(*) AS _copies FROM %[2]s GROUP BY %[1]s) AS keyed", keys.list(""), from),
-		"count(*)", "sum(CASE WHEN "+keys.anyNull()+" THEN _copies END)")
+	counts := c.counts(fmt.Sprintf("(SELECT %[1]s, count(*) AS _bot_copies FROM %[2]s GROUP BY %[1]s) AS keyed", keys.list(""), from),
+		"count(*)", "sum(CASE WHEN "+keys.anyNull()+" THEN _bot_copies END)")
 	if counts[1] > 0 {
 		c.reject("%s: the key (%s) is NULL in %s. Add a rule that drops them.", c.spec.Target, list(keys.names()), plural(counts[1], "row"))
 	}
@@ -147,7 +152,7 @@ func (c checked) merge(kept int64) int64 {
 		from = c.newestOfEachKey(keys, from)
 	}
 	has := c.look(c.spec.Target)
-	cs, query := c.columns, "SELECT "+c.columns.list("")+" FROM "+from
+	cs, query := c.columns, "SELECT "+c.storable(c.columns)+" FROM "+from
 	if has != nil {
 		cs, query = c.fit(c.spec.Target, has, cs, from)
 	}
@@ -155,7 +160,11 @@ func (c checked) merge(kept int64) int64 {
 	if has == nil {
 		c.do(c.flavour.Replace(c.spec.Target, query, false))
 	} else {
-		c.upsert(c.spec.Target, query, cs, c.named(cs, "keys", c.spec.Keys...))
+		replaces := ""
+		if arrived, ok := cs.find(ingestedAt); ok { // as when an old day is loaded again
+			replaces = fmt.Sprintf(" AND NOT coalesce(t.%[1]s > s.%[1]s, FALSE)", arrived.sql)
+		}
+		c.upsert(c.spec.Target, query, cs, c.named(cs, "keys", c.spec.Keys...), replaces)
 	}
 	return counts[0]
 }
@@ -167,14 +176,14 @@ func (c checked) newestOfEachKey(keys columns, from string) string {
 		order = arrived.sql + " DESC NULLS LAST"
 	}
 	window := fmt.Sprintf("OVER (PARTITION BY %s ORDER BY %s)", keys.list(""), order)
-	ranked := fmt.Sprintf("(SELECT *, rank() %[1]s AS _rank, row_number() %[1]s AS _number FROM %[2]s) AS ranked", window, from)
-	unclear := c.counts(fmt.Sprintf("(SELECT 1 AS one FROM %s WHERE _rank = 1 GROUP BY %s HAVING count(DISTINCT %s) > 1) AS unclear",
+	ranked := fmt.Sprintf("(SELECT *, rank() %[1]s AS _bot_rank, row_number() %[1]s AS _bot_number FROM %[2]s) AS ranked", window, from)
+	unclear := c.counts(fmt.Sprintf("(SELECT 1 AS one FROM %s WHERE _bot_rank = 1 GROUP BY %s HAVING count(DISTINCT %s) > 1) AS unclear",
 		ranked, keys.list(""), c.row(append(c.columns.without(arrivalColumns...), keys[0]), "")), "count(*)")
 	if unclear[0] > 0 {
 		c.reject("%s: the source has different rows for %s (%s), and nothing says which is newer. Pick one in the source, or use apply_changes.",
 			c.spec.Target, plural(unclear[0], "key"), list(keys.names()))
 	}
-	return ranked + " WHERE _number = 1"
+	return ranked + " WHERE _bot_number = 1"
 }
 
 func (t *task) rowsFailing(spec *job.Expect) string {
@@ -184,8 +193,12 @@ func (t *task) rowsFailing(spec *job.Expect) string {
 			conditions = append(conditions, t.breaks(rule))
 		}
 	}
-	if conditions != nil {
-		return t.rowsWhere(spec.Source, conditions, nil)
+	if conditions == nil {
+		return t.rowsWithUnclearKeys(spec.Source, spec.Keys)
 	}
-	return t.rowsWhere(spec.Source, nil, spec.Keys)
+	failing := "SELECT * FROM " + t.source(spec.Source) + " WHERE " + strings.Join(conditions, " OR ")
+	if len(spec.Keys) == 0 {
+		return failing
+	}
+	return fmt.Sprintf("%[1]s\nUNION ALL SELECT * FROM (%[2]s) AS keyed WHERE NOT EXISTS (%[1]s)", failing, t.rowsWithUnclearKeys(spec.Source, spec.Keys))
 }

@@ -72,7 +72,21 @@ func TestExpect(t *testing.T) {
 		"the row that was ingested last wins": func(w *warehouse) {
 			w.run("type: expect, target: '@silver', keys: [id], "+rules+", source: "+
 				values("id, amount, city, _ingested_at, _source_file", "(1, 3, 'new', 2, 'b'), (1, 3, 'new', 2, 'c'), (1, 9, 'old', 1, 'a')"), "")
+			w.run("type: expect, target: '@silver', keys: [id], "+rules+", source: "+values("id, amount, city, _ingested_at", "(1, 9, 'old', 1)"), "")
 			w.want("SELECT city FROM @silver", "new")
+		},
+		"a column may be only NULL at first, or be named like a working one": func(w *warehouse) {
+			for _, rows := range []string{"(1, 1, NULL, 5, 5), (2, -1, NULL, 5, 5)", "(1, 1, 'Oslo', 5, 5), (1, 1, 'Oslo', 5, 5), (3, -1, 'Rome', 5, 5)"} {
+				w.run("type: expect, target: '@silver', quarantine: '@bad', keys: [id], "+rules+", source: "+values("id, amount, city, _rank, _number", rows), "")
+			}
+			w.want(silver, "1|1|Oslo|5|5")
+			w.want("SELECT city FROM @bad ORDER BY id", "NULL; Rome")
+		},
+		"rows shows the unclear keys when no rule is broken": func(w *warehouse) {
+			for rows, want := range map[string]string{"(1), (1), (2)": "2|1", "(1), (1), (-2)": "1|-2"} {
+				query, _ := BrokenRows(w.work("type: expect, target: '@silver', keys: [id], expectations: [{name: r, rule: id > 0, on_violation: fail}], source: "+values("id", rows)), 10)
+				w.want("SELECT count(*), max(id) FROM ("+query+") AS q", want)
+			}
 		},
 		"a row that comes after the count cannot slip past a fail rule": func(w *warehouse) {
 			w.do("CREATE TABLE @bronze AS SELECT * FROM (VALUES (1), (-1)) AS v(id)")
@@ -129,4 +143,21 @@ func TestARebuildKeepsPostgresViews(t *testing.T) {
 	s.Do(w.own("CREATE VIEW report AS SELECT id FROM @silver"))
 	w.run(task, "")
 	s.Want("SELECT * FROM report", "1")
+}
+
+func TestOneNameInTwoSchemasIsTwoTables(t *testing.T) {
+	w := engines["duckdb"](t)
+	w.do("CREATE SCHEMA bronze", "CREATE SCHEMA silver")
+	for _, id := range []string{"-1", "-2"} {
+		w.do("CREATE OR REPLACE TABLE bronze.bookings AS SELECT " + id + " AS id")
+		w.run("type: expect, source: bronze.bookings, target: silver.bookings, quarantine: '@bad', expectations: [{name: positive, rule: id > 0, on_violation: drop}]", "")
+		w.want(bad, id+"|positive")
+	}
+}
+
+func TestARuleThatVariesIsJudgedOnce(t *testing.T) {
+	w := engines["duckdb"](t)
+	w.do("CREATE TABLE @bronze AS SELECT * FROM range(1000) AS r(id)")
+	w.run("type: expect, source: '@bronze', target: '@silver', quarantine: '@bad', expectations: [{name: lot, rule: random() < 0.5, on_violation: drop}]", "")
+	w.want("SELECT count(DISTINCT id), count(*) FROM (SELECT id FROM @silver UNION ALL SELECT id FROM @bad)", "1000|1000")
 }

@@ -120,7 +120,7 @@ func (in *ingestion) insert(b batch, has columns) {
 			target = unknownColumns
 		}
 		value, lost := in.convert(f, target.kind)
-		alias := fmt.Sprint("_v", i+1)
+		alias := fmt.Sprint("_bot_", i+1)
 		into, typed, selected = append(into, target.sql), append(typed, value+" AS "+alias), append(selected, alias)
 		if lost {
 			misfit := fmt.Sprintf("CASE WHEN %s IS NULL THEN CASE WHEN trim(CAST(%[2]s AS %[3]s)) <> '' THEN CAST(%[2]s AS %[3]s) END END", alias, f.value, text)

@@ -90,7 +90,7 @@ func BrokenRows(work Work, limit int) (query string, ok bool) {
 		query = t.rowsFailing(spec.Expect)
 	case spec.ApplyChanges != nil:
 		changes := spec.ApplyChanges
-		query = t.rowsWhere(changes.Source, nil, append(slices.Clone(changes.Keys), changes.SequenceBy))
+		query = t.rowsWithUnclearKeys(changes.Source, append(slices.Clone(changes.Keys), changes.SequenceBy))
 	}
 	return fmt.Sprintf("%s LIMIT %d", query, limit), query != "" && t.err == nil
 }

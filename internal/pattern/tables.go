@@ -129,26 +129,20 @@ func (t *task) fit(table string, has, given columns, from string) (columns, stri
 	return held, "SELECT " + list(selected) + " FROM " + from
 }
 
-// upsert merges a query's rows into a table that has all their columns.
-func (t *task) upsert(table, query string, cs, keys columns) {
+// upsert merges a query's rows into a table that has all their columns. replaces is "", or AND and a condition on t and s.
+func (t *task) upsert(table, query string, cs, keys columns, replaces string) {
 	sql := fmt.Sprintf("MERGE INTO %s AS t\nUSING (%s) AS s\nON %s\n", table, query, keys.equal("t", "s"))
 	if others := cs.without(keys.names()...); len(others) > 0 {
-		sql += "WHEN MATCHED THEN UPDATE SET " + list(others.format("@ = s.@")) + "\n"
+		sql += "WHEN MATCHED" + replaces + " THEN UPDATE SET " + list(others.format("@ = s.@")) + "\n"
 	}
 	t.do(sql + fmt.Sprintf("WHEN NOT MATCHED THEN INSERT (%s) VALUES (%s)", cs.list(""), cs.list("s.")))
 }
 
-// rowsWhere selects the source's rows that meet any condition, or whose keys are NULL or repeated.
-func (t *task) rowsWhere(source *sqltext.Template, conditions, keys []string) string {
-	from := t.source(source)
-	if len(keys) > 0 {
-		for _, key := range keys {
-			conditions = append(conditions, key+" IS NULL")
-		}
-		conditions = append(conditions, fmt.Sprintf("(%[1]s) IN (SELECT %[1]s FROM %[2]s GROUP BY %[1]s HAVING count(*) > 1)", list(keys), from))
-	}
-	if len(conditions) == 0 {
+// rowsWithUnclearKeys selects the source's rows whose keys are NULL, and then those whose keys are repeated.
+func (t *task) rowsWithUnclearKeys(source *sqltext.Template, keys []string) string {
+	if len(keys) == 0 {
 		return ""
 	}
-	return "SELECT * FROM " + from + " WHERE " + strings.Join(conditions, " OR ")
+	return fmt.Sprintf("SELECT * FROM %[1]s WHERE %[2]s IS NULL\nUNION ALL SELECT * FROM %[1]s WHERE (%[3]s) IN (SELECT %[3]s FROM %[1]s GROUP BY %[3]s HAVING count(*) > 1)",
+		t.source(source), strings.Join(keys, " IS NULL OR "), list(keys))
 }

@@ -40,6 +40,7 @@ var (
 	kinds = []*kindOf{integer, number, boolean, date, timestamp}
 
 	decimalType = regexp.MustCompile(`^(?i:decimal)\(\d+, ?(\d+)\)$`)
+	textType    = regexp.MustCompile(`^(?i:text|string|varchar|character varying)(\(\d+\))?$`)
 	integerType = regexp.MustCompile(`^(?i:u?(tiny|small|big|huge)?int(eger)?)$`)
 )
 
