@@ -123,6 +123,7 @@ type ingestKeys struct {
 	SourceSystem string `yaml:"source_system" doc:"Stored in the column _source_system."`
 	DateOrder    string `yaml:"date_order" enum:"dmy mdy" doc:"How to read 03/04/1995 in a CSV file."`
 	DecimalMark  string `yaml:"decimal_mark" enum:"point comma" doc:"How to read 1,234 and 1.234 in a CSV file."`
+	HeaderLine   int    `yaml:"header_line" min:"1" max:"999" doc:"The line of a CSV file that names its columns. Told from the file when left out."`
 }
 
 type expectKeys struct {

@@ -13,7 +13,7 @@ import (
 func (keys *ingestKeys) read(r *taskReader) {
 	ingest := &Ingest{
 		Files: keys.Files.Value, Format: keys.Format, Target: r.target(keys.Target),
-		SourceSystem: keys.SourceSystem, DateOrder: keys.DateOrder, DecimalMark: keys.DecimalMark,
+		SourceSystem: keys.SourceSystem, DateOrder: keys.DateOrder, DecimalMark: keys.DecimalMark, HeaderLine: keys.HeaderLine,
 	}
 	r.task.Ingest = ingest
 	if r.hasDialect && !r.warehouse.ReadsFiles {
@@ -27,7 +27,7 @@ func (keys *ingestKeys) read(r *taskReader) {
 			r.Fault(keys.Files.Node, `The extension does not tell the format of these files. Set "format" to csv, json or parquet.`)
 		}
 	}
-	r.describe(ingest.Files, ingest.Format, ingest.SourceSystem, ingest.DateOrder, ingest.DecimalMark)
+	r.describe(ingest.Files, ingest.Format, ingest.SourceSystem, ingest.DateOrder, ingest.DecimalMark, strconv.Itoa(ingest.HeaderLine))
 }
 
 func formatOf(files string) string {

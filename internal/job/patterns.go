@@ -20,6 +20,7 @@ type Ingest struct {
 	SourceSystem string
 	DateOrder    string // "dmy", "mdy", or "" to go by the file
 	DecimalMark  string // "point", "comma", or "" to go by the file
+	HeaderLine   int    // from 1, or 0 to go by the file
 }
 
 // Expect applies row rules on the way from a source to a target.

@@ -31,7 +31,7 @@ func (in *ingestion) openCSV(paths []string, has columns) (batches []batch) {
 	var files []csvFile
 	var titled []string
 	for _, path := range paths {
-		top, err := readHead(heads[path])
+		top, err := readHead(heads[path], in.spec.HeaderLine)
 		if in.planning {
 			top = head{separator: ',', header: []string{"…"}}
 		}
@@ -47,6 +47,7 @@ func (in *ingestion) openCSV(paths []string, has columns) (batches []batch) {
 		if top.titled {
 			titled = append(titled, in.shown(path))
 		}
+		in.checkKinship(path, columnNames(top.header))
 		files = append(files, in.describeCSV(path, top, has))
 	}
 	if titled != nil {
@@ -58,6 +59,16 @@ func (in *ingestion) openCSV(paths []string, has columns) (batches []batch) {
 		batches = append(batches, in.csvBatch(alike))
 	}
 	return batches
+}
+
+// checkKinship fails a file that shares no column with those before it: its first line is more likely a row of words.
+func (in *ingestion) checkKinship(path string, names []string) {
+	if len(in.known) > 0 && in.spec.HeaderLine == 0 && !slices.ContainsFunc(names, func(name string) bool { return in.known[name] }) {
+		in.reject("%s names no column that the target or an earlier file has, so it seems to have no header. Add one, or set header_line.", in.shown(path))
+	}
+	for _, name := range names {
+		in.known[name] = true
+	}
 }
 
 func (in *ingestion) describeCSV(path string, top head, has columns) csvFile {

@@ -35,6 +35,8 @@ func TestFilesAsPeopleSaveThemLoadLikeACleanOne(t *testing.T) {
 		"empty rows":               "\n" + edited("\n2", "\n\n,,,\n  \n2") + ",,,\n\n",
 		"a title":                  "Bookings, March\nExported 1995-04-01\n\n" + cleanCSV,
 		"a title in a sheet":       "Bookings,,,\n,,,\n" + cleanCSV,
+		"a title with no gap":      "Bookings\n" + cleanCSV,
+		"a comment":                "# id, city, amount, day, and no more\n" + cleanCSV,
 		"short rows":               edited("Oslo,,", "Oslo"),
 		"trailing separators":      edited("\n", ",,\n"),
 		"day first":                dated("04/03/1995", "15/03/1995"),
@@ -72,6 +74,15 @@ func TestUnclearFilesFailNamingTheCause(t *testing.T) {
 		{content: edited("Rome", "Li\xe8ge"), message: "a.csv, line 3: it is not UTF-8"},
 		{content: "\xff\xfei\x00d\x00\n\x00", message: "not UTF-8"},
 		{content: edited("Rome", `"Rome`), message: "a.csv has a quote that is never closed"},
+		{content: edited("New York", `5" York`, "Rome", `"Rome`), message: "has a quote that is never closed"},
+		{content: edited("2,Rome", `2",'"Rome`, ",7.25", `,"7.25`), message: "quote that is never closed"},
+		{"Bookings, March, final\n" + cleanCSV, "the header could be line 1 or line 2", "header_line: 2", "1995-03-04|1234.5"},
+		{edited("home_city", "1995-03"), "line 1 holds numbers or dates", "header_line: 1", "1995-03-04|1234.5"},
+		{edited("04\n", "04,1\n", "15\n", "15,2\n", ",,\n", ",,,3\n"), "every row has more cells than line 1", "header_line: 1", "1995-03-04|1234.5"},
+		{content: "name\nSmith, Ann\nJones, Bob\n", message: "could be line 1 or line 2"},
+		{content: "name,city\nAnn,Oslo,n/a\nBob,Rome,5\nCy,Bern,6\n", message: "line 1 or line 2, which differ"},
+		{content: "Ann,1985\nBob,1990\n", message: "seems to have no header"},
+		{content: edited("Rome", `"Rome`, "Oslo", `"Oslo`), message: "a quoted cell does not end"},
 		{content: edited("Rome", `"Rome" Sud`), message: "a.csv, line 3: a quoted cell does not end"},
 		{content: edited("04\n", "04\r\n"), message: "mixes kinds of line ending"},
 		{content: edited("Oslo,,", "Oslo"+strings.Repeat(",x", 20)), message: "line 4: the row has far more cells"},
@@ -89,6 +100,30 @@ func TestUnclearFilesFailNamingTheCause(t *testing.T) {
 	engines["rehearsal"](t).together(t, cases)
 }
 
+func TestALaterFileOfWordsNeedsItsHeader(t *testing.T) {
+	w := engines["duckdb"](t)
+	w.save("a.csv", ",city\nAnn,Oslo\n")
+	w.run(w.ingesting("*.csv"), "files=1 rescued=0 rows=1")
+	w.save("b.csv", "Bob,Rome\nCy,Bern\n")
+	w.fails(w.ingesting("*.csv"), engine.RuleFailed, "b.csv names no column that the target")
+	w.want("SELECT column_1, city FROM @bronze", "Ann|Oslo")
+}
+
+func TestFilesOfOneRunAgreeWhateverTheirOrderOfColumns(t *testing.T) {
+	w := engines["duckdb"](t)
+	w.save("a.csv", "Change,Change %\n5,50\n")
+	w.save("b.csv", "Change %,Change\n50,5\n")
+	w.run(w.ingesting("*.csv"), "")
+	w.want("SELECT change, change_2, count(DISTINCT _ingested_at) FROM @bronze GROUP BY ALL", "5|50|1")
+}
+
+func TestNoFigureIsMisread(t *testing.T) {
+	w := engines["duckdb"](t)
+	w.save("a.csv", "id;amount;fine\n"+strings.Repeat("1;5;5\n", headLines)+"2;1.234;999999999,999999999\n")
+	w.run(w.ingesting("*.csv")+", decimal_mark: comma", "")
+	w.want("SELECT amount, fine FROM @bronze WHERE id = 2", "1234|999999999,999999999")
+}
+
 func TestAccountantsFigures(t *testing.T) {
 	w := engines["duckdb"](t)
 	w.save("a.csv", "id,amount,price\n1,\"(1,200.50)\",$5\n2,3-,$6\n3,−4,$7\n4,#DIV/0!,$8\n")
@@ -100,10 +135,10 @@ func TestAccountantsFigures(t *testing.T) {
 func TestQuotedCellsKeepTheirText(t *testing.T) {
 	w := engines["duckdb"](t)
 	w.save("a.csv", "id,note\r\n1,\"two\nlines; \"\"quoted\"\", too\"\r\n2\r\n")
-	w.save("b.csv", "id,note\n3,a 5\" pipe\n")
+	w.save("b.csv", "id,note\n3,a 5\" pipe\n4,\"\n\"\"a\"\",\n\"\n")
 	w.run(w.ingesting("a.csv"), "")
 	w.run(w.ingesting("*.csv"), "")
-	w.want("SELECT id, note FROM @bronze ORDER BY id", "1|two\nlines; \"quoted\", too; 2|NULL; 3|a 5\" pipe")
+	w.want("SELECT id, note FROM @bronze ORDER BY id", "1|two\nlines; \"quoted\", too; 2|NULL; 3|a 5\" pipe; 4|\n\"a\",\n")
 }
 
 func FuzzReadHead(f *testing.F) {
@@ -111,7 +146,7 @@ func FuzzReadHead(f *testing.F) {
 	f.Add("Title;;\n\na;\"b\nc\";d\n1,5;2;3\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		lines := strings.Split(text, "\n")
-		if top, err := readHead(lines); err == nil && top.header != nil && (top.above >= len(lines) || len(top.header) == 0) {
+		if top, err := readHead(lines, 0); err == nil && top.header != nil && (top.above >= len(lines) || len(top.header) == 0) {
 			t.Errorf("the header %q is under line %d of %d", top.header, top.above, len(lines))
 		}
 	})

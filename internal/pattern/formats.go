@@ -74,7 +74,8 @@ func (in *ingestion) openJSON(paths []string, has columns) batch {
 	if len(found) > mostColumns {
 		in.reject("%s: the documents have more than %d different keys.", some(each(paths, in.shown)), mostColumns)
 	}
-	b := batch{extra: "CASE WHEN substr(ltrim(_raw), 1, 1) <> '{' THEN _raw END"}
+	var b batch
+	unplaced := "substr(ltrim(_raw), 1, 1) <> '{'"
 	var keys []string
 	for i, row := range found {
 		keys = append(keys, row[0].Raw)
@@ -83,12 +84,13 @@ func (in *ingestion) openJSON(paths []string, has columns) batch {
 			f.could = []*kindOf{date, timestamp}
 		}
 		if same := slices.IndexFunc(b.fields, func(other field) bool { return other.name == f.name }); same >= 0 {
+			unplaced += " OR " + b.fields[same].value + " <> " + f.value
 			b.fields[same].value = "coalesce(" + b.fields[same].value + ", " + f.value + ")"
 		} else {
 			b.fields = append(b.fields, f)
 		}
 	}
-	b.query = in.reader.JSON(paths, keys)
+	b.query, b.extra = in.reader.JSON(paths, keys), "CASE WHEN "+unplaced+" THEN _raw END"
 	return b
 }
 

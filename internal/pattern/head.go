@@ -32,17 +32,18 @@ var (
 	year           = regexp.MustCompile(`^(19|20)[0-9]{2}$`)
 )
 
-// readHead finds the separator and the header. A file with no text has a nil header.
-func readHead(lines []string) (top head, err error) {
+// readHead finds the separator and, unless headerLine gives it, the header. A file with no text has a nil header.
+func readHead(lines []string, headerLine int) (top head, err error) {
 	if len(lines) > 0 {
 		if lines[0] = strings.TrimPrefix(lines[0], "\uFEFF"); separatorHint.MatchString(lines[0]) {
 			lines[0] = ""
 		}
 	}
-	text := strings.Join(lines, "\n")
-	if strings.ContainsAny(text, "\x00") {
+	if strings.Contains(strings.Join(lines, ""), "\x00") {
 		return top, errors.New("it is not UTF-8 text. Save it as CSV UTF-8.")
 	}
+	clear(lines[:min(max(headerLine-1, 0), len(lines))])
+	text := strings.Join(lines, "\n")
 	var records []record
 	best := -1
 	for _, separator := range ",;\t|" {
@@ -50,26 +51,59 @@ func readHead(lines []string) (top head, err error) {
 			top.separator, records, best = separator, candidate, score(candidate)
 		}
 	}
-	usual := mostCommon(each(records, func(r record) int { return len(r.cells) }))
-	at := slices.IndexFunc(records, func(r record) bool { return 2*filled(r) > usual })
-	if at < 0 {
+	if len(records) == 0 {
 		return top, nil
 	}
-	// A title of a few cells is told from a header with long rows by the full line under it, which holds no figure.
-	for at+1 < len(records) && len(records[at].cells) < usual && filled(records[at+1]) >= usual && !holdsData(records[at+1]) &&
-		slices.ContainsFunc(records[at+2:], holdsData) {
-		at++
-	}
-	if holdsData(records[at]) {
-		return top, fmt.Errorf("line %d holds numbers or dates, so the file seems to have no header. Add a line of column names.", records[at].line)
-	}
-	if at > 0 && records[0].width > 1 && slices.ContainsFunc(records[:at], func(r record) bool { return holdsData(r) && filled(r) > 2 }) {
-		return top, fmt.Errorf("line %d looks like the header, but there are rows above it. Put the header first.", records[at].line)
+	at := 0
+	if headerLine == 0 {
+		at, err = findHeader(records)
+	} else if records[0].line != headerLine {
+		err = fmt.Errorf("line %d, the header_line, is empty.", headerLine)
 	}
 	top.above, top.titled, top.header = records[at].line-1, at > 0, records[at].cells
 	top.spaced = len(top.header) > 1 && strings.Count(lines[top.above], string(top.separator)+" ") >= len(top.header)-1
 	top.rows = each(records[at+1:], func(r record) []string { return r.cells })
-	return top, nil
+	return top, err
+}
+
+// findHeader passes over a title only where it cannot be the header of longer rows, since the first row would be lost.
+func findHeader(records []record) (at int, err error) {
+	usual := mostCommon(each(records, func(r record) int { return len(r.cells) }))
+	dataFrom := func(i int) bool { return slices.ContainsFunc(records[i:], holdsData) }
+	full := max(0, slices.IndexFunc(records, func(r record) bool {
+		return 2*filled(r) > usual || len(r.cells) == usual && filled(r) == usual-1 // pandas leaves its index unnamed
+	}))
+	// A title of several cells is followed by a full line of another length, which holds no figure.
+	for at = full; at+1 < len(records); at++ {
+		this, next := records[at], records[at+1]
+		if len(this.cells) >= usual && this.width == next.width || filled(next) < usual || holdsData(next) || !dataFrom(at+2) {
+			break
+		}
+	}
+	header, rows := records[at], records[at+1:]
+	setApart := at == 0 || header.line > records[at-1].line+1 || strings.HasPrefix(records[at-1].cells[0], "# ") ||
+		filled(records[at-1]) == 1 && filled(header) > 2
+	switch {
+	case holdsData(header) || headsItsLike(header, rows):
+		err = fmt.Errorf("line %d holds numbers or dates, so the file seems to have no header. Add a line of column names, or set header_line.", header.line)
+	case at > 0 && records[0].width > 1 && slices.ContainsFunc(records[:at], func(r record) bool { return holdsData(r) && filled(r) > 2 }):
+		err = fmt.Errorf("line %d looks like the header, but there are rows above it. Put the header first, or set header_line.", header.line)
+	case !setApart && (at > full || !dataFrom(at+1)):
+		err = fmt.Errorf("the header could be line %d or line %d, which differ in length. Set header_line.", records[at-1].line, header.line)
+	case len(rows) > 1 && !slices.ContainsFunc(rows, func(r record) bool { return len(r.cells) <= header.width }):
+		err = fmt.Errorf("every row has more cells than line %d, the header. Name each column, or set header_line to have the rest rescued.", header.line)
+	}
+	return at, err
+}
+
+// headsItsLike reports whether a year stands over years. Over other figures it names a column.
+func headsItsLike(header record, rows []record) bool {
+	for i, cell := range header.cells {
+		if year.MatchString(cell) && len(rows) > 0 && !slices.ContainsFunc(rows, func(r record) bool { return i >= len(r.cells) || !year.MatchString(r.cells[i]) }) {
+			return true
+		}
+	}
+	return false
 }
 
 // split leaves out the empty rows.

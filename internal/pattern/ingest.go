@@ -20,6 +20,7 @@ type ingestion struct {
 	reader     engine.FileReader
 	glob, root string
 	ledger     string
+	known      map[string]bool // the names of the target's own columns, and of those in the CSV files so far
 }
 
 // batch is files of one shape, which one INSERT loads.
@@ -44,6 +45,10 @@ func (t *task) ingest(spec *job.Ingest) {
 	in := &ingestion{task: t, spec: spec, reader: t.flavour.(engine.FileReader), ledger: t.beside(spec.Target, "files")}
 	in.glob, in.root = in.reader.Locate(anyCaseExtension(spec.Files), t.BaseDir)
 	has := in.prepare()
+	in.known = map[string]bool{}
+	for _, c := range has.without(arrivalColumns...) {
+		in.known[strings.ToLower(c.name)] = true
+	}
 	var batches []batch
 	for paths := range slices.Chunk(in.newFiles(), filesAtOnce) {
 		batches = append(batches, in.open(paths, has)...)
@@ -56,8 +61,14 @@ func (t *task) ingest(spec *job.Ingest) {
 			has = in.createTarget(added, has)
 		}
 	}
+	now := "current_timestamp"
+	if len(batches) > 1 { // or how the files fall into batches would decide which row is newer
+		for _, row := range t.rows("SELECT CAST(CAST(current_timestamp AS TIMESTAMP) AS "+t.flavour.TextType()+")", 1) {
+			now = "CAST(" + t.dialect.Text(row[0].Raw) + " AS TIMESTAMP)"
+		}
+	}
 	for _, b := range batches {
-		in.insert(b, has)
+		in.insert(b, has, now)
 	}
 	in.report(len(batches) > 0)
 
@@ -111,7 +122,7 @@ func noRows(cs columns) string {
 }
 
 // insert loads a batch whole or not at all. A value that its column's type would alter is rescued as text.
-func (in *ingestion) insert(b batch, has columns) {
+func (in *ingestion) insert(b batch, has columns, now string) {
 	var into, typed, selected, misfits, rescued []string
 	text := in.flavour.TextType()
 	for i, f := range b.fields {
@@ -131,7 +142,7 @@ func (in *ingestion) insert(b batch, has columns) {
 		misfits, rescued = append(misfits, b.extra), append(rescued, "'_extra'", b.extra)
 	}
 	arrival := map[string]string{
-		ingestedAt: "current_timestamp", sourceFile: in.nameOf("_file"), batchID: in.dialect.Text(in.Scope.RunID),
+		ingestedAt: now, sourceFile: in.nameOf("_file"), batchID: in.dialect.Text(in.Scope.RunID),
 		sourceSystem: "nullif(" + in.dialect.Text(in.spec.SourceSystem) + ", '')", rawPayload: "_raw", rescuedData: "NULL",
 	}
 	if misfits != nil {

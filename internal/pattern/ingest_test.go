@@ -199,6 +199,11 @@ func TestIngestOnDuckDB(t *testing.T) {
 			}
 			w.want(ids, "1")
 		},
+		"two keys for one column are rescued": func(w *warehouse) {
+			w.save("a.jsonl", `{"id":1,"ID":2}`+"\n"+`{"ID":3}`)
+			w.run(w.ingesting("*.jsonl"), "")
+			w.want("SELECT id, _rescued_data IS NOT NULL FROM @bronze ORDER BY id", "2|true; 3|false")
+		},
 		"broken JSON names its file": func(w *warehouse) {
 			w.save("a.jsonl", "{\"id\":1}\n{\"id\":")
 			w.fails(w.ingesting("*.jsonl"), engine.RuleFailed, "a.jsonl")

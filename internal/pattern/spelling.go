@@ -91,7 +91,7 @@ func (in *ingestion) decimalMark(values []string, known bool, separator rune) (s
 	switch {
 	case !known && max(point, comma) < len(values):
 		return "", nil
-	case in.spec.DecimalMark == "comma" && marked:
+	case in.spec.DecimalMark == "comma" && (marked || comma >= point && (known || comma > 0)): // a mark may come after the first values
 		return "comma", nil
 	case in.spec.DecimalMark == "" && comma > point:
 		return "comma", nil

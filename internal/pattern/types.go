@@ -20,10 +20,16 @@ const (
 	day   = "[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}"
 	clock = "[ T][0-9]{1,2}:[0-9]{2}(:[0-9]{2}([.][0-9]{1,6}0*)?)?"
 	zone  = " ?(Z|UTC|[-+][0-9]{2}(:?[0-9]{2})?)"
-	// Past 15 digits a DOUBLE alters whole numbers. Programs print fractions with up to 17.
-	fraction = "-?((0|[1-9][0-9]{0,14})|[1-9][0-9]{0,14}[.][0-9]{0,2}0*|[1-9][0-9]{0,8}[.][0-9]{1,9}0*|[1-9][0-9]{0,5}[.][0-9]{1,16}0*|0?[.]0*[0-9]{1,17}0*" +
-		"|[0-9][.][0-9]{1,16}[eE][-+]?[0-9]{1,3}|[0-9][eE][-+][0-9]{1,3})"
 )
+
+// fraction is a number that a DOUBLE holds. Past 15 digits it alters whole numbers, and programs print fractions with up to 17.
+var fraction = func() string {
+	shape := "-?(0|[1-9][0-9]{0,14}|0?[.]0*[0-9]{1,17}0*|[0-9][.][0-9]{1,16}[eE][-+]?[0-9]{1,3}|[0-9][eE][-+][0-9]{1,3}"
+	for before := range 15 {
+		shape += fmt.Sprintf("|[1-9][0-9]{%d}[.][0-9]{0,%d}0*", before, 16-before)
+	}
+	return shape + ")"
+}()
 
 // word is text that says nothing of a column's type, such as "unknown" or a spreadsheet's #DIV/0!.
 const word = "[^0-9]+|#.*!"

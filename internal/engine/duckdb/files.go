@@ -59,15 +59,9 @@ func (f flavour) lines(paths []string) string {
 // and then takes a quote that never closes for the end of the file.
 func (f flavour) CSV(paths []string, layout engine.CSVLayout, ask engine.Ask) (string, error) {
 	separator := string(layout.Separator)
-	spanning, err := ask(fmt.Sprintf("SELECT _file, count(*) %% 2 FROM (%s)\n"+
-		"WHERE CASE WHEN contains(line, '\"') THEN strlen(line) %% 2 <> strlen(replace(line, '\"', '')) %% 2 END\n"+
-		"GROUP BY _file HAVING bool_or(regexp_matches(line, '(^|[' || %s || ']) *\"([^\"]|\"\")*$')) ORDER BY 2 DESC, 1",
-		f.lines(paths), f.Text(separator)), 1)
+	spanning, err := f.quotesSpanLines(paths, separator, ask)
 	if err != nil {
 		return "", err
-	}
-	if len(spanning.Rows) > 0 && spanning.Rows[0][1].Raw == "1" {
-		return "", engine.RuleError(spanning.Rows[0][0].Raw + " has a quote that is never closed. Inside a quoted cell, write a quote twice.")
 	}
 	columns := make([]string, layout.Cells)
 	for i := range columns {
@@ -75,7 +69,27 @@ func (f flavour) CSV(paths []string, layout engine.CSVLayout, ask engine.Ask) (s
 	}
 	return fmt.Sprintf("SELECT * FROM read_csv(%s, %s, auto_detect = false, header = true, skip = %d, delim = %s, quote = '\"', escape = '\"',\n"+
 		"null_padding = true, parallel = %t, columns = {%s})",
-		f.paths(paths), everyReader, layout.Above, f.Text(separator), len(spanning.Rows) == 0, strings.Join(columns, ", ")), nil
+		f.paths(paths), everyReader, layout.Above, f.Text(separator), !spanning, strings.Join(columns, ", ")), nil
+}
+
+// quotesSpanLines fails if a file ends inside a quoted cell. Counting quotes would not do: that of 5" pipe opens nothing.
+func (f flavour) quotesSpanLines(paths []string, separator string, ask engine.Ask) (bool, error) {
+	endsInside := func(line string) string {
+		return "regexp_full_match(" + line + ", " + f.Text(strings.ReplaceAll(`(( *"([^"]|"")*" *| *([^" @][^@]*)?)[@])* *"([^"]|"")*`, "@", separator)) + ")"
+	}
+	opening, err := ask(fmt.Sprintf("SELECT 1 FROM (%s)\nWHERE CASE WHEN contains(line, '\"') THEN %s END LIMIT 1", f.lines(paths), endsInside("line")), 1)
+	if err != nil || len(opening.Rows) == 0 {
+		return false, err
+	}
+	// Whatever the state before it, a line leaves a cell open (o), leaves it closed (c), swaps the two (s) or changes nothing.
+	unclosed, err := ask(fmt.Sprintf("SELECT _file FROM (SELECT _file, row_number() OVER () AS n, %s AS opens, %s AS stays FROM (%s) WHERE contains(line, '\"'))\n"+
+		"WHERE opens OR NOT stays GROUP BY _file\n"+
+		"HAVING regexp_matches(string_agg(CASE WHEN NOT opens THEN 'c' WHEN stays THEN 'o' ELSE 's' END, '' ORDER BY n), '(o|cs|^s)(ss)*$') ORDER BY 1",
+		endsInside("line"), endsInside(`'"' || line`), f.lines(paths)), 1)
+	if err == nil && len(unclosed.Rows) > 0 {
+		err = engine.RuleError(unclosed.Rows[0][0].Raw + " has a quote that is never closed. Inside a quoted cell, write a quote twice.")
+	}
+	return true, err
 }
 
 func (f flavour) documents(paths []string) string {
@@ -94,7 +108,7 @@ func (f flavour) JSON(paths, keys []string) string {
 
 func (f flavour) JSONKeys(paths []string, typed bool) string {
 	if !typed {
-		return "SELECT DISTINCT unnest(names), FALSE FROM (SELECT DISTINCT json_keys(json) AS names FROM " + f.documents(paths) + ")"
+		return "SELECT DISTINCT unnest(names), FALSE FROM (SELECT DISTINCT json_keys(json) AS names FROM " + f.documents(paths) + ") ORDER BY 1"
 	}
 	return "SELECT key, bool_and((value ->> '$') IN ('VARCHAR', 'NULL')) FROM (SELECT DISTINCT json_structure(json) AS shape FROM " + f.documents(paths) +
 		"), json_each(shape) WHERE json_type(shape) = 'OBJECT' GROUP BY key ORDER BY min(id), key"
@@ -134,8 +148,8 @@ func (flavour) Explain(failure *engine.Error) {
 			return
 		}
 	}
-	if strings.HasPrefix(failure.Message, "Malformed JSON in file") { // it quotes only the file's name
-		*failure = *engine.RuleError(strings.TrimSpace(failure.Message))
+	if strings.HasPrefix(failure.Message, "Malformed JSON in file") { // it quotes only the file's name, and can be a line out
+		*failure = *engine.RuleError(strings.Replace(strings.TrimSpace(failure.Message), " in line ", " near line ", 1))
 	}
 }
 
