@@ -1,6 +1,7 @@
 package pattern
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -46,8 +47,9 @@ func (t *task) expect(spec *job.Expect) {
 			fails = append(fails, flag)
 		}
 	}
-	if c.dropped = "(" + strings.Join(drops, " OR ") + ")"; len(drops) == 0 {
-		c.dropped = "FALSE"
+	// Spark would take the end of FROM t WHERE (flag) for an alias, so one flag has no brackets.
+	if c.dropped = cmp.Or(strings.Join(drops, " OR "), "FALSE"); len(drops) > 1 {
+		c.dropped = "(" + c.dropped + ")"
 	}
 	query := "SELECT " + strings.Join(tests, ",\n  ") + "\nFROM " + t.source(spec.Source)
 	reads := sqltext.Analyze(query, t.dialect).Reads
