@@ -165,6 +165,7 @@ type Failure struct {
 	Code       string `json:"code,omitempty"`
 	Kind       string `json:"kind,omitempty"`
 	Datasource string `json:"datasource,omitempty"` // set when the failure is an engine's
+	Rowless    bool   `json:"rowless,omitempty"`    // the task's rules are about files or figures, not rows
 }
 
 // Partial reports whether the run was asked to leave tasks out.

@@ -26,7 +26,7 @@ func (rd Reader) advise(r *Run, run *dag.Run) {
 	case run.Failure != nil && run.Failure.BlamesData(run.Task(run.Failure.Task)):
 		r.Failure.Advice = "The data is wrong, so running the gate again on its own will fail again. Fix the source, then reload."
 		r.Actions = []Action{reload, rerun}
-		if run.Failure.Class == dag.RuleFailed && rd.ShowsRows(run.Failure.Datasource) {
+		if run.Failure.Class == dag.RuleFailed && !run.Failure.Rowless && rd.ShowsRows(run.Failure.Datasource) {
 			r.Actions = append(r.Actions, action("Show the rows", command.Rows, r.ID))
 		}
 	default:

@@ -56,6 +56,7 @@ func TestAdviceFitsTheFailure(t *testing.T) {
 	}{
 		"a rule":                    {failure: dag.Failure{Class: dag.RuleFailed}, advice: fixSource, actions: reloadFirst},
 		"a rule, with show_rows":    {failure: dag.Failure{Class: dag.RuleFailed, Datasource: "open"}, advice: fixSource, actions: reloadFirst + ", rows 7"},
+		"drift, with show_rows":     {failure: dag.Failure{Class: dag.RuleFailed, Datasource: "open", Rowless: true}, advice: fixSource, actions: reloadFirst},
 		"a bad cast in a gate":      {failure: dag.Failure{Class: dag.SQLError, Code: "22018", Datasource: "open"}, gate: true, advice: fixSource, actions: reloadFirst},
 		"a bad cast elsewhere":      {failure: dag.Failure{Class: dag.SQLError, Code: "22018"}, advice: mend, actions: rerunFirst},
 		"a missing table in a gate": {failure: dag.Failure{Class: dag.SQLError, Code: "42P01"}, gate: true, advice: mend, actions: rerunFirst},

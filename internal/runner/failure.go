@@ -31,6 +31,7 @@ func (a *attempt) failure(ctx context.Context, err error) *dag.Failure {
 		message = strings.ToValidUTF8(message[:longestMessage], "") + "…"
 	}
 	failure := &dag.Failure{Class: dag.Class(cause.Class), Message: message, Code: cause.Code, Kind: cause.Kind, Datasource: a.spec.Datasource}
+	failure.Rowless = a.spec.Ingest != nil || a.spec.Drift != nil
 	if cause.Class != engine.RuleFailed {
 		if public := sqltext.MaskValues(message, a.ownSQL()); public != message {
 			failure.Public = public

@@ -1,6 +1,7 @@
 package slackfake
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -236,6 +237,11 @@ func (s *Server) beginUpload(c call) (object, error) {
 }
 
 func (s *Server) serveUpload(w http.ResponseWriter, r *http.Request) {
+	body, err := io.ReadAll(r.Body)
+	if err != nil { // the sender died, which is no fault of the request
+		return
+	}
+	r.Body = io.NopCloser(bytes.NewReader(body))
 	var content []byte
 	part, _, err := r.FormFile("file")
 	if err == nil {
