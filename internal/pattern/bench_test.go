@@ -50,7 +50,7 @@ func changeRaces(scdType int, rows, write string) []race {
 		{name: fmt.Sprint("type ", scdType, " first"), task: task + "changes", handWritten: first("SELECT * FROM changes"), compare: benchSum},
 		{name: fmt.Sprint("type ", scdType, " a tenth more"), before: task + `"` + early + `"`, beforeSQL: first(early), task: task + `"` + late + `"`, compare: benchSum, handWritten: []string{
 			"CREATE TEMPORARY TABLE fresh AS " + late + " AND NOT EXISTS (SELECT 1 FROM @log AS l WHERE (l.id, l.lsn, l.amount, l.city, l.op) = (changes.id, changes.lsn, changes.amount, changes.city, changes.op))",
-			"ANALYZE fresh", "INSERT INTO @log SELECT * FROM fresh", fmt.Sprintf(check, touched), fmt.Sprintf(write, touched),
+			"ANALYZE fresh", "INSERT INTO @log SELECT * FROM fresh", fmt.Sprintf(check, "(id, lsn) IN (SELECT id, lsn FROM fresh)"), fmt.Sprintf(write, touched),
 		}},
 	}
 }
@@ -72,7 +72,7 @@ func tableRaces() []race {
 	}
 	races = append(races, changeRaces(1, "SELECT id, lsn, amount, city FROM ("+newest+") AS n WHERE op <> 'd'",
 		"MERGE INTO @target AS t USING ("+newest+`) AS s ON t.id = s.id WHEN MATCHED AND s.op = 'd' THEN DELETE
-		WHEN MATCHED THEN UPDATE SET lsn = s.lsn, amount = s.amount, city = s.city WHEN NOT MATCHED AND s.op <> 'd' THEN INSERT VALUES (s.id, s.lsn, s.amount, s.city)`)...)
+		WHEN MATCHED AND s.lsn > t.lsn THEN UPDATE SET lsn = s.lsn, amount = s.amount, city = s.city WHEN NOT MATCHED AND s.op <> 'd' THEN INSERT VALUES (s.id, s.lsn, s.amount, s.city)`)...)
 	return append(races, changeRaces(2, versions, "MERGE INTO @target AS t USING ("+versions+`) AS s ON t.id = s.id AND t.valid_from = s.valid_from
 		WHEN MATCHED AND t.valid_to IS DISTINCT FROM s.valid_to THEN UPDATE SET valid_to = s.valid_to, is_current = s.is_current
 		WHEN NOT MATCHED THEN INSERT VALUES (s.id, s.lsn, s.amount, s.city, s.valid_from, s.valid_to, s.is_current)`)...)

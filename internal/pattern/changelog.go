@@ -110,8 +110,8 @@ func (c *changes) adopt(held columns) {
 // It returns how many rows of the batch only repeat another: those stay in the log, and do no harm.
 func (c *changes) checkRepeats(compared columns, batch int64) int64 {
 	identity := append(slices.Clone(c.keys), c.sequence)
-	repeated := fmt.Sprintf("(SELECT %[1]s, count(*) AS _bot_copies FROM %[2]s GROUP BY %[1]s HAVING count(*) > 1 AND max(_batch) = %[3]d) AS r",
-		identity.list(""), c.touched(), batch)
+	repeated := fmt.Sprintf("(SELECT %[1]s, count(*) AS _bot_copies FROM %[2]s GROUP BY %[1]s HAVING count(*) > 1) AS r",
+		identity.list(""), c.sharing(identity, batch-1))
 	copies := c.counts(repeated, "sum(_bot_copies - 1)")[0]
 	if c.may(copies) {
 		clashes := c.counts(fmt.Sprintf("(SELECT 1 AS one FROM %s AS l JOIN %s ON %s\nGROUP BY %s HAVING count(DISTINCT %s) > 1) AS clashes",
@@ -135,10 +135,13 @@ func (c *changes) checkTextOrder() {
 }
 
 // touched is, for a FROM clause, every logged change of the keys that have one not yet applied.
-func (c *changes) touched() string {
+func (c *changes) touched() string { return c.sharing(c.keys, c.applied) }
+
+// sharing is every logged change that has the same values in some columns as one of the batches after a given one.
+func (c *changes) sharing(same columns, after int64) string {
 	where := "_mark IS NULL"
-	if c.applied > 0 {
-		where = fmt.Sprintf("EXISTS (SELECT 1 FROM %s AS p WHERE p._batch > %d AND %s)", c.log, c.applied, c.keys.equal("p", "l"))
+	if after > 0 {
+		where = fmt.Sprintf("EXISTS (SELECT 1 FROM %s AS p WHERE p._batch > %d AND %s)", c.log, after, same.equal("p", "l"))
 	}
 	return fmt.Sprintf("(SELECT * FROM %s AS l WHERE %s) AS touched", c.log, where)
 }

@@ -54,7 +54,11 @@ func (c *changes) latestRows() string {
 	if c.soft {
 		selected = append(selected, "(n._deleted OR n._bot_last > n."+sequence+") AS is_deleted")
 	}
-	return with + "SELECT " + list(selected) + "\nFROM " + from + " WHERE n._bot_number = 1"
+	where := "n._bot_number = 1"
+	if c.spec.SCDType == 1 && !c.soft { // a late change alters nothing
+		where += fmt.Sprint(" AND n._batch > ", c.applied)
+	}
+	return with + "SELECT " + list(selected) + "\nFROM " + from + " WHERE " + where
 }
 
 // versions gives, for type 2, the versions of each touched key that are new or may have changed.
