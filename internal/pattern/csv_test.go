@@ -68,6 +68,7 @@ func TestUnclearFilesFailNamingTheCause(t *testing.T) {
 		{dated("04/03/1995", "05/03/1995"), "a.csv, column day: its dates could have the day or the month first", "date_order: dmy", "1995-03-04|1234.5"},
 		{edited("1234.5", `"1,234"`, "7.25", "7"), "a.csv, column amount: in its numbers the mark could be", "decimal_mark: comma", "1995-03-04|1.234"},
 		{edited(",", ";", "1234.5", "1.234", "7.25", "7"), "Set decimal_mark", "decimal_mark: comma", "1995-03-04|1234"},
+		{edited("1234.5", `"1,2"`, "7.25", "7"), "a decimal comma, or lists", "decimal_mark: point", "1995-03-04|1,2"},
 		{content: dated("14/03/1995", "03/15/1995"), message: "the day or the month first"},
 		{content: dated("04/03/95", "15/03/95"), message: "its years have two digits"},
 		{content: edited("id,home_city,amount,day\n", ""), message: "a.csv: line 1 holds numbers or dates, so the file seems to have no header"},

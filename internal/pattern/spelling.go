@@ -84,6 +84,8 @@ func (in *ingestion) spellings(values []string, could []*kindOf, known bool, sep
 	return slices.DeleteFunc(slices.Clone(could), func(kind *kindOf) bool { return howMany(values, kind.matches) < len(values) }), nil, nil
 }
 
+var hasCents = regexp.MustCompile(`,[0-9]{2}$`).MatchString
+
 // decimalMark is "" when the values are plain numbers, or no numbers.
 func (in *ingestion) decimalMark(values []string, known bool, separator rune) (string, error) {
 	point, comma, plain := howMany(values, numberStyles["point"].matches), howMany(values, numberStyles["comma"].matches), howMany(values, number.matches)
@@ -93,6 +95,8 @@ func (in *ingestion) decimalMark(values []string, known bool, separator rune) (s
 		return "", nil
 	case in.spec.DecimalMark == "comma" && (marked || comma >= point && (known || comma > 0)): // a mark may come after the first values
 		return "comma", nil
+	case in.spec.DecimalMark == "" && comma > point && !known && separator == ',' && !slices.ContainsFunc(values, hasCents):
+		return "", errors.New("its values could be numbers with a decimal comma, or lists. Set decimal_mark to comma for numbers, or to point for text.")
 	case in.spec.DecimalMark == "" && comma > point:
 		return "comma", nil
 	case in.spec.DecimalMark == "" && comma == point && marked && (point > plain || separator == ';'):

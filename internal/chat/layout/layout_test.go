@@ -4,13 +4,10 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
 	"medallion-bot/internal/chat/layout"
@@ -19,12 +16,12 @@ import (
 	"medallion-bot/internal/mail"
 	"medallion-bot/internal/report"
 	"medallion-bot/internal/sqltext"
+	"medallion-bot/internal/testrig/golden"
 )
 
 var (
-	update = flag.Bool("update", false, "rewrite the golden files")
-	start  = time.Date(2027, 1, 1, 3, 0, 0, 0, time.UTC)
-	day    = sqltext.Values{"day": sqltext.TextValue("1995-03-15")}
+	start = time.Date(2027, 1, 1, 3, 0, 0, 0, time.UTC)
+	day   = sqltext.Values{"day": sqltext.TextValue("1995-03-15")}
 )
 
 func at(ms int) time.Time { return start.Add(time.Duration(ms) * time.Millisecond) }
@@ -112,20 +109,6 @@ func viewed(t *testing.T, view any) slackfake.View {
 	return slackfake.View{JSON: raw}
 }
 
-func golden(t *testing.T, name, got string) {
-	t.Helper()
-	path := filepath.Join("testdata", name+".golden")
-	if *update {
-		if err := os.WriteFile(path, []byte(got), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
-	want, err := os.ReadFile(path)
-	if diff := cmp.Diff(string(want), got); err != nil || diff != "" {
-		t.Errorf("%s differs (go test -update rewrites it): %v\n%s", path, err, diff)
-	}
-}
-
 func TestMessagesMatchTheirGoldenFiles(t *testing.T) {
 	answer := func(r report.Reply) mail.Message {
 		if r.Outcome == "" {
@@ -160,14 +143,14 @@ func TestMessagesMatchTheirGoldenFiles(t *testing.T) {
 		"audit":         answer(report.Reply{Text: "1 request.", Audit: []report.AuditEntry{{At: start, By: "lead", Via: "slack", Command: run, Outcome: report.Started, Run: "42", RunStatus: report.Failed}}}),
 		"login":         answer(report.Reply{Text: "It works once.", Link: "https://bot.example.com/login?token=a&b"}),
 	} {
-		golden(t, name, "notification: "+m.Text+"\n\n"+posted(t, m).Shown()+"\n")
+		golden.Check(t, name, "notification: "+m.Text+"\n\n"+posted(t, m).Shown()+"\n")
 	}
 	blocks, _ := json.MarshalIndent(layout.Failure{Run: failed()}.Message().Blocks, "", "  ")
-	golden(t, "failure.json", string(blocks)+"\n")
+	golden.Check(t, "failure.json", string(blocks)+"\n")
 }
 
 func TestViewsMatchTheirGoldenFiles(t *testing.T) {
-	golden(t, "home", viewed(t, layout.Home{Active: []report.Run{*running()}, Recent: []report.Run{*failed()}, Jobs: []report.Job{job()}}.View()).Shown()+"\n")
+	golden.Check(t, "home", viewed(t, layout.Home{Active: []report.Run{*running()}, Recent: []report.Run{*failed()}, Jobs: []report.Job{job()}}.View()).Shown()+"\n")
 	form, err := layout.Form{Command: command.Command{Verb: command.Run, Job: "a-job-with-a-name-too-long-for-a-title"}}.View([]report.Parameter{
 		{Name: "day", Type: "date"}, {Name: "at", Type: "timestamp"}, {Name: "n", Type: "integer"}, {Name: "full", Type: "boolean"},
 		{Name: "mode", Enum: []sqltext.Value{sqltext.TextValue("a")}}, {Name: "odd", Enum: []sqltext.Value{sqltext.TextValue("")}}, {Name: "store", Type: "string"},
@@ -175,7 +158,7 @@ func TestViewsMatchTheirGoldenFiles(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	golden(t, "form", viewed(t, form).Shown()+"\n")
+	golden.Check(t, "form", viewed(t, form).Shown()+"\n")
 }
 
 func TestTenYearsFitOneMessageWithACellPerDay(t *testing.T) {

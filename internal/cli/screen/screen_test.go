@@ -1,11 +1,8 @@
 package screen
 
 import (
-	"flag"
 	"fmt"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -19,9 +16,8 @@ import (
 	"medallion-bot/internal/command"
 	"medallion-bot/internal/report"
 	"medallion-bot/internal/sqltext"
+	"medallion-bot/internal/testrig/golden"
 )
-
-var update = flag.Bool("update", false, "rewrite the golden files")
 
 // newScreen is a terminal of that size, or a pipe if columns is 0. Its clock stands a second into the sample runs.
 func newScreen(columns, rows int) (*Screen, *strings.Builder) {
@@ -33,27 +29,13 @@ func newScreen(columns, rows int) (*Screen, *strings.Builder) {
 	return s, out
 }
 
-func golden(t *testing.T, name, got string) {
-	t.Helper()
-	path := filepath.Join("testdata", name+".golden")
-	if *update {
-		if err := os.WriteFile(path, []byte(got), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
-	want, err := os.ReadFile(path)
-	if diff := cmp.Diff(string(want), got); err != nil || diff != "" {
-		t.Errorf("%s differs (go test -update rewrites it): %v\n%s", path, err, diff)
-	}
-}
-
 func TestRepliesMatchTheirGoldenFiles(t *testing.T) {
 	for name, reply := range replies() {
 		terminal, drawn := newScreen(80, 24)
 		pipe, piped := newScreen(0, 0)
 		terminal.Reply(reply)
 		pipe.Reply(reply)
-		golden(t, name, fmt.Sprintf("== 80 columns\n%s\n== piped\n%s", drawn, piped))
+		golden.Check(t, name, fmt.Sprintf("== 80 columns\n%s\n== piped\n%s", drawn, piped))
 	}
 }
 
@@ -80,7 +62,7 @@ func TestPipedProgressSaysEachThingOnce(t *testing.T) {
 		live.Show(report.Reply{Run: r})
 	}
 	live.End(report.Reply{Run: failed()})
-	golden(t, "progress", out.String())
+	golden.Check(t, "progress", out.String())
 }
 
 // visible is what a terminal shows once it has obeyed the codes that erase a frame.
@@ -105,7 +87,7 @@ func TestALiveTimelineMovesByItselfAndLeavesOnlyTheResult(t *testing.T) {
 		live.Show(report.Reply{Run: running()})
 		<-time.After(2*time.Second + tick/2)
 		live.mu.Lock()
-		golden(t, "frame", strings.Join(visible(out.String()), ""))
+		golden.Check(t, "frame", strings.Join(visible(out.String()), ""))
 		live.mu.Unlock()
 
 		live.Say("A note.")
