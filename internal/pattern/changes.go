@@ -96,7 +96,7 @@ func (c *changes) readSource() (logged columns, query string) {
 	return logged, query
 }
 
-// erase removes what hard deletes make obsolete: from the log first, since the target is worked out from it.
+// erase removes the changes and versions that came before a hard delete.
 func (c *changes) erase(targetExists bool) {
 	remove := func(table, using, when string) {
 		c.do(fmt.Sprintf("MERGE INTO %s AS t\nUSING (%s) AS s\nON %s\nWHEN MATCHED%s THEN DELETE", table, using, c.keys.equal("t", "s"), when))
@@ -104,18 +104,19 @@ func (c *changes) erase(targetExists bool) {
 	keys, sequence := c.keys.list(""), c.sequence.sql
 	deletes := fmt.Sprintf("SELECT %[1]s, max(%[2]s) AS %[2]s FROM %[3]s WHERE _deleted AND _batch > %[4]d GROUP BY %[1]s", keys, sequence, c.log, c.applied)
 	remove(c.log, deletes, fmt.Sprintf(" AND t.%[1]s < s.%[1]s", sequence))
-	switch {
-	case !targetExists:
-	case c.spec.SCDType == 2:
+	if targetExists && c.spec.SCDType == 2 {
 		remove(c.spec.Target, deletes, " AND t.valid_from < s."+sequence)
-	default:
-		remove(c.spec.Target, fmt.Sprintf("SELECT * FROM (%s) AS d WHERE NOT EXISTS (SELECT 1 FROM %s AS l WHERE NOT l._deleted AND %s)",
-			deletes, c.log, c.keys.equal("l", "d")), "")
 	}
 }
 
 func (c *changes) write(target columns) {
-	query, identity := c.latestRows(), c.keys
+	var rules mergeRules
+	var also []string
+	removes := target != nil && c.hard && c.spec.SCDType != 2
+	if removes {
+		rules.removes, also = "s._deleted", []string{"_deleted"}
+	}
+	query, identity := c.latestRows(removes), c.keys
 	if c.spec.SCDType == 2 {
 		query, identity = c.versions(), append(slices.Clone(c.keys), c.column("valid_from", ""))
 	}
@@ -123,11 +124,11 @@ func (c *changes) write(target columns) {
 		c.do(c.flavour.Replace(c.spec.Target, query, false))
 		return
 	}
-	cs, query := c.fit(c.spec.Target, target, append(slices.Clone(c.shown), c.addedColumns()...), "("+query+") AS worked_out")
+	cs, query := c.fit(c.spec.Target, target, append(slices.Clone(c.shown), c.addedColumns()...), "("+query+") AS worked_out", also...)
 	c.upsert(c.spec.Target, query, cs, each(identity, func(key column) column {
 		held, _ := cs.find(key.name)
 		return held
-	}), "")
+	}), rules)
 }
 
 // settings names whatever decides what the log and the target mean.

@@ -145,10 +145,10 @@ func (c checked) merge(kept int64) int64 {
 	keys := c.named(c.columns, "keys", c.spec.Keys...)
 	from := c.table + " WHERE NOT " + c.dropped
 	c.do(c.flavour.Analyze(c.table))
-	counts := c.counts(fmt.Sprintf("(SELECT %[1]s, count(*) AS _bot_copies FROM %[2]s GROUP BY %[1]s) AS keyed", keys.list(""), from),
-		"count(*)", "sum(CASE WHEN "+keys.anyNull()+" THEN _bot_copies END)")
+	counts := c.counts(fmt.Sprintf("(SELECT DISTINCT %s FROM %s) AS keyed", keys.list(""), from), "count(*)", countIf(keys.anyNull()))
 	if counts[1] > 0 {
-		c.reject("%s: the key (%s) is NULL in %s. Add a rule that drops them.", c.spec.Target, list(keys.names()), plural(counts[1], "row"))
+		c.reject("%s: the key (%s) is NULL in %s. Add a rule that drops them.", c.spec.Target, list(keys.names()),
+			plural(c.counts(from+" AND ("+keys.anyNull()+")", "count(*)")[0], "row"))
 	}
 	if counts[0] < kept {
 		from = c.newestOfEachKey(keys, from)
@@ -162,11 +162,11 @@ func (c checked) merge(kept int64) int64 {
 	if has == nil {
 		c.do(c.flavour.Replace(c.spec.Target, query, false))
 	} else {
-		replaces := ""
+		var rules mergeRules
 		if arrived, ok := cs.find(ingestedAt); ok { // as when an old day is loaded again
-			replaces = fmt.Sprintf(" AND NOT coalesce(t.%[1]s > s.%[1]s, FALSE)", arrived.sql)
+			rules.replaces = fmt.Sprintf("NOT coalesce(t.%[1]s > s.%[1]s, FALSE)", arrived.sql)
 		}
-		c.upsert(c.spec.Target, query, cs, c.named(cs, "keys", c.spec.Keys...), replaces)
+		c.upsert(c.spec.Target, query, cs, c.named(cs, "keys", c.spec.Keys...), rules)
 	}
 	return counts[0]
 }

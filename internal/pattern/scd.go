@@ -25,8 +25,8 @@ func (c *changes) over(order string) string {
 	return fmt.Sprintf("OVER (PARTITION BY %s%s)", c.keys.list(""), order)
 }
 
-// latestRows gives the one row of each touched key, for types 1 and 3.
-func (c *changes) latestRows() string {
+// latestRows gives the one row of each touched key, for types 1 and 3. withDeletes includes the keys that are gone, marked _deleted.
+func (c *changes) latestRows(withDeletes bool) string {
 	sequence := c.sequence.sql
 	selected, from := c.shown.format("n.@"), ""
 	if c.soft { // a deleted row keeps its last values, since a delete often has none
@@ -36,7 +36,7 @@ func (c *changes) latestRows() string {
 			selected[at] = "n._bot_last AS " + sequence
 		}
 	} else {
-		from = fmt.Sprintf("(SELECT *, row_number() %s AS _bot_number FROM %s WHERE NOT _deleted) AS n", c.over(" ORDER BY "+sequence+" DESC"), c.touched())
+		from = fmt.Sprintf("(SELECT *, row_number() %s AS _bot_number FROM %s) AS n", c.over(" ORDER BY "+sequence+" DESC"), c.touched())
 	}
 	with := ""
 	if c.spec.SCDType == 3 && len(c.values) > 0 {
@@ -55,6 +55,11 @@ func (c *changes) latestRows() string {
 		selected = append(selected, "(n._deleted OR n._bot_last > n."+sequence+") AS is_deleted")
 	}
 	where := "n._bot_number = 1"
+	if withDeletes {
+		selected = append(selected, "n._deleted")
+	} else if c.hard {
+		where += " AND NOT n._deleted"
+	}
 	if c.spec.SCDType == 1 && !c.soft { // a late change alters nothing
 		where += fmt.Sprint(" AND n._batch > ", c.applied)
 	}

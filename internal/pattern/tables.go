@@ -98,8 +98,8 @@ func (t *task) widen(table string, has, wanted columns) columns {
 }
 
 // fit readies an existing table for the rows in from. It returns the table's own form of their columns,
-// and a query that gives the rows in that form. An INSERT alone would round 2.5 into an integer column.
-func (t *task) fit(table string, has, given columns, from string) (columns, string) {
+// and a query that gives the rows in that form, with any columns in also. An INSERT alone would round 2.5 into an integer column.
+func (t *task) fit(table string, has, given columns, from string, also ...string) (columns, string) {
 	held := t.widen(table, has, given)
 	var selected, altered []string
 	var cast []int
@@ -126,16 +126,30 @@ func (t *task) fit(table string, has, given columns, from string) (columns, stri
 			}
 		}
 	}
-	return held, "SELECT " + list(selected) + " FROM " + from
+	return held, "SELECT " + list(append(selected, also...)) + " FROM " + from
 }
 
-// upsert merges a query's rows into a table that has all their columns. replaces is "", or AND and a condition on t and s.
-func (t *task) upsert(table, query string, cs, keys columns, replaces string) {
+// mergeRules are conditions on the table's row t and the query's row s. Each may be "".
+type mergeRules struct {
+	replaces string // what must hold for t to be updated
+	removes  string // when s deletes t instead
+}
+
+// upsert merges a query's rows into a table that has all their columns.
+func (t *task) upsert(table, query string, cs, keys columns, rules mergeRules) {
 	sql := fmt.Sprintf("MERGE INTO %s AS t\nUSING (%s) AS s\nON %s\n", table, query, keys.equal("t", "s"))
-	if others := cs.without(keys.names()...); len(others) > 0 {
-		sql += "WHEN MATCHED" + replaces + " THEN UPDATE SET " + list(others.format("@ = s.@")) + "\n"
+	update, insert := "WHEN MATCHED", "WHEN NOT MATCHED"
+	if rules.removes != "" {
+		sql += "WHEN MATCHED AND " + rules.removes + " THEN DELETE\n"
+		insert += " AND NOT " + rules.removes
 	}
-	t.do(sql + fmt.Sprintf("WHEN NOT MATCHED THEN INSERT (%s) VALUES (%s)", cs.list(""), cs.list("s.")))
+	if rules.replaces != "" {
+		update += " AND " + rules.replaces
+	}
+	if others := cs.without(keys.names()...); len(others) > 0 {
+		sql += update + " THEN UPDATE SET " + list(others.format("@ = s.@")) + "\n"
+	}
+	t.do(sql + fmt.Sprintf("%s THEN INSERT (%s) VALUES (%s)", insert, cs.list(""), cs.list("s.")))
 }
 
 // rowsWithUnclearKeys selects the source's rows whose keys are NULL, and then those whose keys are repeated.
