@@ -24,7 +24,7 @@ func (c *changes) resume(targetExists bool) (p progress) {
 	if !targetExists {
 		return p
 	}
-	hasRows := len(c.rows("SELECT 1 FROM "+c.spec.Target+" LIMIT 1", 1)) > 0
+	hasRows := c.hasRows(c.spec.Target)
 	var last int64
 	if p.columns = c.look(c.log); p.columns != nil {
 		marked := func(mark string) string { return "max(CASE WHEN _mark = '" + mark + "' THEN _batch END)" }
@@ -99,11 +99,7 @@ func (c *changes) record(has, logged columns, incoming string, batch int64) (add
 
 // adopt takes the log's spelling and type of each column.
 func (c *changes) adopt(held columns) {
-	asHeld := func(k column) column {
-		found, _ := held.find(k.name)
-		return found
-	}
-	c.keys, c.values, c.shown, c.sequence = each(c.keys, asHeld), each(c.values, asHeld), each(c.shown, asHeld), asHeld(c.sequence)
+	c.keys, c.values, c.shown, c.sequence = each(c.keys, held.own), each(c.values, held.own), each(c.shown, held.own), held.own(c.sequence)
 }
 
 // checkRepeats fails the task if two different changes share a key and sequence.

@@ -112,23 +112,21 @@ func (c *changes) erase(targetExists bool) {
 func (c *changes) write(target columns) {
 	var rules mergeRules
 	var also []string
-	removes := target != nil && c.hard && c.spec.SCDType != 2
-	if removes {
-		rules.removes, also = "s._deleted", []string{"_deleted"}
-	}
-	query, identity := c.latestRows(removes), c.keys
-	if c.spec.SCDType == 2 {
+	query, identity := "", c.keys
+	switch {
+	case c.spec.SCDType == 2:
 		query, identity = c.versions(), append(slices.Clone(c.keys), c.column("valid_from", ""))
+	case target != nil && c.hard:
+		query, rules.removes, also = c.latestRows(true), "s._deleted", []string{"_deleted"}
+	default:
+		query = c.latestRows(false)
 	}
 	if target == nil {
 		c.do(c.flavour.Replace(c.spec.Target, query, false))
 		return
 	}
 	cs, query := c.fit(c.spec.Target, target, append(slices.Clone(c.shown), c.addedColumns()...), "("+query+") AS worked_out", also...)
-	c.upsert(c.spec.Target, query, cs, each(identity, func(key column) column {
-		held, _ := cs.find(key.name)
-		return held
-	}), rules)
+	c.upsert(c.spec.Target, query, cs, each(identity, cs.own), rules)
 }
 
 // settings names whatever decides what the log and the target mean.

@@ -41,6 +41,12 @@ func (cs columns) find(name string) (column, bool) {
 	return cs[at], true
 }
 
+// own is a table's own form of a column that it has.
+func (cs columns) own(c column) column {
+	found, _ := cs.find(c.name)
+	return found
+}
+
 func (cs columns) without(names ...string) columns {
 	kept := slices.Clone(cs)
 	for _, name := range names {

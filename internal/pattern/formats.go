@@ -64,8 +64,9 @@ func numbered(given []string) []string {
 }
 
 func (in *ingestion) openJSON(paths []string, has columns) batch {
-	found := in.rows(in.reader.JSONKeys(paths, false), mostColumns+1)
-	if slices.ContainsFunc(found, func(row []sqltext.Value) bool {
+	firstLoad := len(in.known) == 0 // every key is new, so the quicker reading would be wasted
+	found := in.rows(in.reader.JSONKeys(paths, firstLoad), mostColumns+1)
+	if !firstLoad && slices.ContainsFunc(found, func(row []sqltext.Value) bool {
 		_, known := has.find(columnName(row[0].Raw, 0))
 		return !known
 	}) {

@@ -47,8 +47,9 @@ func readHead(lines []string, headerLine int) (top head, err error) {
 	var records []record
 	best := -1
 	for _, separator := range ",;\t|" {
-		if candidate := split(text, separator); score(candidate) > best {
-			top.separator, records, best = separator, candidate, score(candidate)
+		candidate := split(text, separator)
+		if points := score(candidate); points > best {
+			top.separator, records, best = separator, candidate, points
 		}
 	}
 	if len(records) == 0 {

@@ -109,7 +109,7 @@ func (in *ingestion) arrivalColumns() (cs columns) {
 
 // createTarget gives a target its first data columns. An empty one is made again, so that they come first.
 func (in *ingestion) createTarget(data, has columns) columns {
-	if len(in.rows("SELECT 1 FROM "+in.spec.Target+" LIMIT 1", 1)) > 0 {
+	if in.hasRows(in.spec.Target) {
 		return append(has, in.widen(in.spec.Target, has, data)...)
 	}
 	has = append(data, has...)

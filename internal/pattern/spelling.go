@@ -23,14 +23,14 @@ type numberStyle struct {
 
 func newNumberStyle(grouping, mark string) numberStyle {
 	shape := fmt.Sprintf("-?(0|[1-9][0-9]*|[1-9][0-9]{0,2}([%s][0-9]{3})+)([%s][0-9]+)?", grouping, mark)
-	return numberStyle{shape, grouping, regexp.MustCompile("^(?:" + shape + ")$").MatchString}
+	return numberStyle{shape, grouping, matcher(shape)}
 }
 
 var numberStyles = map[string]numberStyle{"point": newNumberStyle(", \u00a0\u202f", "."), "comma": newNumberStyle(". \u00a0\u202f", ",")}
 
 const oddNegative = "[(][0-9.,]+[)]|[0-9.,]+-|−[0-9.,]+"
 
-var isOddNegative = regexp.MustCompile("^(?:" + oddNegative + ")$").MatchString
+var isOddNegative = matcher(oddNegative)
 
 // rewrite turns text in this spelling into SQL's.
 func (s spelling) rewrite(in *ingestion, text string, kind *kindOf) string {

@@ -40,6 +40,10 @@ func (t *task) exists(table string) bool {
 	return t.planning || len(t.rows(t.flavour.Exists(table), 1)) > 0
 }
 
+func (t *task) hasRows(table string) bool {
+	return len(t.rows("SELECT 1 FROM "+table+" LIMIT 1", 1)) > 0
+}
+
 // look returns a table's columns, or nil if it does not exist.
 func (t *task) look(table string) columns {
 	if t.planning {

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // kindOf is a type that text can be told to have. An engine's own cast is too willing: it makes 2 of 1.5, and 42 of 0042.
@@ -34,7 +35,7 @@ var fraction = func() string {
 // word is text that says nothing of a column's type, such as "unknown" or a spreadsheet's #DIV/0!.
 const word = "[^0-9]+|#.*!"
 
-var isWord = regexp.MustCompile("^(?:" + word + ")$").MatchString
+var isWord = matcher(word)
 
 var (
 	integer   = newKind("BIGINT", whole, "[+]?"+whole+"([.]0*)?")
@@ -50,8 +51,14 @@ var (
 	integerType = regexp.MustCompile(`^(?i:u?(tiny|small|big|huge)?int(eger)?)$`)
 )
 
+// matcher tests the whole of a text, as FileReader.Matches does in SQL. It compiles on first use, since most commands read no file.
+func matcher(shape string) func(string) bool {
+	compiled := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("^(?:" + shape + ")$") })
+	return func(text string) bool { return compiled().MatchString(text) }
+}
+
 func newKind(sql, shape, accepts string) *kindOf {
-	return &kindOf{sql, shape, accepts, regexp.MustCompile("^(?:" + shape + ")$").MatchString}
+	return &kindOf{sql, shape, accepts, matcher(shape)}
 }
 
 // kindOfType returns the kind that an engine's type is of, or nil.
