@@ -214,6 +214,9 @@ func (m *Machine) end(now Instant) {
 	run := m.Run
 	m.changes.Header = true
 	run.FinishedAt = now.Time
+	for i := range run.Tasks {
+		run.Warnings += len(run.Tasks[i].Warnings)
+	}
 	switch {
 	case !slices.ContainsFunc(run.Tasks, func(t Task) bool { return t.Owed() }):
 		run.Status, run.Empty = Completed, loadedNothing(m.Job, run)

@@ -3,6 +3,7 @@
 package dag
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -51,13 +52,17 @@ type Run struct {
 	Parameters sqltext.Values `json:"parameters,omitempty"`
 	RunDate    string         `json:"run_date"`
 	Day        string         `json:"day"`
-	Undated    bool           `json:"undated,omitempty"` // the job reads no date, so Day tells its runs apart by nothing
-	Selection  Selection      `json:"selection,omitzero"`
-	Trigger    Trigger        `json:"trigger"`
-	CreatedAt  time.Time      `json:"created_at"`
-	StartedAt  time.Time      `json:"started_at,omitzero"`
-	FinishedAt time.Time      `json:"finished_at,omitzero"`
-	StartStep  uint64         `json:"start_step,omitempty"`
+	Undated    bool           `json:"undated,omitempty"` // the job reads no date, so Day is only the date of the request
+	// DateParameter is the parameter that gives Day, if there is one.
+	DateParameter string `json:"date_parameter,omitempty"`
+	// CoversDay is set on a partial run that has every task which reads the date.
+	CoversDay  bool      `json:"covers_day,omitempty"`
+	Selection  Selection `json:"selection,omitzero"`
+	Trigger    Trigger   `json:"trigger"`
+	CreatedAt  time.Time `json:"created_at"`
+	StartedAt  time.Time `json:"started_at,omitzero"`
+	FinishedAt time.Time `json:"finished_at,omitzero"`
+	StartStep  uint64    `json:"start_step,omitempty"`
 
 	RerunOf  uint64 `json:"rerun_of,omitempty"`
 	RerunAs  uint64 `json:"rerun_as,omitempty"`
@@ -68,6 +73,7 @@ type Run struct {
 	Usual       time.Duration `json:"usual,omitempty"` // what such a run took before; 0 when unknown
 	Failure     *Failure      `json:"failure,omitempty"`
 	Empty       bool          `json:"empty,omitempty"`
+	Warnings    int           `json:"warnings,omitempty"` // of all its tasks, once it has ended
 	Tables      []Table       `json:"tables,omitempty"`
 	Notes       []string      `json:"notes,omitempty"`
 
@@ -172,7 +178,16 @@ type Failure struct {
 func (r *Run) Partial() bool { return r.Selection.Task != "" }
 
 // LoadsDay reports whether the run's end decides the state of its day.
-func (r *Run) LoadsDay() bool { return r.Selection == Selection{} || r.Selection.Stage == Daily }
+func (r *Run) LoadsDay() bool {
+	return r.Selection == Selection{} || r.Selection.Stage == Daily || r.CoversDay
+}
+
+// Slice is the run's parameters apart from its day. Runs of one job load the same data when their Day and Slice are equal.
+func (r *Run) Slice() sqltext.Values {
+	slice := maps.Clone(r.Parameters)
+	delete(slice, r.DateParameter)
+	return slice
+}
 
 // Task finds a task by name, or returns nil.
 func (r *Run) Task(name string) *Task {

@@ -64,8 +64,11 @@ func NewRun(j *job.Job, parameters sqltext.Values, runDate string, selection Sel
 		Selection: selection, Tasks: make([]Task, len(j.Tasks)),
 	}
 	run.Undated = Undated(j)
-	if dates := j.DateParameters(); len(dates) == 1 && parameters[dates[0]].Kind == sqltext.Text {
-		run.Day = parameters[dates[0]].Raw
+	if dates := j.DateParameters(); len(dates) == 1 {
+		run.DateParameter = dates[0]
+		if day := parameters[dates[0]]; day.Kind == sqltext.Text {
+			run.Day = day.Raw
+		}
 	}
 	for i, selected := range selection.Tasks(j) {
 		spec := j.Tasks[i]

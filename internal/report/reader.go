@@ -37,6 +37,7 @@ func (rd Reader) Run(run *dag.Run) *Run {
 		Undated: run.Undated, Trigger: Trigger(run.Trigger), CreatedAt: run.CreatedAt, StartedAt: run.StartedAt, FinishedAt: run.FinishedAt,
 		JobVersion: run.Version, Partial: run.Partial(), RerunOf: dag.RunID(run.RerunOf), Backfill: dag.BackfillID(run.Backfill),
 		URL: rd.link("runs", id), Failure: rd.failure(run.Failure), Empty: run.Empty, Notes: slices.Clone(run.Notes),
+		Slice: run.Slice(), LoadsDay: run.LoadsDay(), Warnings: run.Warnings,
 	}
 	if r.Parameters == nil {
 		r.Parameters = sqltext.Values{}

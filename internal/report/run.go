@@ -34,6 +34,9 @@ type Run struct {
 	RunDate    string         `json:"run_date"`
 	Day        string         `json:"day"`               // the day that it loads: its date parameter, else run_date
 	Undated    bool           `json:"undated,omitempty"` // the job reads no date
+	// Slice is its parameters apart from the day. LoadsDay says that its end decides the state of that slice.
+	Slice      sqltext.Values `json:"-"`
+	LoadsDay   bool           `json:"-"`
 	Trigger    Trigger        `json:"trigger"`
 	CreatedAt  time.Time      `json:"created_at"`
 	StartedAt  time.Time      `json:"started_at,omitzero"`
@@ -44,10 +47,12 @@ type Run struct {
 	Backfill   string         `json:"backfill,omitempty"`
 	URL        string         `json:"url,omitempty"` // its page, when public_url is set
 
+	WaitsFor    string   `json:"waits_for,omitempty"` // of a queued run: "run 3, which writes lakehouse.silver.orders"
 	Failure     *Failure `json:"failure,omitempty"`
 	StaleTables []string `json:"stale_tables,omitempty"`
-	Tables      []Table  `json:"tables,omitempty"` // the stale tables, and those written but unchecked
-	Empty       bool     `json:"empty,omitempty"`  // it completed, but loaded no rows
+	Tables      []Table  `json:"tables,omitempty"`   // the stale tables, and those written but unchecked
+	Empty       bool     `json:"empty,omitempty"`    // it completed, but loaded no rows
+	Warnings    int      `json:"warnings,omitempty"` // how many its tasks gave, once it has ended
 	// SlowAt is when a running run will count as far slower than its history. Read the run again then: Notes will say so.
 	SlowAt      time.Time `json:"slow_at,omitzero"`
 	Notes       []string  `json:"notes,omitempty"`       // whole sentences that every renderer shows

@@ -18,6 +18,17 @@ type Effects struct {
 	MovesRows     bool    // INSERT, MERGE, UPDATE, DELETE, COPY or CREATE … AS: a row count means something
 	Discards      bool    // TRUNCATE, DROP, CREATE OR REPLACE, RESTORE or RENAME: the table's earlier rows are gone
 	Transaction   Transaction
+
+	Calls      []string // the functions and procedures that it calls, spelt like tables; sorted
+	Dynamic    bool     // it works out a table's name as it runs, so Reads and Writes may lack any table
+	View       bool     // it creates, alters or drops a plain view, and so moves no rows
+	Refreshes  bool     // REFRESH MATERIALIZED VIEW: it reads what the view's definition reads
+	Removes    bool     // DELETE, TRUNCATE or DROP TABLE
+	Idempotent bool     // a second run leaves the rows as the first did
+	Redefines  bool     // it may change what a name stands for: a view, function, trigger, partition, key, rename or ATTACH
+	Alone      bool     // it cannot be part of a transaction, or may end one
+	Raises     bool     // it calls error() or raise_error(), or holds RAISE EXCEPTION or ASSERT
+	Fragile    bool     // it divides or casts, so bad data can fail it
 }
 
 // Transaction is what a statement does to its session's transaction.
