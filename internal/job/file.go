@@ -116,16 +116,6 @@ type branchKeys struct {
 	Tasks []text `yaml:"tasks"`
 }
 
-type ingestKeys struct {
-	Files        text   `yaml:"files" required:"true" doc:"A glob or URL."`
-	Format       string `yaml:"format" enum:"csv json parquet" doc:"Told by the extension when left out."`
-	Target       text   `yaml:"target" required:"true"`
-	SourceSystem string `yaml:"source_system" doc:"Stored in the column _source_system."`
-	DateOrder    string `yaml:"date_order" enum:"dmy mdy" doc:"How to read 03/04/1995 in a CSV file."`
-	DecimalMark  string `yaml:"decimal_mark" enum:"point comma" doc:"How to read 1,234 and 1.234 in a CSV file."`
-	HeaderLine   int    `yaml:"header_line" min:"1" max:"999" doc:"The line of a CSV file that names its columns. Told from the file when left out."`
-}
-
 type expectKeys struct {
 	Source       text              `yaml:"source" required:"true" doc:"A table or a query."`
 	Target       text              `yaml:"target" required:"true" doc:"Rebuilt, or merged when there are keys."`

@@ -1,7 +1,6 @@
 package job
 
 import (
-	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -9,39 +8,6 @@ import (
 
 	"medallion-bot/internal/sqltext"
 )
-
-func (keys *ingestKeys) read(r *taskReader) {
-	ingest := &Ingest{
-		Files: keys.Files.Value, Format: keys.Format, Target: r.target(keys.Target),
-		SourceSystem: keys.SourceSystem, DateOrder: keys.DateOrder, DecimalMark: keys.DecimalMark, HeaderLine: keys.HeaderLine,
-	}
-	r.task.Ingest = ingest
-	if r.hasDialect && !r.warehouse.ReadsFiles {
-		r.Fault(r.keys.At("datasource"), "This datasource cannot read files, so an ingest task cannot run there.")
-	}
-	if strings.Contains(ingest.Files, "{{") {
-		r.Fault(keys.Files.Node, `"files" takes no {{ }}. Use a glob: each file is loaded only once.`)
-	}
-	if keys.Files.Node != nil && !r.keys.Has("format") {
-		if ingest.Format = formatOf(ingest.Files); ingest.Format == "" {
-			r.Fault(keys.Files.Node, `The extension does not tell the format of these files. Set "format" to csv, json or parquet.`)
-		}
-	}
-	r.describe(ingest.Files, ingest.Format, ingest.SourceSystem, ingest.DateOrder, ingest.DecimalMark, strconv.Itoa(ingest.HeaderLine))
-}
-
-func formatOf(files string) string {
-	name := strings.ToLower(files)
-	switch path.Ext(strings.TrimSuffix(strings.TrimSuffix(name, ".gz"), ".zst")) {
-	case ".csv", ".tsv":
-		return "csv"
-	case ".json", ".jsonl", ".ndjson":
-		return "json"
-	case ".parquet":
-		return "parquet"
-	}
-	return ""
-}
 
 var expectationName = regexp.MustCompile(`^[\pL\pN_]([\pL\pN_ .-]*[\pL\pN_])?$`)
 

@@ -11,19 +11,8 @@ const (
 	Fail Violation = "fail"
 )
 
-// Ingest appends new files to a bronze table. Table and column names here and below are
+// Expect applies row rules on the way from a source to a target. Table and column names here and below are
 // checked to be names, and keep the author's spelling and quoting.
-type Ingest struct {
-	Files        string // a glob or URL, as written
-	Format       string // csv, json or parquet: `format`, else told by the extension
-	Target       string
-	SourceSystem string
-	DateOrder    string // "dmy", "mdy", or "" to go by the file
-	DecimalMark  string // "point", "comma", or "" to go by the file
-	HeaderLine   int    // from 1, or 0 to go by the file
-}
-
-// Expect applies row rules on the way from a source to a target.
 type Expect struct {
 	Source       *sqltext.Template // always a query: a table name becomes SELECT * FROM it
 	Target       string
