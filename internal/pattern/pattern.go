@@ -23,6 +23,15 @@ type Work struct {
 	Settings engine.Settings
 	BaseDir  string           // what a relative `files` is relative to
 	History  []sqltext.Values // a drift task's output in recent good runs, newest first
+	// Identify gives a table's one identity, for a name as sqltext compares it: lower case, unquoted and dotted. Nil means the name itself.
+	Identify func(table string) string
+}
+
+func (w Work) identity(table string) string {
+	if w.Identify == nil {
+		return table
+	}
+	return w.Identify(table)
 }
 
 // Exec records a statement and runs it on the task's session. If the statement
@@ -45,7 +54,7 @@ type Figure struct {
 
 // Run carries out the task. A fault in the data is an *engine.Error of the class RuleFailed, and quotes no value.
 func Run(ctx context.Context, work Work, exec Exec) (Outcome, error) {
-	unlock, err := lockTargets(ctx, work.Task)
+	unlock, err := lockTargets(ctx, work)
 	if err != nil {
 		return Outcome{}, err
 	}
