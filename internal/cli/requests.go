@@ -71,7 +71,10 @@ func (p *program) verbCommand(spec command.Spec) *cobra.Command {
 			cmd.Flags().StringVar(&values[i], clause.flag, "", clause.help)
 		}
 	}
-	var export bool
+	var export, anyway bool
+	if spec.Takes.Has(command.AnywayField) {
+		cmd.Flags().BoolVar(&anyway, "anyway", false, "go on although a table that it reads is not sound")
+	}
 	if spec.Verb == command.Audit {
 		cmd.Flags().BoolVar(&export, "jsonl", false, "export every page as JSON Lines, newest first")
 	}
@@ -81,6 +84,9 @@ func (p *program) verbCommand(spec command.Spec) *cobra.Command {
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		request := local.Request{Args: append([]string{string(spec.Verb)}, args...)}
+		if anyway {
+			request.Flags = append(request.Flags, dispatch.Flag{Field: command.AnywayField, Name: "anyway", Value: "true"})
+		}
 		for i, clause := range clauses {
 			if spec.Takes.Has(clause.field) && cmd.Flags().Changed(clause.flag) {
 				request.Flags = append(request.Flags, dispatch.Flag{Field: clause.field, Name: clause.flag, Value: values[i]})

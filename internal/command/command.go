@@ -23,6 +23,7 @@ const (
 	Show     Verb = "show"
 	Pause    Verb = "pause"
 	Resume   Verb = "resume"
+	Accept   Verb = "accept" // declares a table sound
 	Audit    Verb = "audit"
 	Login    Verb = "login" // a short-lived link to the web pages
 	Help     Verb = "help"
@@ -37,7 +38,11 @@ type Command struct {
 	Downstream bool           `json:"downstream,omitempty"`
 	From       string         `json:"from,omitempty"` // YYYY-MM-DD; for backfill, days and audit
 	To         string         `json:"to,omitempty"`
-	Run        string         `json:"run,omitempty"` // a run ("42") or a back-fill ("b7")
+	Run        string         `json:"run,omitempty"`   // a run ("42") or a back-fill ("b7")
+	Table      string         `json:"table,omitempty"` // a dotted name as typed, with its quotes
+
+	Anyway  bool   `json:"anyway,omitempty"`  // go on although a table that the run reads is not sound
+	Version string `json:"version,omitempty"` // the job version that a button was shown for; never typed
 
 	MissingOnly   bool   `json:"missing_only,omitempty"`
 	DateParameter string `json:"date_parameter,omitempty"` // which date a back-fill sets, when the job has several

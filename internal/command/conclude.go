@@ -136,6 +136,8 @@ func (p *parser) complete(d draft) Reading {
 		return d.ask(AskJob, fault.New(fault.Unclear, "Which job? The form is `%s`, and `jobs` lists them.", spec.Usage).At("job"))
 	case spec.Needs == runOrJob && !d.Given().Has(runOrJob):
 		return d.ask(AskRun, fault.New(fault.Unclear, "Which run? Give its number, or a job's name for its latest run.").At("run"))
+	case spec.Needs == TableField && d.Table == "":
+		return unclear("Which table? The form is `%s`.", spec.Usage)
 	case d.Verb == Backfill && d.job != nil && (d.From == "" || d.To == ""):
 		return d.ask(AskRange, fault.New(fault.Unclear, "Which days? Give the first and the last, as in `from 1995-03-01 to 1995-03-31`.").At("from"))
 	case (d.Verb == Run || d.Verb == Plan) && d.From != "":
@@ -156,7 +158,7 @@ func (p *parser) complete(d draft) Reading {
 func (p *parser) fillFromThread(d *draft, spec Spec) {
 	sameJob := p.Last != nil && d.Job == p.Last.Job && d.stranger == "" && (d.Verb == Rerun || d.Verb == Reload)
 	switch {
-	case spec.Needs == 0 || d.Run != "" || d.Job != "" && !sameJob:
+	case !spec.Needs.Has(runOrJob) || d.Run != "" || d.Job != "" && !sameJob:
 	case spec.Needs == runOrJob && p.Run != "":
 		d.Run = p.Run
 	case d.Job == "" && p.inherit(d):

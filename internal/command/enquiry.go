@@ -48,6 +48,11 @@ func (p *parser) enquiry() (Reading, bool) {
 }
 
 func (p *parser) enquiryPart(i int, e *enquiry) int {
+	if spec, _ := Verb(p.at(p.start).key).Spec(); spec.Takes.Has(ParametersField) && p.is(i+1, "=") {
+		if next := p.assignment(i, &e.draft); next > i {
+			return next
+		}
+	}
 	for _, read := range []detail{p.filterDetail, p.runReference, p.enquiryDays} {
 		if next := read(i, &e.draft); next > i {
 			return next

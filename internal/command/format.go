@@ -28,6 +28,7 @@ func (c Command) String() string {
 	default:
 		add("", c.Run)
 	}
+	add("", spellTable(c.Table))
 	add("", c.Status)
 	add("by", spellName(c.User))
 	add("from", c.From)
@@ -46,6 +47,9 @@ func (c Command) String() string {
 	if c.MissingOnly {
 		add("missing", "only")
 	}
+	if c.Anyway {
+		add("", "anyway")
+	}
 	if c.Limit != 0 {
 		add("limit", strconv.Itoa(c.Limit))
 	}
@@ -59,6 +63,13 @@ func (c Command) String() string {
 func spellName(name string) string {
 	key := strings.ToLower(name)
 	if name == "" || isPlain(name) && !isDigit(name[0]) && !vocabulary()[key] && runID(key) == "" {
+		return name
+	}
+	return quote(name)
+}
+
+func spellTable(name string) string {
+	if name == "" || tableName.FindString(name) == name {
 		return name
 	}
 	return quote(name)

@@ -41,7 +41,10 @@ func anyCommand(t *rapid.T) command.Command {
 	name := rapid.OneOf(rapid.StringMatching(`[a-z][a-z0-9_]{0,8}`), rapid.SampledFrom([]string{"only", "from", "to", "now", "limit", "please", "task", "run", "may"}))
 	value := rapid.OneOf(rapid.Map(rapid.OneOf(rapid.String(), name, day), sqltext.TextValue), rapid.Map(rapid.Int64(), sqltext.IntValue))
 	c := command.Command{Verb: spec.Verb}
-	if has(command.RunField) {
+	c.Anyway = has(command.AnywayField)
+	if spec.Takes.Has(command.TableField) {
+		c.Table = rapid.SampledFrom([]string{"sales", "table", "a.b.c", `"A b"`, `a."B ""c"".d".e`, "`a b`.c", "my-lake.b_"}).Draw(t, "table")
+	} else if has(command.RunField) {
 		c.Run = rapid.StringMatching(`b?[1-9][0-9]{0,8}`).Draw(t, "run")
 	} else if spec.Needs != 0 || has(command.JobField) {
 		c.Job = rapid.SampledFrom(awkward).Draw(t, "job")

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -47,7 +48,7 @@ func lex(text string) []token {
 		switch {
 		case isBlank(r) || l.paired[l.at]:
 			l.at++
-		case l.quotation(r) || l.style(r):
+		case l.dottedName() || l.quotation(r) || l.style(r):
 		case r == '=' || r == ':' && l.peek(1) == '=':
 			for l.at++; l.peek(0) == '=' || l.peek(0) == '>'; {
 				l.at++
@@ -90,6 +91,23 @@ func (l *lexer) emit(kind tokenKind, text string) {
 func (l *lexer) follows(alternatives string) bool {
 	return len(l.tokens) > 0 && oneOf(l.tokens[len(l.tokens)-1].key, alternatives)
 }
+
+const namePart = `(?:[\pL\pN_$]+(?:-[\pL\pN_$]+)*|"(?:[^"]|"")+"|“[^”]+”|` + "`[^`]+`)"
+
+var tableName = regexp.MustCompile(`^` + namePart + `(?:\.` + namePart + `)*`)
+
+// dottedName reads a name with a quoted part, such as gold."Daily Sales", as one word.
+func (l *lexer) dottedName() bool {
+	name := tableName.FindString(string(l.text[l.at:min(len(l.text), l.at+512)]))
+	if l.follows("=|:") || !strings.ContainsAny(name, "\"“`") || len(onePart.FindString(name)) == len(name) {
+		return false
+	}
+	l.at += len([]rune(name))
+	l.emit(word, strings.NewReplacer("“", `"`, "”", `"`).Replace(name))
+	return true
+}
+
+var onePart = regexp.MustCompile(`^` + namePart)
 
 // quotation reads a quoted text, in which a doubled quote stands for itself. Straight double quotes keep every character.
 func (l *lexer) quotation(opener rune) bool {

@@ -130,7 +130,7 @@ func (p *parser) namesJobAt(i int) bool {
 
 // endsName reports whether a name cannot go on at i, as in a typed form.
 func (m message) endsName(i int) bool {
-	return m.at(i).kind == mark || m.is(i+1, "=") || m.is(i, "with|for|from|only") && i+1 < len(m)
+	return m.at(i).kind == mark || m.is(i+1, "=") || m.is(i, "with|for|from|only") && i+1 < len(m) || m.is(i, "anyway")
 }
 
 // firstJob looks ahead for the job, whose tasks and parameters may be named before it.

@@ -116,7 +116,7 @@ func (p *parser) detailAt(i int, d *draft) int {
 	if i >= len(p.message) {
 		return i
 	}
-	for _, read := range []detail{p.assignment, p.runDetail, p.jobDetail, p.gapsDetail, p.daysDetail, p.taskDetail, p.namedValue, p.filler, p.bareValue, p.strangerDetail} {
+	for _, read := range []detail{p.assignment, p.runDetail, p.jobDetail, p.anywayDetail, p.gapsDetail, p.daysDetail, p.taskDetail, p.namedValue, p.filler, p.bareValue, p.strangerDetail} {
 		if next := read(i, d); next > i {
 			return next
 		}
@@ -184,6 +184,40 @@ func (p *parser) runReference(i int, d *draft) int {
 	}
 	d.Run = id
 	return end
+}
+
+// anywayDetail reads the override. A message that opens with "anyway" only changes the subject.
+func (p *parser) anywayDetail(i int, d *draft) int {
+	if !p.is(i, "anyway") || !p.endsAt(i+1) && d.Job == "" && d.Run == "" {
+		return i
+	}
+	d.Anyway = true
+	return i + 1
+}
+
+// tableOrder reads a verb that takes a table.
+func (p *parser) tableOrder() (Reading, bool) {
+	spec, _ := Verb(p.at(p.start).key).Spec()
+	if !spec.Takes.Has(TableField) {
+		return Reading{}, false
+	}
+	at := p.start + 1
+	if !p.endsAt(at + 1) {
+		at = p.skip(at, `the? table`)
+	}
+	name := p.at(at).text
+	if p.at(at).kind == quoted {
+		name = quote(name)
+	}
+	switch {
+	case p.at(at).kind == mark && p.endsAt(at):
+		return unclear("Which table? The form is `%s`.", spec.Usage), true
+	case !p.endsAt(at+1) || tableName.FindString(name) != name:
+		return Reading{}, false
+	case p.isQuestion():
+		return unclear(questionReply), true
+	}
+	return Reading{Kind: Understood, Command: Command{Verb: spec.Verb, Table: name}, Guessed: p.musing || p.at(p.start).code}, true
 }
 
 func (p *parser) gapsDetail(i int, d *draft) int {

@@ -102,7 +102,7 @@ func (p *parser) read() Reading {
 	if len(p.message) > maxWords {
 		return tooLong()
 	}
-	for _, attempt := range []func() (Reading, bool){p.answer, p.yesOrNo, p.pleasantry, p.order, p.invertedOrder, p.enquiry, p.guard, p.misspelt} {
+	for _, attempt := range []func() (Reading, bool){p.answer, p.yesOrNo, p.pleasantry, p.tableOrder, p.order, p.invertedOrder, p.enquiry, p.guard, p.misspelt} {
 		if reading, ok := attempt(); ok {
 			return reading
 		}

@@ -374,3 +374,25 @@ func BenchmarkParse(b *testing.B) {
 		})
 	}
 }
+
+func TestOverridesAndTables(t *testing.T) {
+	expect(t, sample(), `
+		run orders-daily with market = EMEA anyway => run orders-daily with market = EMEA anyway
+		run orders-daily anyway for 2024-03-15 => run orders-daily with day = 2024-03-15 anyway
+		run orders-daily with market = anyway => run orders-daily with market = anyway
+		run orders-daily with market = "go anyway" => run orders-daily with market = "go anyway"
+		anyway, run dim-customers => not understood
+		rerun 42 anyway, thanks => rerun 42 anyway
+		reload 42 anyway => reload 42 anyway
+		cancel 42 anyway => unclear: That has a part which cancel does not take…
+		please accept the table lake.silver.orders. => accept lake.silver.orders
+		accept lake.“Big Orders” => accept lake."Big Orders"
+		accept lake.silver.orders? => unclear: That reads as a question…
+		accept => unclear: Which table?…
+		days orders-daily from 2024-03-01 to 2024-03-02 with market = EMEA => days orders-daily from 2024-03-01 to 2024-03-02 with market = EMEA`)
+	c := sample()
+	c.Jobs = library("load-anyway")
+	expect(t, c, `
+		run load-anyway => run load-anyway
+		run load anyway => run load-anyway`)
+}

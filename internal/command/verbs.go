@@ -24,6 +24,9 @@ const (
 	StatusField // a run state
 	UserField
 	PageField // Limit and Cursor
+	TableField
+	AnywayField
+	VersionField
 )
 
 // Spec is one row of the verb table.
@@ -46,26 +49,27 @@ const (
 )
 
 var specs = []Spec{
-	{Run, "run JOB [with NAME = VALUE, …] [only TASK | from TASK]", "Start a job, or a part of it",
-		"run medallion-tpch with day = 1995-03-15", Change, oneRun, JobField},
+	{Run, "run JOB [with NAME = VALUE, …] [only TASK | from TASK] [anyway]", "Start a job, or a part of it",
+		"run medallion-tpch with day = 1995-03-15", Change, oneRun | AnywayField | VersionField, JobField},
 	{Plan, "plan JOB [with NAME = VALUE, …] [only TASK | from TASK]", "Show the tasks and SQL of a run, and send nothing",
 		"plan medallion-tpch with day = 1995-03-15", Read, oneRun, JobField},
 	{Backfill, "backfill JOB from DAY to DAY [with NAME = VALUE, …] [missing only]", "Run a job for each day of a range",
-		"backfill medallion-tpch from 1995-03-01 to 1995-03-07", Change, JobField | ParametersField | RangeField | GapsField, JobField},
-	{Rerun, "rerun RUN", "Run again what failed and what that held up", "rerun 42", Change, runOrJob, runOrJob},
-	{Reload, "reload RUN", "Run every task again, with the same parameters and date", "reload 42", Change, runOrJob, runOrJob},
+		"backfill medallion-tpch from 1995-03-01 to 1995-03-07", Change, JobField | ParametersField | RangeField | GapsField | VersionField, JobField},
+	{Rerun, "rerun RUN [anyway]", "Run again what failed and what that held up", "rerun 42", Change, runOrJob | AnywayField, runOrJob},
+	{Reload, "reload RUN [anyway]", "Run every task again, with the same parameters and date", "reload 42", Change, runOrJob | AnywayField, runOrJob},
 	{Cancel, "cancel RUN|JOB", "Stop a run or a back-fill", "cancel 42", Change, runOrJob, runOrJob},
 	{Status, "status RUN|JOB", "Show how a run stands", "status medallion-tpch", Read, runOrJob, runOrJob},
 	{Explain, "explain RUN|JOB", "Say why a run failed and what to do next", "explain 42", Read, runOrJob, runOrJob},
 	{Timeline, "timeline RUN|JOB", "Draw a run as a picture", "timeline 42", Read, runOrJob, runOrJob},
 	{Rows, "rows RUN|JOB", "Show a few of the rows that broke a rule", "rows 42", Inspect, runOrJob, runOrJob},
 	{Runs, "runs [JOB] [STATE] [limit N]", "List recent runs", "runs medallion-tpch failed", Read, JobField | StatusField | PageField, 0},
-	{Days, "days JOB [from DAY to DAY]", "Show which days are loaded, failed, empty or missing",
-		"days medallion-tpch from 1995-03-01 to 1995-03-31", Read, JobField | RangeField, JobField},
+	{Days, "days JOB [from DAY to DAY] [with NAME = VALUE, …]", "Show which days are loaded, failed, empty or missing",
+		"days medallion-tpch from 1995-03-01 to 1995-03-31", Read, JobField | RangeField | ParametersField, JobField},
 	{Jobs, "jobs", "List the jobs", "jobs", Read, 0, 0},
 	{Show, "show JOB", "Show a job's parameters, schedule and graph", "show medallion-tpch", Read, JobField, JobField},
 	{Pause, "pause JOB", "Switch a job's schedule off", "pause medallion-tpch", Change, JobField, JobField},
 	{Resume, "resume JOB", "Switch a job's schedule on", "resume medallion-tpch", Change, JobField, JobField},
+	{Accept, "accept TABLE", "Declare a table sound, so that jobs may build on it", "accept lakehouse.silver.lineitem", Change, TableField, TableField},
 	{Audit, "audit [JOB|RUN] [by USER] [from DAY] [to DAY] [limit N]", "List who asked for what, and what came of it",
 		"audit medallion-tpch by operator", Inspect, runOrJob | RangeField | UserField | PageField, 0},
 	{Login, "login", "Get a short-lived link to the web pages", "login", Read, 0, 0},
@@ -103,6 +107,9 @@ func (c Command) Given() Field {
 		StatusField:     c.Status != "",
 		UserField:       c.User != "",
 		PageField:       c.Limit != 0 || c.Cursor != "",
+		TableField:      c.Table != "",
+		AnywayField:     c.Anyway,
+		VersionField:    c.Version != "",
 	} {
 		if set {
 			given |= field

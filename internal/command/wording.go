@@ -225,7 +225,7 @@ var gerunds = map[string]string{
 // vocabulary is every word that has a meaning in the grammar.
 var vocabulary = sync.OnceValue(func() map[string]bool {
 	lists := []phrases{greetings, openers, requests, wishes, musings, reasons, courtesies, links, jobNouns, runNouns, repeating, yeses, mildYeses, noes,
-		operators, onlyTask, fromTask, downstream, gapsOnly, eachDay, rangeStart, rangeEnd, dayNouns, rangeJoins, ordinals, monthNames, dayNames, dateWords, smallWords, chatter, "limit cursor user"}
+		operators, onlyTask, fromTask, downstream, gapsOnly, eachDay, rangeStart, rangeEnd, dayNouns, rangeJoins, ordinals, monthNames, dayNames, dateWords, smallWords, chatter, "limit cursor user anyway"}
 	for _, o := range orders {
 		lists = append(lists, o.wording, fillers[o.verb], participles[o.verb])
 	}

@@ -39,8 +39,10 @@ func (d *Dispatcher) prepare(x *exchange) (checker, error) {
 		return d.prepareRepair(x)
 	case command.Cancel:
 		return d.prepareCancel(x)
-	default:
+	case command.Pause, command.Resume:
 		return d.prepareSwitch(x)
+	default:
+		return nil, fault.New(fault.Invalid, "`%s` cannot be carried out.", x.command.Verb).At("verb")
 	}
 }
 

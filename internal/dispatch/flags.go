@@ -58,6 +58,9 @@ func (f Flag) set(cmd *command.Command) *fault.Error {
 	switch f.Name {
 	case "status":
 		target, f.Value = &cmd.Status, strings.ToLower(f.Value)
+	case "anyway":
+		cmd.Anyway = true
+		return nil
 	case "by":
 		target = &cmd.User
 	case "cursor":

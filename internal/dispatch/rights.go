@@ -47,7 +47,7 @@ func (d *Dispatcher) screen(x *exchange) error {
 
 // withhold takes the bot's own secrets out of a command, before it is audited or shown, and reports whether there were any.
 func (d *Dispatcher) withhold(cmd *command.Command) (found bool) {
-	for _, field := range []*string{&cmd.Job, &cmd.Task, &cmd.Run, &cmd.From, &cmd.To, &cmd.DateParameter, &cmd.Status, &cmd.User, &cmd.Cursor} {
+	for _, field := range []*string{&cmd.Job, &cmd.Task, &cmd.Run, &cmd.From, &cmd.To, &cmd.DateParameter, &cmd.Status, &cmd.User, &cmd.Cursor, &cmd.Table, &cmd.Version} {
 		if d.config.HoldsSecret(*field) {
 			*field, found = d.config.Redact(*field), true
 		}

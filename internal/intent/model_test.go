@@ -155,7 +155,7 @@ func TestPromptWithAThousandJobs(t *testing.T) {
 		t.Fatalf("got %+v", reading)
 	}
 	prompt := request.Messages[0].Content
-	for _, want := range []string{`job-977: "Invoices from the billing system"`, "960 more jobs", "Wednesday 2024-03-20", "`rerun RUN`"} {
+	for _, want := range []string{`job-977: "Invoices from the billing system"`, "960 more jobs", "Wednesday 2024-03-20", "`rerun RUN [anyway]`"} {
 		if !strings.Contains(prompt, want) {
 			t.Errorf("the prompt lacks %s", want)
 		}

@@ -31,6 +31,8 @@ type proposal struct {
 	To          string `json:"to"`
 	MissingOnly bool   `json:"missing_only"`
 	Run         string `json:"run"`
+	Table       string `json:"table"`
+	Anyway      bool   `json:"anyway"`
 	Status      string `json:"status"`
 	User        string `json:"user"`
 }
@@ -62,7 +64,7 @@ func (p proposal) reading(text string, b brief, c command.Context) command.Readi
 // command checks every name against what the model was told. It says what is wrong without repeating the model's words.
 func (p proposal) command(text string, b brief) (c command.Command, invented string) {
 	c = command.Command{Verb: p.Verb, Job: p.Job, Task: p.Task, Downstream: p.Downstream && p.Task != "",
-		MissingOnly: p.MissingOnly, Run: p.Run, Status: p.Status, User: p.User}
+		MissingOnly: p.MissingOnly, Run: p.Run, Status: p.Status, User: p.User, Table: p.Table, Anyway: p.Anyway}
 	j := &job.Job{}
 	named := p.Job
 	if named == "" && b.Last != nil {
@@ -98,6 +100,8 @@ func (p proposal) command(text string, b brief) (c command.Command, invented str
 		return c, "a run that you did not name"
 	case p.User != "" && !strings.Contains(strings.ToLower(text), strings.ToLower(p.User)):
 		return c, "a person that you did not name"
+	case !strings.Contains(strings.ToLower(text), strings.ToLower(p.Table)):
+		return c, "a table that you did not name"
 	case p.Status != "" && !slices.Contains(command.States(), p.Status) || c.Given()&^spec.Takes != 0:
 		return c, "details that do not fit the command"
 	}

@@ -57,6 +57,8 @@ func (b brief) schema() schema {
 		"to":           optional(text()),
 		"missing_only": {Type: "boolean"},
 		"run":          optional(text()),
+		"table":        optional(text()),
+		"anyway":       {Type: "boolean"},
 		"status":       optional(text(command.States()...)),
 		"user":         optional(text()),
 	})
