@@ -20,7 +20,7 @@ var (
 func BrokenRows(rule string, d Dialect, limit int) (query string, ok bool) {
 	tokens, err := Lex(rule, d)
 	c := codeOf(tokens).statement()
-	if err != nil || !effectsOf(c).Query || c.find(0, ";") < len(c) {
+	if err != nil || !effectsOf(c, d).Query || c.find(0, ";") < len(c) {
 		return "", false
 	}
 	start := c.find(0, "select")

@@ -16,7 +16,7 @@ type Effects struct {
 	Query         bool    // it only reads
 	Rule          bool    // it calls assert_true
 	MovesRows     bool    // INSERT, MERGE, UPDATE, DELETE, COPY or CREATE … AS: a row count means something
-	Discards      bool    // TRUNCATE, DROP, CREATE OR REPLACE, RESTORE or RENAME: the table's earlier rows are gone
+	Discards      bool    // none of the earlier rows of any table in Writes stand as they were
 	Transaction   Transaction
 
 	Calls      []string // the functions and procedures that it calls, spelt like tables; sorted
@@ -29,6 +29,20 @@ type Effects struct {
 	Alone      bool     // it cannot be part of a transaction, or may end one
 	Raises     bool     // it calls error() or raise_error(), or holds RAISE EXCEPTION or ASSERT
 	Fragile    bool     // it divides or casts, so bad data can fail it
+
+	Creates bool     // it creates the table or view that it writes
+	Drops   bool     // it drops the tables or views that it writes
+	Path    *Path    // what it makes later names mean: USE, SET search_path
+	Routine *Routine // the function, procedure or macro that it defines
+
+	// InSession moves the session's temporary tables here. What a statement creates is in WritesTemporary too.
+	ReadsTemporary, WritesTemporary []Table
+}
+
+// Routine is a function, procedure or macro, and what a call of it does.
+type Routine struct {
+	Name string
+	Body Effects
 }
 
 // Transaction is what a statement does to its session's transaction.
@@ -44,36 +58,39 @@ const (
 func Analyze(sql string, d Dialect) Effects {
 	tokens, err := Lex(sql, d)
 	if err != nil {
-		return Effects{Unknown: true}
+		return unreadable
 	}
-	return effectsOf(codeOf(tokens).statement())
+	return effectsOf(codeOf(tokens).statement(), d)
 }
 
-// Together returns the effects of statements that run in order on one session. It leaves out the
-// temporary tables that earlier ones make for later ones.
-func Together(statements ...Effects) Effects {
-	all := Effects{Query: len(statements) > 0}
-	lasting := func(tables []Table) []Table {
-		return slices.DeleteFunc(slices.Clone(tables), func(t Table) bool { return slices.Contains(all.Temporary, t) })
-	}
-	for _, e := range statements {
-		all.Reads = append(all.Reads, lasting(e.Reads)...)
-		all.Writes = append(all.Writes, lasting(e.Writes)...)
-		all.Temporary = append(all.Temporary, e.Temporary...)
-		all.Unknown = all.Unknown || e.Unknown
-		all.Query = all.Query && e.Query
-		all.Rule = all.Rule || e.Rule
-		all.MovesRows = all.MovesRows || e.MovesRows
-	}
-	return all.sorted()
+// unreadable is the effects of SQL that may do anything.
+var unreadable = Effects{Unknown: true, Dynamic: true, Alone: true, Redefines: true}
+
+// include adds what running other as a part of e touches.
+func (e *Effects) include(other Effects) {
+	e.Reads = append(e.Reads, other.Reads...)
+	e.Writes = append(e.Writes, other.Writes...)
+	e.Calls = append(e.Calls, other.Calls...)
+	e.Unknown = e.Unknown || other.Unknown
+	e.Dynamic = e.Dynamic || other.Dynamic
+	e.Rule = e.Rule || other.Rule
+	e.Redefines = e.Redefines || other.Redefines
+	e.Raises = e.Raises || other.Raises
+	e.Fragile = e.Fragile || other.Fragile
 }
 
 func (e Effects) sorted() Effects {
-	for _, tables := range []*[]Table{&e.Reads, &e.Writes, &e.Temporary} {
-		slices.Sort(*tables)
-		*tables = slices.Compact(*tables)
+	for _, names := range []*[]Table{&e.Reads, &e.Writes, &e.Temporary, &e.Calls, &e.ReadsTemporary, &e.WritesTemporary} {
+		*names = slices.Compact(slices.Sorted(slices.Values(*names)))
 	}
 	return e
+}
+
+// mayOverlap reports whether a name in one list may be one of the other's, with more or fewer parts.
+func mayOverlap(these, those []Table) bool {
+	return slices.ContainsFunc(these, func(a Table) bool {
+		return slices.ContainsFunc(those, func(b Table) bool { return a == b || strings.HasSuffix(a, "."+b) || strings.HasSuffix(b, "."+a) })
+	})
 }
 
 // NameParts splits a dotted name such as a.`b c` into its unquoted parts, or reports that it is not a name.
@@ -104,123 +121,4 @@ func (c code) skip(i int, words ...string) int {
 		i++
 	}
 	return i
-}
-
-func effectsOf(c code) Effects {
-	w := walker{code: c, levels: []level{{query: true, opening: true}}, ctes: map[Table]int{}}
-	query := false
-	switch strings.ToLower(c.at(0).Text) {
-	case "select", "with", "values", "from", "table", "(", "pivot", "unpivot":
-		query = true
-		w.walk(0)
-	case "insert", "merge", "update", "delete":
-		w.walk(0)
-	case "summarize", "describe", "desc", "show":
-		query = true
-	case "explain":
-		w.Unknown = c.at(1).IsAny("analyze", "analyse", "(")
-		query = !w.Unknown
-	case "create", "replace":
-		w.create()
-	case "drop", "alter", "truncate", "restore", "refresh":
-		w.change()
-	case "copy":
-		w.copy()
-	case "set", "declare":
-		w.levels[0].query = false
-		w.walk(1)
-	case "begin", "start":
-		// Anything else after BEGIN opens a block of a script.
-		if len(c) == 1 || c.at(1).IsAny("transaction", "work", "isolation", "read") {
-			w.Transaction = Begins
-		}
-	case "commit", "end":
-		w.Transaction = Commits
-	case "rollback", "abort":
-		if w.find(1, "to") == len(c) { // ROLLBACK TO a savepoint leaves it open
-			w.Transaction = RollsBack
-		}
-	case "reset", "use", "savepoint", "release", "analyze", "vacuum", "optimize", "checkpoint",
-		"grant", "revoke", "comment", "install", "load", "attach", "detach", "cache", "uncache", "lock", "reindex":
-	default:
-		w.Unknown = true
-	}
-	w.Query = query && !w.writes
-	return w.sorted()
-}
-
-// target notes the table named at index i as written, and returns the index after its name.
-func (w *walker) target(i int, temporary bool) int {
-	w.writes = true
-	parts, next := w.name(i)
-	switch {
-	case parts == nil || w.at(i).Is("identifier") && w.at(next).Is("("):
-		w.Unknown = true
-	case temporary:
-		w.Temporary = append(w.Temporary, tableOf(parts))
-	default:
-		w.Writes = append(w.Writes, tableOf(parts))
-	}
-	return next
-}
-
-// create reads CREATE TABLE and CREATE VIEW. Creating anything else touches no table's rows.
-func (w *walker) create() {
-	object := w.skip(1, "or", "replace", "refresh", "global", "local", "temp", "temporary", "unlogged", "external",
-		"foreign", "materialized", "streaming", "live", "recursive")
-	if !w.at(object).IsAny("table", "view") {
-		return
-	}
-	temporary := w.find(0, "temp", "temporary") < object
-	w.Discards = w.find(0, "replace") < object
-	next := w.target(w.skip(object+1, "if", "not", "exists"), temporary)
-	as := w.find(next, "as")
-	if copied := w.skip(next, "(", "deep", "shallow"); w.at(copied).IsAny("like", "clone") {
-		w.source(copied + 1)
-	} else if as < len(w.code) {
-		w.MovesRows = w.at(object).Is("table") || w.at(object-1).Is("materialized")
-		w.walk(as + 1)
-	}
-}
-
-// change reads the statements that name the tables they change, and read none.
-func (w *walker) change() {
-	i := w.skip(1, "materialized", "streaming", "foreign", "temporary")
-	if w.at(0).IsAny("drop", "alter") && !w.at(i).IsAny("table", "view") {
-		w.Unknown = w.at(i).IsAny("schema", "database", "catalog", "owned")
-		return
-	}
-	i = w.target(w.skip(i, "table", "view", "if", "exists", "only"), false)
-	for w.at(i).Is(",") {
-		i = w.target(i+1, false)
-	}
-	renames := w.at(i).Is("rename") && w.at(i+1).Is("to")
-	w.Discards = renames || !w.at(0).Is("alter")
-	if renames && len(w.Writes) == 1 {
-		// A new name with no schema stays in the old one's.
-		if parts, _ := w.name(i + 2); len(parts) == 1 {
-			old := w.Writes[0]
-			w.Writes = append(w.Writes, old[:strings.LastIndexByte(old, '.')+1]+tableOf(parts))
-		} else {
-			w.target(i+2, false)
-		}
-	}
-}
-
-func (w *walker) copy() {
-	w.MovesRows = true
-	switch {
-	case w.at(1).Is("from"): // a whole database
-		w.Unknown = true
-	case w.at(1).Is("into"):
-		w.target(2, false)
-	case w.at(1).Is("("):
-		w.walk(1)
-	case w.at(w.find(1, "from", "to")).Is("from"):
-		w.target(1, false)
-	default:
-		if parts, _ := w.name(1); parts != nil {
-			w.Reads = append(w.Reads, tableOf(parts))
-		}
-	}
 }

@@ -43,11 +43,12 @@ func Compile(sql string, d Dialect) (*Template, error) {
 	if len(c) == 0 {
 		return nil, errorAt(0, "the statement is empty")
 	}
+	if end := c.statementEnd(); end < len(c) {
+		return nil, errorAt(c[end+1].Offset, "a second statement starts here; give each statement its own entry")
+	}
 	t := &Template{Source: sql, dialect: d}
 	for i, token := range c {
 		switch {
-		case token.Is(";"):
-			return nil, errorAt(c[i+1].Offset, "a second statement starts here; give each statement its own entry")
 		case token.Kind == Placeholder:
 			err = t.addSlot(c, i)
 		case token.Kind == String || token.Kind == QuotedName:
@@ -57,7 +58,7 @@ func Compile(sql string, d Dialect) (*Template, error) {
 			return nil, err
 		}
 	}
-	t.Effects = effectsOf(c)
+	t.Effects = effectsOf(c, d)
 	return t, nil
 }
 

@@ -1,15 +1,24 @@
 package sqltext
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // walker finds the tables in a query or a data change, in one pass.
 type walker struct {
 	code
 	Effects
-	writes bool
-	levels []level
-	ctes   map[Table]int // how many open levels define each name
+	dialect    Dialect
+	procedural bool // it is part of a block, where INTO names a variable
+	writes     bool
+	changes    []change
+	levels     []level
+	ctes       map[Table]int // how many open levels define each name
 }
+
+// change is what one INSERT, UPDATE, DELETE or MERGE does to its table. A WITH may hold several.
+type change struct{ discards, idempotent bool }
 
 // level is what is known inside one pair of brackets.
 type level struct {
@@ -32,9 +41,6 @@ func (w *walker) walk(i int) {
 		case t.Kind == Symbol:
 			i = w.symbol(i)
 		case t.Kind != Word:
-			i++
-		case w.at(i+1).Is("(") && t.Is("assert_true"):
-			w.Rule = true
 			i++
 		case w.at(i-1).IsAny(".", ":") || w.at(i+1).Is("."):
 			i++
@@ -96,7 +102,8 @@ func (w *walker) keyword(i int) int {
 	opening := l.opening
 	l.opening = l.with
 	word := strings.ToLower(w.code[i].Text)
-	if opening {
+	// In a block, a change may follow other words: FOR r IN DELETE …, RETURN QUERY INSERT …
+	if opening || w.procedural && w.code[i].IsAny("insert", "update", "delete", "merge") {
 		if next, started := w.start(word, i); started {
 			return next
 		}
@@ -133,8 +140,10 @@ func (w *walker) keyword(i int) int {
 			return w.insert(i)
 		}
 	case "into":
-		if l.query && len(w.levels) == 1 && !w.writes && !l.from {
-			w.MovesRows = true
+		if w.procedural {
+			l.from = false
+		} else if l.query && len(w.levels) == 1 && !w.writes && !l.from {
+			w.MovesRows, w.Creates, w.changes = true, true, append(w.changes, change{})
 			return w.target(w.skip(i+1, "temp", "temporary", "unlogged", "table"), w.at(i+1).IsAny("temp", "temporary"))
 		}
 	case "when":
@@ -179,35 +188,78 @@ func (w *walker) start(word string, i int) (next int, started bool) {
 	case "merge":
 		if into := w.skip(i+1, "with", "schema", "evolution"); w.at(into).Is("into") {
 			l.using, l.merge = true, true
-			return w.modify(into + 1), true
+			return w.modify(into+1, change{discards: w.rest(i).has("not", "matched", "by", "source", "then", "delete")}), true
 		}
 	case "delete":
 		if w.at(i + 1).Is("from") {
-			l.using = true
-			return w.modify(i + 2), true
+			l.using, w.Removes = true, true
+			return w.modify(i+2, change{discards: w.rest(i + 2).takesEveryRow(), idempotent: true}), true
 		}
 	case "update":
 		if _, after := w.name(w.skip(i+1, "only")); i == 0 || w.at(after).Is("set") || w.at(after+1).Is("set") || w.at(after+2).Is("set") {
-			return w.modify(i + 1), true
+			return w.modify(i+1, change{discards: w.rest(i + 1).takesEveryRow()}), true
 		}
 	}
 	return 0, false
 }
 
+// takesEveryRow reports whether an UPDATE or DELETE, from its table's name on, has nothing that picks rows.
+func (c code) takesEveryRow() bool {
+	c = c[:c.find(0, "returning")]
+	picks := c.find(0, "where", "using", "from", "limit")
+	if c.at(0).Is("only") || picks == len(c) {
+		return !c.at(0).Is("only")
+	}
+	condition := c[picks+1:]
+	return c[picks].Is("where") && (len(condition) == 1 && condition[0].Is("true") ||
+		len(condition) == 3 && condition[0].Kind == Numeral && condition[1].Is("=") && condition[2].Text == condition[0].Text)
+}
+
+// rest returns the code from index i to the end of the brackets that it is in.
+func (c code) rest(i int) code { return c[min(i, len(c)):c.find(i, ")")] }
+
+// has reports whether the words stand in a row, outside all brackets.
+func (c code) has(words ...string) bool {
+	for i := c.find(0, words[0]); i < len(c); i = c.find(i+1, words[0]) {
+		if slices.EqualFunc(c[i:min(i+len(words), len(c))], words, Token.Is) {
+			return true
+		}
+	}
+	return false
+}
+
 func (w *walker) insert(i int) int {
+	overwrites := w.at(i + 1).Is("overwrite")
 	i = w.skip(i+1, "or", "replace", "ignore", "into", "overwrite", "local")
 	if w.at(i).Is("directory") && w.at(i+1).Kind != Word && !w.at(i+1).Is("(") {
 		w.writes = true
 		return i + 1
 	}
-	return w.modify(w.skip(i, "table"))
+	i = w.skip(i, "table")
+	_, next := w.name(i)
+	return w.modify(i, change{discards: overwrites && !w.at(next).Is("partition"), idempotent: overwrites})
 }
 
-func (w *walker) modify(i int) int {
+func (w *walker) modify(i int, c change) int {
 	l := w.level()
 	l.query, l.from, l.with, l.opening = true, false, false, false
-	w.MovesRows = true
+	w.MovesRows, w.changes = true, append(w.changes, c)
 	return w.target(w.skip(i, "only"), false)
+}
+
+// target notes the table named at index i as written, and returns the index after its name.
+func (w *walker) target(i int, temporary bool) int {
+	w.writes = true
+	parts, next := w.name(i)
+	switch {
+	case parts == nil || w.at(i).Is("identifier") && w.at(next).Is("("):
+		w.Dynamic = true
+	case temporary || w.Creates && len(parts) == 2 && strings.EqualFold(parts[0], "pg_temp"):
+		w.Temporary = append(w.Temporary, tableOf(parts[len(parts)-1:]))
+	default:
+		w.Writes = append(w.Writes, tableOf(parts))
+	}
+	return next
 }
 
 // source reads what stands where a table may, and returns the index to go on from.
@@ -231,7 +283,7 @@ func (w *walker) source(i int) int {
 	parts, next := w.name(i)
 	switch {
 	case w.at(i).Kind == Placeholder:
-		w.Unknown = true
+		w.Dynamic = true
 	case parts == nil || w.at(i).IsAny("values", "where", "group", "order", "limit"):
 		return i
 	case w.at(next).Is("("):
@@ -252,8 +304,10 @@ func (w *walker) tableFunction(name string, argument Token) {
 		if argument.Kind == String && argument.Text[0] == '\'' {
 			w.Reads = append(w.Reads, strings.ToLower(strings.ReplaceAll(strings.Trim(argument.Text, "'"), "`", "")))
 		} else {
-			w.Unknown = true
+			w.Dynamic = true
 		}
+	case "identifier", "query", "query_table":
+		w.Dynamic = true
 	default:
 		w.Unknown = w.Unknown || !strings.HasPrefix(name, "read_")
 	}
