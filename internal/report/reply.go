@@ -7,6 +7,7 @@ import (
 	"medallion-bot/internal/command"
 	"medallion-bot/internal/fault"
 	"medallion-bot/internal/sqltext"
+	"medallion-bot/internal/view"
 )
 
 // Outcome is what came of a request.
@@ -60,10 +61,7 @@ type Pending struct {
 }
 
 // Action is a next step. The first of a list is the one to lead with.
-type Action struct {
-	Label   string          `json:"label"`
-	Command command.Command `json:"command"`
-}
+type Action = view.Action
 
 // HelpLine describes one verb.
 type HelpLine struct {

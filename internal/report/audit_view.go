@@ -1,0 +1,29 @@
+package report
+
+import (
+	"cmp"
+
+	"medallion-bot/internal/view"
+	"medallion-bot/internal/words"
+)
+
+var outcomeStates = map[Outcome]view.State{Started: view.Completed, Answered: "", Confirm: view.Pending, Clarify: view.Warning, Refused: view.Failed}
+
+// AuditView lists who asked for what, and what came of it.
+func AuditView(entries []AuditEntry, cursor string) view.View {
+	table := view.Table{Columns: []string{"When", "Who", "Outcome", "Request", ""}, Cursor: cursor}
+	for _, e := range entries {
+		var understood string
+		if e.Command != nil {
+			understood = e.Command.String()
+		}
+		asked, run := cmp.Or(e.Text, understood), RunLink(e.Run)
+		run.Text = words.Join(" ", run.Text, string(e.RunStatus))
+		table.Add(view.Line{{At: e.At}}, view.Plain(Trigger{Type: e.Via, By: e.By}.String()),
+			view.Line{{Text: string(e.Outcome), State: outcomeStates[e.Outcome]}}, view.Literal.Of(asked), view.Line{
+				{Text: words.If(understood != asked, words.Labelled("read as", understood))},
+				{Text: words.Labelled("approved by", e.ApprovedBy)}, run, {Text: words.OneLine(e.Reason), Style: view.Sentence},
+			})
+	}
+	return view.View{table}
+}

@@ -1,0 +1,113 @@
+package report
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"medallion-bot/internal/command"
+	"medallion-bot/internal/sqltext"
+	"medallion-bot/internal/view"
+	"medallion-bot/internal/words"
+)
+
+// View is a job's schedule, parameters, tasks and tables.
+func (j *Job) View(room view.Room) view.View {
+	var last view.Line
+	if r := j.LastRun; r != nil {
+		last = view.Line{r.link(), {Text: r.verdict(), State: r.state()}, {At: r.CreatedAt}}
+	}
+	return view.View{
+		view.Heading{Name: view.Span{Text: j.Name, Style: view.Literal, Page: JobPage(j.Name), URL: j.URL}, Summary: j.Description},
+		view.Facts{
+			{Name: "Owner", Value: view.Plain(j.Owner)},
+			{Name: "Schedule", Value: j.Schedule.line()},
+			{Name: "Webhook", Value: view.Literal.Of(words.If(j.Webhook, "POST /hooks/"+j.Name))},
+			{Name: "Last run", Value: last},
+		},
+		j.ProblemsView(), j.ParametersView(), view.Titled("Tasks, by step", j.steps(room)), j.LineageView(),
+	}
+}
+
+// ProblemsView says why the job cannot run.
+func (j *Job) ProblemsView() view.Section {
+	return view.Section{Title: "Problems", State: view.Failed, Blocks: view.View{view.List(view.Problem, j.Problems)}}
+}
+
+// ParametersView lists the job's inputs.
+func (j *Job) ParametersView() view.Section {
+	return view.Titled("Parameters", parameterTable(j.Parameters))
+}
+
+// LineageView goes from the job's last tables back to their sources.
+func (j *Job) LineageView() view.Section {
+	tree := make(view.Tree, len(j.Lineage))
+	for i, l := range j.Lineage {
+		writer := view.Span{Text: words.Join("/", l.Job, l.Task), Page: JobPage(l.Job)}
+		tree[i] = view.Node{Depth: l.Depth, Name: l.Table, About: view.Line{writer, {Text: l.Note}}}
+	}
+	return view.Titled("Tables, back to their sources", tree)
+}
+
+// Switch offers to pause or resume the job's schedule, if it has one.
+func (j *Job) Switch() view.Actions {
+	if j.Schedule == nil {
+		return view.Actions{}
+	}
+	toggle := Action{Label: "Resume schedule", Command: command.Command{Verb: command.Resume, Job: j.Name}}
+	if j.Schedule.Enabled {
+		toggle.Label, toggle.Command.Verb = "Pause schedule", command.Pause
+	}
+	return view.Actions{Buttons: []view.Button{{Action: toggle}}}
+}
+
+// HasDays is false where a calendar would only call days missing on which nothing was due.
+func (j *Job) HasDays() bool { return j.Schedule != nil || j.LastRun != nil && !j.LastRun.Undated }
+
+// Choices lists the values that a form can offer. It is empty when any value of the type will do.
+func (p Parameter) Choices() []sqltext.Value {
+	if p.Type == "boolean" && len(p.Enum) == 0 {
+		return []sqltext.Value{sqltext.BoolValue(true), sqltext.BoolValue(false)}
+	}
+	return p.Enum
+}
+
+func (j *Job) link() view.Span { return view.Span{Text: j.Name, Page: JobPage(j.Name), URL: j.URL} }
+
+// line is the schedule in words, and then when it next runs.
+func (s *Schedule) line() view.Line {
+	switch {
+	case s == nil:
+		return nil
+	case !s.Enabled:
+		return view.Plain(s.Words, "off")
+	default:
+		return view.Line{{Text: s.Words}, {Text: words.If(!s.NextRun.IsZero(), "next"), At: s.NextRun}}
+	}
+}
+
+func parameterTable(parameters []Parameter) (table view.Table) {
+	for _, p := range parameters {
+		need := cmp.Or(words.If(p.Required, "required"), "optional")
+		if p.Default != nil {
+			need = "default " + cmp.Or(p.Default.String(), "empty")
+		}
+		choices := words.Labelled("one of", strings.Join(words.Each(p.Enum, sqltext.Value.String), ", "))
+		table.Add(view.Literal.Of(p.Name), view.Muted.Of(p.Type), view.Plain(need), view.Plain(choices, words.OneLine(p.Description)))
+	}
+	return table
+}
+
+// steps orders tasks by level: those of one step can run side by side.
+func (j *Job) steps(room view.Room) (table view.Table) {
+	level := -1
+	for _, t := range slices.SortedStableFunc(slices.Values(j.Tasks), func(a, b JobTask) int { return a.Level - b.Level }) {
+		step := words.If(t.Level != level && room != view.Small, strconv.Itoa(t.Level+1))
+		level = t.Level
+		table.Add(view.Muted.Of(step), view.Plain(t.Name), view.Muted.Of(words.Dotted(
+			after(t.DependsOn), words.If(t.Type != "sql", t.Type), words.If(t.Gate, "gate"), words.If(t.Once, "once per back-fill"),
+			words.Labelled("if", t.Condition), words.If(t.UnknownTables, "may touch other tables"))))
+	}
+	return table
+}

@@ -1,0 +1,74 @@
+package report
+
+import (
+	"medallion-bot/internal/command"
+	"medallion-bot/internal/view"
+	"medallion-bot/internal/words"
+)
+
+// JobsView lists jobs with their last runs and schedules, and says why any cannot run.
+func JobsView(jobs []Job, room view.Room) view.View {
+	table := view.Table{Columns: []string{"Job", "Last run", "Schedule", "Description"}, Terse: true}
+	var problems []string
+	for i := range jobs {
+		table.Rows = append(table.Rows, jobs[i].row(room))
+		problems = append(problems, jobs[i].Problems...)
+	}
+	if room == view.Large {
+		table.Columns = table.Columns[:3]
+	}
+	return view.View{table, view.Titled("Problems", view.List(view.Problem, problems).Cut(room))}
+}
+
+func (j *Job) row(room view.Room) view.Row {
+	name, last, schedule := j.link(), view.Muted.Of("never run"), j.Schedule.line()
+	name.Style = view.Strong
+	switch r := j.LastRun; {
+	case len(j.Problems) > 0:
+		last = view.Line{{Text: "cannot run", State: view.Failed}}
+	case r != nil && room == view.Large:
+		last = view.Line{r.statusWord(), r.link(), {At: r.CreatedAt, Style: view.Muted}}
+		if r.Failure != nil {
+			last = append(last, view.Problem.Of(words.Clip(r.Failure.Message, 120))...)
+		}
+	case r != nil:
+		last = view.Line{r.statusWord(), r.link()}
+	}
+	switch {
+	case room == view.Large:
+		schedule = append(schedule, view.Span{Text: words.If(j.Webhook, "webhook")})
+		return view.Row{Cells: []view.Line{{name}, last, schedule}, Notes: []view.Line{view.Plain(j.Description)}}
+	case room == view.Medium && schedule != nil:
+		schedule = schedule[1:] // the schedule in words is too wide for a column
+	}
+	return view.Row{Cells: []view.Line{{name}, last, schedule, view.Plain(words.Clip(j.Description, 160))}}
+}
+
+// Overview is what runs now, what ran last, and the jobs, each with its buttons.
+func Overview(active, recent []Run, jobs []Job) view.View {
+	var running, ended, listed view.Table
+	for _, r := range active {
+		row := r.row(view.Small)
+		row.Buttons = buttons(action("Cancel", command.Cancel, r.ID))
+		running.Rows = append(running.Rows, row)
+	}
+	for _, r := range recent {
+		ended.Rows = append(ended.Rows, r.row(view.Small))
+	}
+	for _, j := range jobs {
+		row := j.row(view.Small)
+		if len(j.Problems) == 0 {
+			row.Buttons = append([]view.Button{{Action: Action{Label: "Run", Command: command.Command{Verb: command.Run, Job: j.Name}}}}, j.Switch().Buttons...)
+		} else {
+			row.Notes = []view.Line{view.Problem.Of(j.Problems[0])}
+		}
+		listed.Rows = append(listed.Rows, row)
+	}
+	section := func(title string, table view.Table, otherwise string) view.Section {
+		return view.Titled(title, table, view.Text{Kind: view.SmallPrint, Line: view.Plain(words.If(len(table.Rows) == 0, otherwise))})
+	}
+	return view.View{
+		section("Running", running, "Nothing is running."), section("Recent runs", ended, "No run has ended yet."),
+		section("Jobs", listed, "There are no job files yet."),
+	}
+}

@@ -1,0 +1,52 @@
+package report
+
+import (
+	"cmp"
+	"time"
+
+	"medallion-bot/internal/view"
+	"medallion-bot/internal/words"
+)
+
+// RunsView lists runs. One that warned or loaded nothing is set apart from a clean one.
+func RunsView(runs []Run, cursor string, room view.Room) view.View {
+	table := view.Table{Cursor: cursor}
+	if room == view.Medium {
+		table.Columns = []string{"Run", "Job", "Status", "Created", "Took", "By", ""}
+	}
+	for i := range runs {
+		table.Rows = append(table.Rows, runs[i].row(room))
+	}
+	return view.View{table}
+}
+
+func (r *Run) row(room view.Room) view.Row {
+	var failure Failure
+	if r.Failure != nil {
+		failure = *r.Failure
+	}
+	row := view.Row{State: r.state(), Cells: []view.Line{{{Text: r.Job, Style: view.Strong}, r.link(), {Text: r.verdict()}, {Text: r.waitsFor()}}}}
+	switch room {
+	case view.Small:
+		row.Cells = append(row.Cells, view.Line{{Text: r.Day}, {Text: r.Trigger.String()}, {At: r.CreatedAt}})
+	case view.Medium:
+		row = view.Row{Cells: []view.Line{
+			view.Strong.Of(r.ID), view.Plain(r.Job), {r.statusWord()}, {{At: r.CreatedAt}}, view.Plain(r.period().Took(time.Now())),
+			view.Plain(r.Trigger.String()),
+			view.Plain(Assignments(r.Parameters), RunLink(r.Backfill).Text, r.waitsFor(), words.If(r.Empty, "loaded no rows"),
+				words.Clip(words.Join(": ", failure.Task, failure.Message), 60)),
+		}}
+	case view.Large:
+		row.Group = r.CreatedAt.Format("Monday 2 January 2006")
+		row.Cells[0][0].Page = r.link().Page
+		row.Cells = append(row.Cells, view.Muted.Of(r.CreatedAt.Format("15:04 MST")))
+		given := view.Plain(cmp.Or(Assignments(r.Parameters), words.If(!r.Undated, r.Day)), words.If(r.Partial && r.Backfill == "", "some tasks only"))
+		row.Notes = []view.Line{view.Problem.Of(words.Clip(failure.Message, 200)), append(given, r.origin()...)}
+	}
+	return row
+}
+
+// statusWord is "completed", or "completed, 2 warnings".
+func (r *Run) statusWord() view.Span {
+	return view.Span{Text: words.Join(", ", string(r.Status), r.warningCount()), State: r.state()}
+}
