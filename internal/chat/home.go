@@ -2,6 +2,7 @@ package chat
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/slack-go/slack"
@@ -54,11 +55,6 @@ func (b *Bot) home(ctx context.Context, caller dispatch.Caller) slack.HomeTabVie
 	runs := func(status report.Status) []report.Run {
 		return ask(command.Command{Verb: command.Runs, Status: string(status), Limit: homeRuns}).Runs
 	}
-	home := layout.Home{Jobs: jobs.Jobs, Active: append(runs(report.Running), runs(report.Queued)...)}
-	for _, r := range runs("") {
-		if r.Status.Ended() {
-			home.Recent = append(home.Recent, r)
-		}
-	}
-	return home.View()
+	ended := slices.DeleteFunc(runs(""), func(r report.Run) bool { return !r.Status.Ended() })
+	return layout.Home(report.Overview(append(runs(report.Running), runs(report.Queued)...), ended, jobs.Jobs))
 }

@@ -189,7 +189,7 @@ func readClick(callback slack.InteractionCallback) (delivery, error) {
 		if !container.IsEphemeral {
 			l.Place, l.Root = source.Under(), source.Thread == ""
 			if press.Changes() && !press.Live && len(callback.Message.Blocks.BlockSet) > 0 {
-				l.Spent = &mail.Edit{Of: source, Message: layout.Spent(layout.Received(callback.Message))}
+				l.Spent = &mail.Edit{Of: source, Message: layout.SpentBy(layout.Received(callback.Message), press)}
 			}
 		}
 	}

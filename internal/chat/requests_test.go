@@ -39,7 +39,7 @@ func TestTheThreadSeesAFailureThroughToTheFix(t *testing.T) {
 		root := w.ask(lead, "run\u00a0sales with day = “<tel:19950315|1995-03-15>”")
 		thread := w.thread(root, 3)
 		w.shows(thread[0], "❌ *sales*", "day = 1995-03-15")
-		w.shows(thread[1], "SQLSTATE P0001", "✅ 1. `SELECT", "❌ 2. `SELECT", "*Skipped:* gold", "*Tables*", "*Next:*", "[Reload]")
+		w.shows(thread[1], "SQLSTATE P0001", "✅ 1. `SELECT", "❌ 2. *failed*\n```\nSELECT", "*Skipped:* gold", "*Tables*", "*Next:*", "[Reload]")
 		if headline, _, _ := strings.Cut(thread[1].Shown(), "\n"); headline != "silver: negative net revenue" {
 			w.t.Errorf("the headline is %q", headline)
 		}

@@ -64,7 +64,7 @@ func (r *Run) Damage(room view.Room) (v view.View) {
 	v = append(v, view.Titled("Also failed", others.Cut(room)), view.Text{Label: "Skipped", Line: view.Plain(words.List(skipped, mostNamed))},
 		view.Titled("Tables", tables.Cut(room)))
 	if r.Failure != nil {
-		v = append(v, view.Text{Label: "What to do", Line: view.Sentence.Of(r.Failure.Advice)})
+		v = append(v, view.Text{Label: words.If(room == view.Small, "Next"), Line: view.Sentence.Of(r.Failure.Advice)})
 	}
 	return v
 }

@@ -55,10 +55,8 @@ func (s Span) String() string {
 	return words.Join(" ", s.Text, words.Moment(s.At))
 }
 
-// In is the line as plain text, with its times in a zone.
-func (l Line) In(zone *time.Location) string {
-	return words.Dotted(words.Each(l, func(s Span) string { s.At = s.At.In(zone); return s.String() })...)
-}
+// String is the line as plain text.
+func (l Line) String() string { return words.Dotted(words.Each(l, Span.String)...) }
 
 // State is how something stands. Its value is the word that readers see; each renderer has a sign for it.
 type State string

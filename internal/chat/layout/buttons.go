@@ -10,12 +10,15 @@ import (
 	"medallion-bot/internal/command"
 	"medallion-bot/internal/mail"
 	"medallion-bot/internal/report"
+	"medallion-bot/internal/view"
+	"medallion-bot/internal/words"
 )
 
 const (
 	maxButtonValue = 2000
 	maxButtonText  = 75
 	maxButtons     = 3000 // bytes of values in one message
+	maxRowButtons  = 25
 	expiryBlock    = "expiry"
 )
 
@@ -51,37 +54,43 @@ func button(text string, press Press) *slack.ButtonBlockElement {
 	return slack.NewButtonBlockElement("", string(encode(press)), label(text, maxButtonText))
 }
 
-// buttons leaves out a button whose command is too long to carry; it can still be typed.
-func (p *page) buttons(buttons ...*slack.ButtonBlockElement) {
+// buttonRow is one block or none. It leaves out a button whose command is too long to carry; it can still be typed.
+func buttonRow(buttons ...*slack.ButtonBlockElement) []json.RawMessage {
 	var row []slack.BlockElement
 	room := maxButtons
 	for i, b := range buttons {
-		if len(b.Value) <= maxButtonValue && size(b.Value) <= room {
+		if len(b.Value) <= maxButtonValue && size(b.Value) <= room && len(row) < maxRowButtons {
 			room -= size(b.Value)
 			b.ActionID = "button-" + strconv.Itoa(i)
 			row = append(row, b)
 		}
 	}
-	if len(row) > 0 {
-		p.foot = append(p.foot, encode(slack.NewActionBlock("", row...)))
+	if len(row) == 0 {
+		return nil
 	}
+	return []json.RawMessage{encode(slack.NewActionBlock("", row...))}
 }
 
-// actions adds a button for each next step, all like base.
-func (p *page) actions(actions []report.Action, base Press) {
-	var row []*slack.ButtonBlockElement
-	for i, action := range actions {
-		base.Command = &action.Command
-		b := button(action.Label, base)
-		switch {
-		case action.Command.Verb == command.Cancel:
-			b.Style = slack.StyleDanger
-		case i == 0 && base.Changes():
-			b.Style = slack.StylePrimary
-		}
-		row = append(row, b)
+// offer makes a button that is like base, but for its command.
+func offer(b view.Button, base Press) *slack.ButtonBlockElement {
+	base.Command = &b.Command
+	made := button(b.Label, base)
+	switch {
+	case b.Danger:
+		made.Style = slack.StyleDanger
+	case b.Lead:
+		made.Style = slack.StylePrimary
 	}
-	p.buttons(row...)
+	return made
+}
+
+// Actions go in the foot, so that they are never cut.
+func (p *page) Actions(a view.Actions) {
+	var row []*slack.ButtonBlockElement
+	for _, b := range a.Buttons {
+		row = append(row, offer(b, Press{Round: a.Round, Live: p.live}))
+	}
+	p.foot = append(p.foot, buttonRow(row...)...)
 }
 
 func (p *page) decision(pending *report.Pending) {
@@ -89,12 +98,15 @@ func (p *page) decision(pending *report.Pending) {
 	if pending.Approval {
 		yes, no = "Approve", "Decline"
 	}
-	p.buttons(button(yes, Press{Pending: pending.ID, Yes: true}).WithStyle(slack.StylePrimary), button(no, Press{Pending: pending.ID}))
-	p.foot = append(p.foot, encode(slack.NewContextBlock(expiryBlock, markup("Expires "+report.Moment(pending.ExpiresAt)))))
+	p.foot = buttonRow(button(yes, Press{Pending: pending.ID, Yes: true}).WithStyle(slack.StylePrimary), button(no, Press{Pending: pending.ID}))
+	p.foot = append(p.foot, encode(slack.NewContextBlock(expiryBlock, markup("Expires "+words.Moment(pending.ExpiresAt)))))
 }
 
 // Spent is a message of the bot's without the buttons that change something. Those that only ask stay.
-func Spent(m mail.Message) mail.Message {
+func Spent(m mail.Message) mail.Message { return SpentBy(m, Press{}) }
+
+// SpentBy is Spent after a press. It also keeps the buttons that do the same to other runs or jobs, since those are still to do.
+func SpentBy(m mail.Message, pressed Press) mail.Message {
 	spent := mail.Message{Text: m.Text}
 	for _, raw := range m.Blocks {
 		var row slack.ActionBlock
@@ -105,7 +117,7 @@ func Spent(m mail.Message) mail.Message {
 			continue
 		}
 		if json.Unmarshal(raw, &row) == nil && row.Type == slack.MBTAction && row.Elements != nil {
-			row.Elements.ElementSet = slices.DeleteFunc(row.Elements.ElementSet, changes)
+			row.Elements.ElementSet = slices.DeleteFunc(row.Elements.ElementSet, pressed.spends)
 			if len(row.Elements.ElementSet) == 0 {
 				continue
 			}
@@ -116,11 +128,12 @@ func Spent(m mail.Message) mail.Message {
 	return spent
 }
 
-func changes(element slack.BlockElement) bool {
+func (p Press) spends(element slack.BlockElement) bool {
 	b, isButton := element.(*slack.ButtonBlockElement)
 	if !isButton {
 		return false
 	}
 	press, err := ReadPress(b.Value)
-	return err == nil && press.Changes()
+	sibling := p.Command != nil && press.Command != nil && p.Command.Verb == press.Command.Verb && p.Command.String() != press.Command.String()
+	return err == nil && press.Changes() && !sibling
 }

@@ -13,6 +13,7 @@ import (
 	"medallion-bot/internal/mail"
 	"medallion-bot/internal/report"
 	"medallion-bot/internal/sqltext"
+	"medallion-bot/internal/words"
 )
 
 const (
@@ -58,11 +59,8 @@ func (f Form) View(missing []report.Parameter) (slack.ModalViewRequest, error) {
 }
 
 func field(param report.Parameter) slack.BlockElement {
-	choices := param.Enum
-	if param.Type == "boolean" && len(choices) == 0 {
-		choices = []sqltext.Value{sqltext.BoolValue(true), sqltext.BoolValue(false)}
-	}
-	unfit := func(v sqltext.Value) bool { return len(encode(v)) > maxOption || oneLine(v.String()) == "" }
+	choices := param.Choices()
+	unfit := func(v sqltext.Value) bool { return len(encode(v)) > maxOption || words.OneLine(v.String()) == "" }
 	if len(choices) > 0 && len(choices) <= maxOptions && !slices.ContainsFunc(choices, unfit) {
 		options := make([]*slack.OptionBlockObject, len(choices))
 		for i, v := range choices {
@@ -85,18 +83,18 @@ func field(param report.Parameter) slack.BlockElement {
 }
 
 // ReadForm returns a submitted form, with the answers in its command.
-func ReadForm(view slack.View) (Form, error) {
+func ReadForm(modal slack.View) (Form, error) {
 	var f Form
-	if err := json.Unmarshal([]byte(view.PrivateMetadata), &f); err != nil {
+	if err := json.Unmarshal([]byte(modal.PrivateMetadata), &f); err != nil {
 		return f, err
 	}
-	if view.State == nil {
+	if modal.State == nil {
 		return f, errors.New("the form has no answers")
 	}
 	if f.Command.Parameters == nil {
 		f.Command.Parameters = sqltext.Values{}
 	}
-	for name, fields := range view.State.Values {
+	for name, fields := range modal.State.Values {
 		for kind, answer := range fields {
 			var value sqltext.Value
 			switch kind {

@@ -17,6 +17,7 @@ import (
 	"medallion-bot/internal/report"
 	"medallion-bot/internal/sqltext"
 	"medallion-bot/internal/testrig/golden"
+	"medallion-bot/internal/view"
 )
 
 var (
@@ -55,8 +56,16 @@ func failed() *report.Run {
 		{SQL: "SELECT assert_true(count(*) = 0, 'silver.lineitem: negative net revenue')\nFROM lakehouse.silver.lineitem WHERE net < 0", Status: report.Failed},
 	}}
 	r.Tasks[3] = report.Task{Name: "gold-revenue", Status: report.Skipped, SkipReason: "upstream_failed", Detail: "upstream failed"}
-	r.Tables = []report.Table{{Name: "lakehouse.gold.revenue", Text: "still holds the data of run 41"}}
+	r.Tables = []report.Table{{Name: "lakehouse.gold.revenue", State: "stale", Text: "still holds the data of run 41"}}
 	r.Actions = []report.Action{action("Reload", command.Reload, "42"), action("Re-run failed and skipped", command.Rerun, "42"), action("Explain", command.Explain, "42")}
+	return r
+}
+
+// repaired completed with a warning, and offers to re-run the two runs that it had blocked.
+func repaired() *report.Run {
+	r := running()
+	r.Status, r.Summary, r.FinishedAt, r.Warnings, r.Tasks = report.Completed, "Completed in 600 ms", at(600), 1, r.Tasks[:2]
+	r.Actions = []report.Action{action("Re-run 40", command.Rerun, "40"), action("Re-run 41", command.Rerun, "41")}
 	return r
 }
 
@@ -97,9 +106,9 @@ func posted(t interface{ Fatal(...any) }, m mail.Message) slackfake.Message {
 	return slackfake.Message{Text: m.Text, Blocks: raw}
 }
 
-func viewed(t *testing.T, view any) slackfake.View {
+func viewed(t *testing.T, surface any) slackfake.View {
 	t.Helper()
-	raw, err := json.Marshal(view)
+	raw, err := json.Marshal(surface)
 	if err == nil {
 		err = slackfake.CheckView(raw)
 	}
@@ -122,20 +131,30 @@ func TestMessagesMatchTheirGoldenFiles(t *testing.T) {
 	repair := layout.Repair{By: "run 44", News: mail.News{Event: mail.Resolved, Repaired: []string{"1995-03-15"}},
 		Incident: mail.Incident{Job: "medallion-tpch", Run: "42", Task: "dq-silver", Headline: "negative net revenue"}}
 
+	queued := &report.Run{ID: "43", Job: "gold", Status: report.Queued, Summary: "Queued", WaitsFor: "run 42, which writes silver.orders",
+		Day: "1995-03-15", Trigger: report.Trigger{Type: "schedule"}, CreatedAt: start,
+		Tasks: []report.Task{{Name: "gold", Status: report.Waiting, Detail: "waits for silver.orders"}}}
+	blocked := failed()
+	blocked.Failure = &report.Failure{Task: "gold-revenue", Class: "blocked", Message: "silver.orders was written in part by run 41."}
+	blocked.Tasks, blocked.Tables = nil, []report.Table{{Name: "silver.orders", State: "partial", Text: "only partly written"}}
+
 	for name, m := range map[string]mail.Message{
-		"running":       layout.Run(running(), "Started run 42.", at(1000)),
-		"failed":        layout.Run(failed(), "", at(1000)),
+		"queued":        layout.Live(queued.View(view.Small), "", start),
+		"repaired":      layout.Live(repaired().View(view.Small), "", start),
+		"blocked":       layout.Failure{Run: blocked}.Message(),
+		"running":       layout.Live(running().View(view.Small), "Started run 42.", at(1000)),
+		"failed":        layout.Live(failed().View(view.Small), "", at(1000)),
 		"failure":       layout.Failure{Run: failed(), Mention: []string{"U1", "S2"}}.Message(),
 		"failure-again": layout.Failure{Run: failed(), Again: true}.Message(),
 		"failure-spent": layout.Noted(layout.Spent(layout.Failure{Run: failed(), Again: true}.Message()), "reload 42 · by lead"),
 		"resolved":      repair.Message(),
 		"resolved-root": repair.Root(),
-		"backfill":      layout.Backfill(backfill(10), ""),
-		"backfill-long": layout.Backfill(backfill(120), ""),
+		"backfill":      layout.Live(backfill(10).View(view.Small), "", start),
+		"backfill-long": layout.Live(backfill(120).View(view.Small), "", start),
 		"approval":      answer(report.Reply{Outcome: report.Confirm, Text: "An admin must approve.", Command: run, Pending: &report.Pending{ID: "p1", Approval: true, ExpiresAt: start}}),
 		"missing":       answer(report.Reply{Outcome: report.Clarify, Text: "Which day?", Command: run, Missing: job().Parameters}),
 		"explain":       answer(report.Reply{Text: "Run 42 failed.", Run: explained, Command: &command.Command{Verb: command.Explain}}),
-		"runs":          answer(report.Reply{Text: "2 runs.", Runs: []report.Run{*running(), *failed()}}),
+		"runs":          answer(report.Reply{Text: "4 runs.", Runs: []report.Run{*queued, *running(), *failed(), *repaired()}}),
 		"jobs":          answer(report.Reply{Text: "2 jobs.", Jobs: []report.Job{job(), {Name: "broken", Problems: []string{"broken.yaml:3: no tasks"}}}}),
 		"show":          answer(report.Reply{Text: "medallion-tpch", Job: new(job())}),
 		"plan":          answer(report.Reply{Text: "1 task.", Plan: &report.Plan{Tasks: []report.PlanTask{{Name: "a", Statements: []string{"SELECT `x` FROM t WHERE a < 1"}}, {Name: "b", Skipped: true, Detail: "not selected"}}}}),
@@ -150,7 +169,7 @@ func TestMessagesMatchTheirGoldenFiles(t *testing.T) {
 }
 
 func TestViewsMatchTheirGoldenFiles(t *testing.T) {
-	golden.Check(t, "home", viewed(t, layout.Home{Active: []report.Run{*running()}, Recent: []report.Run{*failed()}, Jobs: []report.Job{job()}}.View()).Shown()+"\n")
+	golden.Check(t, "home", viewed(t, layout.Home(report.Overview([]report.Run{*running()}, []report.Run{*failed()}, []report.Job{job()}))).Shown()+"\n")
 	form, err := layout.Form{Command: command.Command{Verb: command.Run, Job: "a-job-with-a-name-too-long-for-a-title"}}.View([]report.Parameter{
 		{Name: "day", Type: "date"}, {Name: "at", Type: "timestamp"}, {Name: "n", Type: "integer"}, {Name: "full", Type: "boolean"},
 		{Name: "mode", Enum: []sqltext.Value{sqltext.TextValue("a")}}, {Name: "odd", Enum: []sqltext.Value{sqltext.TextValue("")}}, {Name: "store", Type: "string"},
@@ -162,7 +181,7 @@ func TestViewsMatchTheirGoldenFiles(t *testing.T) {
 }
 
 func TestTenYearsFitOneMessageWithACellPerDay(t *testing.T) {
-	shown := posted(t, layout.Backfill(backfill(3650), "")).Shown()
+	shown := posted(t, layout.Live(backfill(3650).View(view.Small), "", start)).Shown()
 	cells := 0
 	for line := range strings.Lines(shown) {
 		if first, row, _ := strings.Cut(strings.TrimSpace(line), " "); len(first) == len(time.DateOnly) && strings.Trim(row, "#0R.") == "" {
@@ -182,18 +201,19 @@ func TestAHugeRunShowsWhatFailedAndCountsTheRest(t *testing.T) {
 		r.Tasks = append(r.Tasks, report.Task{Name: fmt.Sprint("task-", i), Status: report.Completed, StartedAt: at(0), FinishedAt: at(500)})
 	}
 	r.Tasks[1999] = culprit
-	shown := posted(t, layout.Run(r, "", start)).Shown()
+	shown := posted(t, layout.Live(r.View(view.Small), "", start)).Shown()
 	if !strings.Contains(shown, "❌ `░░░░░░████` dq-silver") || !strings.Contains(shown, "Not shown: 1960 completed") {
 		t.Error(shown)
 	}
 }
 
 func TestAThousandJobsFit(t *testing.T) {
-	home := layout.Home{}
+	var jobs []report.Job
+	var active, recent []report.Run
 	for range 1000 {
-		home.Jobs, home.Active, home.Recent = append(home.Jobs, job()), append(home.Active, *running()), append(home.Recent, *failed())
+		jobs, active, recent = append(jobs, job()), append(active, *running()), append(recent, *failed())
 	}
-	for _, shown := range []string{viewed(t, home.View()).Shown(), posted(t, layout.Reply(report.Reply{Text: "Jobs", Jobs: home.Jobs}, start)).Shown()} {
+	for _, shown := range []string{viewed(t, layout.Home(report.Overview(active, recent, jobs))).Shown(), posted(t, layout.Reply(report.Reply{Text: "Jobs", Jobs: jobs}, start)).Shown()} {
 		if !strings.Contains(shown, "… and 9") {
 			t.Error("it does not count the jobs left out:\n", shown)
 		}
@@ -236,7 +256,7 @@ func TestAnyTextStaysWithinLimitsAndPingsNobody(t *testing.T) {
 			t.Fatal("the buttons gave way")
 		}
 		for _, m := range []mail.Message{
-			failure, layout.Noted(layout.Spent(failure), "x"+text()), layout.Run(r, text(), start), layout.Plain("x" + text()),
+			failure, layout.Noted(layout.Spent(failure), "x"+text()), layout.Live(r.View(view.Small), text(), start), layout.Plain("x" + text()),
 			layout.Reply(report.Reply{Outcome: report.Answered, Text: text(), Run: r, Job: &j, Command: long, Missing: j.Parameters}, start),
 			layout.Reply(report.Reply{Outcome: report.Answered, Plan: &report.Plan{Tasks: []report.PlanTask{{Name: text(), Statements: []string{text()}}}},
 				Rows: &report.Rows{Columns: []string{text()}, Rows: [][]sqltext.Value{{sqltext.TextValue(text())}}}}, start),
@@ -246,4 +266,38 @@ func TestAnyTextStaysWithinLimitsAndPingsNobody(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestAPressLeavesTheSameButtonOfOtherRuns(t *testing.T) {
+	r := repaired()
+	r.Actions = append(r.Actions, action("Reload", command.Reload, "40"))
+	spent := layout.SpentBy(layout.Live(r.View(view.Small), "", start), layout.Press{Command: &r.Actions[0].Command})
+	if shown := posted(t, spent).Shown(); !strings.HasSuffix(shown, "\n[Re-run 41]") {
+		t.Error(shown)
+	}
+}
+
+func TestLongListsGiveWayToWhatFollowsThem(t *testing.T) {
+	r, long := failed(), strings.Repeat("x", 900)
+	for i := range 500 {
+		r.Tasks = append(r.Tasks, report.Task{Name: fmt.Sprint("task-", i), Status: report.Failed, Failure: &report.Failure{Message: long}})
+		r.Tables, r.Differences = append(r.Tables, report.Table{Name: "t", Text: long}), append(r.Differences, long)
+		r.Actions = append(r.Actions, action("Re-run", command.Rerun, fmt.Sprint(i)))
+	}
+	shown := posted(t, layout.Reply(report.Reply{Outcome: report.Answered, Run: r}, start)).Shown()
+	for _, want := range []string{"*Also failed*", "*Tables*", r.Failure.Advice, "*Since the last good run*", "[Reload]"} {
+		if !strings.Contains(shown, want) {
+			t.Errorf("no %q in:\n%s", want, shown)
+		}
+	}
+}
+
+func BenchmarkALiveRunOfTenThousandTasks(b *testing.B) {
+	r := running()
+	for i := range 10_000 {
+		r.Tasks = append(r.Tasks, report.Task{Name: fmt.Sprint("task-", i), Status: report.Completed, StartedAt: at(0), FinishedAt: at(i * 7919 % 1000)})
+	}
+	for b.Loop() {
+		layout.Live(r.View(view.Small), "", at(1000))
+	}
 }

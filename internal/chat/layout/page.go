@@ -2,14 +2,15 @@ package layout
 
 import (
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/slack-go/slack"
 
 	"medallion-bot/internal/mail"
+	"medallion-bot/internal/words"
 )
 
 // Sizes are bytes of JSON, which are never fewer than the characters that Slack counts.
@@ -20,12 +21,31 @@ const (
 	maxFallback = 1000
 	maxHeader   = 150 // characters
 	maxName     = 120
-	maxSentence = 600
+	maxSentence = 1000
+	maxLine     = 2000
+	maxParts    = 12 // of a line
+	maxList     = 8000
 )
 
-// page gathers blocks. When they do not all fit, the end of the body gives way and the foot stays.
+// page gathers a message, and is a view.Renderer. When it does not all fit, long lists give way, then the end of the body. The foot stays.
 type page struct {
-	body, foot []json.RawMessage
+	body      []part
+	foot      []json.RawMessage
+	now       time.Time
+	title     string // of the section being drawn, until a block takes it
+	inSection bool
+	live      bool // the outbox keeps the message current
+	home      bool // it is the App Home, and not a message
+}
+
+// part is one finished block, or a list that is cut to the room that the others leave.
+type part struct {
+	block      json.RawMessage
+	title      string
+	lines      []string
+	more       int // entries that were cut already
+	notes      bool
+	fixedWidth bool // the lines are plain text, for a code block
 }
 
 func markup(text string) *slack.TextBlockObject {
@@ -33,12 +53,12 @@ func markup(text string) *slack.TextBlockObject {
 }
 
 func label(text string, limit int) *slack.TextBlockObject {
-	return slack.NewTextBlockObject(slack.PlainTextType, escape(oneLine(text), limit), false, false)
+	return slack.NewTextBlockObject(slack.PlainTextType, escape(words.OneLine(text), limit), false, false)
 }
 
 func smallPrint(text string) json.RawMessage { return encode(slack.NewContextBlock("", markup(text))) }
 
-func (p *page) add(b slack.Block) { p.body = append(p.body, encode(b)) }
+func (p *page) add(b slack.Block) { p.body = append(p.body, part{block: encode(b)}) }
 
 // header reports whether all of the text fitted.
 func (p *page) header(text string) (whole bool) {
@@ -58,7 +78,7 @@ func (p *page) section(text string) {
 
 func (p *page) context(text string) {
 	if text != "" {
-		p.body = append(p.body, smallPrint(text))
+		p.body = append(p.body, part{block: smallPrint(text)})
 	}
 }
 
@@ -68,30 +88,56 @@ func (p *page) footnote(text string) {
 	}
 }
 
-// list adds as many lines as fit in room bytes, and counts the rest.
-func (p *page) list(title string, lines []string, room int) {
-	if len(lines) == 0 {
-		return
-	}
-	var kept []string
-	if title != "" {
-		kept = append(kept, "*"+title+"*")
-	}
-	for i, line := range lines {
-		if room -= size(line); room < 0 {
-			kept = append(kept, fmt.Sprintf("… and %d more", len(lines)-i))
-			break
-		}
-		kept = append(kept, line)
-	}
-	for _, text := range chunks(kept) {
-		p.section(text)
-	}
+// list adds lines under the section's title, if that has not been shown yet.
+func (p *page) list(l part) {
+	l.title, p.title = p.title, ""
+	p.body = append(p.body, l)
 }
 
-// sentences gives each a bullet.
-func (p *page) sentences(title string, sentences []string, room int) {
-	p.list(title, each(sentences, func(s string) string { return "• " + speech(s, maxSentence) }), room)
+// listOverhead allows for a list's title, its last line and the JSON around its sections.
+const listOverhead = 450
+
+// share is the most that one list may take, such that all fit in room. What a short list does not need goes to the others.
+func (p *page) share(room int) int {
+	var needs []int
+	for _, part := range p.body {
+		if room -= len(part.block); part.block == nil {
+			needs, room = append(needs, size(strings.Join(part.lines, "\n"))), room-listOverhead
+		}
+	}
+	slices.Sort(needs)
+	for i, need := range needs {
+		if share := room / (len(needs) - i); need > share {
+			return min(share, maxList)
+		}
+		room -= need
+	}
+	return maxList
+}
+
+// blocks finishes the body, with as many lines of each list as fit in share bytes.
+func (p *page) blocks(share int) (blocks []json.RawMessage) {
+	for _, l := range p.body {
+		if l.block != nil {
+			blocks = append(blocks, l.block)
+			continue
+		}
+		kept := min(1, len(l.lines))
+		for room := share - size(strings.Join(l.lines[:kept], "")); kept < len(l.lines); kept++ {
+			if room -= size(l.lines[kept]); room < 0 {
+				break
+			}
+		}
+		lines := l.lines[:kept:kept]
+		if l.fixedWidth {
+			lines = words.Each(chunks(lines), func(text string) string { return codeBlock(text, maxSection) })
+		}
+		lines = slices.Concat([]string{words.If(l.title != "", "*"+prose(l.title, 200)+"*")}, lines, []string{words.More(l.more + len(l.lines) - kept)})
+		for _, text := range chunks(slices.DeleteFunc(lines, func(line string) bool { return line == "" })) {
+			blocks = append(blocks, encode(slack.NewSectionBlock(markup(text), nil, nil)))
+		}
+	}
+	return blocks
 }
 
 // chunks joins lines into as few texts as will each fit a section.
@@ -113,18 +159,19 @@ func (p *page) message(fallback string) mail.Message {
 	for _, b := range p.foot {
 		room -= len(b) + 1
 	}
-	for i, b := range p.body {
+	body := p.blocks(p.share(room))
+	for i, b := range body {
 		if room -= len(b) + 1; room < 0 || i+len(p.foot) >= maxBlocks {
-			return mail.Message{Text: fallback, Blocks: slices.Concat(p.body[:i], []json.RawMessage{cut}, p.foot)}
+			return mail.Message{Text: fallback, Blocks: slices.Concat(body[:i], []json.RawMessage{cut}, p.foot)}
 		}
 	}
-	return mail.Message{Text: fallback, Blocks: slices.Concat(p.body, p.foot)}
+	return mail.Message{Text: fallback, Blocks: slices.Concat(body, p.foot)}
 }
 
 // Plain is a message of a few sentences.
 func Plain(text string) mail.Message {
 	var p page
-	p.section(speech(text, maxSection))
+	p.section(sentence(text, maxSection))
 	return p.message(escape(text, maxFallback))
 }
 
@@ -133,7 +180,7 @@ func Noted(m mail.Message, note string) mail.Message {
 	if len(m.Blocks) == 0 {
 		return m
 	}
-	return mail.Message{Text: m.Text, Blocks: append(slices.Clip(m.Blocks), smallPrint(speech(note, 300)))}
+	return mail.Message{Text: m.Text, Blocks: append(slices.Clip(m.Blocks), smallPrint(sentence(note, 300)))}
 }
 
 // Blocks hands a message's blocks to the client library.

@@ -1,4 +1,4 @@
-// Package layout turns reports into Slack messages. It only lays out and escapes, and stays within Slack's limits.
+// Package layout turns views into Slack messages. It only lays out and escapes, and stays within Slack's limits.
 package layout
 
 import (
@@ -6,6 +6,9 @@ import (
 	"regexp"
 	"strings"
 	"unicode/utf8"
+
+	"medallion-bot/internal/view"
+	"medallion-bot/internal/words"
 )
 
 const zeroWidth = "\u200b"
@@ -61,33 +64,31 @@ func encode(v any) json.RawMessage {
 func escape(text string, limit int) string { return entities.Replace(clip(text, limit)) }
 
 // prose makes foreign text safe for mrkdwn: it pings nobody, links nowhere and takes no style.
-func prose(text string, limit int) string { return escape(disarm(clip(text, limit)), limit) }
+func prose(text string, limit int) string { return escape(unstyled(clip(text, limit)), limit) }
 
-// speech is prose for the bot's own sentences, which put commands between backticks.
-func speech(text string, limit int) string {
+// sentence is prose for the bot's own sentences, which put commands between backticks.
+func sentence(text string, limit int) string {
 	parts := strings.Split(clip(text, limit), "`")
 	if len(parts)%2 == 0 {
 		return prose(text, limit)
 	}
 	for i, part := range parts {
 		if i%2 == 0 {
-			parts[i] = disarm(part)
+			parts[i] = unstyled(part)
 		}
 	}
 	return escape(strings.Join(parts, "`"), limit)
 }
 
-func disarm(text string) string { return styled.ReplaceAllStringFunc(text, markers.Replace) }
-
-func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+func unstyled(text string) string { return styled.ReplaceAllStringFunc(text, markers.Replace) }
 
 // code shows foreign text inline, in a fixed width.
 func code(text string, limit int) string {
-	return "`" + escape(strings.ReplaceAll(oneLine(text), "`", "ˋ"), limit) + "`"
+	return "`" + escape(strings.ReplaceAll(words.OneLine(text), "`", "ˋ"), limit) + "`"
 }
 
-// listing shows foreign text as a block, in a fixed width.
-func listing(text string, limit int) string {
+// codeBlock shows foreign text as a block, in a fixed width.
+func codeBlock(text string, limit int) string {
 	return "```\n" + escape(strings.ReplaceAll(strings.TrimRight(text, " \n"), "``", "`"+zeroWidth+"`"+zeroWidth), limit) + "\n```"
 }
 
@@ -106,21 +107,38 @@ func mention(id string) string {
 	return "<@" + entities.Replace(id) + ">"
 }
 
-// dotted joins the parts that are not empty.
-func dotted(parts ...string) string {
-	var kept []string
-	for _, part := range parts {
-		if part != "" {
-			kept = append(kept, part)
-		}
-	}
-	return strings.Join(kept, " · ")
+// icons has no sign for the states of a day, which only a calendar shows.
+var icons = map[view.State]string{
+	view.Completed: "✅", view.Failed: "❌", view.Running: "🔄", view.Cancelled: "🛑", view.Skipped: "➖",
+	view.Warning: "⚠️", view.Queued: "⏳", view.Pending: "⏳",
 }
 
-func each[T any](items []T, line func(T) string) []string {
-	lines := make([]string, len(items))
-	for i, item := range items {
-		lines[i] = line(item)
-	}
-	return lines
+// marked puts a state's sign before markup.
+func marked(state view.State, markup string) string { return words.Join(" ", icons[state], markup) }
+
+// line is markup that fits a section, however many parts it has.
+func line(l view.Line) string {
+	parts := l.Parts()
+	kept := min(len(parts), maxParts)
+	texts := words.Each(parts[:kept], func(s view.Span) string { return span(s, min(maxSentence, maxLine/kept)) })
+	return words.Dotted(append(texts, words.More(len(parts)-kept))...)
 }
+
+func span(s view.Span, limit int) string {
+	var text string
+	switch {
+	case s.Style == view.Literal && s.URL == "":
+		text = code(s.String(), limit)
+	case s.Style == view.Sentence:
+		text = sentence(s.String(), limit)
+	default:
+		text = link(s.URL, prose(words.OneLine(s.String()), limit))
+	}
+	if s.Style == view.Strong {
+		text = "*" + text + "*"
+	}
+	return marked(s.State, text)
+}
+
+// AltText makes a picture's description fit.
+func AltText(text string) string { return escape(text, maxFallback) }

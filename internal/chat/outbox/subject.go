@@ -8,6 +8,7 @@ import (
 	"medallion-bot/internal/fault"
 	"medallion-bot/internal/mail"
 	"medallion-bot/internal/report"
+	"medallion-bot/internal/view"
 )
 
 // subject is a run or a back-fill, as a channel may see it. It has neither once history no longer holds it.
@@ -83,9 +84,9 @@ func (s subject) failure() layout.Failure {
 func (s subject) message(intro string) mail.Message {
 	switch {
 	case s.run != nil:
-		return layout.Run(s.run, intro, time.Now())
+		return layout.Live(s.run.View(view.Small), intro, time.Now())
 	case s.backfill != nil:
-		return layout.Backfill(s.backfill, intro)
+		return layout.Live(s.backfill.View(view.Small), intro, time.Now())
 	}
 	name, _ := s.name()
 	return layout.Plain("The history no longer holds " + name + ".")
