@@ -40,6 +40,8 @@ func Parse(expression, zone string) (*Cadence, error) {
 	switch {
 	case strings.Contains(expression, "TZ="):
 		return nil, errors.New(`Give the time zone in "timezone", not in the cron expression.`)
+	case isQuartz(fields):
+		return nil, quartzError(fields)
 	case len(fields) != 5 && !strings.HasPrefix(expression, "@"):
 		return nil, fmt.Errorf("A cron expression has five fields (minute, hour, day of month, month, day of week), and %q has %d.", expression, len(fields))
 	}

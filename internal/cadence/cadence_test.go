@@ -119,7 +119,7 @@ func TestWords(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	for _, c := range [][3]string{
-		{"0 0 3 * * ?", "", "five fields"}, {"", "", "five fields"}, {"61 * * * *", "", "not a cron expression"}, {"0 0 30 2 *", "", "never fires"},
+		{"0 0 3 * * *", "", "five fields"}, {"", "", "five fields"}, {"61 * * * *", "", "not a cron expression"}, {"0 0 30 2 *", "", "never fires"},
 		{"@every 5m", "", "no fixed slots"}, {"TZ=UTC 0 3 * * *", "", `"timezone"`}, {"0 3 * * *", "Madrid", "not a time zone"}, {"0 3 * * *", "Local", "not a time zone"},
 	} {
 		if _, err := cadence.Parse(c[0], c[1]); err == nil || !strings.Contains(err.Error(), c[2]) {
