@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"medallion-bot/internal/engine"
+	"medallion-bot/internal/storage"
 )
 
 // Role is what a user may do.
@@ -29,6 +30,7 @@ type Config struct {
 	PublicURL      string // without a closing slash
 	RetentionDays  int    // retention_days: how long history is kept
 	Datasources    map[string]Datasource
+	Storage        []storage.Settings
 	Users          map[string]User
 	WebhookSecrets map[string]string
 	Slack          *Slack

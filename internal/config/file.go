@@ -16,6 +16,7 @@ type fileKeys struct {
 	PublicURL      string                   `yaml:"public_url"`
 	RetentionDays  int                      `yaml:"retention_days" default:"90" min:"1" max:"36500"`
 	Datasources    *yaml.Node               `yaml:"datasources"`
+	Storage        *yaml.Node               `yaml:"storage"`
 	Users          *yaml.Node               `yaml:"users"`
 	WebhookSecrets map[string]yamlfile.Text `yaml:"webhook_secrets"`
 	Slack          *slackKeys               `yaml:"slack"`

@@ -88,6 +88,7 @@ func (r reader) config(path string) *Config {
 		Listen:         r.address(file.At("listen"), file.Listen),
 		RetentionDays:  file.RetentionDays,
 		Datasources:    r.datasources(file.Datasources),
+		Storage:        r.storage(file.Storage),
 		Users:          r.users(file.Users),
 		WebhookSecrets: map[string]string{},
 		Slack:          r.slack(file.Slack),

@@ -35,6 +35,9 @@ func (c *Config) secrets() (secrets []string) {
 	for _, datasource := range c.Datasources {
 		secrets = append(secrets, datasource.Settings.Secrets()...)
 	}
+	for _, bucket := range c.Storage {
+		secrets = append(secrets, bucket.SecretKey)
+	}
 	for _, user := range c.Users {
 		secrets = append(secrets, user.APIToken)
 	}

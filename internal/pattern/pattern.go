@@ -11,6 +11,7 @@ import (
 	"medallion-bot/internal/engine"
 	"medallion-bot/internal/job"
 	"medallion-bot/internal/sqltext"
+	"medallion-bot/internal/storage"
 )
 
 // HistoryRuns is how many good runs a drift task is compared with.
@@ -21,7 +22,9 @@ type Work struct {
 	Task     *job.Task
 	Scope    sqltext.Scope
 	Settings engine.Settings
-	BaseDir  string           // what a relative `files` is relative to
+	BaseDir  string // what a relative `files` is relative to
+	DataDir  string // where ingest keeps its copies of files
+	Storage  []storage.Settings
 	History  []sqltext.Values // a drift task's output in recent good runs, newest first
 	// Identify gives a table's one identity, for a name as sqltext compares it: lower case, unquoted and dotted. Nil means the name itself.
 	Identify func(table string) string
@@ -60,6 +63,7 @@ func Run(ctx context.Context, work Work, exec Exec) (Outcome, error) {
 	}
 	defer unlock()
 	t := newTask(work, nil)
+	t.ctx = ctx
 	t.send = func(statement engine.Statement) (engine.Result, error) {
 		return exec(ctx, statement, t.public(statement.SQL))
 	}

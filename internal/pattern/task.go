@@ -2,6 +2,7 @@ package pattern
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -15,6 +16,7 @@ import (
 // task is one try at a medallion task. After the first error nothing more is sent, and queries give no rows.
 type task struct {
 	Work
+	ctx      context.Context // nil in a plan
 	dialect  sqltext.Dialect
 	flavour  engine.Flavour
 	send     func(engine.Statement) (engine.Result, error)

@@ -209,7 +209,8 @@ func (a *attempt) runPattern(ctx context.Context) error {
 
 // Work describes a medallion task to package pattern.
 func (r *Runner) Work(spec *job.Task, scope sqltext.Scope) pattern.Work {
-	return pattern.Work{Task: spec, Scope: scope, Settings: r.warehouses[spec.Datasource].settings, BaseDir: r.Config.BaseDir}
+	return pattern.Work{Task: spec, Scope: scope, Settings: r.warehouses[spec.Datasource].settings, BaseDir: r.Config.BaseDir,
+		DataDir: r.Config.DataDir, Storage: r.Config.Storage}
 }
 
 // exec records a statement as running, together with the outcome of the one before, and then sends it.
