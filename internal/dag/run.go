@@ -172,6 +172,7 @@ type Failure struct {
 	Kind       string `json:"kind,omitempty"`
 	Datasource string `json:"datasource,omitempty"` // set when the failure is an engine's
 	Rowless    bool   `json:"rowless,omitempty"`    // the task's rules are about files or figures, not rows
+	Opaque     *bool  `json:"opaque,omitempty"`     // Message may quote rows whatever its Code and Kind; nil in the first release's records
 }
 
 // Partial reports whether the run was asked to leave tasks out.

@@ -158,7 +158,7 @@ func (d *Dispatcher) notify(s *runner.Step, j *job.Job, place *mail.Place, subje
 	if channel == "" {
 		return
 	}
-	unattended := &mail.Unattended{Failure: j.Notify.Failure, Recovery: j.Notify.Recovery, Success: j.Notify.Success}
+	unattended := &mail.Unattended{Failure: j.Notify.Failure, Recovery: j.Notify.Recovery, Success: j.Notify.Success, Warning: j.Notify.Warning}
 	for _, name := range j.Notify.Mention {
 		if id := d.config.Users[name].Slack; id != "" {
 			unattended.Mention = append(unattended.Mention, id)

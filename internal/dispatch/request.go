@@ -27,6 +27,8 @@ type Caller struct {
 	Role config.Role
 	Via  Via
 	Zone *time.Location // for relative dates; nil is UTC
+	// SlackID is set when Slack gave the role, and so may take it away.
+	SlackID string
 }
 
 // Channel is the reader of anything posted in Slack: it sees no warehouse value.

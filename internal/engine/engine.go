@@ -106,6 +106,7 @@ type Error struct {
 	Message string
 	Code    string // SQLSTATE; P0001 for a failed rule on every engine
 	Kind    string // the engine's own name for the error, such as USER_RAISED_EXCEPTION
+	Opaque  bool   // Code and Kind do not tell what Message may quote, as when a user's function raised it
 }
 
 func (e *Error) Error() string { return e.Message }

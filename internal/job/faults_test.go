@@ -61,7 +61,7 @@ triggers:
   parameters: {dya: payload.day, n: body.n}
   when: paylod.ok` + oneTask, []string{`7: must map it`, `8: Did you mean "bronze-loader"?`, `9: Did you mean "day"?`, "9: place in the payload", "10: paylod"}},
 	{"too many triggers", "triggers: [" + strings.Repeat("{},", 101) + "]" + oneTask, []string{"5: the limit is 100"}},
-	{"unknown mention", "notify: {mention: [oncall], events: [failed]}" + oneTask, []string{"5: failure, recovery or success", `5: Did you mean "on-call"?`}},
+	{"unknown mention", "notify: {mention: [oncall], events: [failed]}" + oneTask, []string{"5: failure, recovery, warning or success", `5: Did you mean "on-call"?`}},
 	{"service account with no name", "settings: {execution_identity: service_account}" + oneTask, []string{"5: Name the user"}},
 	{"service account that is not used", "settings: {service_account: lead}" + oneTask, []string{"5: needs"}},
 	{"ingest", "tasks:\n- {name: a, type: ingest, datasource: reporting, files: x/*, target: 'a; DROP TABLE b'}", []string{"6: not a table name", "6: cannot read files", `6: Set "format"`}},

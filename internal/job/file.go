@@ -73,7 +73,7 @@ type notifyKeys struct {
 	yamlfile.Keys
 	Channel string   `yaml:"channel" doc:"A Slack channel id."`
 	Mention []text   `yaml:"mention" doc:"Names under users in bot.yaml."`
-	Events  []string `yaml:"events" enum:"failure recovery success" doc:"failure and recovery when left out."`
+	Events  []string `yaml:"events" enum:"failure recovery warning success" doc:"All but success when left out."`
 }
 
 // taskKeys are the keys of every task.

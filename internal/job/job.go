@@ -74,7 +74,8 @@ type Schedule struct {
 type Notify struct {
 	Channel                    string
 	Mention                    []string // names under `users`
-	Failure, Recovery, Success bool     // failure and recovery unless `events` says otherwise
+	Failure, Recovery, Success bool     // all events but success, unless `events` says otherwise
+	Warning                    bool
 }
 
 // TaskType is a task's `type`.

@@ -34,6 +34,7 @@ type Environment struct {
 	Datasources    map[string]Datasource
 	Users          []string // for notify.mention and the owner
 	WebhookSecrets []string // their names
+	Secrets        []string // the names that {{ secrets.NAME }} may have
 }
 
 // Datasource is what loading must know of a warehouse.
@@ -208,11 +209,12 @@ func (r *reader) warnOfStranger(keys yamlfile.Keys, key, user string) {
 
 func (r *reader) notify(keys notifyKeys) Notify {
 	if !keys.Has("events") {
-		keys.Events = []string{"failure", "recovery"}
+		keys.Events = []string{"failure", "recovery", "warning"}
 	}
 	notify := Notify{
 		Channel:  keys.Channel,
 		Failure:  slices.Contains(keys.Events, "failure"),
+		Warning:  slices.Contains(keys.Events, "warning"),
 		Recovery: slices.Contains(keys.Events, "recovery"),
 		Success:  slices.Contains(keys.Events, "success"),
 	}

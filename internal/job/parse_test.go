@@ -39,7 +39,7 @@ func TestEveryKeyIsRead(t *testing.T) {
 	for _, task := range j.Tasks {
 		got = append(got, fmt.Sprintln(task.Name, task.Parents, task.Children, task.Gate, task.Reads, task.Writes, task.UnknownTables))
 	}
-	want := `every-key lead loader false 2 30m0s 3 {C0SALES [on-call] true false true} 
+	want := `every-key lead loader false 2 30m0s 3 {C0SALES [on-call] true false true false} 
 Every day at 03:00 · Europe/Madrid all bronze-loader 2 [day]
 [1] {<nil> [2]}
 29 true 2 0s 1m0s run_date >= '2020-01-01'
@@ -65,7 +65,7 @@ func TestDefaults(t *testing.T) {
 	j := load(t, "settings:\ntriggers: []"+oneTask)
 	task := j.Tasks[0]
 	got := fmt.Sprint(j.Owner, " ", j.Identity, " ", j.FailFast, j.Concurrency, j.MaxDuration, j.MaxConcurrentRuns, j.Notify, task.Timeout, task.RetryDelay, task.Retries)
-	if want := "operator operator true 4 3h0m0s 1 { [] true true false} 1h0m0s 30s 0"; got != want {
+	if want := "operator operator true 4 3h0m0s 1 { [] true true false true} 1h0m0s 30s 0"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

@@ -107,6 +107,7 @@ type Unattended struct {
 	Failure  bool     `json:"failure,omitempty"`
 	Recovery bool     `json:"recovery,omitempty"`
 	Success  bool     `json:"success,omitempty"`
+	Warning  bool     `json:"warning,omitempty"`
 }
 
 // Reply is an answer that is posted once and not kept current.

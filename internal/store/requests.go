@@ -57,6 +57,14 @@ type Schedule struct {
 	Through time.Time `json:"through"`         // slots up to here are dealt with; while paused, when the pause began
 	Crons   []Cron    `json:"crons"`           // the triggers that Through refers to
 	Warned  time.Time `json:"warned,omitzero"` // the last slot reported as lost to a broken job file
+	// Fired is the latest stretches of time in which every slot ran, so that none runs again when the clock is set back.
+	Fired []Stretch `json:"fired,omitempty"`
+}
+
+// Stretch is a span of time, with both its ends.
+type Stretch struct {
+	From time.Time `json:"from"`
+	To   time.Time `json:"to"`
 }
 
 // Cron is one schedule trigger.
