@@ -83,7 +83,7 @@ func (s *Schedule) line() view.Line {
 	case !s.Enabled:
 		return view.Plain(s.Words, "off")
 	default:
-		return view.Line{{Text: s.Words}, {Text: words.If(!s.NextRun.IsZero(), "next"), At: s.NextRun}}
+		return view.Line{{Text: s.Words}, {Text: words.If(!s.NextRun.IsZero(), "next run"), At: s.NextRun}}
 	}
 }
 

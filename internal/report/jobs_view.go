@@ -38,8 +38,8 @@ func (j *Job) row(room view.Room) view.Row {
 	case room == view.Large:
 		schedule = append(schedule, view.Span{Text: words.If(j.Webhook, "webhook")})
 		return view.Row{Cells: []view.Line{{name}, last, schedule}, Notes: []view.Line{view.Plain(j.Description)}}
-	case room == view.Medium && schedule != nil:
-		schedule = schedule[1:] // the schedule in words is too wide for a column
+	case room == view.Medium && schedule != nil: // the schedule in words is too wide for a column
+		schedule = view.Line{{Text: words.If(!j.Schedule.Enabled, "off"), At: j.Schedule.NextRun}}
 	}
 	return view.Row{Cells: []view.Line{{name}, last, schedule, view.Plain(words.Clip(j.Description, 160))}}
 }

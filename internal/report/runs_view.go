@@ -12,7 +12,7 @@ import (
 func RunsView(runs []Run, cursor string, room view.Room) view.View {
 	table := view.Table{Cursor: cursor}
 	if room == view.Medium {
-		table.Columns = []string{"Run", "Job", "Status", "Created", "Took", "By", ""}
+		table.Columns = []string{"Run", "Job", "Status", "Created", "Took", "By"}
 	}
 	for i := range runs {
 		table.Rows = append(table.Rows, runs[i].row(room))
@@ -32,8 +32,7 @@ func (r *Run) row(room view.Room) view.Row {
 	case view.Medium:
 		row = view.Row{Cells: []view.Line{
 			view.Strong.Of(r.ID), view.Plain(r.Job), {r.statusWord()}, {{At: r.CreatedAt}}, view.Plain(r.period().Took(time.Now())),
-			view.Plain(r.Trigger.String()),
-			view.Plain(Assignments(r.Parameters), RunLink(r.Backfill).Text, r.waitsFor(), words.If(r.Empty, "loaded no rows"),
+			view.Plain(r.Trigger.String(), Assignments(r.Parameters), RunLink(r.Backfill).Text, r.waitsFor(), words.If(r.Empty, "loaded no rows"),
 				words.Clip(words.Join(": ", failure.Task, failure.Message), 60)),
 		}}
 	case view.Large:

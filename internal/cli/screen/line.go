@@ -119,49 +119,11 @@ func hanging(label span, st style, text string) []line {
 	return lines
 }
 
-func bullets(indent string, st style, texts []string) []line {
-	var lines []line
-	for _, text := range texts {
-		lines = append(lines, paragraph(indent, st, text)...)
-	}
-	return lines
-}
-
-// section is a title over its body, or nothing when the body is empty.
-func section(title string, body []line) []line {
-	if len(body) == 0 {
-		return nil
-	}
-	return append([]line{{{title, bold}}}, body...)
-}
-
-// blocks joins groups of lines with an empty line between them.
-func blocks(groups ...[]line) []line {
-	var lines []line
-	for _, group := range groups {
-		if len(group) > 0 && len(lines) > 0 {
-			lines = append(lines, nil)
-		}
-		lines = append(lines, group...)
-	}
-	return lines
-}
-
 // widestColumn keeps one long cell from pushing every other row aside.
 const widestColumn = 60
 
-// table lines up rows whose spans are cells, under an optional header.
-func table(indent string, header []string, rows []line) []line {
-	if len(rows) == 0 {
-		return nil
-	}
-	if header != nil {
-		var titles line
-		for _, title := range header {
-			titles = append(titles, span{title, faint})
-		}
-		rows = append([]line{titles}, rows...)
-	}
+// table lines up rows whose spans are cells.
+func table(indent string, rows []line) []line {
 	var widths []int
 	for _, row := range rows {
 		for i, cell := range row {
@@ -181,24 +143,4 @@ func table(indent string, header []string, rows []line) []line {
 		}
 	}
 	return lines
-}
-
-// joined puts a separator between the parts that are not empty.
-func joined(separator string, parts ...string) string {
-	return strings.Join(slices.DeleteFunc(parts, func(p string) bool { return p == "" }), separator)
-}
-
-// labelled is "label text", or nothing without text.
-func labelled(label, text string) string {
-	if text == "" {
-		return ""
-	}
-	return label + " " + text
-}
-
-func when(condition bool, text string) string {
-	if condition {
-		return text
-	}
-	return ""
 }

@@ -2,12 +2,11 @@ package screen
 
 import (
 	"fmt"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"medallion-bot/internal/report"
+	"medallion-bot/internal/view"
 )
 
 // tick is how often a terminal's bars and clocks move between changes.
@@ -18,7 +17,7 @@ type Live struct {
 	screen *Screen
 
 	mu     sync.Mutex
-	latest report.Reply
+	latest view.View
 	drawn  int               // lines of the frame now on the terminal
 	timer  *time.Timer       // redraws the frame
 	told   map[string]string // what the plain lines last said of each task, day or note
@@ -26,18 +25,20 @@ type Live struct {
 }
 
 // Live starts showing nothing. End or Stop must follow.
-func (s *Screen) Live() *Live { return &Live{screen: s} }
+func (s *Screen) Live() *Live { return &Live{screen: s, told: map[string]string{}} }
 
 // Show takes the present state of the reply's run or back-fill.
 func (l *Live) Show(r report.Reply) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.latest = r
-	if l.screen.Size == nil {
-		l.screen.print(l.changes())
+	l.latest = r.View(view.Medium).Progress()
+	if l.screen.Size != nil {
+		l.draw()
 		return
 	}
-	l.draw()
+	d := drawing{Screen: l.screen, told: l.told}
+	l.latest.Draw(&d)
+	l.screen.print(d.lines)
 }
 
 // Say prints a message above what is being drawn.
@@ -51,17 +52,12 @@ func (l *Live) Say(format string, args ...any) {
 func (l *Live) End(r report.Reply) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.latest, l.ended = r, true
-	var lines []line
-	switch s := l.screen; {
-	case s.Size != nil:
-		lines = s.body(r)
-	case r.Run != nil:
-		lines = append(l.changes(), s.conclusion(r.Run)...)
-	case r.Backfill != nil:
-		lines = append(l.changes(), backfillConclusion(r.Backfill)...)
+	l.ended = true
+	d := drawing{Screen: l.screen}
+	if l.screen.Size == nil {
+		d.told = l.told
 	}
-	l.replace(blocks(lines, l.screen.next(r)))
+	l.replace(d.draw(r.View(view.Medium)))
 }
 
 // Stop leaves what was drawn as it is.
@@ -86,22 +82,11 @@ func (l *Live) draw() {
 	s := l.screen
 	columns, rows := s.Size()
 	columns, rows = columns-1, max(1, rows-1)
-	var frame []line
-	if r := l.latest.Run; r != nil {
-		notes := bullets("  ", yellow, r.Notes)
-		notes = notes[:min(len(notes), rows/4)]
-		// One running task may have a second line, which is enough to say what the run waits for.
-		spare := true
-		spills := func(t *report.Task) bool {
-			first := spare && t.Status == report.Running
-			spare = spare && !first
-			return first
-		}
-		frame = slices.Concat([]line{runHeading(r)}, s.timeline(r, columns, rows-3-len(notes), spills), []line{s.runSummary(r)}, notes)
-	} else if b := l.latest.Backfill; b != nil {
-		frame = backfillFrame(b, rows)
-	}
-	frame = frame[max(0, len(frame)-rows):]
+	// Each block takes a line at least, and so do the verdict and a running task's detail.
+	d := drawing{Screen: s, height: max(1, rows/2, rows-len(l.latest)-1)}
+	l.latest.Draw(&d)
+	d.giveVerdict()
+	frame := d.lines[:min(len(d.lines), rows)]
 	for i := range frame {
 		frame[i] = frame[i].clipped(columns)
 	}
@@ -118,42 +103,4 @@ func (l *Live) draw() {
 			l.draw()
 		}
 	})
-}
-
-// changes is a line for each thing that the plain lines have not said yet.
-func (l *Live) changes() []line {
-	var lines []line
-	if l.told == nil {
-		l.told = map[string]string{}
-	}
-	tell := func(key, state string, text line) {
-		if l.told[key] != state {
-			l.told[key] = state
-			lines = append(lines, text)
-		}
-	}
-	if r := l.latest.Run; r != nil {
-		tell("", r.ID, runHeading(r))
-		for i := range r.Tasks {
-			t := &r.Tasks[i]
-			key := "task " + t.Name
-			// A detail that has merely gone away is no news.
-			if stale := t.Detail == "" && strings.HasPrefix(l.told[key], string(t.Status)); t.Status != report.Waiting && !stale {
-				tell(key, string(t.Status)+t.Detail, l.screen.taskLine(t))
-			}
-		}
-		if !r.Status.Ended() {
-			for _, note := range r.Notes {
-				tell("note "+note, "said", line{{"  " + note, plain}})
-			}
-		}
-	} else if b := l.latest.Backfill; b != nil {
-		tell("", b.ID, backfillHeading(b))
-		for _, d := range b.Days {
-			if d.Run != "" && d.Status.Ended() {
-				tell(d.Day, d.Run, line{{fmt.Sprintf("  %s  %s  run %s", fit(string(d.Status), len(report.Completed)), d.Day, d.Run), plain}})
-			}
-		}
-	}
-	return lines
 }

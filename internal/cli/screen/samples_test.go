@@ -28,7 +28,7 @@ func completed() *report.Run {
 	r := running()
 	r.Status, r.Summary, r.FinishedAt = report.Completed, "Completed in 1.0 s", at(1000)
 	r.Tasks[1].Figures = []report.Figure{{Name: "quarantined", Value: sqltext.IntValue(3)}}
-	r.Tasks[1].Warnings = []string{"3 rows broke positive_amount."}
+	r.Warnings, r.Tasks[1].Warnings = 1, []string{"3 rows broke positive_amount."}
 	r.Tasks[2].Status, r.Tasks[2].FinishedAt, r.Tasks[2].Output = report.Completed, at(700), sqltext.Values{"assert_true(…)": {}}
 	r.Tasks[3] = report.Task{Name: "count", Status: report.Completed, Gate: true, StartedAt: at(700), FinishedAt: at(1000), Output: sqltext.Values{"n": sqltext.IntValue(25)}}
 	return r
@@ -44,7 +44,7 @@ func failed() *report.Run {
 		{SQL: "SELECT assert_true(count(*) = 0, 'silver.lineitem: negative net revenue') AS checked\nFROM lakehouse.silver.lineitem WHERE net < 0", Status: report.Failed},
 	}}
 	r.Tasks[3] = report.Task{Name: "gold-revenue", Status: report.Skipped, SkipReason: "upstream_failed", Detail: "upstream failed"}
-	r.Tables = []report.Table{{Name: "lakehouse.gold.revenue", Text: "not written; it still holds the data of run 41 (2026-12-31 03:00 UTC)"}}
+	r.Tables = []report.Table{{Name: "lakehouse.gold.revenue", State: "stale", Text: "not written; it still holds the data of run 41 (2026-12-31 03:00 UTC)"}}
 	r.Actions = []report.Action{
 		{Label: "Reload", Command: command.Command{Verb: command.Reload, Run: "42"}},
 		{Label: "Show the rows", Command: command.Command{Verb: command.Rows, Run: "42"}},
@@ -72,8 +72,17 @@ func replies() map[string]report.Reply {
 	}
 	earlier := completed()
 	earlier.ID, earlier.Backfill = "41", "b7"
+	queued := &report.Run{ID: "43", Job: "gold", Status: report.Queued, Summary: "Queued", WaitsFor: "run 42, which writes silver.orders",
+		Trigger: report.Trigger{Type: "schedule"}, CreatedAt: at(0), Tasks: []report.Task{{Name: "gold", Status: report.Waiting, Detail: "waits for silver.orders"}}}
+	repaired := completed()
+	for _, blocked := range []string{"40", "41"} {
+		repaired.Actions = append(repaired.Actions, report.Action{Label: "Re-run " + blocked, Command: command.Command{Verb: command.Rerun, Run: blocked}})
+	}
+	gaps := backfillOf(20).Days
 	return map[string]report.Reply{
-		"completed": {Run: completed()},
+		"queued":    {Run: queued},
+		"gaps":      {Days: &report.Days{Days: []report.Day{gaps[0], gaps[4], gaps[19]}}},
+		"completed": {Run: repaired, Actions: repaired.Actions[1:]},
 		"failed":    {Run: failed()},
 		"backfill":  {Backfill: backfillOf(20)},
 		"days":      {Days: &report.Days{Days: backfillOf(45).Days}},

@@ -1,4 +1,4 @@
-// Package screen lays out replies and runs for a terminal, or as plain lines for anything else.
+// Package screen lays out views for a terminal, or as plain lines for anything else.
 package screen
 
 import (

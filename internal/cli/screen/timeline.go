@@ -1,14 +1,11 @@
 package screen
 
 import (
-	"cmp"
-	"fmt"
-	"math"
-	"slices"
 	"strings"
 	"time"
 
-	"medallion-bot/internal/report"
+	"medallion-bot/internal/view"
+	"medallion-bot/internal/words"
 )
 
 // Column widths of a timeline.
@@ -20,44 +17,46 @@ const (
 	detailColumns    = 26 // kept free for the detail before the bar grows
 )
 
-// mark is a state's symbol. Symbols differ in shape, so that they can be read without colour.
-func mark(status report.Status) span {
-	switch status {
-	case report.Completed:
-		return span{"✓", green}
-	case report.Failed:
-		return span{"✗", red}
-	case report.Running:
-		return span{"●", cyan}
-	case report.Cancelled:
-		return span{"■", yellow}
-	case report.Skipped:
-		return span{"–", faint}
-	default:
-		return span{"○", faint}
+// mostBars is how much of a large run is drawn when it has ended. Plain lines and the JSON have all of it.
+const mostBars = 200
+
+func (d *drawing) Timeline(t view.Timeline) {
+	now := d.Now()
+	if d.verdict != nil && t.End.IsZero() {
+		d.verdict = append(d.verdict, span{words.Labelled(" ·", t.Took(now)), faint})
+	}
+	if d.Size != nil {
+		d.bars(t, now)
+		return
+	}
+	for i := range t.Bars {
+		b := &t.Bars[i]
+		// To a live reader it is no news that a task has yet to start, or that a detail has gone away.
+		if d.told != nil && b.Detail == "" && (b.State == view.Pending || strings.HasPrefix(d.told["task "+b.Name], string(b.State))) {
+			continue
+		}
+		if d.news("task "+b.Name, string(b.State)+b.Detail) {
+			d.add(stateLine(b.State, b.Name, words.If(!b.State.Live(), b.Took(now)), b.Detail))
+		}
 	}
 }
 
-func statusWord(status report.Status) span { return span{string(status), mark(status).style} }
-
-// runHeading reads "Run 4 · medallion-tpch · day = 1995-03-15".
-func runHeading(r *report.Run) line {
-	return line{{"Run " + r.ID, bold}, {" · " + joined(" · ", r.Job, report.Assignments(r.Parameters)), plain}}
+// stateLine is a task or a day, where there is no terminal to draw on.
+func stateLine(state view.State, parts ...string) line {
+	return line{{"  " + fit(string(state), len(view.Completed)) + "  " + words.Join("  ", parts...), plain}}
 }
 
-func (s *Screen) runSummary(r *report.Run) line {
-	symbol := mark(r.Status)
-	summary := line{symbol, {" " + r.Summary, symbol.style}}
-	if r.Status == report.Running {
-		summary = append(summary, span{" · " + report.Duration(r.Elapsed(s.Now())), faint})
+// bars draws every task, or those that matter most and a count of the rest.
+func (d *drawing) bars(timeline view.Timeline, now time.Time) {
+	columns, _ := d.Size()
+	most := mostBars
+	if d.height > 0 {
+		columns, most = columns-1, d.height
 	}
-	return summary
-}
-
-// timeline draws at most height rows: a bar for each task, or for those that matter most and a count of the rest.
-// What a row has no room to say of its task follows on a line of its own, if spills allows that.
-func (s *Screen) timeline(r *report.Run, columns, height int, spills func(*report.Task) bool) []line {
-	shown, hidden := window(r.Tasks, height)
+	if len(timeline.Bars) > most {
+		most-- // for the count
+	}
+	shown, hidden := timeline.Choose(most, now)
 	names := 0
 	for _, t := range shown {
 		names = max(names, width(t.Name))
@@ -69,25 +68,25 @@ func (s *Screen) timeline(r *report.Run, columns, height int, spills func(*repor
 		bars = 0
 	}
 
-	now := s.Now()
-	var lines []line
+	// What a row has no room to say goes on a line of its own. A live frame can spare one such line, for a task that runs.
+	spare := true
 	for _, t := range shown {
-		symbol, duration := mark(t.Status), taskDuration(t, now)
+		symbol, took := mark(t.Sign()), t.Took(now)
 		row := line{spaces(2), symbol, {" " + fit(t.Name, names) + " ", plain}}
 		if bars > 0 {
-			row = append(row, bar(r, t, now, bars)...)
+			before, filled, after := timeline.Cells(t, now, bars)
+			row = append(row, span{strings.Repeat("·", before), faint}, span{strings.Repeat("█", filled), symbol.style}, span{strings.Repeat("·", after), faint})
 		}
-		row = append(row, spaces(max(1, durationColumns+1-width(duration))), span{duration, plain}, spaces(2))
+		row = append(row, spaces(max(1, durationColumns+1-width(took))), span{took, plain}, spaces(2))
 		beside, below := splitDetail(t.Detail, columns-row.width())
-		if below == "" || !spills(t) {
+		if below == "" || d.height > 0 && (!spare || t.State != view.Running) {
 			beside, below = t.Detail, ""
 		}
-		lines = append(append(lines, append(row, span{beside, faint})), paragraph("      ", faint, below)...)
+		spare = spare && below == ""
+		d.add(append(row, span{beside, faint}))
+		d.add(paragraph("      ", faint, below)...)
 	}
-	if hidden != "" {
-		lines = append(lines, line{{"  … " + hidden, faint}})
-	}
-	return lines
+	d.add(paragraph("  ", faint, words.Labelled("…", hidden))...)
 }
 
 // splitDetail keeps as many whole parts of a detail as fit in so many columns.
@@ -99,56 +98,4 @@ func splitDetail(detail string, columns int) (fitting, rest string) {
 		n--
 	}
 	return strings.Join(parts[:n], separator), strings.Join(parts[n:], separator)
-}
-
-func taskDuration(t *report.Task, now time.Time) string {
-	return when(!t.StartedAt.IsZero(), report.Duration(t.Elapsed(now)))
-}
-
-func bar(r *report.Run, t *report.Task, now time.Time, columns int) line {
-	from, to, ok := r.Span(t, now)
-	if !ok {
-		return line{{strings.Repeat("·", columns), faint}}
-	}
-	first := min(columns-1, int(math.Round(from*float64(columns))))
-	last := max(first+1, int(math.Round(to*float64(columns))))
-	return line{
-		{strings.Repeat("·", first), faint},
-		{strings.Repeat("█", last-first), mark(t.Status).style},
-		{strings.Repeat("·", columns-last), faint},
-	}
-}
-
-// window picks the tasks to draw in height lines, in their own order, and counts the others by state.
-func window(tasks []report.Task, height int) (shown []*report.Task, hidden string) {
-	byInterest := []report.Status{report.Failed, report.Running, report.Cancelled, report.Queued, report.Waiting, report.Completed, report.Skipped}
-	order := make([]int, len(tasks))
-	for i := range order {
-		order[i] = i
-	}
-	if len(tasks) > height {
-		slices.SortStableFunc(order, func(a, b int) int {
-			return cmp.Compare(slices.Index(byInterest, tasks[a].Status), slices.Index(byInterest, tasks[b].Status))
-		})
-		kept := max(0, height-1)
-		counts := map[report.Status]int{}
-		for _, i := range order[kept:] {
-			counts[tasks[i].Status]++
-		}
-		for _, status := range byInterest {
-			hidden = joined(", ", hidden, when(counts[status] > 0, fmt.Sprintf("%d %s", counts[status], status)))
-		}
-		order = order[:kept]
-		slices.Sort(order)
-	}
-	for _, i := range order {
-		shown = append(shown, &tasks[i])
-	}
-	return shown, hidden
-}
-
-// taskLine is a task where there is no terminal to draw on.
-func (s *Screen) taskLine(t *report.Task) line {
-	duration := when(t.Status.Ended(), taskDuration(t, s.Now()))
-	return line{{"  " + fit(string(t.Status), len(report.Completed)) + "  " + joined("  ", t.Name, duration, t.Detail), plain}}
 }

@@ -8,6 +8,8 @@ import (
 	"golang.org/x/image/font/gofont/gobold"
 	"golang.org/x/image/font/gofont/goregular"
 	"golang.org/x/image/font/opentype"
+
+	"medallion-bot/internal/words"
 )
 
 var (
@@ -57,7 +59,7 @@ func (s *sheet) wrap(face font.Face, room float64, limit int, text string) []str
 	if limit == 1 {
 		return []string{s.shorten(text, room)}
 	}
-	lines := s.WordWrap(clip(text, limit*longestLine), room)
+	lines := s.WordWrap(words.Clip(text, limit*longestLine), room)
 	if len(lines) > limit {
 		lines = lines[:limit]
 		lines[limit-1] += " …"
@@ -70,7 +72,7 @@ func (s *sheet) wrap(face font.Face, room float64, limit int, text string) []str
 
 // shorten cuts from the middle, since generated names differ most at their ends.
 func (s *sheet) shorten(text string, room float64) string {
-	runes := []rune(clip(text, 10*longestLine))
+	runes := []rune(words.Clip(text, 10*longestLine))
 	cut := func(kept int) string {
 		if kept >= len(runes) {
 			return string(runes)

@@ -4,7 +4,6 @@ package picture
 import (
 	"bytes"
 	"cmp"
-	"fmt"
 	"image"
 	"image/png"
 	"time"
@@ -12,10 +11,13 @@ import (
 	"github.com/fogleman/gg"
 
 	"medallion-bot/internal/report"
+	"medallion-bot/internal/view"
+	"medallion-bot/internal/words"
 )
 
 // Sizes are in pixels. A phone shows the picture at about half its width, where the smallest text is 12 points.
 const (
+	maxRows   = 14 // about as tall as a phone's screen
 	width     = 780
 	margin    = 28.0
 	inner     = width - 2*margin
@@ -36,14 +38,15 @@ const (
 	blush = "#fdecea"
 )
 
-var colours = map[report.Status]string{
-	report.Completed: "#1a7f4b",
-	report.Failed:    "#c4281c",
-	report.Running:   "#1264a3",
-	report.Cancelled: "#9a6700",
+var colours = map[view.State]string{
+	view.Completed: "#1a7f4b",
+	view.Failed:    "#c4281c",
+	view.Running:   "#1264a3",
+	view.Cancelled: "#9a6700",
+	view.Warning:   "#9a6700",
 }
 
-func colour(s report.Status) string { return cmp.Or(colours[s], muted) }
+func colour(s view.State) string { return cmp.Or(colours[s], muted) }
 
 // Timeline draws the run, and describes the picture for those who cannot see it.
 func Timeline(run *report.Run) (picture []byte, altText string, err error) {
@@ -51,80 +54,83 @@ func Timeline(run *report.Run) (picture []byte, altText string, err error) {
 	if err != nil {
 		return nil, "", err
 	}
-	s := sheet{Context: gg.NewContext(width, canvasHeight), faces: faces, run: run, now: time.Now(), y: margin}
+	s := sheet{Context: gg.NewContext(width, canvasHeight), faces: faces, now: time.Now(), y: margin}
+	s.heading, s.timeline, s.failure = run.Heading(view.Medium), run.Timeline(view.Medium), view.First[view.Text](run.Cause()).Line.String()
 	s.SetHexColor(paper)
 	s.Clear()
-	shown, rest := choose(run, s.now)
+	shown, rest := s.timeline.Choose(maxRows, s.now)
 	s.header()
 	for _, task := range shown {
 		s.row(task)
 	}
 	s.axis()
-	if len(rest) > 0 {
-		s.paragraph(s.small, muted, margin, inner, 2, fmt.Sprintf("Not drawn: %s.", tally(rest)))
+	if rest != "" {
+		s.paragraph(s.small, muted, margin, inner, 2, "Not drawn: "+rest+".")
 	}
 	var encoded bytes.Buffer
 	err = png.Encode(&encoded, s.Image().(*image.RGBA).SubImage(image.Rect(0, 0, width, int(s.y+margin))))
-	return encoded.Bytes(), describe(run, shown, rest, s.now), err
+	return encoded.Bytes(), s.describe(shown), err
 }
 
 // sheet is a picture being drawn from the top down.
 type sheet struct {
 	*gg.Context
 	faces
-	run *report.Run
-	now time.Time
-	y   float64
+	heading  view.Heading
+	timeline view.Timeline
+	failure  string
+	now      time.Time
+	y        float64
 }
 
 func (s *sheet) header() {
-	s.paragraph(s.title, ink, margin, inner, 1, s.run.Job)
-	s.paragraph(s.strong, colour(s.run.Status), margin, inner, 1, "Run "+s.run.ID+" · "+s.run.Summary)
-	if len(s.run.Parameters) > 0 {
-		s.paragraph(s.small, muted, margin, inner, 1, report.Assignments(s.run.Parameters))
+	s.paragraph(s.title, ink, margin, inner, 1, s.heading.Within.String())
+	s.paragraph(s.strong, colour(s.heading.State), margin, inner, 1, words.Dotted(s.heading.Title(), s.heading.Summary))
+	if s.heading.Given != "" {
+		s.paragraph(s.small, muted, margin, inner, 1, s.heading.Given)
 	}
 	s.y += 14
-	if s.run.Failure == nil {
+	if s.failure == "" {
 		return
 	}
 	const padding, lines = 18.0, 4
-	height := float64(len(s.wrap(s.strong, inner-2*padding, lines, s.run.Failure.Message)))*lineHeight(s.strong) + padding*1.5
+	height := float64(len(s.wrap(s.strong, inner-2*padding, lines, s.failure)))*lineHeight(s.strong) + padding*1.5
 	s.box(blush, margin, s.y, inner, height, 8)
 	s.y += padding * 0.75
-	s.paragraph(s.strong, colour(report.Failed), margin+padding, inner-2*padding, lines, s.run.Failure.Message)
+	s.paragraph(s.strong, colour(view.Failed), margin+padding, inner-2*padding, lines, s.failure)
 	s.y += padding * 1.75
 }
 
 // row has the name and state on one line and the bar under them, so that both get the full width.
-func (s *sheet) row(task *report.Task) {
+func (s *sheet) row(task *view.Bar) {
 	face := s.body
-	if task.Status == report.Failed {
+	if task.State == view.Failed {
 		face = s.strong
 	}
 	baseline := s.y + 28
-	s.icon(task.Status, margin+iconSize/2, baseline-9)
-	label := state(task, s.now)
-	s.use(s.small, colour(task.Status))
+	s.icon(task.Sign(), margin+iconSize/2, baseline-9)
+	label := words.Dotted(string(task.State), task.Took(s.now))
+	s.use(s.small, colour(task.Sign()))
 	labelWidth, _ := s.MeasureString(label)
 	s.DrawString(label, width-margin-labelWidth, baseline)
 	s.use(face, ink)
 	s.DrawString(s.shorten(task.Name, barWidth-labelWidth-20), barLeft, baseline)
 
 	s.box(track, barLeft, baseline+12, barWidth, barHeight, 4)
-	if from, to, ok := s.run.Span(task, s.now); ok {
+	if from, to, ok := s.timeline.Place(task, s.now); ok {
 		length := max(8, (to-from)*barWidth)
-		s.box(colour(task.Status), barLeft+min(from*barWidth, barWidth-length), baseline+12, length, barHeight, 4)
+		s.box(colour(task.Sign()), barLeft+min(from*barWidth, barWidth-length), baseline+12, length, barHeight, 4)
 	}
 	s.y += rowHeight
 }
 
 func (s *sheet) axis() {
-	if s.run.StartedAt.IsZero() || len(s.run.Tasks) == 0 {
+	if s.timeline.Start.IsZero() || len(s.timeline.Bars) == 0 {
 		return
 	}
-	total := s.run.Elapsed(s.now)
+	total := s.timeline.Elapsed(s.now)
 	s.use(s.small, muted)
-	for n, label := range []string{"0", report.Duration(total / 2), report.Duration(total)} {
+	for n, label := range []string{"0", words.Duration(total / 2), words.Duration(total)} {
 		at := float64(n) / 2
 		s.DrawRectangle(barLeft+at*(barWidth-2), s.y-10, 2, 10)
 		s.Fill()
@@ -134,15 +140,16 @@ func (s *sheet) axis() {
 }
 
 // strokes are the marks that tell the states apart without colour, as lines in a square from -1 to 1.
-var strokes = map[report.Status][][4]float64{
-	report.Completed: {{-1, 0.1, -0.3, 0.8}, {-0.3, 0.8, 1, -0.7}},
-	report.Failed:    {{-0.8, -0.8, 0.8, 0.8}, {-0.8, 0.8, 0.8, -0.8}},
-	report.Running:   {{-0.4, -0.9, 0.6, 0}, {0.6, 0, -0.4, 0.9}},
-	report.Cancelled: {{-0.9, 0.9, 0.9, -0.9}},
-	report.Skipped:   {{-1, 0, 1, 0}},
+var strokes = map[view.State][][4]float64{
+	view.Completed: {{-1, 0.1, -0.3, 0.8}, {-0.3, 0.8, 1, -0.7}},
+	view.Failed:    {{-0.8, -0.8, 0.8, 0.8}, {-0.8, 0.8, 0.8, -0.8}},
+	view.Running:   {{-0.4, -0.9, 0.6, 0}, {0.6, 0, -0.4, 0.9}},
+	view.Warning:   {{0, -1, 0, 0.3}, {0, 0.8, 0, 0.9}},
+	view.Cancelled: {{-0.9, 0.9, 0.9, -0.9}},
+	view.Skipped:   {{-1, 0, 1, 0}},
 }
 
-func (s *sheet) icon(status report.Status, x, y float64) {
+func (s *sheet) icon(status view.State, x, y float64) {
 	const scale = iconSize / 4.4
 	s.SetLineWidth(3)
 	s.SetHexColor(colour(status))
