@@ -29,7 +29,7 @@ func (b *Backfill) View(room view.Room) view.View {
 	v := append(view.View{heading, facts, calendar(b.Days)}, view.Notes(b.Notes...)...)
 	if r := b.FailedRun; r != nil {
 		stopped := view.Text{Label: "Stopped by", Line: view.Line{r.link(), {Text: Assignments(r.Parameters)}}}
-		v = append(append(v, view.Titled("", stopped)), r.diagnosis(room)...)
+		v = append(v, r.diagnosis(room, stopped)...)
 	}
 	return append(v, b.Next())
 }

@@ -11,7 +11,11 @@ func (d *Days) View(room view.Room) view.View {
 			trouble.Add(view.Plain(day.Date), view.Line{{Text: string(day.State), State: day.State}}, view.Plain(day.Run.Text))
 		}
 	}
-	return view.View{days, trouble.Cut(room)}
+	var earlier view.Text
+	if room == view.Large && d.Earlier != "" { // elsewhere the reply's text says what to type
+		earlier.Line = view.Line{{Text: "Earlier days, up to " + d.Earlier, Page: JobPage(d.Job) + "?to=" + d.Earlier + "#days"}}
+	}
+	return view.View{earlier, days, trouble.Cut(room)}
 }
 
 func calendar(days []Day) view.Calendar {

@@ -69,9 +69,9 @@ func (r *Run) Damage(room view.Room) (v view.View) {
 	return v
 }
 
-func (r *Run) diagnosis(room view.Room) view.View {
+func (r *Run) diagnosis(room view.Room, lead ...view.Block) view.View {
 	return view.View{
-		view.Section{State: view.Failed, Blocks: slices.Concat(r.Cause(), r.Damage(room))},
+		view.Section{State: view.Failed, Blocks: slices.Concat(lead, r.Cause(), r.Damage(room))},
 		view.Titled("Since the last good run", view.List(view.Sentence, r.Differences)),
 	}
 }

@@ -37,7 +37,7 @@ func (j *Job) row(room view.Room) view.Row {
 	switch {
 	case room == view.Large:
 		schedule = append(schedule, view.Span{Text: words.If(j.Webhook, "webhook")})
-		return view.Row{Cells: []view.Line{{name}, last, schedule}, Notes: []view.Line{view.Plain(j.Description)}}
+		return view.Row{Cells: []view.Line{{name}, last, schedule}, Notes: []view.Line{view.Plain(j.Description, words.Labelled("owned by", j.Owner))}}
 	case room == view.Medium && schedule != nil: // the schedule in words is too wide for a column
 		schedule = view.Line{{Text: words.If(!j.Schedule.Enabled, "off"), At: j.Schedule.NextRun}}
 	}

@@ -38,8 +38,8 @@ func (r *Run) row(room view.Room) view.Row {
 	case view.Large:
 		row.Group = r.CreatedAt.Format("Monday 2 January 2006")
 		row.Cells[0][0].Page = r.link().Page
-		row.Cells = append(row.Cells, view.Muted.Of(r.CreatedAt.Format("15:04 MST")))
-		given := view.Plain(cmp.Or(Assignments(r.Parameters), words.If(!r.Undated, r.Day)), words.If(r.Partial && r.Backfill == "", "some tasks only"))
+		given := view.Plain(r.CreatedAt.Format("15:04 MST"), cmp.Or(Assignments(r.Parameters), words.If(!r.Undated, r.Day)),
+			words.If(r.Partial && r.Backfill == "", "some tasks only"))
 		row.Notes = []view.Line{view.Problem.Of(words.Clip(failure.Message, 200)), append(given, r.origin()...)}
 	}
 	return row

@@ -24,7 +24,13 @@ func (c Calendar) Legend() []Count {
 // Month has a place for each of its days. One that is not in the calendar has no State.
 type Month struct {
 	First time.Time
-	Days  []Day
+	Days  []MonthDay
+}
+
+// MonthDay is a day, and its number from 1.
+type MonthDay struct {
+	Day
+	Number int
 }
 
 // Months lists the months that hold a day of the calendar.
@@ -35,9 +41,13 @@ func (c Calendar) Months() (months []Month) {
 			continue
 		}
 		if first := date.AddDate(0, 0, 1-date.Day()); months == nil || !months[len(months)-1].First.Equal(first) {
-			months = append(months, Month{first, make([]Day, first.AddDate(0, 1, -1).Day())})
+			days := make([]MonthDay, first.AddDate(0, 1, -1).Day())
+			for i := range days {
+				days[i].Number = i + 1
+			}
+			months = append(months, Month{first, days})
 		}
-		months[len(months)-1].Days[date.Day()-1] = day
+		months[len(months)-1].Days[date.Day()-1].Day = day
 	}
 	return months
 }

@@ -86,10 +86,10 @@ func (v View) Progress() View {
 	return v
 }
 
-// First returns the view's first block of a kind, or the zero block. It does not look inside sections.
+// First returns the view's first block of a kind that has something to show, or the zero block. It does not look inside sections.
 func First[B Block](v View) (first B) {
 	for _, block := range v {
-		if found, ok := block.(B); ok {
+		if found, ok := block.(B); ok && !block.empty() {
 			return found
 		}
 	}

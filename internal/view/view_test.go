@@ -16,7 +16,9 @@ import (
 
 var start = time.Date(2027, 1, 1, 3, 0, 0, 0, time.UTC)
 
-func lasting(seconds int) Period { return Period{start, start.Add(time.Duration(seconds) * time.Second)} }
+func lasting(seconds int) Period {
+	return Period{start, start.Add(time.Duration(seconds) * time.Second)}
+}
 
 func TestEveryKindOfBlockSurvivesJSON(t *testing.T) {
 	line := Line{{Text: "run 4", At: start, Style: Strong, State: Failed, Page: "/runs/4", URL: "https://bot.example.com/runs/4"}}

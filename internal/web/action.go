@@ -81,7 +81,8 @@ func formKey(v *visit) string {
 type answerPage struct {
 	report.Reply
 	Heading string
-	Buttons []button
+	Forms   controls
+	Buttons []button // of a question; they replace the view's own
 	Back    string
 }
 
@@ -116,16 +117,14 @@ func (s *site) act(v *visit) *httpkit.Problem {
 func (s *site) showReply(v *visit, cmd command.Command, reply report.Reply) {
 	back := localPage(v.r.PostForm.Get("back"))
 	started := reply.Outcome == report.Started
-	switch {
-	case started && reply.Run != nil:
-		s.redirect(v.w, v.r, subjectPath(reply.Run.ID))
-	case started && reply.Backfill != nil:
-		s.redirect(v.w, v.r, subjectPath(reply.Backfill.ID))
+	switch id, _ := reply.Subject(); {
+	case started && id != "":
+		s.redirect(v.w, v.r, report.RunLink(id).Page)
 	case started && len(reply.Actions) == 0:
 		s.redirect(v.w, v.r, back)
 	default:
 		forms := newControls(v, back)
-		page := answerPage{Reply: reply, Heading: cmd.String(), Buttons: forms.Buttons(reply.Actions), Back: back}
+		page := answerPage{Reply: reply, Heading: cmd.String(), Forms: forms, Back: back}
 		if reply.Outcome == report.Confirm {
 			page.Buttons = forms.Buttons([]report.Action{{Label: "Start the back-fill", Command: cmd}})
 			page.Buttons[0].Confirmed = true

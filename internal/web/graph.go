@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"medallion-bot/internal/report"
+	"medallion-bot/internal/words"
 )
 
 // A graph's measures, in pixels. Names are set in a fixed-width font, so a box's width follows from its text.
@@ -67,22 +68,8 @@ func newGraph(tasks []report.JobTask, states map[string]report.Status) graph {
 }
 
 func newNode(task report.JobTask, status report.Status) *node {
-	n := &node{JobTask: task, Label: task.Name, Status: status}
-	if name := []rune(task.Name); len(name) > mostChars {
-		n.Label = string(name[:mostChars-1]) + "…"
-	}
-	words := []string{task.Type}
-	if task.Gate {
-		words = []string{"gate"}
-	}
-	if task.Once {
-		words = append(words, "once")
-	}
-	if status != "" {
-		words = append(words, string(status))
-	}
-	n.Caption = strings.Join(words, " · ")
-	return n
+	caption := words.Dotted(cmp.Or(words.If(task.Gate, "gate"), task.Type), words.If(task.Once, "once"), string(status))
+	return &node{JobTask: task, Label: words.Clip(task.Name, mostChars), Caption: caption, Status: status}
 }
 
 // place puts a column's tasks in the order of their parents, which keeps most edges from crossing.

@@ -7,17 +7,19 @@ import (
 	"medallion-bot/internal/api/httpkit"
 	"medallion-bot/internal/command"
 	"medallion-bot/internal/report"
-	"medallion-bot/internal/sqltext"
+	"medallion-bot/internal/view"
 )
+
+// recentRuns is the first page of a job's runs, which has the calendar and lineage below it.
+const recentRuns = 10
 
 type jobPage struct {
 	*report.Job
 	controls
-	Graph     graph
-	Runs      runList
-	Days      report.Reply
-	From, To  string     // the calendar's range
-	Submitted url.Values // a form that was refused, to be shown again as it was
+	Graph      graph
+	Runs, Days listPage
+	From, To   string     // the calendar's range
+	Submitted  url.Values // a form that was refused, to be shown again as it was
 }
 
 func (s *site) job(v *visit) *httpkit.Problem { return s.showJob(v, v.r.PathValue("job"), nil, nil) }
@@ -27,15 +29,19 @@ func (s *site) showJob(v *visit, name string, submitted url.Values, refusal *htt
 	if problem != nil {
 		return problem
 	}
-	job := shown.Job
-	page := jobPage{Job: job, controls: newControls(v, jobPath(job.Name)), Submitted: submitted, From: v.query("from"), To: v.query("to")}
+	job, path := shown.Job, report.JobPage(shown.Job.Name)
+	page := jobPage{Job: job, controls: newControls(v, path), Submitted: submitted, From: v.query("from"), To: v.query("to")}
 	page.Graph = newGraph(job.Tasks, s.lastStates(v, job))
 
-	var runsProblem, daysProblem *httpkit.Problem
-	page.Runs, runsProblem = s.listRuns(v, job.Name)
-	page.Days, daysProblem = s.ask(v, command.Command{Verb: command.Days, Job: job.Name, From: page.From, To: page.To})
-	if calendar := page.Days.Days; calendar != nil && len(calendar.Days) > 0 {
-		page.From, page.To = calendar.Days[0].Day, calendar.Days[len(calendar.Days)-1].Day
+	list := command.Command{Verb: command.Runs, Job: job.Name, Status: v.query("status"), Limit: pageSize, Cursor: v.query("cursor")}
+	if list.Cursor == "" {
+		list.Limit = recentRuns
+	}
+	runs, runsProblem := s.ask(v, list)
+	days, daysProblem := s.ask(v, command.Command{Verb: command.Days, Job: job.Name, From: page.From, To: page.To})
+	page.Runs, page.Days = newListPage(v, path, runs), newListPage(v, path, days)
+	if calendar := view.First[view.Calendar](page.Days.View); len(calendar) > 0 {
+		page.From, page.To = calendar[0].Date, calendar[len(calendar)-1].Date
 	}
 	s.render(v, "job", job.Name, page, cmp.Or(refusal, runsProblem, daysProblem))
 	return nil
@@ -57,25 +63,21 @@ func (s *site) lastStates(v *visit, job *report.Job) map[string]report.Status {
 	return states
 }
 
-// HasDays is false where a calendar would only call days missing on which nothing was due.
-func (p jobPage) HasDays() bool { return p.Schedule != nil || p.LastRun != nil && !p.LastRun.Undated }
+// Forms is what the page's blocks need for their buttons.
+func (p jobPage) Forms() controls { return p.controls }
 
 // field is the input for one parameter.
 type field struct {
 	report.Parameter
-	Input   string // its name in the form
-	Value   string
-	Choices []sqltext.Value
+	Input string // its name in the form
+	Value string
 }
 
 // RunFields are the inputs of the run form.
 func (p jobPage) RunFields() (fields []field) {
 	for _, parameter := range p.Parameters {
-		f := field{Parameter: parameter, Input: parameterPrefix + parameter.Name, Choices: parameter.Enum}
+		f := field{Parameter: parameter, Input: parameterPrefix + parameter.Name}
 		f.Value = p.Submitted.Get(f.Input)
-		if parameter.Type == "boolean" && len(f.Choices) == 0 {
-			f.Choices = []sqltext.Value{sqltext.BoolValue(true), sqltext.BoolValue(false)}
-		}
 		fields = append(fields, f)
 	}
 	return fields
@@ -101,34 +103,4 @@ func (p jobPage) BackfillFields() (fields []field) {
 		}
 	}
 	return fields
-}
-
-// Switch is the button that pauses or resumes the schedule.
-func (p jobPage) Switch() []button {
-	action := report.Action{Label: "Resume", Command: command.Command{Verb: command.Resume, Job: p.Name}}
-	if p.Schedule.Enabled {
-		action.Label, action.Command.Verb = "Pause", command.Pause
-	}
-	return p.Buttons([]report.Action{action})
-}
-
-// branch is a table with the tables that it is made from.
-type branch struct {
-	report.Lineage
-	Sources []branch
-}
-
-// Tree nests the lineage, which comes as indented lines.
-func (p jobPage) Tree() []branch {
-	lines := p.Lineage
-	var from func(depth int) []branch
-	from = func(depth int) (branches []branch) {
-		for len(lines) > 0 && lines[0].Depth >= depth {
-			line := lines[0]
-			lines = lines[1:]
-			branches = append(branches, branch{line, from(line.Depth + 1)})
-		}
-		return branches
-	}
-	return from(0)
 }

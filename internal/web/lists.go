@@ -1,24 +1,78 @@
 package web
 
 import (
+	"encoding/json"
 	"slices"
 	"strings"
 
 	"medallion-bot/internal/api/httpkit"
 	"medallion-bot/internal/command"
+	"medallion-bot/internal/dispatch"
+	"medallion-bot/internal/fault"
 	"medallion-bot/internal/report"
+	"medallion-bot/internal/view"
+	"medallion-bot/internal/words"
 )
 
-const (
-	pageSize = 50
-	// recentRuns is the first page of a job's runs, which has the calendar and lineage below it.
-	recentRuns = 10
-)
+const pageSize = 50
 
-type jobsPage struct {
-	Jobs   []report.Job
-	Text   string
-	Search string
+// listPage is a reply's view, under whatever its template has to narrow it with.
+type listPage struct {
+	Forms controls
+	Text  string
+	View  view.View
+}
+
+func newListPage(v *visit, path string, reply report.Reply) listPage {
+	return listPage{newControls(v, path), reply.Text, reply.View(view.Large)}
+}
+
+// command reads the address's query as a command. Its names are those of a command's JSON.
+func (v *visit) command(verb command.Verb) (cmd command.Command, problem *httpkit.Problem) {
+	fields := map[string]string{}
+	for name := range v.r.URL.Query() {
+		fields[name] = v.query(name)
+	}
+	encoded, _ := json.Marshal(fields) // it holds only text
+	if err := json.Unmarshal(encoded, &cmd); err != nil {
+		return cmd, httpkit.ProblemOf(fault.New(fault.Invalid, "An address can give only text, such as job, run, status, from and to."))
+	}
+	cmd.Verb = verb
+	return cmd, nil
+}
+
+// list serves a verb that has a page of its own, whose template is named for it.
+func (s *site) list(verb command.Verb, title string) func(*visit) *httpkit.Problem {
+	return func(v *visit) *httpkit.Problem {
+		cmd, problem := v.command(verb)
+		if problem != nil {
+			return problem
+		}
+		cmd.Limit = pageSize
+		reply, problem := s.ask(v, cmd)
+		if reply.Code == fault.Forbidden {
+			return problem
+		}
+		reply.Text = words.If(problem == nil, reply.Text)
+		s.render(v, string(verb), title, newListPage(v, v.r.URL.Path, reply), problem)
+		return nil
+	}
+}
+
+// read shows the view of any verb that changes nothing. It asks as a dry run, so following a link reads no rows and makes no sign-in link.
+func (s *site) read(v *visit) *httpkit.Problem {
+	cmd, problem := v.command(command.Verb(v.r.PathValue("verb")))
+	if problem != nil {
+		return problem
+	}
+	if cmd.Verb.Changes() {
+		return httpkit.ProblemOf(fault.New(fault.Invalid, "That would change something, so it needs a button and not an address."))
+	}
+	reply := s.dispatcher.Handle(v.r.Context(), dispatch.Request{Caller: v.caller, Command: &cmd, DryRun: true})
+	if problem = httpkit.Refusal(reply); problem == nil {
+		s.render(v, "answer", cmd.String(), answerPage{Reply: reply, Heading: cmd.String(), Forms: newControls(v, v.r.URL.Path), Back: "/"}, nil)
+	}
+	return problem
 }
 
 func (s *site) jobs(v *visit) *httpkit.Problem {
@@ -26,71 +80,14 @@ func (s *site) jobs(v *visit) *httpkit.Problem {
 	if problem != nil {
 		return problem
 	}
-	page := jobsPage{Text: reply.Text, Search: v.query("q")}
-	wanted := strings.ToLower(page.Search)
-	page.Jobs = slices.DeleteFunc(reply.Jobs, func(job report.Job) bool {
-		return !strings.Contains(strings.ToLower(job.Name+" "+job.Description+" "+job.Owner), wanted)
-	})
+	page := newListPage(v, "/", reply)
+	if wanted := strings.ToLower(v.query("q")); wanted != "" {
+		found := view.First[view.Table](page.View)
+		found.Rows = slices.DeleteFunc(found.Rows, func(row view.Row) bool {
+			return !strings.Contains(strings.ToLower(slices.Concat(slices.Concat(row.Cells, row.Notes)...).String()), wanted)
+		})
+		page.Text, page.View = "Found "+words.Count(len(found.Rows), "job")+".", view.View{found}
+	}
 	s.render(v, "jobs", "Jobs", page, nil)
-	return nil
-}
-
-// runList is a page of runs, under the day on which each was asked for.
-type runList struct {
-	Groups   []runGroup
-	ShowJob  bool
-	Status   string
-	Statuses []string
-	Older    string
-}
-
-type runGroup struct {
-	Day  string
-	Runs []report.Run
-}
-
-func (s *site) listRuns(v *visit, job string) (runList, *httpkit.Problem) {
-	list := runList{ShowJob: job == "", Status: v.query("status"), Statuses: command.States()}
-	cmd := command.Command{Verb: command.Runs, Job: job, Status: list.Status, Limit: pageSize, Cursor: v.query("cursor")}
-	if job != "" && cmd.Cursor == "" {
-		cmd.Limit = recentRuns
-	}
-	reply, problem := s.ask(v, cmd)
-	list.Older = v.pageAt(reply.NextCursor)
-	for _, run := range reply.Runs {
-		day := run.CreatedAt.Format("Monday 2 January 2006")
-		if len(list.Groups) == 0 || list.Groups[len(list.Groups)-1].Day != day {
-			list.Groups = append(list.Groups, runGroup{Day: day})
-		}
-		last := &list.Groups[len(list.Groups)-1]
-		last.Runs = append(last.Runs, run)
-	}
-	return list, problem
-}
-
-func (s *site) runs(v *visit) *httpkit.Problem {
-	list, problem := s.listRuns(v, "")
-	if problem == nil {
-		s.render(v, "runs", "Runs", list, nil)
-	}
-	return problem
-}
-
-type auditPage struct {
-	Filter  command.Command
-	Entries []report.AuditEntry
-	Older   string
-}
-
-func (s *site) audit(v *visit) *httpkit.Problem {
-	filter := command.Command{
-		Verb: command.Audit, User: v.query("user"), Job: v.query("job"), From: v.query("from"), To: v.query("to"),
-		Limit: pageSize, Cursor: v.query("cursor"),
-	}
-	reply, problem := s.ask(v, filter)
-	if problem != nil && !v.admin() {
-		return problem
-	}
-	s.render(v, "audit", "Audit", auditPage{filter, reply.Audit, v.pageAt(reply.NextCursor)}, problem)
 	return nil
 }

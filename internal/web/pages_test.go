@@ -6,7 +6,9 @@ import (
 	"strings"
 	"testing"
 
+	"medallion-bot/internal/command"
 	"medallion-bot/internal/report"
+	"medallion-bot/internal/view"
 )
 
 func TestAFailedRunSaysWhatBrokeAndLeadsWithTheRepair(t *testing.T) {
@@ -14,7 +16,7 @@ func TestAFailedRunSaysWhatBrokeAndLeadsWithTheRepair(t *testing.T) {
 	r.say("run sales with day = 1995-03-12")
 	r.say(`run sales with day = 1995-03-13, note = "<script>alert(1)</script>"`)
 	run := r.signedIn(leadToken).get("/runs/2").is(200,
-		"an &lt;b&gt;unlucky&lt;/b&gt; day", "Fix the source", "gold_sales", "still holds the data of run 1", "Against the last good run",
+		"an &lt;b&gt;unlucky&lt;/b&gt; day", "Fix the source", "gold_sales", "still holds the data of run 1", "Since the last good run",
 		"CREATE OR REPLACE TABLE silver_sales", "WAREHOUSE VALUE", `class="lead">Reload`).lacks("<script>alert", "<b>unlucky", "data-live")
 	if policy := run.header.Get("Content-Security-Policy"); !strings.Contains(policy, "default-src 'none'") || strings.Contains(policy, "unsafe") {
 		t.Errorf("policy: %s", policy)
@@ -57,7 +59,7 @@ func TestTheRunForm(t *testing.T) {
 
 func TestAScheduleIsResumedAndPaused(t *testing.T) {
 	job := start(t, "").signedIn(leadToken).get("/jobs/sales").is(200, "The schedule is off")
-	job.press("Resume").at("/jobs/sales").is(200, "Next run at").press("Pause").at("/jobs/sales").is(200, "The schedule is off")
+	job.press("Resume schedule").at("/jobs/sales").is(200, "Next run at").press("Pause schedule").at("/jobs/sales").is(200, "The schedule is off")
 }
 
 func TestGapsAreBackfilledAfterTheirPlanIsShown(t *testing.T) {
@@ -80,9 +82,9 @@ func TestRunsArePagedAndFiltered(t *testing.T) {
 	r.WriteJob("tiny", wideJob("tiny", 1))
 	r.say("backfill tiny from 1995-01-01 to 1995-02-21")
 	lead := r.signedIn(leadToken)
-	lead.get("/runs?status=completed").is(200, `"/runs/52"`, `href="?cursor=3&amp;status=completed#runs"`).lacks(`"/runs/2"`)
+	lead.get("/runs?status=completed").is(200, `"/runs/52"`, `href="/runs?cursor=3&amp;status=completed"`).lacks(`"/runs/2"`)
 	lead.get("/runs?cursor=3").is(200, `"/runs/2"`).lacks("Older")
-	lead.get("/runs?status=failed").is(200, "No failed runs")
+	lead.get("/runs?status=failed").is(200, "0 failed runs")
 }
 
 func TestBrokenAndUnknownThingsSaySo(t *testing.T) {
@@ -129,10 +131,55 @@ func TestPagesStayLightAtTenTimesTheUsualSize(t *testing.T) {
 }
 
 func TestACalendarPutsDaysUnderTheirWeekdays(t *testing.T) {
-	months := newCalendar([]report.Day{{Day: "1995-01-01", State: report.DayLoaded}, {Day: "1996-02-29", State: report.DayFailed}}).Months
-	sunday, thursday := months[0].Cells[6], months[1].Cells[4*7+3]
-	if len(months) != 2 || sunday.State != report.DayLoaded || thursday.State != report.DayFailed || thursday.Number != 29 {
-		t.Errorf("got %+v and %+v", sunday, thursday)
+	lead := start(t, "").signedIn(leadToken)
+	const sunday, thursday = "1995-01-01", "1996-02-01"
+	for day, blanks := range map[string]int{sunday: 6, thursday: 3} {
+		lead.get("/ask/days?job=sales&from="+day+"&to="+day).is(200, "<b>S</b>"+strings.Repeat("<span></span>", blanks)+`<span class="day s-missing"`)
+	}
+}
+
+func TestAnyReadVerbHasAPageAndNoChangeHasOne(t *testing.T) {
+	r := start(t, "")
+	r.say("run sales with day = 1995-03-13")
+	lead, viewer := r.signedIn(leadToken), r.signedIn(analystToken)
+	for path, holding := range map[string]string{
+		"help": "backfill JOB", "jobs": "Loads a day of &lt;sales&gt;", "show?job=sales": "gold_sales", "explain?run=1": "Fix the source",
+		"runs?job=sales&status=failed": `href="/runs/1"`, "days?job=sales": "1995-03-13: failed",
+	} {
+		viewer.get("/ask/"+path).is(200, holding).lacks("/do", "WAREHOUSE VALUE")
+	}
+	lead.get("/ask/explain?run=1").press("Reload").at("/runs/2")
+	lead.get("/ask/rows?run=1").is(200).lacks("WAREHOUSE VALUE")
+	lead.get("/ask/login").lacks("token=")
+	for _, path := range []string{"reload?run=2", "runs?verb=reload&run=2", "frobnicate", "runs?limit=many"} {
+		lead.get("/ask/" + path).is(422)
+	}
+	viewer.get("/ask/audit").is(403)
+	r.wantRuns(2)
+}
+
+func TestTheFieldsOfARunReachItsPageAndEveryList(t *testing.T) {
+	repair := report.Run{ID: "7", Job: "silver", Status: report.Completed, Warnings: 2}
+	for _, blocked := range []string{"5", "6"} {
+		repair.Actions = append(repair.Actions, report.Action{Label: "Re-run " + blocked, Command: command.Command{Verb: command.Rerun, Run: blocked}})
+	}
+	queued := report.Run{ID: "8", Job: "gold", Status: report.Queued, WaitsFor: "run 7", Tasks: []report.Task{{Status: report.Waiting, Detail: "after a"}}}
+	for _, c := range []struct {
+		reply report.Reply
+		want  []string
+	}{
+		{report.Reply{Run: &repair}, []string{"s-warning", "2 warnings", "Re-run 5</button>", "Re-run 6</button>", "Reload</button>"}},
+		{report.Reply{Run: &queued}, []string{"It waits for run 7.", "after a"}},
+		{report.Reply{Runs: []report.Run{queued, repair}}, []string{"mark s-warning", "2 warnings", "waits for run 7"}},
+		{report.Reply{Jobs: []report.Job{{Name: "silver", LastRun: &repair}}}, []string{"s-warning", "2 warnings"}},
+		{report.Reply{Outcome: report.Refused, Actions: repair.Actions}, []string{"Re-run 5</button>"}},
+	} {
+		drawn, err := newRenderer("").blocks(controls{Admin: true}, c.reply.View(view.Large))
+		for _, want := range c.want {
+			if !strings.Contains(string(drawn), want) {
+				t.Errorf("%v; no %q in\n%s", err, want, drawn)
+			}
+		}
 	}
 }
 
@@ -144,7 +191,7 @@ func TestAJobsPageLeadsToItsOlderRunsAndDays(t *testing.T) {
 	r.say("reload 12")
 	r.say("run undated")
 	lead := r.signedIn(leadToken)
-	lead.get("/jobs/sales").is(200, "back-fill b1", "repeats run 12", `href="?cursor=4#runs"`, `href="?to=1995-03-11#days"`)
-	lead.get("/jobs/sales?cursor=4&to=1995-03-11").is(200, "<b>Run 1</b>", "11 loaded").lacks("Older", "Earlier")
+	lead.get("/jobs/sales").is(200, "back-fill b1", "repeats run 12", `href="/jobs/sales?cursor=4"`, `href="/jobs/sales?to=1995-03-11#days"`)
+	lead.get("/jobs/sales?cursor=4&to=1995-03-11").is(200, ">run 1</a>", "11 loaded").lacks("Older", "Earlier")
 	lead.get("/jobs/undated").is(200).lacks(`id="days"`)
 }

@@ -9,15 +9,16 @@ import (
 	"html/template"
 	"io/fs"
 	"net/http"
+	"net/url"
 	"strings"
 	"sync"
-	"time"
-
-	"github.com/dustin/go-humanize"
 
 	"medallion-bot/internal/api/httpkit"
+	"medallion-bot/internal/command"
 	"medallion-bot/internal/dispatch"
 	"medallion-bot/internal/report"
+	"medallion-bot/internal/view"
+	"medallion-bot/internal/words"
 )
 
 //go:embed templates assets
@@ -44,25 +45,25 @@ type renderer struct {
 	templates func() *template.Template
 }
 
-func newRenderer(base string) renderer {
-	return renderer{sync.OnceValue(func() *template.Template {
+func newRenderer(base string) *renderer {
+	r := &renderer{}
+	r.templates = sync.OnceValue(func() *template.Template {
 		return template.Must(template.New("").Funcs(template.FuncMap{
-			"link":        func(path string) string { return base + path },
-			"asset":       func(name string) string { return base + "/assets/" + name + "?v=" + assetVersion() },
-			"jobLink":     func(name string) string { return base + jobPath(name) },
-			"runLink":     func(id string) string { return base + subjectPath(id) },
-			"moment":      report.Moment,
-			"ago":         humanize.Time,
-			"assignments": report.Assignments,
-			"count":       report.Count[int],
-			"duration":    report.Duration,
-			"millis":      func(ms int64) string { return report.Duration(time.Duration(ms) * time.Millisecond) },
-			"tally":       report.Tally,
-			"isBackfill":  dispatch.IsBackfill,
-			"prose":       prose,
-			"calendar":    newCalendar,
+			"link":         func(path string) string { return base + path },
+			"asset":        func(name string) string { return base + "/assets/" + name + "?v=" + assetVersion() },
+			"runLink":      func(id string) string { return base + report.RunLink(id).Page },
+			"moment":       words.Moment,
+			"count":        words.Count[int],
+			"more":         words.More,
+			"prose":        prose,
+			"statuses":     command.States,
+			"blocks":       r.blocks,
+			"view":         func(blocks ...view.Block) view.View { return blocks },
+			"arrange":      arrange,
+			"blanksBefore": blanksBefore,
 		}).ParseFS(files, "templates/*.html"))
-	})}
+	})
+	return r
 }
 
 // prose escapes one of the bot's sentences, and sets what it puts in backticks as code.
@@ -77,7 +78,7 @@ func prose(text string) template.HTML {
 	return template.HTML(strings.Join(parts, ""))
 }
 
-func (r renderer) html(name string, data any) (string, error) {
+func (r *renderer) html(name string, data any) (string, error) {
 	var out strings.Builder
 	err := r.templates().ExecuteTemplate(&out, name, data)
 	return out.String(), err
@@ -126,8 +127,9 @@ type controls struct {
 	Admin bool
 	Key   string // new with each page, so that a form sent twice from it acts once
 	Back  string // the page's own path
+	Query url.Values
 }
 
 func newControls(v *visit, path string) controls {
-	return controls{Admin: v.admin(), Key: rand.Text(), Back: path}
+	return controls{Admin: v.admin(), Key: rand.Text(), Back: path, Query: v.r.URL.Query()}
 }

@@ -28,10 +28,10 @@ type site struct {
 	sessions   sessions
 	failures   *httpkit.Failures
 	limiter    httpkit.Limiter[string]
-	renderer
+	*renderer
 }
 
-// New serves /, /login, /jobs/{job}, /runs/{id} and /backfills/{id}. publicURL may be empty.
+// New serves the pages. publicURL may be empty.
 func New(d *dispatch.Dispatcher, publicURL string, log *slog.Logger) http.Handler {
 	s := &site{dispatcher: d, log: log, routes: http.NewServeMux(), origins: http.NewCrossOriginProtection(), failures: httpkit.NewFailures()}
 	s.limiter.Allowance = httpkit.Allowance{PerSecond: 200, Burst: 2000}
@@ -49,12 +49,13 @@ func New(d *dispatch.Dispatcher, publicURL string, log *slog.Logger) http.Handle
 	for pattern, handler := range map[string]func(*visit) *httpkit.Problem{
 		"GET /{$}":                 s.jobs,
 		"GET /jobs/{job}":          s.job,
-		"GET /runs":                s.runs,
-		"GET /runs/{id}":           s.run,
-		"GET /runs/{id}/live":      s.followRun,
-		"GET /backfills/{id}":      s.backfill,
-		"GET /backfills/{id}/live": s.followBackfill,
-		"GET /audit":               s.audit,
+		"GET /runs":                s.list(command.Runs, "Runs"),
+		"GET /runs/{id}":           s.showLive,
+		"GET /runs/{id}/live":      s.follow,
+		"GET /backfills/{id}":      s.showLive,
+		"GET /backfills/{id}/live": s.follow,
+		"GET /audit":               s.list(command.Audit, "Audit"),
+		"GET /ask/{verb}":          s.read,
 		"POST /do":                 s.act,
 	} {
 		s.routes.HandleFunc(pattern, s.signedIn(handler))
@@ -90,16 +91,6 @@ func (v *visit) admin() bool { return v.caller.Role == config.Admin }
 
 func (v *visit) query(name string) string { return strings.TrimSpace(v.r.URL.Query().Get(name)) }
 
-// pageAt is this page's own address at another place in its list; "" when there is no such place.
-func (v *visit) pageAt(cursor string) string {
-	if cursor == "" {
-		return ""
-	}
-	query := v.r.URL.Query()
-	query.Set("cursor", cursor)
-	return "?" + query.Encode()
-}
-
 func (s *site) ask(v *visit, cmd command.Command) (report.Reply, *httpkit.Problem) {
 	reply := s.dispatcher.Handle(v.r.Context(), dispatch.Request{Caller: v.caller, Command: &cmd})
 	return reply, httpkit.Refusal(reply)
@@ -107,13 +98,4 @@ func (s *site) ask(v *visit, cmd command.Command) (report.Reply, *httpkit.Proble
 
 func (s *site) redirect(w http.ResponseWriter, r *http.Request, path string) {
 	http.Redirect(w, r, s.base+path, http.StatusSeeOther)
-}
-
-func jobPath(name string) string { return "/jobs/" + url.PathEscape(name) }
-
-func subjectPath(id string) string {
-	if dispatch.IsBackfill(id) {
-		return "/backfills/" + url.PathEscape(id)
-	}
-	return "/runs/" + url.PathEscape(id)
 }

@@ -1,0 +1,88 @@
+package web
+
+import (
+	"cmp"
+	"crypto/rand"
+	"fmt"
+	"net/url"
+	"time"
+
+	"medallion-bot/internal/api/httpkit"
+	"medallion-bot/internal/command"
+	"medallion-bot/internal/fault"
+	"medallion-bot/internal/view"
+	"medallion-bot/internal/words"
+)
+
+// barGrowth is how often a running task's bar is drawn again when nothing else changes.
+const barGrowth = time.Second
+
+// livePage is a run or a back-fill.
+type livePage struct {
+	Forms controls
+	View  view.View
+	Title string
+	Live  string // where its updates come from; empty once it has ended
+}
+
+// readLive asks for the status, and for an explanation if something went wrong. key is that of the page's forms.
+func (s *site) readLive(v *visit, key string) (page livePage, problem *httpkit.Problem) {
+	var heading view.Heading
+	for _, verb := range []command.Verb{command.Status, command.Explain} {
+		reply, problem := s.ask(v, command.Command{Verb: verb, Run: v.r.PathValue("id")})
+		if problem != nil {
+			return page, problem
+		}
+		_, status := reply.Subject()
+		page.View = reply.View(view.Large)
+		heading = view.First[view.Heading](page.View)
+		page.Title = fmt.Sprintf("%s %s", words.Join(": ", heading.Within[:min(1, len(heading.Within))].String(), heading.Name.Text), status)
+		if heading.State != view.Failed && heading.State != view.Warning {
+			break
+		}
+	}
+	page.Forms = newControls(v, heading.Name.Page)
+	page.Forms.Key = key
+	if heading.State.Live() {
+		page.Live = heading.Name.Page + "/live?" + url.Values{"key": {key}, "task": {v.query("task")}}.Encode()
+	}
+	return page, nil
+}
+
+func (s *site) showLive(v *visit) *httpkit.Problem {
+	page, problem := s.readLive(v, rand.Text())
+	if problem == nil {
+		s.render(v, "live", page.Title, page, nil)
+	}
+	return problem
+}
+
+// follow sends the page's content afresh after each change, for its script to merge in.
+// It keeps the key of the page that opened the stream, so an update never makes a second press count.
+func (s *site) follow(v *visit) *httpkit.Problem {
+	changed, stop := s.dispatcher.Watch(v.r.PathValue("id"))
+	defer stop()
+	key := cmp.Or(v.query("key"), rand.Text())
+	err := httpkit.Stream(v.w, v.r, changed, func() (httpkit.Event, error) {
+		if _, ok := s.identify(v.r); !ok {
+			return httpkit.Event{}, fault.New(fault.Forbidden, "You were signed out.")
+		}
+		page, problem := s.readLive(v, key)
+		if problem != nil {
+			return httpkit.Event{}, fault.New(problem.Code, "%s", problem.Detail)
+		}
+		content, err := s.html("live", page)
+		event := httpkit.Event{Name: "page", Last: page.Live == "", Data: struct {
+			Title string `json:"title"`
+			HTML  string `json:"html"`
+		}{page.Title, content}}
+		if !view.First[view.Timeline](page.View).Start.IsZero() && !event.Last {
+			event.Stale = barGrowth
+		}
+		return event, err
+	})
+	if err != nil {
+		return httpkit.ProblemOf(err)
+	}
+	return nil
+}
