@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"medallion-bot/internal/engine"
+	"medallion-bot/internal/sqltext"
 	"medallion-bot/internal/storage"
 )
 
@@ -33,11 +34,12 @@ type Config struct {
 	Storage        []storage.Settings
 	Users          map[string]User
 	WebhookSecrets map[string]string
+	Secrets        map[string]string // for {{ secrets.NAME }}
 	Slack          *Slack
 	LLM            *LLM
 
 	redactOnce sync.Once
-	redactor   redactor
+	redactor   sqltext.Redactor
 }
 
 // Demo reports whether there is no config file.

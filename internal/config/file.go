@@ -19,6 +19,7 @@ type fileKeys struct {
 	Storage        *yaml.Node               `yaml:"storage"`
 	Users          *yaml.Node               `yaml:"users"`
 	WebhookSecrets map[string]yamlfile.Text `yaml:"webhook_secrets"`
+	Secrets        map[string]yamlfile.Text `yaml:"secrets"`
 	Slack          *slackKeys               `yaml:"slack"`
 	LLM            *llmKeys                 `yaml:"llm"`
 }

@@ -14,6 +14,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"medallion-bot/internal/engine"
+	"medallion-bot/internal/sqltext"
 	"medallion-bot/internal/yamlfile"
 )
 
@@ -90,7 +91,8 @@ func (r reader) config(path string) *Config {
 		Datasources:    r.datasources(file.Datasources),
 		Storage:        r.storage(file.Storage),
 		Users:          r.users(file.Users),
-		WebhookSecrets: map[string]string{},
+		WebhookSecrets: r.secrets("webhook_secrets", file.WebhookSecrets),
+		Secrets:        r.secrets("secrets", file.Secrets),
 		Slack:          r.slack(file.Slack),
 		LLM:            r.llm(file.LLM),
 	}
@@ -99,12 +101,24 @@ func (r reader) config(path string) *Config {
 	if file.PublicURL != "" {
 		c.PublicURL = r.url(file.Keys, "public_url", file.PublicURL)
 	}
-	for name, secret := range file.WebhookSecrets {
-		if secret.Node != nil {
-			c.WebhookSecrets[name] = r.secret(secret.Node, "webhook_secrets."+name, secret.Value)
+	for name, secret := range file.Secrets {
+		if secret.Node != nil && !secretName.MatchString(name) {
+			r.FaultOnLine(secret.Node.Line, "A secret's name may hold letters, digits, _ and -.")
 		}
 	}
 	return c
+}
+
+var secretName = regexp.MustCompile(`^[\w-]+$`)
+
+func (r reader) secrets(key string, written map[string]yamlfile.Text) map[string]string {
+	secrets := map[string]string{}
+	for name, secret := range written {
+		if secret.Node != nil {
+			secrets[name] = r.secret(secret.Node, key+"."+name, secret.Value)
+		}
+	}
+	return secrets
 }
 
 func (r reader) folder(keys yamlfile.Keys, key, base, path string) string {
@@ -177,7 +191,7 @@ func (r reader) datasources(node *yaml.Node) map[string]Datasource {
 			continue
 		}
 		if err := settings.Check(); err != nil {
-			for line := range strings.Lines(newRedactor(settings.Secrets()).Replace(err.Error())) {
+			for line := range strings.Lines(sqltext.NewRedactor(settings.Secrets()).Replace(err.Error())) {
 				r.FaultOnLine(name.Line, "Datasource %q: %s", name.Value, strings.TrimSpace(line))
 			}
 		}

@@ -46,6 +46,7 @@ func Library(cfg *config.Config) *job.Library {
 		Datasources:    map[string]job.Datasource{},
 		Users:          slices.Sorted(maps.Keys(cfg.Users)),
 		WebhookSecrets: slices.Sorted(maps.Keys(cfg.WebhookSecrets)),
+		Secrets:        slices.Sorted(maps.Keys(cfg.Secrets)),
 	}
 	for name, source := range cfg.Datasources {
 		env.Datasources[name] = job.Datasource{Dialect: source.Settings.Dialect(), ReadsFiles: pattern.ReadsFiles(source.Settings)}

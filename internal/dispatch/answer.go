@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"medallion-bot/internal/command"
+	"medallion-bot/internal/config"
 	"medallion-bot/internal/dag"
 	"medallion-bot/internal/fault"
 	"medallion-bot/internal/job"
@@ -77,8 +78,11 @@ func (d *Dispatcher) plan(x *exchange) (reply report.Reply, err error) {
 	if err != nil {
 		return reply, err
 	}
-	running := 0
+	running, reader := 0, d.reader(x.Caller)
 	for _, task := range reply.Plan.Tasks {
+		for i, sql := range task.Statements {
+			task.Statements[i] = reader.Mask(sql)
+		}
 		if !task.Skipped {
 			running++
 		}
@@ -113,6 +117,12 @@ func (d *Dispatcher) status(x *exchange) (reply report.Reply, err error) {
 		}
 		if run := *explained; run != nil && x.command.Verb == command.Explain {
 			id, _ := dag.ParseID(run.ID)
+			if x.Role == config.Admin && run.Withholds() { // only Slack withholds from an admin, for the others in the channel
+				reader := d.reader(x.Caller)
+				reader.ErrorText, reply.Private = true, true
+				*run = *reader.Run(tx.Run(id))
+				reply.Text += " The engine's text may quote data, so this is for you alone."
+			}
 			run.Differences = report.Differences(tx.Run(id), lastGoodBefore(tx, run.Job, id))
 		}
 		return nil
@@ -187,7 +197,7 @@ func (d *Dispatcher) show(x *exchange) (reply report.Reply, err error) {
 	if err != nil {
 		return reply, err
 	}
-	reply.Job.Tasks, reply.Job.Lineage, reply.Job.Source = report.Graph(j), report.Trace(j, all), d.config.Redact(j.Source)
+	reply.Job.Tasks, reply.Job.Lineage, reply.Job.Source = report.Graph(j), report.Trace(j, all), d.reader(x.Caller).Mask(d.config.Redact(j.Source))
 	reply.Text = fmt.Sprintf("%s has %s.", j.Name, report.Count(len(j.Tasks), "task"))
 	return reply, nil
 }

@@ -58,7 +58,7 @@ func (d *Dispatcher) rows(ctx context.Context, x *exchange) (report.Reply, error
 	result, err := d.runner.Query(ctx, spec.Datasource, engine.Statement{SQL: query, KeepRows: fewRows})
 	if err != nil { // it may quote values, so it goes to the asker alone and not to the audit
 		reply.Outcome, reply.Code = report.Refused, fault.Unavailable
-		reply.Text = "The rows could not be read: " + clip(d.config.Redact(err.Error()))
+		reply.Text = "The rows could not be read: " + clip(d.reader(x.Caller).Mask(d.config.Redact(err.Error())))
 		return reply, nil //nolint:nilerr // the reply carries it
 	}
 	reply.Rows = &report.Rows{Rows: result.Rows}

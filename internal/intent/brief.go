@@ -11,6 +11,7 @@ import (
 
 	"medallion-bot/internal/command"
 	"medallion-bot/internal/job"
+	"medallion-bot/internal/sqltext"
 	"medallion-bot/prompts"
 )
 
@@ -60,7 +61,7 @@ func newBrief(text string, c command.Context) brief {
 	})
 	b := brief{Verbs: command.Specs(), Unlisted: len(jobs) - len(listed), Now: c.Now, Run: c.Run, Last: c.Last}
 	for _, j := range listed {
-		o := outline{Name: j.Name, Description: j.Description, job: j}
+		o := outline{Name: j.Name, Description: sqltext.MaskCredentials(j.Description), job: j}
 		for _, p := range mostRelevant(j.Parameters, maxParameters, func(p job.Parameter) int { return overlap(said, p.Name) }) {
 			if p.Default = nil; len(p.Enum) > maxChoices {
 				p.Enum = nil

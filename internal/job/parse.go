@@ -116,7 +116,7 @@ func (r *reader) entry() entry {
 		e.name, e.named, e.line = name.Value, true, name.Node.Line
 	}
 	if r.Faults() > 0 {
-		e.problems = r.Problems()
+		e.problems = withoutCredentials(r.Problems(), r.Source)
 	} else {
 		e.job = r.job
 	}

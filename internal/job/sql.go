@@ -41,6 +41,11 @@ func (r *taskReader) template(source text) *sqltext.Template {
 		r.faultIn(source.Node, c.err)
 		return nil
 	}
+	for _, use := range c.template.Secrets {
+		if !r.restoring && !slices.Contains(r.env.Secrets, use.Name) {
+			r.faultAt(source.Node, use.Offset, "There is no secret %q under secrets in bot.yaml.%s", use.Name, r.Suggest(use.Name, r.env.Secrets))
+		}
+	}
 	r.describe(c.essence)
 	r.use(placedUses{c.template.Uses, source.Node, false})
 	return c.template
@@ -66,6 +71,15 @@ func (r *taskReader) faultIn(node *yaml.Node, err error) {
 		offset = placed.Offset
 	}
 	r.faultAt(node, offset, "%s", sentence(err.Error()))
+}
+
+// withoutCredentials is for every reader, since problems reach Slack and the audit, and an author has the line itself.
+func withoutCredentials(problems Problems, source string) Problems {
+	typed := sqltext.NewRedactor(slices.DeleteFunc(sqltext.Credentials(source), func(s string) bool { return len(s) < sqltext.LongSecret }))
+	for i := range problems {
+		problems[i].Message = sqltext.MaskCredentials(typed.Replace(problems[i].Message))
+	}
+	return problems
 }
 
 // sentence gives a message of the SQL reader the form of the others.

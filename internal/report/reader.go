@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"net/url"
 	"slices"
@@ -16,7 +15,8 @@ import (
 
 // Reader is who a report is for, and when.
 type Reader struct {
-	Values    bool // may see warehouse values
+	Values    bool // may see warehouse values, and credentials typed into SQL
+	ErrorText bool // may see the text of any error, though not Values
 	Now       time.Time
 	PublicURL string
 	ShowsRows func(datasource string) bool
@@ -36,11 +36,14 @@ func (rd Reader) Run(run *dag.Run) *Run {
 		ID: id, Job: run.Job, Status: Status(run.Status), Parameters: run.Parameters, RunDate: run.RunDate, Day: run.Day,
 		Undated: run.Undated, Trigger: Trigger(run.Trigger), CreatedAt: run.CreatedAt, StartedAt: run.StartedAt, FinishedAt: run.FinishedAt,
 		JobVersion: run.Version, Partial: run.Partial(), RerunOf: dag.RunID(run.RerunOf), Backfill: dag.BackfillID(run.Backfill),
-		URL: rd.link("runs", id), Failure: rd.failure(run.Failure), Empty: run.Empty, Notes: slices.Clone(run.Notes),
+		URL: rd.link("runs", id), Empty: run.Empty, Notes: slices.Clone(run.Notes),
 		Slice: run.Slice(), LoadsDay: run.LoadsDay(), Warnings: run.Warnings,
 	}
 	if r.Parameters == nil {
 		r.Parameters = sqltext.Values{}
+	}
+	if run.Failure != nil {
+		r.Failure = rd.failure(run.Failure, run, run.Task(run.Failure.Task))
 	}
 	r.Summary = summary(run, r.Elapsed(rd.Now))
 	for _, table := range run.Tables {
@@ -53,7 +56,7 @@ func (rd Reader) Run(run *dag.Run) *Run {
 	if len(run.Tasks) > 0 {
 		r.Tasks = make([]Task, len(run.Tasks))
 		for i := range run.Tasks {
-			r.Tasks[i] = rd.task(&run.Tasks[i])
+			r.Tasks[i] = rd.task(run, &run.Tasks[i])
 		}
 		rd.advise(r, run)
 	}
@@ -100,25 +103,10 @@ func (rd Reader) remark(r *Run, run *dag.Run) {
 	}
 }
 
-func (rd Reader) failure(f *dag.Failure) *Failure {
-	if f == nil {
-		return nil
-	}
-	return &Failure{Task: f.Task, Message: rd.pick(f.Message, f.Public), Code: f.Code, Kind: f.Kind, Class: string(f.Class)}
-}
-
-// pick chooses between a text and its copy without warehouse values, which is empty when the text has none.
-func (rd Reader) pick(whole, public string) string {
-	if rd.Values {
-		return whole
-	}
-	return cmp.Or(public, whole)
-}
-
-func (rd Reader) task(t *dag.Task) Task {
+func (rd Reader) task(run *dag.Run, t *dag.Task) Task {
 	task := Task{
 		Name: t.Name, Status: Status(t.Status), SkipReason: string(t.SkipReason), Detail: taskDetail(t), Attempts: t.Attempts, Gate: t.Gate,
-		StartedAt: t.StartedAt, FinishedAt: t.FinishedAt, Warnings: t.Warnings, Failure: rd.failure(t.Failure),
+		StartedAt: t.StartedAt, FinishedAt: t.FinishedAt, Warnings: t.Warnings, Failure: rd.failure(t.Failure, run, t),
 	}
 	if rd.Values {
 		task.Output = t.Output
@@ -129,7 +117,7 @@ func (rd Reader) task(t *dag.Task) Task {
 	for i := range t.Statements {
 		s := &t.Statements[i]
 		statement := Statement{
-			SQL: rd.pick(s.SQL, s.Public), Status: Status(s.Status), Detail: counts(s.Outcome), QueryID: s.QueryID, Failure: rd.failure(s.Failure),
+			SQL: rd.sql(s), Status: Status(s.Status), Detail: counts(s.Outcome), QueryID: s.QueryID, Failure: rd.failure(s.Failure, run, t),
 			RowsAffected: s.Affected, RowsInserted: s.Inserted, RowsUpdated: s.Updated, RowsDeleted: s.Deleted,
 		}
 		if s.Duration > 0 {

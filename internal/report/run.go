@@ -77,6 +77,8 @@ type Failure struct {
 	// Class is rule_failed, sql_error, transient, outcome_unknown, interrupted, timeout or not_run.
 	Class  string `json:"class,omitempty"`
 	Advice string `json:"advice,omitempty"` // on a run: what to do next
+	// Withheld means that Message is the bot's sentence, since the engine's text may quote data.
+	Withheld bool `json:"withheld,omitempty"`
 }
 
 // Table is a table that a failed or cancelled run left behind or unchecked.

@@ -4,17 +4,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"medallion-bot/internal/dag"
 	"medallion-bot/internal/engine"
+	"medallion-bot/internal/job"
 	"medallion-bot/internal/sqltext"
 )
 
 // longestMessage is the most bytes kept of an engine's error.
 const longestMessage = 64 << 10
 
-// failure turns an attempt's error into what is stored: free of secrets, with a masked copy for readers who may not see values.
+// failure turns an attempt's error into what is stored: free of secrets. Who may read it is decided in package report.
 func (a *attempt) failure(ctx context.Context, err error) *dag.Failure {
 	if err == nil {
 		return nil
@@ -32,11 +34,7 @@ func (a *attempt) failure(ctx context.Context, err error) *dag.Failure {
 	}
 	failure := &dag.Failure{Class: dag.Class(cause.Class), Message: message, Code: cause.Code, Kind: cause.Kind, Datasource: a.spec.Datasource}
 	failure.Rowless = a.spec.Ingest != nil || a.spec.Drift != nil
-	if cause.Class != engine.RuleFailed {
-		if public := sqltext.MaskValues(message, a.ownSQL()); public != message {
-			failure.Public = public
-		}
-	}
+	failure.Opaque = new(cause.Opaque || mayEcho(cause) && rendersOutput(a.spec))
 	return failure
 }
 
@@ -54,13 +52,11 @@ func (a *attempt) stopped(why error) *dag.Failure {
 	}
 }
 
-// ownSQL is the text that every reader of the run may see, so an error may quote it to them.
-func (a *attempt) ownSQL() string {
-	var own strings.Builder
-	own.WriteString(a.job.Source)
-	for _, value := range a.scope.Params {
-		own.WriteString("\n'" + value.Raw + "'")
+// rendersOutput reports whether a task's SQL holds values that another task read from the warehouse.
+func rendersOutput(spec *job.Task) bool {
+	reads := func(uses sqltext.Uses) bool { return slices.ContainsFunc(uses.Tasks, sqltext.TaskUse.IsOutput) }
+	if spec.Type != job.SQLTask {
+		return reads(spec.Uses)
 	}
-	own.WriteString("\n'" + a.scope.RunDate + "'")
-	return own.String()
+	return slices.ContainsFunc(spec.Statements, func(t *sqltext.Template) bool { return reads(t.Uses) })
 }

@@ -13,6 +13,7 @@ import (
 type warehouse struct {
 	settings engine.Settings
 	env      engine.Environment
+	secrets  *secrets
 	once     sync.Once
 	engine   engine.Engine
 	sessions chan struct{} // holds a token for each open session, of tasks and of single queries alike
@@ -24,11 +25,12 @@ type warehouse struct {
 }
 
 func newWarehouses(cfg *config.Config) map[string]*warehouse {
-	warehouses := map[string]*warehouse{}
+	warehouses, secrets := map[string]*warehouse{}, newSecrets(cfg)
 	for name, source := range cfg.Datasources {
 		warehouses[name] = &warehouse{
 			settings: source.Settings,
 			env:      engine.Environment{Datasource: name, DataDir: cfg.DataDir, BaseDir: cfg.BaseDir, MaxSessions: source.MaxSessions},
+			secrets:  secrets,
 			sessions: make(chan struct{}, source.MaxSessions),
 			limit:    source.MaxSessions,
 			inLine:   map[*live]bool{},
@@ -73,7 +75,7 @@ func (w *warehouse) withSession(ctx context.Context, options engine.SessionOptio
 		return err
 	}
 	defer session.Close()
-	return use(session)
+	return use(&discreetSession{Session: session, dialect: w.settings.Dialect(), secrets: w.secrets})
 }
 
 func (w *warehouse) close() error {

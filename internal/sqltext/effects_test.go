@@ -98,28 +98,3 @@ func TestBrokenRows(t *testing.T) {
 		}
 	}
 }
-
-func TestMaskValues(t *testing.T) {
-	const own = "INSERT INTO Silver.People SELECT CAST(amount AS INT) * 2, email FROM bronze WHERE kind = 'retail'"
-	for _, c := range [][2]string{
-		{"Could not convert string 'ana' to INT32", "Could not convert string '…' to INT32"},
-		{"Could not convert string 'a' to INT32", "Could not convert string '…' to INT32"},
-		{`Table "silver.PEOPLE" can't hold 'retail', it's 'O'Neil' in "email"`, `Table "silver.PEOPLE" can't hold 'retail', it's '…' in "email"`},
-		{`The value 'dogs' and 'cats' of the type "STRING" cannot be cast to "INT". SQLSTATE: 22018`, `The value '…' of the type "STRING" cannot be cast to "INT". SQLSTATE: 22018`},
-		{`invalid input: "{"a": 12, "b": "c"}" for "amount"`, `invalid input: "…" for "amount"`},
-		{"string 'two\nlines' is bad", "string '…' is bad"},
-		{"string 'cut off", "string '…'"},
-		{"Key (lower(email))=(a) b@c.d) already exists.", "Key (lower(email))=(…) already exists."},
-		{"DETAIL: Failing row contains (1, ana\nmore).", "DETAIL: Failing row contains …"},
-		{"Type INT64 with value 3000000000 can't be cast to DECIMAL(18,2)", "Type INT64 with value … can't be cast to DECIMAL(18,2)"},
-		{"Overflow in multiplication of INT32 (-2147483647 * 2)!", "Overflow in multiplication of INT32 (… * 2)!"},
-		{"CSV Error on Line: 3\nOriginal Line: 1,ana\n2,bo", "CSV Error on Line: 3\nOriginal Line: …"},
-		{"Could not parse string \"ana\"\nana\n^\nError: Expected a number", "Could not parse string \"…\"\nError: Expected a number"},
-		{"Binder Error\n\nLINE 1: SELECT 123456 + x\n        ^", "Binder Error\n"},
-		{"the warehouse answered 503", "the warehouse answered 503"},
-	} {
-		if got := MaskValues(c[0], own); got != c[1] {
-			t.Errorf("%s\n got %q\nwant %q", c[0], got, c[1])
-		}
-	}
-}

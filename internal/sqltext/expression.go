@@ -176,6 +176,10 @@ func (c *compiler) variable(n *ast.IdentifierNode) (evaluator, error) {
 	switch {
 	case strings.EqualFold(n.Value, "null"):
 		return constant(Value{}), nil
+	case n.Value == "secrets" && c.condition:
+		return nil, c.errorf(n, "a condition cannot read a secret")
+	case n.Value == "secrets":
+		return nil, c.errorf(n, "a secret stands alone: write {{ secrets.NAME }}, and join it to other text in SQL")
 	case n.Value == "params" || n.Value == "tasks":
 		return nil, c.errorf(n, "write params.NAME or tasks.TASK.FIELD")
 	}

@@ -82,7 +82,7 @@ func FuzzCompile(f *testing.F) {
 		if condition, err := CompileCondition(sql); placed(err) {
 			_, _ = condition.Holds(testScope)
 		}
-		MaskValues(sql, "select a")
+		MaskCredentials(sql)
 		BrokenRows(sql, d, 5)
 		tokens, err := Lex(sql, d)
 		if !placed(err) {

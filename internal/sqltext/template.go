@@ -10,6 +10,7 @@ type Template struct {
 	Source  string
 	Uses    Uses
 	Effects Effects
+	Secrets []SecretUse // these stay as written when it is rendered, until FillSecrets
 
 	dialect Dialect
 	slots   []slot
@@ -49,6 +50,8 @@ func Compile(sql string, d Dialect) (*Template, error) {
 	t := &Template{Source: sql, dialect: d}
 	for i, token := range c {
 		switch {
+		case token.secretName() != "":
+			t.Secrets = append(t.Secrets, SecretUse{token.secretName(), token.Offset})
 		case token.Kind == Placeholder:
 			err = t.addSlot(c, i)
 		case token.Kind == String || token.Kind == QuotedName:

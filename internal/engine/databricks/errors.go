@@ -77,7 +77,9 @@ func (l *link) classifyReading(err error, onlyReads bool) *engine.Error {
 	if onlyReads {
 		class = engine.Transient
 	}
-	return engine.Errorf(class, "the result could not be read to its end: %s", failure.Message)
+	unread := engine.Errorf(class, "the result could not be read to its end: %s", failure.Message)
+	unread.Opaque = failure.Opaque
+	return unread
 }
 
 func readError(message string) *engine.Error {
@@ -96,7 +98,7 @@ func readError(message string) *engine.Error {
 	// What follows the first line is the statement or its plan.
 	position, _, _ = strings.Cut(position, "\n")
 	failure := engine.Errorf(engine.SQLError, "%s", message+strings.TrimRight(strings.TrimPrefix(position, ";"), "; "))
-	failure.Kind = kind
+	failure.Kind, failure.Opaque = kind, kind == ""
 	if strings.HasPrefix(kind, "DELTA_CONCURRENT_") {
 		failure.Class = engine.Transient
 	}

@@ -26,7 +26,9 @@ var sqlStates = map[string]string{
 func classify(ctx context.Context, message string) *engine.Error {
 	kind, text, ok := strings.Cut(message, ": ")
 	if !ok || !strings.HasSuffix(kind, "Error") {
-		return engine.Errorf(engine.SQLError, "%s", message)
+		failure := engine.Errorf(engine.SQLError, "%s", message)
+		failure.Opaque = true
+		return failure
 	}
 	failure := engine.Errorf(engine.SQLError, "%s", text)
 	failure.Kind, failure.Code = kind, sqlStates[kind]

@@ -2,6 +2,8 @@ package postgres
 
 import (
 	"errors"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -9,10 +11,15 @@ import (
 	"medallion-bot/internal/engine"
 )
 
-const queryCancelled = "57014"
+const (
+	queryCancelled        = "57014"
+	syntaxError           = "42601"
+	insufficientPrivilege = "42501"
+)
 
 // attempt is what is known of a failed statement besides its error.
 type attempt struct {
+	sql           string
 	stopped       bool // its context ended
 	lost          bool // so did the connection
 	uncommittable bool // it ran in an open transaction, and was not the COMMIT
@@ -43,8 +50,35 @@ func (a attempt) classify(err error) *engine.Error {
 		return engine.StoppedError()
 	}
 	failure := engine.Errorf(classOf(refusal.Code), "%s", describe(refusal))
-	failure.Code = refusal.Code
+	failure.Code, failure.Opaque = refusal.Code, !a.raisedOfItsText(refusal)
 	return failure
+}
+
+// waitingForRow is the one context of an error that names no function and no other server.
+var waitingForRow = regexp.MustCompile(`^while [a-z ]+ \(\d+,\d+\) (in|of) relation "[^"]*"$`)
+
+// raisedOfItsText reports whether the server found fault with the statement as it was sent. A function can raise any code with any
+// text, and a value that is read as a name (email::regclass) fails under the same code as a name in the statement.
+func (a attempt) raisedOfItsText(err *pgconn.PgError) bool {
+	switch {
+	case err.InternalQuery != "", err.Where != "" && !waitingForRow.MatchString(err.Where):
+		return false
+	case err.Position > 0:
+		return true
+	case err.Code == syntaxError:
+		return false
+	case !slices.Contains([]string{"0A", "3D", "3F", "42"}, err.Code[:min(2, len(err.Code))]), err.Code == insufficientPrivilege:
+		return true
+	}
+	sql := strings.ToLower(a.sql)
+	for _, name := range quoted.FindAllString(err.Message, -1) {
+		for part := range strings.SplitSeq(strings.ToLower(strings.Trim(name, `" `)), ".") {
+			if !strings.Contains(sql, part) {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 func classOf(sqlState string) engine.Class {
@@ -56,12 +90,10 @@ func classOf(sqlState string) engine.Class {
 	}
 }
 
-// describe puts the detail in quotes of its own. It holds bare values ("Key (id)=(5) already exists"),
-// and only what is quoted gets masked for readers who may not see them.
 func describe(err *pgconn.PgError) string {
 	text := err.Message
 	if err.Detail != "" {
-		text += "\nDetail: \"" + strings.NewReplacer(`"`, "”", "'", "’", "\n", " ").Replace(err.Detail) + `"`
+		text += "\nDetail: " + err.Detail
 	}
 	if err.Hint != "" {
 		text += "\nHint: " + err.Hint

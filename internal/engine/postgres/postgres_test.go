@@ -14,7 +14,6 @@ import (
 
 	"medallion-bot/internal/engine"
 	"medallion-bot/internal/engine/enginetest"
-	"medallion-bot/internal/sqltext"
 	"medallion-bot/internal/testrig"
 )
 
@@ -82,8 +81,8 @@ func errorClasses(t *testing.T, e engine.Engine) {
 	s, holder := enginetest.Connect(t, e), enginetest.Connect(t, e)
 	s.Do("CREATE TABLE keyed (email text PRIMARY KEY)", "INSERT INTO keyed VALUES ('o''neil@example.com')")
 	duplicate := s.Fails("INSERT INTO keyed SELECT * FROM keyed", engine.SQLError)
-	if masked := sqltext.MaskValues(duplicate.Message, ""); !strings.Contains(duplicate.Message, "neil") || strings.Contains(masked, "neil") {
-		t.Errorf("%q was masked as %q", duplicate.Message, masked)
+	if !strings.Contains(duplicate.Message, "Detail: Key (email)=(o'neil@example.com)") {
+		t.Errorf("the detail is not whole: %q", duplicate.Message)
 	}
 	s.Fails("COPY keyed FROM stdin", engine.SQLError)
 	holder.Do("BEGIN", "LOCK keyed")

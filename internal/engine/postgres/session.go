@@ -50,6 +50,7 @@ func (s *session) Exec(ctx context.Context, statement engine.Statement) (engine.
 	switch {
 	case err != nil:
 		return engine.Result{}, attempt{
+			sql:           statement.SQL,
 			stopped:       ctx.Err() != nil,
 			lost:          s.conn.IsClosed(),
 			uncommittable: before != 'I' && !commits,

@@ -1,0 +1,265 @@
+package dispatch_test
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"medallion-bot/internal/config"
+	"medallion-bot/internal/core"
+	"medallion-bot/internal/core/coretest"
+	"medallion-bot/internal/dispatch"
+	"medallion-bot/internal/engine/all"
+	"medallion-bot/internal/report"
+	"medallion-bot/internal/testrig"
+)
+
+// discreetBot runs one job after another on any engine, to see what each reader is shown.
+type discreetBot struct {
+	bot
+	jobs int
+}
+
+func startDiscreet(t *testing.T, engine, extraConfig string) *discreetBot {
+	t.Parallel()
+	datasource := map[string]string{"duckdb": "type: duckdb", "databricks dialect": "type: duckdb, dialect: databricks"}[engine]
+	if engine == "postgres" {
+		datasource = fmt.Sprintf("type: postgres, dsn: %q", testrig.Postgres(t))
+	}
+	text := "datasources: {warehouse: {show_rows: true, " + datasource + "}}\n" + people + extraConfig
+	cfg, err := config.Parse(filepath.Join(t.TempDir(), "bot.yaml"), []byte(text), all.Drivers)
+	if err == nil {
+		err = os.Mkdir(cfg.JobsDir, 0o700)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	c, err := core.Open(cfg, core.Serving, slog.New(slog.DiscardHandler))
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = c.Close(context.Background()) })
+	return &discreetBot{bot: bot{&coretest.Bot{Core: c, Config: cfg}, t}}
+}
+
+func (b *discreetBot) write(tasks ...string) (name string) {
+	b.jobs++
+	name = fmt.Sprint("job", b.jobs)
+	if err := os.WriteFile(filepath.Join(b.Config.JobsDir, name+".yaml"), []byte(jobFile(name, "", tasks...)), 0o600); err != nil {
+		b.t.Fatal(err)
+	}
+	return name
+}
+
+// try runs tasks as a new job, and returns the run as an admin outside Slack sees it.
+func (b *discreetBot) try(want report.Status, tasks ...string) *report.Run {
+	b.t.Helper()
+	id := b.begin("run " + b.write(tasks...))
+	b.wait(id)
+	run := b.read(id)
+	if run.Status != want {
+		b.t.Fatalf("%s\n%s, want %s: %+v", tasks, run.Status, want, run.Failure)
+	}
+	return run
+}
+
+// shown is all that the caller gets for the requests, as JSON.
+func (b *discreetBot) shown(caller dispatch.Caller, requests ...string) (all string) {
+	for _, text := range requests {
+		reply, _ := json.Marshal(b.Dispatcher.Handle(b.t.Context(), dispatch.Request{Caller: caller, Text: text}))
+		all += string(reply) + "\n"
+	}
+	return all
+}
+
+func (b *discreetBot) about(caller dispatch.Caller, run *report.Run) string {
+	return b.shown(caller, "status "+run.ID, "runs "+run.Job, "show "+run.Job, "plan "+run.Job, "jobs", "audit")
+}
+
+func (b *discreetBot) lacks(text, value string) {
+	b.t.Helper()
+	if at := strings.Index(strings.ToLower(text), value); at >= 0 {
+		b.t.Errorf("%q is shown in: %s", value, text[max(0, at-300):min(len(text), at+100)])
+	}
+}
+
+const staff = "CREATE TABLE staff AS SELECT 'zelda@example.com' AS email, 'zelda' AS name, 987654 AS salary"
+
+func TestAnErrorThatMayQuoteRowsIsForAdminsAlone(t *testing.T) {
+	raise := func(code string) []string {
+		return []string{"DO $$ BEGIN RAISE EXCEPTION 'paid %', (SELECT name FROM staff) USING ERRCODE = '" + code + "'; END $$"}
+	}
+	for engine, cases := range map[string][][]string{
+		"duckdb": {
+			{"SELECT error('bad customer ' || email) FROM staff"},
+			{"SELECT error('Binder Error: ' || email) FROM staff"},
+			{"SELECT error('Assertion: ' || email) FROM staff"},
+			{"SELECT CAST(email AS INT) FROM staff"},
+			{"SELECT timezone(name, now()) FROM staff"},
+			{"SELECT date_part(name, now()) FROM staff"},
+			{"SELECT json_extract('{}', '$' || name) FROM staff"},
+			{"SELECT list_sort([1], name) FROM staff"},
+			{"CREATE TABLE keyed (email TEXT PRIMARY KEY)", "INSERT INTO keyed SELECT email FROM staff, range(2)"},
+			{"SELECT zeld FROM (PIVOT staff ON name USING sum(salary))"},
+			{"SET VARIABLE who = (SELECT name FROM staff)", "FROM query_table(getvariable('who'))"},
+			{"SET VARIABLE who = (SELECT name FROM staff)", "FROM query(getvariable('who'))"},
+		},
+		"postgres": {
+			raise("P0001"), raise("42601"), raise("42501"), raise("40001"), raise("08006"), raise("ZZ123"),
+			{"CREATE FUNCTION deny(n text) RETURNS int LANGUAGE plpgsql AS $$ BEGIN RAISE insufficient_privilege USING DETAIL = n; END $$",
+				"SELECT deny(name) FROM staff"},
+			{"DO $$ BEGIN EXECUTE 'SELECT * FROM ' || (SELECT name FROM staff); END $$"},
+			{"SELECT query_to_xml('SELECT ' || name, true, true, '') FROM staff"},
+			{"SELECT name::regclass FROM staff"},
+			{"SELECT email::regclass FROM staff"},
+			{"SELECT current_setting(name) FROM staff"},
+			{"SELECT (name || ' ' || name)::tsquery FROM staff"},
+			{"SELECT email::int FROM staff"},
+			{"CREATE TABLE checked (name text, n int CHECK (n < 0))", "INSERT INTO checked SELECT name, salary FROM staff"},
+		},
+	} {
+		t.Run(engine, func(t *testing.T) {
+			b := startDiscreet(t, engine, "")
+			b.try(report.Completed, task("make", "", staff))
+			runs := []*report.Run{b.try(report.Failed,
+				task("find", "", "SELECT name FROM staff"), task("use", "depends_on: [find]", "SELECT 1 + 1 + 1 {{ tasks.find.name }} x"))}
+			for _, statements := range cases {
+				runs = append(runs, b.try(report.Failed, task("only", "", statements...)))
+			}
+			for _, run := range runs {
+				if !strings.Contains(strings.ToLower(run.Failure.Message), "zelda") {
+					t.Errorf("run %s: an admin reads %q", run.ID, run.Failure.Message)
+				}
+				b.lacks(b.about(analyst, run)+b.about(leadInSlack, run)+b.shown(analyst, "explain "+run.ID), "zelda")
+				seen, _ := b.Dispatcher.Run(dispatch.Channel, run.ID)
+				if contains(t, seen.Failure.Message, "`explain "+run.ID+"`"); seen.Failure.Code != run.Failure.Code {
+					t.Errorf("the code %q was shown as %q", run.Failure.Code, seen.Failure.Code)
+				}
+				told := b.handle(dispatch.Request{Caller: leadInSlack, Text: "explain " + run.ID}, report.Answered)
+				if !told.Private || told.Run.Failure.Message != run.Failure.Message || told.Run.Tasks[0].Output != nil {
+					t.Errorf("run %s in Slack: private %v, %+v", run.ID, told.Private, told.Run.Failure)
+				}
+			}
+		})
+	}
+}
+
+func TestAnErrorOfTheStatementIsShownWhole(t *testing.T) {
+	common := []string{
+		"SELEC 1", "SELECT emial FROM staff", "SELECT * FROM staf", "SELECT lower(salary, 22, 'x') FROM staff", "DROP TABLE nowhere",
+		"CREATE TABLE staff (n INT)", "CREATE TABLE no_schema.t AS SELECT * FROM staff", "SELECT name, count(*) FROM staff",
+		"SELECT assert_true(false, 'published: ' || name) FROM staff", "BEGIN",
+	}
+	for engine, own := range map[string][]string{
+		"duckdb":   {"SELECT power(100, '22' - 20, 1)", "SET GLOBAL threads = 1"},
+		"postgres": {"SELECT name - 20 FROM staff", "COPY staff FROM STDIN"},
+	} {
+		t.Run(engine, func(t *testing.T) {
+			b := startDiscreet(t, engine, "")
+			b.try(report.Completed, task("make", "", staff))
+			for _, sql := range append(own, common...) {
+				run := b.try(report.Failed, task("only", "", sql))
+				told := b.handle(dispatch.Request{Caller: leadInSlack, Text: "explain " + run.ID}, report.Answered)
+				listed := b.handle(dispatch.Request{Caller: analyst, Text: "runs " + run.Job}, report.Answered).Runs[0]
+				if told.Private || told.Run.Failure.Message != run.Failure.Message || listed.Failure.Message != run.Failure.Message {
+					t.Errorf("%s\n got %q\nwant %q", sql, listed.Failure.Message, run.Failure.Message)
+				}
+			}
+		})
+	}
+}
+
+func TestASecretReachesTheEngineAndNothingElse(t *testing.T) {
+	const awkward = `hush'hush"hush\hush${hush} é hush-0123456789-hush-0123456789-hush-0123456789-hush-0123456789-hush`
+	secrets := fmt.Sprintf("secrets:\n  awkward: %q\n  short: hush5\n  dsn: host=db password=hush-inner-password\n", strings.ReplaceAll(awkward, "${", "$${"))
+	for _, engine := range []string{"duckdb", "databricks dialect", "postgres"} {
+		t.Run(engine, func(t *testing.T) {
+			b := startDiscreet(t, engine, secrets)
+			kept := b.try(report.Completed, task("keep", "",
+				"CREATE TABLE kept AS SELECT {{ secrets.awkward }} AS whole, substr({{secrets.dsn}}, 18) AS part",
+				fmt.Sprintf("SELECT assert_true(length(whole) = %d, 'it arrived changed') FROM kept", len([]rune(awkward))),
+				"SELECT {{ secrets.short }}, 'a' || {{ secrets.awkward }} AS joined, 7 AS plain"))
+			if task := kept.Tasks[0]; task.Output["joined"].Raw != "a[redacted]" || task.Output["plain"].Raw != "7" {
+				t.Errorf("output %v", task.Output)
+			}
+			contains(t, kept.Tasks[0].Statements[0].SQL, "{{ secrets.awkward }}")
+			runs := []*report.Run{kept, b.try(report.Completed, task("read", "", "SELECT * FROM kept"))}
+			for _, sql := range []string{
+				"SELECT CAST({{ secrets.awkward }} AS INT)",
+				"SELECT CAST(upper({{ secrets.awkward }}) AS INT)",
+				"SELECT 1 + 1 {{ secrets.awkward }} x",
+				"SELECT {{ secrets.awkward }}, nowhere, {{ secrets.awkward }}",
+				"SELECT CAST(part AS INT) FROM kept",
+				"SELECT assert_true(false, {{ secrets.awkward }} || ' ' || {{ secrets.short }})",
+				"SELECT assert_true(count(*) = 0, max(whole)) FROM kept WHERE whole = {{ secrets.awkward }}",
+			} {
+				runs = append(runs, b.try(report.Failed, task("only", "", sql)))
+			}
+			for _, run := range runs {
+				b.lacks(b.about(lead, run)+b.shown(lead, "explain "+run.ID, "rows "+run.ID), "hush")
+			}
+			var stored strings.Builder
+			if err := b.Dispatcher.Backup(dispatch.Caller{Name: config.Operator, Via: dispatch.ViaCLI}, &stored); err != nil {
+				t.Fatal(err)
+			}
+			b.lacks(stored.String(), "hush")
+
+			name := b.write(task("echo", "", "SELECT length({{ params.text }}) AS n"))
+			for _, text := range []string{"{{ secrets.short }}", `\' || {{ secrets.short }} || '`} {
+				id := b.begin(fmt.Sprintf(`run %s with text = "%s"`, name, text))
+				if b.wait(id); b.read(id).Tasks[0].Output["n"].Raw != fmt.Sprint(len(text)) {
+					t.Errorf("the parameter %s was not kept as text: %+v", text, b.read(id).Tasks[0])
+				}
+			}
+		})
+	}
+}
+
+func TestASecretFitsWhereOnlyAStringDoes(t *testing.T) {
+	for engine, sql := range map[string]string{
+		"duckdb":   "CREATE SECRET web (TYPE http, BEARER_TOKEN {{ secrets.key }})",
+		"postgres": "CREATE TABLE noted ()|COMMENT ON TABLE noted IS {{ secrets.key }}",
+	} {
+		t.Run(engine, func(t *testing.T) {
+			startDiscreet(t, engine, `secrets: {key: "it's a \\ key"}`).try(report.Completed, task("only", "", strings.Split(sql, "|")...))
+		})
+	}
+}
+
+func TestAMisusedSecretIsALoadError(t *testing.T) {
+	b := startDiscreet(t, "duckdb", "secrets: {api_key: hush-0123456789}")
+	for file, want := range map[string]string{
+		task("a", "", "SELECT {{ secrets.apikey }}"):                 `.yaml:7: There is no secret "apikey" under secrets in bot.yaml. Did you mean`,
+		task("a", "", "SELECT {{ lower(secrets.api_key) }}"):         ".yaml:7: A secret stands alone",
+		task("a", "", "SELECT '{{ secrets.api_key }}'"):              ".yaml:7: {{ }} is inside a quoted string",
+		task("a", `condition: "secrets.api_key == 'a'"`, "SELECT 1"): ".yaml:7: A condition cannot read a secret",
+	} {
+		b.ask("run "+b.write(file), report.Refused, want)
+	}
+}
+
+func TestTypedCredentialsAreForAdminsOutsideSlack(t *testing.T) {
+	b := startDiscreet(t, "duckdb", "")
+	key := strings.Repeat("hush-key", 30)
+	for _, run := range []*report.Run{
+		b.try(report.Completed, task("only", "", "CREATE SECRET a (TYPE http, BEARER_TOKEN '"+key+"')")),
+		b.try(report.Failed, task("only", "", "CREATE SECRET b (TYPE http, BEARER_TOKEN '"+key+"' oops)")),
+		b.try(report.Failed, task("only", "", "ALTER ROLE loader PASSWORD '"+key+"'")),
+	} {
+		for _, caller := range []dispatch.Caller{analyst, leadInSlack, {Name: "analyst", Role: config.Viewer, Via: dispatch.ViaAPI}} {
+			b.lacks(b.about(caller, run)+b.shown(caller, "explain "+run.ID), "hush")
+		}
+		for _, request := range []string{"status " + run.ID, "show " + run.Job, "plan " + run.Job} {
+			contains(t, b.shown(lead, request), key)
+		}
+	}
+	broken := b.write(task("only", `writes: ["postgres://me:`+key+`@db/app"]`, "SELECT 1"))
+	shown := b.shown(analyst, "show "+broken, "plan "+broken, "jobs")
+	contains(t, shown, "is not a table name")
+	b.lacks(shown, "hush")
+}
