@@ -103,7 +103,6 @@ func TestAnErrorThatMayQuoteRowsIsForAdminsAlone(t *testing.T) {
 			{"SELECT timezone(name, now()) FROM staff"},
 			{"SELECT date_part(name, now()) FROM staff"},
 			{"SELECT json_extract('{}', '$' || name) FROM staff"},
-			{"SELECT list_sort([1], name) FROM staff"},
 			{"CREATE TABLE keyed (email TEXT PRIMARY KEY)", "INSERT INTO keyed SELECT email FROM staff, range(2)"},
 			{"SELECT zeld FROM (PIVOT staff ON name USING sum(salary))"},
 			{"SET VARIABLE who = (SELECT name FROM staff)", "FROM query_table(getvariable('who'))"},

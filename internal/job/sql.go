@@ -75,9 +75,9 @@ func (r *taskReader) faultIn(node *yaml.Node, err error) {
 
 // withoutCredentials is for every reader, since problems reach Slack and the audit, and an author has the line itself.
 func withoutCredentials(problems Problems, source string) Problems {
-	typed := sqltext.NewRedactor(slices.DeleteFunc(sqltext.Credentials(source), func(s string) bool { return len(s) < sqltext.LongSecret }))
+	typed := sqltext.NewRedactor(sqltext.Credentials(source))
 	for i := range problems {
-		problems[i].Message = sqltext.MaskCredentials(typed.Replace(problems[i].Message))
+		problems[i].Message = typed.ReplaceInError(problems[i].Message)
 	}
 	return problems
 }

@@ -61,7 +61,7 @@ func (r Redactor) find(text string) (spans []span) {
 }
 
 // echo is where DuckDB repeats a stretch of the statement, with a caret under it.
-var echo = regexp.MustCompile(`\s*\nLINE \d+: .*\n *\^`)
+var echo = regexp.MustCompile(`\s*\nLINE \d+: .*\n *\^+`)
 
 // ReplaceInError is for the error of a statement that held the secrets. An engine may cut one short or change its letter case,
 // so pieces are hidden too, and the echo of the statement is dropped.

@@ -59,7 +59,7 @@ func TestErrors(t *testing.T) {
 			want{Class: engine.SQLError, Message: "No table `t`. line 1 pos 14", Code: "42P01", Kind: "TABLE_OR_VIEW_NOT_FOUND"}},
 		{&canned{states: []int32{failed}, sqlState: "2D521", message: "[DELTA_CONCURRENT_APPEND] Files were added."},
 			want{Class: engine.Transient, Message: "Files were added.", Code: "2D521", Kind: "DELTA_CONCURRENT_APPEND"}},
-		{&canned{states: []int32{failed}, message: "bad header " + accessToken}, want{Class: engine.SQLError, Message: "bad header [hidden]"}},
+		{&canned{states: []int32{failed}, message: "bad header " + accessToken}, want{Class: engine.SQLError, Message: "bad header [hidden]", Opaque: true}},
 		{&canned{states: []int32{cancelled}}, want{Class: engine.SQLError, Message: "the statement was cancelled in the warehouse"}},
 		{&canned{states: []int32{timedOut}}, want{Class: engine.SQLError, Message: "the statement reached the warehouse's own time limit"}},
 		{&canned{states: []int32{closed}}, want{Class: engine.OutcomeUnknown, Message: "Databricks lost track of the statement: CLOSED"}},
