@@ -4,6 +4,7 @@ package engine
 import (
 	"context"
 
+	"medallion-bot/internal/catalog"
 	"medallion-bot/internal/sqltext"
 )
 
@@ -30,6 +31,7 @@ type Settings interface {
 
 // Environment is what an adapter may know of the bot around it.
 type Environment struct {
+	Instance    string // tells this bot's store from any other, and survives a restart
 	Datasource  string
 	DataDir     string // for an embedded engine's files
 	BaseDir     string // what relative paths in settings are relative to
@@ -41,6 +43,13 @@ type Engine interface {
 	// Session returns a session that shares no state with any other, past or present.
 	// An error is an *Error, and means that no statement was sent.
 	Session(ctx context.Context, options SessionOptions) (Session, error)
+	// Lookup says what names mean now. It holds one session while it works, and fails as Session does.
+	Lookup(ctx context.Context, options SessionOptions, q catalog.Question) (catalog.Answer, error)
+	// Settle stops, or waits for, any statement of the task that this process or an earlier one may have left running.
+	// It returns nil only when none can commit any more. It holds one session while it works. An error is an *Error.
+	Settle(ctx context.Context, options SessionOptions) error
+	// Health returns nil unless the engine is known to be dead and cannot be brought back. It touches no network.
+	Health() error
 	Close() error
 }
 
@@ -68,6 +77,9 @@ type Session interface {
 type Statement struct {
 	SQL      string
 	KeepRows int // how many rows Result.Rows holds at most
+	// ReadOnly has the statement refused, with the code ReadOnlyRefused, if it would write a lasting table or sequence.
+	// A refusal changes nothing, and leaves the session and its transaction usable. An engine that cannot tell refuses all but a query.
+	ReadOnly bool
 }
 
 // Result is what a statement gave. A count that the engine did not give is nil.

@@ -35,4 +35,12 @@ func FailedCommitError() *Error {
 		Message: "COMMIT rolled the transaction back, because a statement in it had failed"}
 }
 
+// ReadOnlyRefused is the code of a Statement that is ReadOnly and would have written.
+const ReadOnlyRefused = "25006"
+
+// ReadOnlyError is that refusal, the same on every engine.
+func ReadOnlyError() *Error {
+	return &Error{Class: SQLError, Code: ReadOnlyRefused, Message: "the statement was not run, because it may write and was to run read-only"}
+}
+
 func validText(s string) string { return strings.ToValidUTF8(s, "\uFFFD") }

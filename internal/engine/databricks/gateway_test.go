@@ -44,6 +44,7 @@ type gateway struct {
 	faults    map[string]fault
 	delivered []wire.Message
 	onCall    func(method string)
+	history   http.HandlerFunc
 }
 
 func newGateway(t *testing.T, upstream string) *gateway {
@@ -84,6 +85,10 @@ func (g *gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	defer g.mu.Unlock()
 	if r.URL.Path == "/oidc/v1/token" {
 		g.signIn(w, r)
+		return
+	}
+	if r.URL.Path == "/api/2.0/sql/history/queries" && g.history != nil {
+		g.history(w, r)
 		return
 	}
 	call, err := wire.Read(r.Body)

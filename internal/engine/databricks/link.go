@@ -161,9 +161,11 @@ func (l *link) send(request *http.Request, payload []byte, refused *oauth2.Token
 	var connected atomic.Bool
 	request = request.Clone(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }}))
 	// With GetBody, net/http moves a request to another connection only if the server cannot have acted on it.
-	request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(payload)), nil }
-	request.Body, _ = request.GetBody()
-	request.ContentLength = int64(len(payload))
+	if payload != nil {
+		request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(payload)), nil }
+		request.Body, _ = request.GetBody()
+		request.ContentLength = int64(len(payload))
+	}
 	a.token.SetAuthHeader(request)
 	response, err := l.warehouse.transport.RoundTrip(request)
 	if a.err, a.connected = err, connected.Load(); err != nil {

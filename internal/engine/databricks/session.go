@@ -28,6 +28,8 @@ func (s *session) Exec(ctx context.Context, statement engine.Statement) (engine.
 		return engine.Result{}, err
 	case ctx.Err() != nil:
 		return engine.Result{}, engine.StoppedError()
+	case statement.ReadOnly && !sqltext.Analyze(statement.SQL, sparksql.Dialect).Query: // no function of a query can write here
+		return engine.Result{}, engine.ReadOnlyError()
 	case s.conn == nil:
 		return engine.Result{}, engine.Errorf(engine.Transient, "the Databricks session was lost before the statement was sent")
 	}

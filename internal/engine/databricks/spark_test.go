@@ -16,10 +16,11 @@ func rigSettings(t testing.TB) *Settings {
 	return &Settings{Host: testrig.Spark(t), HTTPPath: httpPath, Token: accessToken}
 }
 
-func runSuite(t *testing.T, settings *Settings, schema string, counts bool) {
+func runSuite(t *testing.T, settings *Settings, schema, views string, counts bool) {
 	enginetest.Run(t, enginetest.Target{
 		Settings: settings, Schema: schema, Series: "range(1, %d + 1)", Blob: "unhex('00ff')",
 		SetZone: "SET TIME ZONE 'Asia/Tokyo'", ShowZone: "SELECT current_timezone()",
+		Views: views, Function: "CREATE FUNCTION %s() RETURNS BIGINT RETURN (%s)",
 		ManyRows: 1_000_000, Counts: counts, MergeCounts: counts,
 	})
 	e := enginetest.Open(t, settings)
@@ -37,7 +38,9 @@ func runSuite(t *testing.T, settings *Settings, schema string, counts bool) {
 	enginetest.Together(t, tests)
 }
 
-func TestSuiteOnSpark(t *testing.T) { runSuite(t, rigSettings(t), "lakehouse.suite", false) }
+func TestSuiteOnSpark(t *testing.T) {
+	runSuite(t, rigSettings(t), "lakehouse.suite", "spark_catalog.default", false)
+}
 
 // The schema has a variable of its own so that no workspace is written to by accident.
 func TestSuiteOnWorkspace(t *testing.T) {
@@ -48,7 +51,7 @@ func TestSuiteOnWorkspace(t *testing.T) {
 	runSuite(t, &Settings{
 		Host: os.Getenv("DATABRICKS_HOST"), HTTPPath: os.Getenv("DATABRICKS_HTTP_PATH"), Token: os.Getenv("DATABRICKS_TOKEN"),
 		ClientID: os.Getenv("DATABRICKS_CLIENT_ID"), ClientSecret: os.Getenv("DATABRICKS_CLIENT_SECRET"),
-	}, schema, true)
+	}, schema, schema, true)
 }
 
 // BenchmarkCost uses canned replies: on Spark the driver's one-second poll hides everything else.

@@ -29,10 +29,12 @@ type patience struct {
 	contact    time.Duration // a running statement that cannot be asked about
 	cancel     time.Duration // for the warehouse to confirm a cancel
 	closing    time.Duration // for a session to close
+	history    time.Duration // for the query history to show a change
 }
 
 var usualPatience = patience{
 	firstPause: 250 * time.Millisecond, busy: 15 * time.Minute, contact: 2 * time.Minute, cancel: 30 * time.Second, closing: 5 * time.Second,
+	history: 5 * time.Second,
 }
 
 // The driver would log failed SQL to standard error.
@@ -40,6 +42,7 @@ var silenceDriver = sync.OnceFunc(func() { _ = logger.SetLogLevel("disabled") })
 
 type warehouse struct {
 	settings    *Settings
+	instance    string
 	origin      origin
 	transport   *http.Transport
 	credentials *credentials
@@ -61,7 +64,7 @@ func newWarehouse(s *Settings, env engine.Environment) *warehouse {
 		IdleConnTimeout: 30 * time.Second,
 	}
 	return &warehouse{
-		settings: s, origin: o, transport: transport, credentials: newCredentials(s, o, transport),
+		settings: s, instance: env.Instance, origin: o, transport: transport, credentials: newCredentials(s, o, transport),
 		patience: usualPatience, slots: semaphore.NewWeighted(int64(cmp.Or(env.MaxSessions, math.MaxInt32))),
 	}
 }
@@ -73,7 +76,7 @@ func (w *warehouse) Session(ctx context.Context, options engine.SessionOptions) 
 	}
 	s := &session{
 		link: link{warehouse: w, waiting: waitingNotice{tell: options.Waiting}},
-		tags: map[string]string{"job": options.Job, "run": options.Run, "task": options.Task},
+		tags: w.tags(options),
 	}
 	s.begin(ctx, ctx)
 	defer s.waiting.set("")
@@ -93,6 +96,16 @@ func (w *warehouse) Session(ctx context.Context, options engine.SessionOptions) 
 		return nil, w.credentials.scrub(engine.Errorf(engine.Transient, "Databricks did not open a session: %s", rootCause(err)))
 	}
 }
+
+func (w *warehouse) tags(options engine.SessionOptions) map[string]string {
+	tags := map[string]string{"job": options.Job, "run": options.Run, "task": options.Task}
+	if w.instance != "" {
+		tags["bot"] = w.instance
+	}
+	return tags
+}
+
+func (w *warehouse) Health() error { return nil }
 
 func (w *warehouse) connect(ctx context.Context, s *session) (driver.Conn, error) {
 	silenceDriver()

@@ -2,7 +2,10 @@ package duckdb
 
 import (
 	"context"
+	"math"
 	"strconv"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	api "github.com/duckdb/duckdb-go-bindings"
@@ -13,7 +16,9 @@ import (
 
 // conn is one DuckDB connection. It sends SQL as it is given.
 type conn struct {
+	mu     sync.Mutex // lets a database that has died close the connection between statements
 	handle api.Connection
+	failed *atomic.Bool // if not nil, set whenever a statement fails
 }
 
 // rowReader is given each chunk of a query's result, and may keep nothing of it.
@@ -27,7 +32,31 @@ func connect(db api.Database) (*conn, error) {
 	return c, nil
 }
 
-func (c *conn) close() { api.Disconnect(&c.handle) }
+func (c *conn) close() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	api.Disconnect(&c.handle)
+}
+
+// use calls do while the connection cannot be closed.
+func (c *conn) use(do func() error) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.handle.Ptr == nil {
+		return engine.Errorf(engine.Transient, "DuckDB was reopened after a fault, so the statement was not run")
+	}
+	err := do()
+	if err != nil && c.failed != nil {
+		c.failed.Store(true)
+	}
+	return err
+}
+
+// texts runs a query and returns all its rows, with NULL as "".
+func (c *conn) texts(ctx context.Context, sql string) ([][]string, error) {
+	result, err := c.run(ctx, sql, math.MaxInt, nil)
+	return result.Texts(), err
+}
 
 // do runs statements in order, for their effect.
 func (c *conn) do(ctx context.Context, statements ...string) error {
@@ -51,6 +80,14 @@ func (c *conn) count(ctx context.Context, sql string) (int64, error) {
 // run returns the result of the last statement in sql. DuckDB turns some single statements,
 // such as PIVOT, into several.
 func (c *conn) run(ctx context.Context, sql string, keepRows int, also rowReader) (result engine.Result, err error) {
+	err = c.use(func() error {
+		result, err = c.send(ctx, sql, keepRows, also)
+		return err
+	})
+	return result, err
+}
+
+func (c *conn) send(ctx context.Context, sql string, keepRows int, also rowReader) (result engine.Result, err error) {
 	defer c.interruptWhenDone(ctx)()
 	var statements api.ExtractedStatements
 	n := api.ExtractStatements(c.handle, sql, &statements)

@@ -1,12 +1,13 @@
 package duckdb
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -16,26 +17,19 @@ import (
 	"medallion-bot/internal/engine"
 )
 
-// instances makes two datasources with one path share a database. A file lock would not keep
-// them apart, being in the same process.
+// instances keeps one file from being opened twice. A file lock would not, being in the same process.
 var instances = sync.OnceValue(api.CreateInstanceCache)
 
 // openDatabase opens the default catalog, attaches the others, and creates what is missing.
-func openDatabase(ctx context.Context, s *Settings, env engine.Environment, progress func(string)) (api.Database, error) {
-	dir := filepath.Join(env.DataDir, "duckdb", url.PathEscape(env.Datasource))
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return api.Database{}, openingError(err)
+func openDatabase(ctx context.Context, path string, users []*warehouse, progress func(string)) (db api.Database, err error) {
+	for _, w := range users {
+		err = cmp.Or(err, os.MkdirAll(w.folder(), 0o700))
 	}
-	path := s.Path
-	switch {
-	case path == "":
-		path = filepath.Join(dir, "local.duckdb")
-	case !filepath.IsAbs(path):
-		path = filepath.Join(env.BaseDir, path)
-	}
-	db, err := openFile(path, s)
 	if err == nil {
-		err = furnish(ctx, db, s, dir, env.BaseDir, progress)
+		db, err = openFile(path, users)
+	}
+	if err == nil {
+		err = furnishAll(ctx, db, users, progress)
 	}
 	if err != nil {
 		api.Close(&db)
@@ -44,13 +38,16 @@ func openDatabase(ctx context.Context, s *Settings, env engine.Environment, prog
 	return db, nil
 }
 
-func openFile(path string, s *Settings) (api.Database, error) {
+// openFile takes each limit from the first datasource that gives it.
+func openFile(path string, users []*warehouse) (api.Database, error) {
 	options := map[string]string{"autoinstall_known_extensions": "false"}
-	if s.MemoryLimit != "" {
-		options["memory_limit"] = s.MemoryLimit
-	}
-	if s.Threads > 0 {
-		options["threads"] = strconv.Itoa(s.Threads)
+	for _, w := range slices.Backward(users) {
+		if w.settings.MemoryLimit != "" {
+			options["memory_limit"] = w.settings.MemoryLimit
+		}
+		if w.settings.Threads > 0 {
+			options["threads"] = strconv.Itoa(w.settings.Threads)
+		}
 	}
 	var (
 		db      api.Database
@@ -72,22 +69,32 @@ func openFile(path string, s *Settings) (api.Database, error) {
 	return db, nil
 }
 
-func furnish(ctx context.Context, db api.Database, s *Settings, dir, baseDir string, progress func(string)) error {
+func furnishAll(ctx context.Context, db api.Database, users []*warehouse, progress func(string)) error {
 	c, err := connect(db)
 	if err != nil {
 		return err
 	}
 	defer c.close()
+	for _, w := range users {
+		if err := furnish(ctx, c, w, users, progress); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func furnish(ctx context.Context, c *conn, w *warehouse, users []*warehouse, progress func(string)) error {
+	s := w.settings
 	steps := []string{
 		"SET GLOBAL ieee_floating_point_ops = false", // or a rule that divides by zero passes
 		"SET GLOBAL TimeZone = 'UTC'",
-		"SET GLOBAL file_search_path = " + quoteText(baseDir),
+		"SET GLOBAL file_search_path = " + quoteText(w.env.BaseDir),
 	}
 	if s.speaksDatabricks() {
 		steps = append(steps, "SET GLOBAL default_null_order = 'nulls_first_on_asc_last_on_desc'")
 	}
 	if s.SampleTPCH > 0 {
-		file, err := sampleFile(ctx, c, dir, s.SampleTPCH, progress)
+		file, err := sampleFile(ctx, c, w.folder(), s.SampleTPCH, progress)
 		if err != nil {
 			return err
 		}
@@ -96,12 +103,23 @@ func furnish(ctx context.Context, db api.Database, s *Settings, dir, baseDir str
 	for _, name := range s.Schemas {
 		target := quoteName(name)
 		if catalog, schema, qualified := strings.Cut(name, "."); qualified {
-			steps = append(steps, attach(filepath.Join(dir, strings.ToLower(catalog)+".duckdb"), catalog))
+			steps = append(steps, attach(catalogFile(catalog, w, users), catalog))
 			target = quoteName(catalog) + "." + quoteName(schema)
 		}
 		steps = append(steps, "CREATE SCHEMA IF NOT EXISTS "+target)
 	}
 	return c.do(ctx, steps...)
+}
+
+// catalogFile is in the folder of the datasource that lists the catalog, unless another on the same database already has it.
+func catalogFile(catalog string, w *warehouse, users []*warehouse) string {
+	name := strings.ToLower(catalog) + ".duckdb"
+	for _, other := range users {
+		if _, err := os.Stat(filepath.Join(other.folder(), name)); err == nil {
+			return filepath.Join(other.folder(), name)
+		}
+	}
+	return filepath.Join(w.folder(), name)
 }
 
 func attach(file, catalog string) string {

@@ -24,6 +24,7 @@ func TestSuite(t *testing.T) {
 				Settings: &Settings{DialectName: dialect, Schemas: []string{"lakehouse.silver"}},
 				Schema:   "lakehouse.silver", Series: "generate_series(1, %d) AS s(id)", Blob: "unhex('00ff')",
 				SetZone: "SET TIME ZONE 'Asia/Tokyo'", ShowZone: "SELECT current_setting('TimeZone')",
+				Views: "lakehouse.silver", Function: "CREATE MACRO %s() AS (%s)",
 				ManyRows: 2_000_000, Transactions: true, Counts: true, MergeCounts: true,
 			})
 		})

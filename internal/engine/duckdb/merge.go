@@ -42,18 +42,7 @@ func (s *session) merge(ctx context.Context, m merge) (engine.Result, error) {
 	if s.inTransaction {
 		return s.mergeByGrowth(ctx, m)
 	}
-	if err := s.do(ctx, "BEGIN"); err != nil {
-		return engine.Result{}, err
-	}
-	result, err := s.mergeByGrowth(ctx, m)
-	if err != nil {
-		_ = s.do(context.WithoutCancel(ctx), "ROLLBACK")
-		return result, err
-	}
-	if err := s.do(context.WithoutCancel(ctx), "COMMIT"); err != nil {
-		return engine.Result{}, err
-	}
-	return result, nil
+	return s.atomically(ctx, "BEGIN", func() (engine.Result, error) { return s.mergeByGrowth(ctx, m) })
 }
 
 // mergeByGrowth splits the total between two actions by how much the table grew. That leaves

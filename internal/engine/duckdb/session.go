@@ -10,6 +10,7 @@ import (
 type session struct {
 	*conn
 	settings      *Settings
+	release       func()
 	inTransaction bool
 }
 
@@ -19,6 +20,8 @@ func (s *session) Exec(ctx context.Context, statement engine.Statement) (engine.
 		return engine.Result{}, err
 	}
 	switch {
+	case statement.ReadOnly && !code.Is(0, "BEGIN", "START", "COMMIT", "END", "ROLLBACK", "ABORT"):
+		return s.execReadOnly(ctx, statement)
 	case code.Is(0, "SET", "RESET", "PRAGMA"):
 		if err := keepToSession(code); err != nil {
 			return engine.Result{}, err
@@ -66,6 +69,24 @@ func (s *session) endTransaction(ctx context.Context, code engine.Code) error {
 	return err
 }
 
+// atomically runs do in a transaction of its own, which it opens with begin.
+func (s *session) atomically(ctx context.Context, begin string, do func() (engine.Result, error)) (engine.Result, error) {
+	if err := s.do(ctx, begin); err != nil {
+		return engine.Result{}, err
+	}
+	s.inTransaction = true
+	result, err := do()
+	s.inTransaction = false
+	if err != nil {
+		_ = s.do(context.WithoutCancel(ctx), "ROLLBACK")
+		return result, err
+	}
+	if err := s.do(context.WithoutCancel(ctx), "COMMIT"); err != nil {
+		return engine.Result{}, err
+	}
+	return result, nil
+}
+
 // keepToSession makes a SET apply to this connection. In DuckDB most apply to the whole database.
 func keepToSession(code engine.Code) error {
 	switch {
@@ -86,4 +107,4 @@ func (s *session) Finish() error {
 	return nil
 }
 
-func (s *session) Close() { s.close() }
+func (s *session) Close() { s.release() }

@@ -2,127 +2,156 @@ package duckdb
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
 	"sync"
-
-	api "github.com/duckdb/duckdb-go-bindings"
+	"sync/atomic"
+	"time"
 
 	"medallion-bot/internal/engine"
 )
 
-// warehouse opens its database for the first session, and again for the next if that failed.
+// healthPatience is how long Health waits for a database to reopen.
+const healthPatience = 2 * time.Second
+
+// warehouse is one datasource. Those that name one file share its database.
 type warehouse struct {
 	settings *Settings
 	env      engine.Environment
-	lifetime context.Context
-	shutDown context.CancelFunc
+	database *database
+	closed   atomic.Bool
 
-	mu      sync.Mutex
-	opening *opening
-}
-
-// opening is one attempt to open the database. It outlives a task that stops waiting for it.
-type opening struct {
-	done chan struct{} // closed once db or err is set
-	db   api.Database
-	err  error
-
-	// Guarded by warehouse.mu.
-	progress   string
-	progressed chan struct{} // closed and replaced when progress changes
+	mu        sync.Mutex
+	furnished *opening // the attempt that it joined late, and has added its schemas to
 }
 
 func newWarehouse(settings *Settings, env engine.Environment) *warehouse {
 	w := &warehouse{settings: settings, env: env}
-	w.lifetime, w.shutDown = context.WithCancel(context.Background())
+	path := settings.Path
+	switch {
+	case path == "":
+		path = filepath.Join(w.folder(), "local.duckdb")
+	case !filepath.IsAbs(path):
+		path = filepath.Join(env.BaseDir, path)
+	}
+	w.database = join(realPath(path), w)
 	return w
 }
 
+// folder holds the datasource's catalogs.
+func (w *warehouse) folder() string {
+	return filepath.Join(w.env.DataDir, "duckdb", url.PathEscape(w.env.Datasource))
+}
+
+// realPath makes a path absolute and follows the links among its folders, as far as they exist.
+// A link to the file itself is followed too.
+func realPath(path string) string {
+	path, _ = filepath.Abs(path)
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(realPath(parent), filepath.Base(path))
+	}
+	return path
+}
+
+// identity names the database's file in a way that survives moving the project or the data folder.
+func (w *warehouse) identity() string {
+	d := w.database
+	for _, root := range [][2]string{{"data", w.env.DataDir}, {"project", w.env.BaseDir}} {
+		if inside, err := filepath.Rel(realPath(root[1]), d.path); err == nil && filepath.IsLocal(inside) {
+			return "duckdb:" + root[0] + "/" + filepath.ToSlash(inside)
+		}
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, user := range d.users {
+		if path := user.settings.Path; path != "" && !filepath.IsAbs(path) {
+			return "duckdb:project/" + filepath.ToSlash(filepath.Clean(path))
+		}
+	}
+	return "duckdb:" + filepath.ToSlash(d.path)
+}
+
 func (w *warehouse) Session(ctx context.Context, options engine.SessionOptions) (engine.Session, error) {
-	attempt := w.open()
-	if attempt == nil {
-		return nil, errClosed()
-	}
-	if err := w.await(ctx, attempt, options.Waiting); err != nil {
-		return nil, err
-	}
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.lifetime.Err() != nil {
-		return nil, errClosed()
-	}
-	c, err := connect(attempt.db)
+	s, err := w.session(ctx, options)
 	if err != nil {
 		return nil, err
 	}
-	return &session{conn: c, settings: w.settings}, nil
+	return s, nil
 }
 
-func errClosed() error { return engine.Errorf(engine.Transient, "the datasource is closed") }
+func (w *warehouse) session(ctx context.Context, options engine.SessionOptions) (*session, error) {
+	if w.closed.Load() {
+		return nil, errClosed()
+	}
+	c, attempt, err := w.database.connect(ctx, options.Waiting)
+	if err != nil {
+		return nil, err
+	}
+	s := &session{conn: c, settings: w.settings, release: func() { w.database.disconnect(c) }}
+	if err := w.catchUp(ctx, c, attempt); err != nil {
+		s.Close()
+		return nil, openingError(err)
+	}
+	return s, nil
+}
 
-// open returns the current attempt, starting one if need be; nil after Close.
-func (w *warehouse) open() *opening {
+// catchUp adds the catalogs and schemas of a datasource that was opened after its database.
+func (w *warehouse) catchUp(ctx context.Context, c *conn, attempt *opening) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.opening != nil || w.lifetime.Err() != nil {
-		return w.opening
+	if w.furnished == attempt || slices.Contains(attempt.users, w) {
+		return nil
 	}
-	attempt := &opening{done: make(chan struct{}), progressed: make(chan struct{})}
-	w.opening = attempt
-	go func() {
-		defer close(attempt.done)
-		attempt.db, attempt.err = openDatabase(w.lifetime, w.settings, w.env, func(progress string) {
-			w.mu.Lock()
-			defer w.mu.Unlock()
-			close(attempt.progressed)
-			attempt.progress, attempt.progressed = progress, make(chan struct{})
-		})
-		if attempt.err != nil {
-			w.mu.Lock()
-			defer w.mu.Unlock()
-			w.opening = nil
-		}
-	}()
-	return attempt
+	err := os.MkdirAll(w.folder(), 0o700)
+	if err == nil {
+		err = furnish(ctx, c, w, attempt.users, func(string) {})
+	}
+	if err == nil {
+		w.furnished = attempt
+	}
+	return err
 }
 
-func (w *warehouse) await(ctx context.Context, attempt *opening, waiting func(string)) error {
+// Settle has nothing to do: a statement ends before Exec returns, and with the process.
+func (w *warehouse) Settle(context.Context, engine.SessionOptions) error { return nil }
+
+func (w *warehouse) Health() error {
+	d := w.database
+	d.mu.Lock()
+	used := d.opening != nil || d.dead
+	d.mu.Unlock()
+	if !used {
+		return nil
+	}
+	d.suspect.Store(true) // a checkpoint can fail with no statement to show it
+	attempt := d.open()
+	d.mu.Lock()
+	dead := d.dead
+	d.mu.Unlock()
+	if attempt == nil || !dead {
+		return nil
+	}
 	select {
 	case <-attempt.done:
-		return attempt.err
-	default:
-	}
-	told := ""
-	tell := func(reason string) {
-		if waiting != nil && reason != told {
-			told = reason
-			waiting(reason)
+		if attempt.err != nil {
+			return fmt.Errorf("DuckDB stopped after a fault: %w", attempt.err)
 		}
-	}
-	defer tell("")
-	for {
-		w.mu.Lock()
-		progress, progressed := attempt.progress, attempt.progressed
-		w.mu.Unlock()
-		tell(progress)
-		select {
-		case <-attempt.done:
-			return attempt.err
-		case <-ctx.Done():
-			return engine.StoppedError()
-		case <-progressed:
-		}
+		return nil
+	case <-time.After(healthPatience):
+		return errors.New("DuckDB stopped after a fault, and is being reopened")
 	}
 }
 
 func (w *warehouse) Close() error {
-	w.mu.Lock()
-	w.shutDown()
-	attempt := w.opening
-	w.opening = nil
-	w.mu.Unlock()
-	if attempt != nil {
-		<-attempt.done
-		api.Close(&attempt.db)
+	if !w.closed.Swap(true) {
+		w.database.leave(w)
 	}
 	return nil
 }

@@ -29,6 +29,10 @@ type Target struct {
 	SetZone, ShowZone string
 	ManyRows          int // how many rows the test of memory reads
 
+	// Views is a schema, in full, where the suite may create views and functions.
+	// Function is the format of a statement that makes one named %s, of no arguments, that returns the query %s.
+	Views, Function string
+
 	Transactions bool
 	Counts       bool // writes give row counts
 	MergeCounts  bool // and MERGE tells inserts from updates
@@ -48,6 +52,7 @@ func Run(t *testing.T, target Target) {
 		"literals": s.literals, "output": s.output, "rules": s.rules, "rule on the last row": s.lateRule,
 		"errors": s.errors, "writes": s.writes, "isolation": s.isolation, "transactions": s.transactions,
 		"parallel tasks": s.parallelTasks, "ended context": s.endedContext, "cancel racing the commit": s.cancelRace,
+		"names": s.names, "views and functions": s.definitions, "read-only": s.readOnly, "emptying and filling": s.refill,
 	})
 }
 
@@ -63,13 +68,15 @@ func Together(t *testing.T, tests map[string]func(*testing.T)) {
 func (s suite) series(n int) string { return fmt.Sprintf(s.Series, n) }
 
 // table returns an unused name, and drops what has it when the test ends.
-func (s suite) table(t *testing.T) string {
-	name := s.Schema + ".suite_" + strings.ToLower(rand.Text())
+func (s suite) table(t *testing.T) string { return s.object(t, "TABLE", s.Schema) }
+
+func (s suite) object(t *testing.T, kind, schema string) string {
+	name := schema + ".suite_" + strings.ToLower(rand.Text())
 	t.Cleanup(func() {
 		session, err := s.engine.Session(context.Background(), engine.SessionOptions{})
 		if err == nil {
 			defer session.Close()
-			_, err = session.Exec(context.Background(), engine.Statement{SQL: "DROP TABLE IF EXISTS " + name})
+			_, err = session.Exec(context.Background(), engine.Statement{SQL: "DROP " + kind + " IF EXISTS " + name})
 		}
 		if err != nil {
 			t.Error(err)

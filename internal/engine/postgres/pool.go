@@ -22,7 +22,9 @@ const (
 
 // pool opens a connection only when none is idle, so it never holds more than the runner has had sessions at once.
 type pool struct {
-	dsn string
+	dsn   string
+	owner string   // in the mark of each of its connections
+	held  sync.Map // the ids of the connections that it has neither closed nor lost
 
 	mu      sync.Mutex
 	idle    []idleConn // oldest first, whose reset is likeliest to be over
@@ -32,16 +34,26 @@ type pool struct {
 
 // idleConn has been sent its reset. The reply is read by whoever takes it next, so no task waits a round trip for it.
 type idleConn struct {
-	conn  *pgconn.PgConn
+	conn  *markedConn
 	reset *pgconn.MultiResultReader
 	since time.Time
 }
 
 func (p *pool) Session(ctx context.Context, options engine.SessionOptions) (engine.Session, error) {
+	s, err := p.session(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+func (p *pool) Health() error { return nil }
+
+func (p *pool) session(ctx context.Context, options engine.SessionOptions) (*session, error) {
 	for ctx.Err() == nil {
 		idle, ok := p.take()
 		if !ok {
-			conn, err := connect(ctx, p.dsn)
+			conn, err := p.connect(ctx)
 			if err != nil {
 				return nil, err
 			}
@@ -50,7 +62,7 @@ func (p *pool) Session(ctx context.Context, options engine.SessionOptions) (engi
 		if idle.usable() {
 			return newSession(p, idle.conn, options), nil
 		}
-		hangUp(idle.conn)
+		idle.conn.hangUp()
 		p.dropIdle(idle.since.Add(trustedIdle)) // what cut off one has cut off its neighbours
 	}
 	return nil, engine.StoppedError()
@@ -66,12 +78,12 @@ func (p *pool) take() (idle idleConn, ok bool) {
 	return idle, true
 }
 
-func (p *pool) put(conn *pgconn.PgConn) {
-	idle := idleConn{conn, conn.Exec(context.Background(), "DISCARD ALL"), time.Now()}
+func (p *pool) put(conn *markedConn) {
+	idle := idleConn{conn, conn.Exec(context.Background(), conn.marked("DISCARD ALL", noTask, "")), time.Now()}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.closed {
-		hangUp(conn)
+		conn.hangUp()
 		return
 	}
 	p.idle = append(p.idle, idle)
@@ -94,7 +106,7 @@ func (p *pool) dropIdle(before time.Time) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for len(p.idle) > 0 && !p.idle[0].since.After(before) {
-		hangUp(p.idle[0].conn)
+		p.idle[0].conn.hangUp()
 		p.idle = p.idle[1:]
 	}
 }
@@ -107,7 +119,7 @@ func (p *pool) Close() error {
 		p.sweeper.Stop()
 	}
 	for _, idle := range p.idle {
-		hangUp(idle.conn)
+		idle.conn.hangUp()
 	}
 	p.idle = nil
 	return nil
@@ -119,7 +131,7 @@ func (c idleConn) usable() bool {
 	if socket.SetDeadline(now.Add(replyTimeout)) != nil || c.reset.Close() != nil {
 		return false
 	}
-	if (now.Sub(c.since) > trustedIdle || !silent(c.conn)) && c.conn.Ping(context.Background()) != nil {
+	if (now.Sub(c.since) > trustedIdle || !silent(c.conn.PgConn)) && c.conn.ping() != nil {
 		return false
 	}
 	return socket.SetDeadline(time.Time{}) == nil
@@ -145,6 +157,3 @@ func silent(conn *pgconn.PgConn) bool {
 	})
 	return err == nil && errors.Is(peekErr, syscall.EAGAIN)
 }
-
-// hangUp ends a connection, and any transaction on it. It writes a few bytes and reads nothing.
-func hangUp(conn *pgconn.PgConn) { _ = conn.Close(context.Background()) }

@@ -22,6 +22,7 @@ func TestSuite(t *testing.T) {
 		Settings: &Settings{DSN: testrig.Postgres(t)},
 		Schema:   "public", Series: "generate_series(1::bigint, %d) AS s(id)", Blob: `'\x00ff'::bytea`,
 		SetZone: "SET TIME ZONE 'Asia/Tokyo'", ShowZone: "SHOW TimeZone",
+		Views: "public", Function: "CREATE FUNCTION %s() RETURNS bigint STABLE LANGUAGE sql AS $$ %s $$",
 		ManyRows: 2_000_000, Transactions: true, Counts: true,
 	})
 }
@@ -128,26 +129,33 @@ const victimVariable = "POSTGRES_TEST_VICTIM"
 
 func TestMain(m *testing.M) {
 	if dsn := os.Getenv(victimVariable); dsn != "" {
-		s, err := (&Settings{DSN: dsn}).Open(engine.Environment{}).Session(context.Background(), engine.SessionOptions{})
-		if err == nil {
-			_, err = s.Exec(context.Background(), engine.Statement{SQL: "INSERT INTO unseen SELECT 1 FROM pg_sleep(120)"})
+		s, err := (&Settings{DSN: dsn}).Open(engine.Environment{Instance: "ours"}).Session(context.Background(), theTask)
+		for _, sql := range os.Args[1:] {
+			if err == nil {
+				_, err = s.Exec(context.Background(), engine.Statement{SQL: sql})
+			}
 		}
 		panic(err)
 	}
 	m.Run()
 }
 
-func killedClient(t *testing.T, e engine.Engine, dsn string) {
-	s := enginetest.Connect(t, e)
-	s.Do("CREATE TABLE unseen (n int)")
-	victim := exec.CommandContext(t.Context(), os.Args[0])
+// killDuring runs statements in another process, and kills it once one of them sleeps in a write to the table unseen.
+func killDuring(t *testing.T, watcher enginetest.Session, dsn string, statements ...string) {
+	victim := exec.CommandContext(t.Context(), os.Args[0], statements...)
 	victim.Env = append(os.Environ(), victimVariable+"="+dsn)
 	if err := victim.Start(); err != nil {
 		t.Fatal(err)
 	}
-	s.Do(untilAsleep("INTO unseen"))
+	watcher.Do(untilAsleep("INTO unseen"))
 	_ = victim.Process.Kill()
 	_ = victim.Wait()
+}
+
+func killedClient(t *testing.T, e engine.Engine, dsn string) {
+	s := enginetest.Connect(t, e)
+	s.Do("CREATE TABLE unseen (n int)")
+	killDuring(t, s, dsn, "INSERT INTO unseen SELECT 1 FROM pg_sleep(120)")
 	s.Do("BEGIN", "LOCK unseen") // waits for the insert to end, one way or the other
 	s.Want("SELECT count(*) FROM unseen", "0")
 }

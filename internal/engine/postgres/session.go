@@ -2,11 +2,10 @@ package postgres
 
 import (
 	"context"
+	"math"
 	"net/url"
 	"strings"
 	"time"
-
-	"github.com/jackc/pgx/v5/pgconn"
 
 	"medallion-bot/internal/engine"
 )
@@ -16,14 +15,15 @@ const cancelGrace = 10 * time.Second
 
 type session struct {
 	pool      *pool
-	conn      *pgconn.PgConn
+	conn      *markedConn
+	task      string // in the mark of each statement
 	label     string // a comment that shows in pg_stat_activity
 	cancelled bool   // a late cancel request could hit the connection's next user
 }
 
-func newSession(p *pool, conn *pgconn.PgConn, o engine.SessionOptions) *session {
+func newSession(p *pool, conn *markedConn, o engine.SessionOptions) *session {
 	label := " /* job=" + url.QueryEscape(o.Job) + " run=" + url.QueryEscape(o.Run) + " task=" + url.QueryEscape(o.Task) + " */"
-	return &session{pool: p, conn: conn, label: label}
+	return &session{pool: p, conn: conn, task: digest(o.Job, o.Run, o.Task), label: label}
 }
 
 func (s *session) Exec(ctx context.Context, statement engine.Statement) (engine.Result, error) {
@@ -37,6 +37,14 @@ func (s *session) Exec(ctx context.Context, statement engine.Statement) (engine.
 		}
 		rewriteRule(code, i)
 	}
+	if statement.ReadOnly {
+		return s.sendReadOnly(ctx, code, statement.KeepRows)
+	}
+	return s.send(ctx, code, code.String(), statement.KeepRows)
+}
+
+// send runs sql, which is the statement in code or stands for it.
+func (s *session) send(ctx context.Context, code engine.Code, sql string, keepRows int) (engine.Result, error) {
 	if ctx.Err() != nil {
 		return engine.Result{}, engine.StoppedError()
 	}
@@ -44,13 +52,16 @@ func (s *session) Exec(ctx context.Context, statement engine.Statement) (engine.
 		return engine.Result{}, engine.Errorf(engine.Transient, "the connection to PostgreSQL was lost before the statement was sent")
 	}
 	before, commits := s.conn.TxStatus(), code.Is(0, "COMMIT", "END")
-	settle := s.cancelWhenDone(ctx)
-	result, err := readResults(s.conn.Exec(context.Background(), code.String()+s.label), statement.KeepRows)
-	settle()
+	finished := s.cancelWhenDone(ctx)
+	result, err := readResults(s.conn.Exec(context.Background(), s.conn.marked(sql, s.task, s.label)), keepRows)
+	finished()
+	if s.conn.IsClosed() {
+		s.conn.hangUp()
+	}
 	switch {
 	case err != nil:
 		return engine.Result{}, attempt{
-			sql:           statement.SQL,
+			sql:           sql,
 			stopped:       ctx.Err() != nil,
 			lost:          s.conn.IsClosed(),
 			uncommittable: before != 'I' && !commits,
@@ -60,6 +71,12 @@ func (s *session) Exec(ctx context.Context, statement engine.Statement) (engine.
 		return engine.Result{}, engine.FailedCommitError()
 	}
 	return result, nil
+}
+
+// ask runs a query of the adapter's own, and returns all its rows. A query commits nothing, so no outcome is unknown.
+func (s *session) ask(ctx context.Context, sql string) ([][]string, error) {
+	result, err := s.send(ctx, nil, sql, math.MaxInt)
+	return result.Texts(), engine.OfQuery(err)
 }
 
 // commitsInside reports whether a statement may commit part of its work before it ends.
@@ -108,7 +125,7 @@ func (s *session) Close() {
 		return
 	}
 	if s.cancelled || conn.IsClosed() || conn.TxStatus() != 'I' {
-		hangUp(conn)
+		conn.hangUp()
 		return
 	}
 	s.pool.put(conn)

@@ -2,6 +2,8 @@
 package postgres
 
 import (
+	"cmp"
+	"crypto/rand"
 	"errors"
 	"net/url"
 	"regexp"
@@ -46,6 +48,7 @@ func (s *Settings) Secrets() []string {
 
 func (s *Settings) Dialect() sqltext.Dialect { return dialect }
 
-func (s *Settings) Open(engine.Environment) engine.Engine {
-	return &pool{dsn: strings.TrimSpace(s.DSN)}
+func (s *Settings) Open(env engine.Environment) engine.Engine {
+	// A bot with no id shares its mark with no other.
+	return &pool{dsn: strings.TrimSpace(s.DSN), owner: digest(cmp.Or(env.Instance, rand.Text()), env.Datasource)}
 }

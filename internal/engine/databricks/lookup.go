@@ -1,0 +1,189 @@
+package databricks
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"medallion-bot/internal/catalog"
+	"medallion-bot/internal/engine"
+	"medallion-bot/internal/engine/sparksql"
+	"medallion-bot/internal/sqltext"
+)
+
+func (w *warehouse) Lookup(ctx context.Context, options engine.SessionOptions, q catalog.Question) (catalog.Answer, error) {
+	s, err := w.Session(ctx, options)
+	if err != nil {
+		return catalog.Answer{}, err
+	}
+	defer s.Close()
+	result, err := s.Exec(ctx, engine.Statement{SQL: "SELECT current_catalog(), current_schema()", KeepRows: 1})
+	if err != nil {
+		return catalog.Answer{}, engine.OfQuery(err)
+	}
+	if len(result.Rows) != 1 || len(result.Rows[0]) != 2 {
+		return catalog.Answer{}, engine.Errorf(engine.SQLError, "Databricks did not say which catalog and schema are current")
+	}
+	home := schema{strings.ToLower(result.Rows[0][0].Raw), strings.ToLower(result.Rows[0][1].Raw)}
+	c := &catalogue{Session: s, home: home, current: home.catalog, listed: map[string][]string{}}
+	answer, err := engine.Resolve(q, func(q catalog.Question, into engine.Entries) error {
+		if err := c.describeTables(ctx, q.Tables, into.Tables); err != nil {
+			return err
+		}
+		return c.describeFunctions(ctx, q.Functions, into.Functions)
+	})
+	answer.Database = strings.ToLower(fmt.Sprintf("databricks:%s:%d", w.origin.server, w.origin.port))
+	return answer, err
+}
+
+type schema struct{ catalog, name string }
+
+func (s schema) quoted() string {
+	return sparksql.Dialect.Name(s.catalog) + "." + sparksql.Dialect.Name(s.name)
+}
+
+// place returns the schema that a name is in when s is the current one, and the name's last part.
+func (s schema) place(name string) (schema, string) {
+	switch parts := strings.SplitN(name, ".", 3); len(parts) {
+	case 1:
+		return s, name
+	case 2:
+		return schema{s.catalog, parts[0]}, parts[1]
+	default:
+		return schema{parts[0], parts[1]}, parts[2]
+	}
+}
+
+func (s schema) full(name string) string {
+	in, last := s.place(name)
+	return in.catalog + "." + in.name + "." + last
+}
+
+// catalogue reads the catalogue for one lookup, with the commands that Unity Catalog and a Hive metastore both have.
+// Each is slow, so it lists a schema's views and functions once, and describes only those that are asked about.
+type catalogue struct {
+	engine.Session
+	home    schema
+	current string              // the session's catalog
+	listed  map[string][]string // by the command that listed them
+}
+
+// ask returns no rows for what the warehouse cannot say: a schema that does not exist, or a catalog that has no views.
+func (c *catalogue) ask(ctx context.Context, sql string) (rows [][]string, answered bool, err error) {
+	result, err := c.Exec(ctx, engine.Statement{SQL: sql, KeepRows: math.MaxInt})
+	if failure, ok := errors.AsType[*engine.Error](err); ok && failure.Class == engine.SQLError && failure.Code != "28000" {
+		return nil, false, nil
+	}
+	return result.Texts(), err == nil, engine.OfQuery(err)
+}
+
+// has reports whether a SHOW command lists the name, in the given column.
+func (c *catalogue) has(ctx context.Context, show string, column int, in schema, name string) (bool, error) {
+	sql := show + " IN " + in.quoted()
+	names, known := c.listed[sql]
+	if !known {
+		if in.catalog != c.current { // Unity Catalog lists only the current catalog's
+			if _, answered, err := c.ask(ctx, "SET CATALOG "+sparksql.Dialect.Name(in.catalog)); !answered {
+				return false, err
+			}
+			c.current = in.catalog
+		}
+		rows, _, err := c.ask(ctx, sql)
+		if err != nil {
+			return false, err
+		}
+		for _, row := range rows {
+			if column < len(row) {
+				names = append(names, strings.ToLower(row[column][strings.LastIndexByte(row[column], '.')+1:]))
+			}
+		}
+		c.listed[sql] = names
+	}
+	return slices.Contains(names, name), nil
+}
+
+func (c *catalogue) describeTables(ctx context.Context, names []string, into map[string]engine.Relation) error {
+	for _, name := range names {
+		in, last := c.home.place(name)
+		relation := engine.Relation{Name: c.home.full(name)}
+		view, err := c.has(ctx, "SHOW VIEWS", 1, in, last)
+		if view {
+			var rows [][]string
+			rows, _, err = c.ask(ctx, "DESCRIBE TABLE EXTENDED "+in.quoted()+"."+sparksql.Dialect.Name(last))
+			relation.View, relation.Query = readView(rows, in)
+		}
+		if err != nil {
+			return err
+		}
+		into[name] = relation
+	}
+	return nil
+}
+
+// readView reads DESCRIBE TABLE EXTENDED. The columns come first, so a later row of the same name stands.
+func readView(rows [][]string, in schema) (plain bool, query engine.Uses) {
+	facts := map[string]string{}
+	for _, row := range rows {
+		if len(row) > 1 {
+			facts[row[0]] = row[1]
+		}
+	}
+	// A view's names are read in the schema that was current when it was made.
+	if parts, ok := sqltext.NameParts(strings.ToLower(facts["View Catalog and Namespace"]), sparksql.Dialect); ok && len(parts) == 2 {
+		in = schema{parts[0], parts[1]}
+	}
+	return facts["Type"] != "MATERIALIZED_VIEW", usesOf(sqltext.Analyze(facts["View Text"], sparksql.Dialect), in)
+}
+
+func usesOf(e sqltext.Effects, homes ...schema) engine.Uses {
+	uses := engine.Uses{Dynamic: e.Dynamic}
+	for _, home := range homes {
+		for _, name := range e.Reads {
+			uses.Reads = append(uses.Reads, home.full(name))
+		}
+		for _, name := range e.Calls {
+			uses.Calls = append(uses.Calls, home.full(name))
+		}
+	}
+	return uses
+}
+
+func (c *catalogue) describeFunctions(ctx context.Context, names []string, into map[string]engine.Uses) error {
+	for _, name := range names {
+		in, last := c.home.place(name)
+		function, err := c.has(ctx, "SHOW USER FUNCTIONS", 0, in, last)
+		if function {
+			var rows [][]string
+			rows, _, err = c.ask(ctx, "DESCRIBE FUNCTION EXTENDED "+in.quoted()+"."+sparksql.Dialect.Name(last))
+			into[name] = readFunction(rows, in, c.home)
+		} else if err == nil {
+			var procedure bool
+			if procedure, err = c.has(ctx, "SHOW PROCEDURES", 2, in, last); procedure {
+				into[name] = engine.Uses{MayWrite: true, Dynamic: true}
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// readFunction reads DESCRIBE FUNCTION EXTENDED, whose last fact is the body. A function in another language can read no table.
+func readFunction(rows [][]string, homes ...schema) engine.Uses {
+	var text strings.Builder
+	for _, row := range rows {
+		text.WriteString("\n" + strings.Join(row, " "))
+	}
+	facts, body, found := strings.Cut(text.String(), "\nBody:")
+	if _, language, _ := strings.Cut(facts, "\nLanguage:"); strings.HasPrefix(strings.ToLower(strings.TrimSpace(language)), "python") {
+		return engine.Uses{}
+	}
+	if !found {
+		return engine.Uses{Dynamic: !strings.Contains(facts, "\nClass:")}
+	}
+	return usesOf(sqltext.Body(body, sparksql.Dialect), homes...)
+}

@@ -1,0 +1,125 @@
+package databricks
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/oauth2"
+
+	"medallion-bot/internal/engine"
+)
+
+const earlierStatement = "the task's earlier statement is still running"
+
+// historyPage is a reply of the Query History API.
+type historyPage struct {
+	Queries       []pastQuery `json:"res"`
+	NextPageToken string      `json:"next_page_token"`
+	HasNextPage   bool        `json:"has_next_page"`
+}
+
+type pastQuery struct {
+	Tags []struct{ Key, Value string } `json:"query_tags"`
+}
+
+// mayBe reports whether the query has the tags. One that does not say which bot sent it may be from this one.
+func (q pastQuery) mayBe(wanted map[string]string) bool {
+	tags := map[string]string{"bot": wanted["bot"]}
+	for _, tag := range q.Tags {
+		tags[tag.Key] = tag.Value
+	}
+	for key, value := range wanted {
+		if tags[key] != value {
+			return false
+		}
+	}
+	return true
+}
+
+// Settle waits, since the API can cancel only what was sent through the API. The history lags behind the warehouse,
+// so it must show nothing twice, a while apart.
+func (w *warehouse) Settle(ctx context.Context, options engine.SessionOptions) error {
+	notice := waitingNotice{tell: options.Waiting}
+	defer notice.set("")
+	for began, quiet := time.Now(), false; ; {
+		running, err := w.runs(ctx, w.tags(options))
+		switch {
+		case err != nil:
+			return err
+		case !running && quiet:
+			return nil
+		case running && time.Since(began) > w.patience.busy:
+			return engine.Errorf(engine.Transient, "%s: cancel it in the warehouse's query history", earlierStatement)
+		case running:
+			notice.set(earlierStatement)
+		}
+		if quiet = !running; !pause(ctx, w.patience.history) {
+			return engine.StoppedError()
+		}
+	}
+}
+
+func pause(ctx context.Context, length time.Duration) (whole bool) {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(length):
+		return true
+	}
+}
+
+// runs reports whether the history has an unfinished query with the tags.
+func (w *warehouse) runs(ctx context.Context, tags map[string]string) (bool, error) {
+	httpPath, _, _ := strings.Cut(strings.TrimSpace(w.settings.HTTPPath), "?")
+	for _, status := range []string{"QUEUED", "RUNNING"} { // in this order, a query that moves on is still seen
+		query := url.Values{"filter_by.statuses": {status}, "filter_by.warehouse_ids": {path.Base(httpPath)}, "max_results": {"1000"}}
+		for more := true; more; {
+			page, err := w.history(ctx, query)
+			if err != nil {
+				return false, err
+			}
+			if slices.ContainsFunc(page.Queries, func(q pastQuery) bool { return q.mayBe(tags) }) {
+				return true, nil
+			}
+			more = page.HasNextPage && page.NextPageToken != ""
+			query = url.Values{"page_token": {page.NextPageToken}, "max_results": {"1000"}} // the token holds the filter
+		}
+	}
+	return false, nil
+}
+
+func (w *warehouse) history(ctx context.Context, query url.Values) (page historyPage, err error) {
+	address := fmt.Sprintf("%s:%d/api/2.0/sql/history/queries?%s", w.origin.server, w.origin.port, query.Encode())
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	if err != nil {
+		return page, engine.Errorf(engine.SQLError, "the query history has no valid address")
+	}
+	contact, release := context.WithTimeout(ctx, w.patience.contact)
+	defer release()
+	l := &link{warehouse: w, contact: contact}
+	var refused *oauth2.Token
+	for attempt := 1; ; attempt++ {
+		a := l.send(request, nil, refused)
+		switch {
+		case ctx.Err() != nil:
+			return page, engine.StoppedError()
+		case a.status == http.StatusOK && json.Unmarshal(a.body, &page) == nil:
+			return page, nil
+		case a.unauthorised() && refused == nil && w.credentials.oauth != nil:
+			refused = a.token
+		case a.lasting() || attempt >= attemptsIfDown:
+			failure := w.credentials.scrub(a.failure("ListQueries"))
+			failure.Message = "cannot read the query history, to see whether the task's earlier statement still runs: " + failure.Message
+			return page, failure
+		default:
+			pause(contact, min(max(w.patience.firstPause<<attempt, a.retryAfter), maxPause))
+		}
+	}
+}
