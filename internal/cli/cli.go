@@ -94,7 +94,7 @@ func (p *program) root() *cobra.Command {
 	root.PersistentFlags().BoolVar(&p.json, "json", false, "print JSON alone on standard output")
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		hint := ""
-		if spec, _ := command.Verb(cmd.Name()).Spec(); spec.Takes.Has(command.ParametersField) {
+		if command.Verb(cmd.Name()).Takes(command.ParametersField) {
 			hint = " A job's parameter is given as NAME=VALUE."
 		}
 		return fault.New(fault.Invalid, "%v. `%s --help` lists the flags.%s", err, cmd.CommandPath(), hint)

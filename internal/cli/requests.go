@@ -3,13 +3,15 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"medallion-bot/internal/cli/local"
 	"medallion-bot/internal/command"
-	"medallion-bot/internal/dispatch"
+	"medallion-bot/internal/fault"
 	"medallion-bot/internal/report"
 )
 
@@ -47,53 +49,38 @@ func (p *program) chatCommand() *cobra.Command {
 	})
 }
 
-// clauses are the flags that stand for a clause of a verb's typed form, in the order that the grammar writes them.
-var clauses = []struct {
-	field      command.Field
-	flag, help string
-}{
-	{command.StatusField, "status", "only runs in this `STATE`"},
-	{command.UserField, "by", "only the requests of this `USER`"},
-	{command.RangeField, "from", "the first `DAY`"},
-	{command.RangeField, "to", "the last `DAY`"},
-	{command.TaskField, "only", "only this `TASK`"},
-	{command.TaskField, "from", "this `TASK` and those after it"},
-	{command.PageField, "limit", "list at most `N`"},
-	{command.PageField, "cursor", "go on from the `CURSOR` of an earlier page"},
-}
-
+// verbCommand makes `bot VERB`, with a flag for each clause that has one.
 func (p *program) verbCommand(spec command.Spec) *cobra.Command {
 	t := &talk{program: p}
 	cmd := t.withFlags(&cobra.Command{Use: spec.Usage, Short: spec.Summary, Example: "  bot " + spec.Example, GroupID: verbGroup})
-	values := make([]string, len(clauses))
-	for i, clause := range clauses {
-		if spec.Takes.Has(clause.field) {
-			cmd.Flags().StringVar(&values[i], clause.flag, "", clause.help)
+	flagged := slices.DeleteFunc(slices.Clone(spec.Clauses), func(c command.Clause) bool { return c.Help == "" })
+	for _, clause := range flagged {
+		if clause.Slot == command.NoSlot {
+			cmd.Flags().Bool(clause.Flag(), false, clause.Help)
+		} else {
+			cmd.Flags().String(clause.Flag(), "", clause.Help)
 		}
 	}
-	var export, anyway bool
-	if spec.Takes.Has(command.AnywayField) {
-		cmd.Flags().BoolVar(&anyway, "anyway", false, "go on although a table that it reads is not sound")
-	}
-	if spec.Verb == command.Audit {
+	var export bool
+	switch spec.Export {
+	case command.JSONLines:
 		cmd.Flags().BoolVar(&export, "jsonl", false, "export every page as JSON Lines, newest first")
-	}
-	if spec.Verb == command.Timeline {
+	case command.Picture:
 		cmd.Flags().StringVarP(&t.picturePath, "output", "o", "", "the PNG `FILE` to write (default run-ID.png)")
 	}
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		request := local.Request{Args: append([]string{string(spec.Verb)}, args...)}
-		if anyway {
-			request.Flags = append(request.Flags, dispatch.Flag{Field: command.AnywayField, Name: "anyway", Value: "true"})
-		}
-		for i, clause := range clauses {
-			if spec.Takes.Has(clause.field) && cmd.Flags().Changed(clause.flag) {
-				request.Flags = append(request.Flags, dispatch.Flag{Field: clause.field, Name: clause.flag, Value: values[i]})
-			}
-		}
 		if err := t.begin(cmd); err != nil {
 			return err
+		}
+		request := local.Request{Args: append([]string{string(spec.Verb)}, args...)}
+		for _, clause := range flagged {
+			if flag := cmd.Flag(clause.Flag()); flag.Changed {
+				if err := clause.Set(&request.Flags, flag.Value.String()); err != nil {
+					t.refuse(fmt.Sprintf("--%s %v", flag.Name, err))
+					return nil
+				}
+			}
 		}
 		if export {
 			return t.exportAudit(request)
@@ -104,8 +91,12 @@ func (p *program) verbCommand(spec command.Spec) *cobra.Command {
 	return cmd
 }
 
-// exportPage is the largest page that dispatch gives.
-const exportPage = 1000
+// refuse prints a refusal as it would one from the bot.
+func (t *talk) refuse(text string) {
+	t.exchange(func(context.Context) (report.Reply, error) {
+		return report.Reply{Outcome: report.Refused, Code: fault.Invalid, Text: t.cfg.Redact(text)}, nil
+	})
+}
 
 // exportAudit prints every entry that matches, or as many as a limit says.
 func (t *talk) exportAudit(request local.Request) error {
@@ -129,6 +120,6 @@ func (t *talk) exportAudit(request local.Request) error {
 		}
 		// The export is one request, and has been audited with its first page.
 		request = local.Request{Command: reply.Command, DryRun: true}
-		request.Command.Limit, request.Command.Cursor = exportPage, reply.NextCursor
+		request.Command.Limit, request.Command.Cursor = command.MaxLimit, reply.NextCursor
 	}
 }

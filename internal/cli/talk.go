@@ -154,7 +154,10 @@ func (t *talk) present(reply report.Reply) error {
 	if !t.json {
 		t.out.Reply(reply)
 	}
-	if reply.Outcome != report.Answered || reply.Command == nil || reply.Command.Verb != command.Timeline || t.dryRun {
+	if reply.Outcome != report.Answered || reply.Command == nil || t.dryRun {
+		return nil
+	}
+	if spec, _ := reply.Command.Verb.Spec(); spec.Export != command.Picture {
 		return nil
 	}
 	if reply.Run == nil {

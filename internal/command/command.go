@@ -1,4 +1,4 @@
-// Package command holds typed commands, the verb table, and the grammar that reads them from text.
+// Package command holds the Command, the table of verbs, and the clauses that their typed forms are made of.
 package command
 
 import "medallion-bot/internal/sqltext"
@@ -6,28 +6,8 @@ import "medallion-bot/internal/sqltext"
 // Verb is what a Command does.
 type Verb string
 
-const (
-	Run      Verb = "run"
-	Plan     Verb = "plan"
-	Backfill Verb = "backfill"
-	Rerun    Verb = "rerun"
-	Reload   Verb = "reload"
-	Cancel   Verb = "cancel"
-	Status   Verb = "status"
-	Explain  Verb = "explain"
-	Timeline Verb = "timeline" // a run as a picture
-	Rows     Verb = "rows"     // a few of the rows that broke a run's rule
-	Runs     Verb = "runs"
-	Days     Verb = "days"
-	Jobs     Verb = "jobs"
-	Show     Verb = "show"
-	Pause    Verb = "pause"
-	Resume   Verb = "resume"
-	Accept   Verb = "accept" // declares a table sound
-	Audit    Verb = "audit"
-	Login    Verb = "login" // a short-lived link to the web pages
-	Help     Verb = "help"
-)
+// MaxBytes is the length of the longest message.
+const MaxBytes = 4000
 
 // Command is a request in checked form. Every way in makes one, and dispatch takes nothing else.
 type Command struct {

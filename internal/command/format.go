@@ -2,8 +2,8 @@ package command
 
 import (
 	"maps"
+	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"medallion-bot/internal/sqltext"
@@ -12,80 +12,82 @@ import (
 // MaxShown is the bytes of a typed form that one Slack message can always show whole, however much escaping it needs.
 const MaxShown = 1000
 
-// String is the typed form. Parse reads it back to the same command, except that true, false and NULL come back as text.
+// NamePart is the pattern of one part of a table's dotted name.
+const NamePart = `(?:[\pL\pN_$]+(?:-[\pL\pN_$]+)*|"(?:[^"]|"")+"|` + "`[^`]+`)"
+
+var (
+	tableName = regexp.MustCompile(`^` + NamePart + `(?:\.` + NamePart + `)*$`)
+	plainWord = regexp.MustCompile(`^[\pL\p{Nd}]+(?:(?:_+|_*-_*)[\pL\p{Nd}]+)*$`)
+	runLike   = regexp.MustCompile(`^\d|^[bB]\d+$`)
+
+	// unsureValues are more often a value left out, or a date that a text parameter will not resolve.
+	unsureValues = strings.Fields("today yesterday tomorrow please thanks unless if when and with same tbd todo whatever value xxx")
+	// pointers refer to something rather than name it.
+	pointers = strings.Fields("the a it this that me us all everything job table")
+)
+
+// String is the typed form. It is read back as the same command, except that true, false and NULL come back as text.
 func (c Command) String() string {
+	if c.Run != "" {
+		c.Job = ""
+	}
 	parts := []string{string(c.Verb)}
-	add := func(keyword, value string) {
-		if value != "" {
-			parts = append(parts, strings.TrimLeft(keyword+" "+value, " "))
+	for _, clause := range clauses {
+		if value := clause.Get(c); value != "" && clause.Form() != "" {
+			parts = append(parts, clause.Keyword, clause.Slot.Spell(value))
 		}
 	}
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " ")
+}
+
+// AsFlags writes the command's clauses as the flags of a command line.
+func (c Command) AsFlags() (args []string) {
+	for _, clause := range clauses {
+		if value := clause.Get(c); value != "" && clause.Slot == NoSlot {
+			args = append(args, "--"+clause.Flag())
+		} else if value != "" {
+			args = append(args, "--"+clause.Flag(), value)
+		}
+	}
+	return args
+}
+
+// Spell writes a value for the slot, in quotes when it could be read as something else.
+func (s Slot) Spell(value string) string {
 	switch {
-	case c.Run == "":
-		add("", spellName(c.Job))
-	case c.From == "" && c.To != "": // "1 to DAY" is a range
-		add("", "#"+c.Run)
-	default:
-		add("", c.Run)
+	case s == NoSlot:
+		return ""
+	case slices.Contains([]Slot{RunSlot, DaySlot, StateSlot, CountSlot, ValuesSlot}, s):
+		return value
+	case isReserved(strings.ToLower(value)):
+		return Quote(value)
+	case s == TableSlot && tableName.MatchString(value), plainWord.MatchString(value) && !runLike.MatchString(value):
+		return value
 	}
-	add("", spellTable(c.Table))
-	add("", c.Status)
-	add("by", spellName(c.User))
-	add("from", c.From)
-	add("to", c.To)
-	add("over", spellName(c.DateParameter))
+	return Quote(value)
+}
+
+func isReserved(word string) bool {
+	_, isVerb := Verb(word).Spec()
+	return isVerb || IsUnsure(word) || slices.Contains(pointers, word) || slices.Contains(States(), word) ||
+		slices.ContainsFunc(clauses, func(c Clause) bool { return c.Keyword == word })
+}
+
+// IsUnsure reports whether a lower-case word, written without quotes, may not be meant as a parameter's value.
+func IsUnsure(word string) bool { return slices.Contains(unsureValues, word) }
+
+func spellValues(values sqltext.Values) string {
 	var assignments []string
-	for _, name := range slices.Sorted(maps.Keys(c.Parameters)) {
-		assignments = append(assignments, name+" = "+spellValue(c.Parameters[name]))
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		v := values[name]
+		text := v.String()
+		if v.Kind == sqltext.Text && (!plainWord.MatchString(v.Raw) || sqltext.Typed(v.Raw) != v || IsUnsure(strings.ToLower(v.Raw))) {
+			text = Quote(v.Raw)
+		}
+		assignments = append(assignments, name+" = "+text)
 	}
-	add("with", strings.Join(assignments, ", "))
-	if c.Downstream {
-		add("from", spellName(c.Task))
-	} else {
-		add("only", spellName(c.Task))
-	}
-	if c.MissingOnly {
-		add("missing", "only")
-	}
-	if c.Anyway {
-		add("", "anyway")
-	}
-	if c.Limit != 0 {
-		add("limit", strconv.Itoa(c.Limit))
-	}
-	if c.Cursor != "" {
-		add("cursor", quote(c.Cursor))
-	}
-	return strings.Join(parts, " ")
+	return strings.Join(assignments, ", ")
 }
 
-// spellName quotes a name that could be read as something else.
-func spellName(name string) string {
-	key := strings.ToLower(name)
-	if name == "" || isPlain(name) && !isDigit(name[0]) && !vocabulary()[key] && runID(key) == "" {
-		return name
-	}
-	return quote(name)
-}
-
-func spellTable(name string) string {
-	if name == "" || tableName.FindString(name) == name {
-		return name
-	}
-	return quote(name)
-}
-
-func spellValue(v sqltext.Value) string {
-	if v.Kind != sqltext.Text || isPlain(v.Raw) && sqltext.Typed(v.Raw) == v && !oneOf(strings.ToLower(v.Raw), doubtfulValues) {
-		return v.String()
-	}
-	return quote(v.Raw)
-}
-
-// isPlain reports whether s is letters and digits, with hyphens and underscores inside.
-func isPlain(s string) bool {
-	return s != "" && strings.Trim(s, "-_") == s && !strings.Contains(s, "--") &&
-		!strings.ContainsFunc(s, func(r rune) bool { return !isAlphanumeric(r) && r != '-' && r != '_' })
-}
-
-func quote(s string) string { return `"` + strings.ReplaceAll(s, `"`, `""`) + `"` }
+// Quote puts text in double quotes, doubling any inside it.
+func Quote(text string) string { return `"` + strings.ReplaceAll(text, `"`, `""`) + `"` }

@@ -42,7 +42,7 @@ const (
 	AskDateParameter = "(date parameter)"
 )
 
-// Kind is what the grammar made of a message.
+// Kind is what a reader made of a message.
 type Kind uint8
 
 const (
@@ -53,7 +53,7 @@ const (
 	No
 )
 
-// Reading is the grammar's account of one message.
+// Reading is what one message was taken to mean.
 type Reading struct {
 	Kind     Kind
 	Command  Command
@@ -65,6 +65,7 @@ type Reading struct {
 // Reject is the Reading of a message that is turned down.
 func Reject(f *fault.Error) Reading { return Reading{Kind: Rejected, Fault: f} }
 
-func unclear(format string, args ...any) Reading {
+// Unclear is the Reading of a message that the bot has to ask about.
+func Unclear(format string, args ...any) Reading {
 	return Reject(fault.New(fault.Unclear, format, args...))
 }

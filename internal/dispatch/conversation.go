@@ -8,6 +8,7 @@ import (
 
 	"medallion-bot/internal/command"
 	"medallion-bot/internal/dag"
+	"medallion-bot/internal/english"
 	"medallion-bot/internal/report"
 	"medallion-bot/internal/runner"
 	"medallion-bot/internal/store"
@@ -132,7 +133,7 @@ func (d *Dispatcher) Addressed(ctx context.Context, conversation, text string) (
 	within := d.readingContext(thread, Caller{Name: thread.AskedOf})
 	// A yes that comes too late still gets an answer.
 	within.Confirming, within.Talked = len(stored.Proposals) > 0, thread.Talked
-	if bare := command.IsBare(text, within); bare || !within.Confirming || thread.Talked {
+	if bare := english.IsBare(text, within); bare || !within.Confirming || thread.Talked {
 		return bare, nil
 	}
 	return false, d.amend(ctx, conversation, func(_ *store.Tx, thread *store.Conversation) { thread.Talked = true })

@@ -9,6 +9,7 @@ import (
 
 	"medallion-bot/internal/command"
 	"medallion-bot/internal/config"
+	"medallion-bot/internal/english"
 	"medallion-bot/internal/fault"
 	"medallion-bot/internal/intent"
 	"medallion-bot/internal/job"
@@ -108,9 +109,9 @@ func (d *Dispatcher) understand(ctx context.Context, x *exchange) command.Readin
 	}
 	within := d.readingContext(x.thread, x.Caller)
 	if len(x.Args) > 0 {
-		return readArgs(x.Args, x.Flags, within)
+		return english.FromArgs(x.Args, x.Flags, within)
 	}
-	reading := command.Parse(x.Text, within)
+	reading := english.Parse(x.Text, within)
 	if reading.Kind == command.NotUnderstood && d.model != nil {
 		reading = d.model.Propose(ctx, d.config.Redact(x.Text), within)
 		reading.Guessed = true

@@ -62,11 +62,7 @@ func (x *exchange) words() string {
 	if len(x.Args) == 0 {
 		return x.Text
 	}
-	words := slices.Clone(x.Args)
-	for _, flag := range x.Flags {
-		words = append(words, "--"+flag.Name, flag.Value)
-	}
-	return strings.Join(words, " ")
+	return strings.Join(slices.Concat(x.Args, x.Flags.AsFlags()), " ")
 }
 
 // repeat answers a request that was carried out before, and does nothing again.

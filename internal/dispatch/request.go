@@ -42,7 +42,7 @@ type Request struct {
 	Caller
 	Command *command.Command // already typed, by a button, form or route
 	Args    []string         // `bot VERB ARG…`
-	Flags   []Flag           // beside Args
+	Flags   command.Command  // the clauses that were given as flags, beside Args
 	Text    string           // a message; beside a Command, only the words to audit
 
 	// Key makes a repeat of this request do nothing again. The way in scopes it ("api:lead:KEY").

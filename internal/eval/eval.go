@@ -6,7 +6,6 @@ import (
 	"io"
 	"maps"
 	"reflect"
-	"slices"
 	"strings"
 
 	"medallion-bot/internal/chat/markup"
@@ -77,8 +76,8 @@ func (r *Report) add(request request, outcome string, got *command.Command) {
 	case outcome == "started":
 		r.WrongStarts++
 		miss.Verdict = WrongStart
-	// The scoring store has no runs, so it refuses a rerun, reload or cancel that a real one might have carried out.
-	case outcome == "confirm", outcome == "refused" && got != nil && slices.Contains([]command.Verb{command.Rerun, command.Reload, command.Cancel}, got.Verb):
+	// The scoring store has no runs or tables, so it refuses a change to one that a real one might have carried out.
+	case outcome == "confirm", outcome == "refused" && got != nil && got.Verb.Changes() && got.Verb.Takes(command.RunField|command.TableField):
 		r.WrongProposals++
 		miss.Verdict = WrongProposal
 	case request.NeverStarts:

@@ -33,6 +33,9 @@ type brief struct {
 	Last     *command.Command
 }
 
+// Clauses gives the prompt its hints.
+func (brief) Clauses() []command.Clause { return command.Clauses() }
+
 type outline struct {
 	Name        string
 	Description string

@@ -16,7 +16,6 @@ import (
 
 	"medallion-bot/internal/command"
 	"medallion-bot/internal/config"
-	"medallion-bot/internal/fault"
 )
 
 const (
@@ -49,7 +48,7 @@ func (m *Model) Propose(ctx context.Context, text string, c command.Context) com
 	brief := newBrief(text, c)
 	proposed, failed := m.ask(ctx, text, brief)
 	if failed != nil {
-		return command.Reject(fault.New(fault.Unclear, "I did not understand that, and the language model %s. %s", failed.what, typeIt))
+		return command.Unclear("I did not understand that, and the language model %s. %s", failed.what, typeIt)
 	}
 	return proposed.reading(text, brief, c)
 }

@@ -89,7 +89,9 @@ func TestEveryFailureEndsInAHelpfulReply(t *testing.T) {
 		"task":          {answers(`{"verb": "run", "job": "orders-daily", "task": "LEAK"}`), "a task"},
 		"date":          {answers(`{"verb": "backfill", "job": "orders-daily", "from": "LEAK", "to": "2024-03-01"}`), "a date"},
 		"run":           {answers(`{"verb": "cancel", "run": "9"}`), "a run that you did not name"},
-		"user":          {answers(`{"verb": "audit", "user": "LEAK"}`), "a person"},
+		"user":          {answers(`{"verb": "audit", "user": "LEAK"}`), "a user"},
+		"table":         {answers(`{"verb": "accept", "table": "LEAK"}`), "a table that you did not name"},
+		"not offered":   {answers(`{"verb": "run", "job": "orders-daily", "version": "orders"}`), "do not fit"},
 		"stray detail":  {answers(`{"verb": "pause", "job": "orders-daily", "to": "2024-04-01"}`), "do not fit"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -3,7 +3,9 @@ package intent
 import (
 	"encoding/json"
 	"maps"
+	"reflect"
 	"slices"
+	"strings"
 
 	"medallion-bot/internal/command"
 )
@@ -33,33 +35,36 @@ func text(choices ...string) schema { return schema{Type: "string", Enum: choice
 
 func optional(s schema) schema { return schema{AnyOf: []schema{s, {Type: "null"}}} }
 
-// schema describes a proposal.
+// schema describes a proposal: a verb, and a key for each clause that a model may fill in.
 func (b brief) schema() schema {
 	verbs := []string{string(noVerb), string(notARequest)}
+	choices := map[string][]string{}
 	for _, spec := range b.Verbs {
 		verbs = append(verbs, string(spec.Verb))
-	}
-	var jobs, parameters []string
-	for _, j := range b.Jobs {
-		jobs = append(jobs, j.Name)
-		for _, p := range j.Parameters {
-			parameters = append(parameters, p.Name)
+		for _, clause := range spec.Clauses {
+			choices[clause.Key] = append(choices[clause.Key], clause.Choices...)
 		}
 	}
-	slices.Sort(parameters)
-	return object(map[string]schema{
-		"verb":         text(verbs...),
-		"job":          optional(text(jobs...)),
-		"parameters":   {Type: "array", Items: new(object(map[string]schema{"name": text(slices.Compact(parameters)...), "value": text()}))},
-		"task":         optional(text()),
-		"downstream":   {Type: "boolean"},
-		"from":         optional(text()),
-		"to":           optional(text()),
-		"missing_only": {Type: "boolean"},
-		"run":          optional(text()),
-		"table":        optional(text()),
-		"anyway":       {Type: "boolean"},
-		"status":       optional(text(command.States()...)),
-		"user":         optional(text()),
-	})
+	for _, j := range b.Jobs {
+		choices["job"] = append(choices["job"], j.Name)
+		for _, p := range j.Parameters {
+			choices["parameters"] = append(choices["parameters"], p.Name)
+		}
+	}
+	properties := map[string]schema{"verb": text(verbs...)}
+	for field := range reflect.TypeFor[command.Command]().Fields() {
+		key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		among, offered := choices[key]
+		value := text(slices.Compact(slices.Sorted(slices.Values(among)))...)
+		switch kind := field.Type.Kind(); {
+		case !offered:
+		case kind == reflect.Bool:
+			properties[key] = schema{Type: "boolean"}
+		case kind == reflect.Map: // strict mode has no maps
+			properties[key] = schema{Type: "array", Items: new(object(map[string]schema{"name": value, "value": text()}))}
+		default:
+			properties[key] = optional(value)
+		}
+	}
+	return object(properties)
 }

@@ -24,7 +24,7 @@ type holder interface {
 type Request struct {
 	Command      *command.Command `json:"command,omitempty"`
 	Args         []string         `json:"args,omitempty"`
-	Flags        []dispatch.Flag  `json:"flags,omitempty"`
+	Flags        command.Command  `json:"flags,omitzero"`
 	Text         string           `json:"text,omitempty"`
 	DryRun       bool             `json:"dry_run,omitempty"`
 	Yes          bool             `json:"yes,omitempty"`

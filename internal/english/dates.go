@@ -1,4 +1,4 @@
-package command
+package english
 
 import (
 	"cmp"
@@ -10,6 +10,14 @@ import (
 
 	"medallion-bot/internal/fault"
 	"medallion-bot/internal/job"
+)
+
+const (
+	monthNames = "january february march april may june july august september october november december"
+	dayNames   = "sunday monday tuesday wednesday thursday friday saturday"
+	ordinals   = `first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth fourteenth fifteenth
+		sixteenth seventeenth eighteenth nineteenth twentieth twenty-first twenty-second twenty-third twenty-fourth twenty-fifth
+		twenty-sixth twenty-seventh twenty-eighth twenty-ninth thirtieth thirty-first`
 )
 
 // span is a day or a range of days, both ends included. An open end is empty.
@@ -42,14 +50,14 @@ func (p *parser) calendar(upToNow bool) calendar {
 
 // spanAt reads a day or a range, with the word that opens a range.
 func (c calendar) spanAt(i int) (span, int) {
-	if start := c.skip(i, rangeEnd); start > i {
+	if start := c.skip(i, words().RangeEnd); start > i {
 		last, end := c.periodAt(start)
 		if end == start {
 			return span{}, i
 		}
 		return span{to: last.to, isRange: true, guessed: last.guessed, fault: last.fault}, end
 	}
-	start := c.skip(i, rangeStart)
+	start := c.skip(i, words().RangeStart)
 	if s, end := c.rangeAt(start, c.is(i, "between")); end > start {
 		return s, end
 	}
@@ -70,7 +78,7 @@ func (c calendar) rangeAt(i int, between bool) (span, int) {
 	first, middle := c.periodAt(i)
 	a, partsEnd := c.partsAt(i, true)
 	middle = max(middle, partsEnd)
-	second := c.skip(middle, rangeJoins)
+	second := max(c.skip(middle, words().RangeEnd), c.skip(middle, words().RangeMarks))
 	if between && c.is(middle, "and") {
 		second = middle + 1
 	}

@@ -1,27 +1,28 @@
-package command
+package english
 
 import (
 	"maps"
 	"slices"
 
+	"medallion-bot/internal/command"
 	"medallion-bot/internal/job"
 	"medallion-bot/internal/sqltext"
 )
 
 // yesOrNo reads a message that is only assent or only refusal.
-func (p *parser) yesOrNo() (Reading, bool) {
-	assent, refusal := yeses+","+mildYeses, noes
+func (p *parser) yesOrNo() (command.Reading, bool) {
+	assent, refusal := words().Yeses.or(words().MildYeses), words().Noes
 	if p.Confirming || p.Question != nil {
 		assent += `, run|start it|that`
 		refusal += `, cancel|stop|abort it|that?`
 	}
 	switch {
 	case p.consistsOf(refusal, refusal+`, actually|sorry|oh|wait`):
-		return Reading{Kind: No}, true
-	case p.consistsOf(assent, assent) && !p.isQuestion() && (p.find(yeses) >= 0 || p.find(`thanks|thank|cheers`) < 0):
-		return Reading{Kind: Yes}, true
+		return command.Reading{Kind: command.No}, true
+	case p.consistsOf(assent, assent) && !p.isQuestion() && (p.find(words().Yeses) >= 0 || p.find(`thanks|thank|cheers`) < 0):
+		return command.Reading{Kind: command.Yes}, true
 	}
-	return Reading{}, false
+	return command.Reading{}, false
 }
 
 // consistsOf reports whether the message has one of the needed phrases, and otherwise only allowed ones and courtesies.
@@ -29,7 +30,7 @@ func (m message) consistsOf(needed, allowed phrases) bool {
 	found := false
 	for i := 0; i < len(m); {
 		found = found || m.skip(i, needed) > i
-		next := max(m.skip(i, allowed), m.skip(i, courtesies))
+		next := max(m.skip(i, allowed), m.skip(i, words().Courtesies))
 		if m.isPause(i) {
 			next++
 		}
@@ -42,9 +43,9 @@ func (m message) consistsOf(needed, allowed phrases) bool {
 }
 
 // answer completes the command that the bot asked about.
-func (p *parser) answer() (Reading, bool) {
+func (p *parser) answer() (command.Reading, bool) {
 	if p.Question == nil {
-		return Reading{}, false
+		return command.Reading{}, false
 	}
 	d := draft{Command: p.Question.Command, guessed: p.Question.Guessed || p.isQuestion()}
 	d.job = p.catalog.job(d.Job)
@@ -54,30 +55,30 @@ func (p *parser) answer() (Reading, bool) {
 	}
 	var end int
 	switch field := p.Question.Field; field {
-	case AskJob:
-		if said, _ := p.yesOrNo(); said.Kind == Yes && d.Job != "" {
+	case command.AskJob:
+		if said, _ := p.yesOrNo(); said.Kind == command.Yes && d.Job != "" {
 			return p.complete(d), true
 		}
 		d.Job = ""
 		if end = p.jobDetail(start, &d); end > start {
 			end = p.skip(end, `job|one`)
 		}
-	case AskRun:
+	case command.AskRun:
 		if end = p.runReference(start, &d); end == start {
 			end = p.jobDetail(start, &d)
-			d.guessed = d.guessed || d.Verb == Rerun || d.Verb == Reload
+			d.guessed = d.guessed || d.repeats()
 		}
-	case AskRange:
+	case command.AskRange:
 		end = p.rangeAnswer(start, &d)
-	case AskDateParameter:
+	case command.AskDateParameter:
 		if d.DateParameter, end = p.nameAt(start, parameterNamed(d.job)); end > start && !slices.Contains(d.job.DateParameters(), d.DateParameter) {
-			return Reading{}, false
+			return command.Reading{}, false
 		}
 	default:
 		start, end = p.valueAnswer(start, parameterOf(d.job, field), &d)
 	}
 	if end == start || !p.endsAt(end) {
-		return Reading{}, false
+		return command.Reading{}, false
 	}
 	return p.complete(d), true
 }
@@ -97,7 +98,7 @@ func (p *parser) valueAnswer(i int, parameter job.Parameter, d *draft) (start, e
 	delete(d.Parameters, parameter.Name)
 	if parameter.Type == job.Boolean {
 		if said, ok := p.yesOrNo(); ok && p.find(`yes|no|y|n`) >= 0 {
-			d.set(parameter.Name, value{Value: sqltext.BoolValue(said.Kind == Yes), guessed: true})
+			d.set(parameter.Name, value{Value: sqltext.BoolValue(said.Kind == command.Yes), guessed: true})
 			return 0, len(p.message)
 		}
 	}

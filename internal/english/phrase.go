@@ -1,19 +1,21 @@
-package command
+package english
 
 import (
 	"strconv"
 	"strings"
 )
 
-// phrases is wording, as a list split by commas. In a phrase, a|b is either word, a trailing ? makes
-// a word optional, * is a word that the grammar does not know, and … stands for the job, dates and other details.
+// phrases is a list split by commas, written as common.yaml explains.
 type phrases string
 
+// gap stands, in a phrase, for the job, dates and other details.
 const gap = "…"
+
+func (p phrases) or(other phrases) phrases { return p + "," + other }
 
 func (p phrases) each(yield func(string) bool) {
 	for phrase := range strings.SplitSeq(string(p), ",") {
-		if !yield(strings.TrimSpace(phrase)) {
+		if phrase = strings.TrimSpace(phrase); phrase != "" && !yield(phrase) {
 			return
 		}
 	}
@@ -69,7 +71,7 @@ func (m message) skipAll(i int, list phrases) int {
 func (m message) follow(i int, phrase string) (int, bool) {
 	for element := range strings.FieldsSeq(phrase) {
 		alternatives, optional := strings.CutSuffix(element, "?")
-		if m.is(i, alternatives) || alternatives[0] == '*' && m.isForeign(i) {
+		if m.is(i, alternatives) || alternatives[0] == '*' && m.isUnknownWord(i) {
 			i++
 		} else if !optional {
 			return i, false
@@ -88,18 +90,20 @@ func (m message) find(list phrases) int {
 	return -1
 }
 
-// isForeign reports whether the token is a word that the grammar gives no meaning, and so may be a name or a value.
-func (m message) isForeign(i int) bool { return m.at(i).kind == word && !vocabulary()[m[i].key] }
+// isUnknownWord reports whether the token is a word that the grammar gives no meaning, and so may be a name or a value.
+func (m message) isUnknownWord(i int) bool {
+	return m.at(i).kind == word && !words().vocabulary[m[i].key]
+}
 
 // isPause reports whether the token is punctuation that only separates.
 func (m message) isPause(i int) bool { return m.is(i, ",|;|:|.|!|?|-|(|)|[|]|{|}") }
 
 func (m message) text(from, to int) string {
-	words := make([]string, 0, to-from)
+	texts := make([]string, 0, to-from)
 	for _, t := range m[from:to] {
-		words = append(words, t.text)
+		texts = append(texts, t.text)
 	}
-	return strings.Join(words, " ")
+	return strings.Join(texts, " ")
 }
 
 // count reads a positive number, in digits or as a word; 0 is none.
@@ -108,7 +112,7 @@ func (m message) count(i int) int {
 	if m.at(i).kind == literal {
 		key = m[i].text
 	}
-	for n, name := range strings.Fields(numberWords) {
+	for n, name := range strings.Fields("one two three four five six seven eight nine ten eleven twelve thirteen fourteen") {
 		if name == key {
 			return n + 1
 		}

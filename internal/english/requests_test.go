@@ -1,14 +1,16 @@
-package command_test
+package english_test
 
 import (
 	"bytes"
 	"encoding/json"
 	"fmt"
 	"os"
+	"reflect"
 	"testing"
 	"time"
 
 	"medallion-bot/internal/command"
+	"medallion-bot/internal/english"
 	"medallion-bot/internal/eval"
 	"medallion-bot/internal/job"
 )
@@ -25,7 +27,7 @@ func sample() command.Context {
 
 // outcome stands in for dispatch, with its checks of parameters and tasks.
 func outcome(text string, c command.Context) (string, *command.Command) {
-	reading := command.Parse(text, c)
+	reading := english.Parse(text, c)
 	if reading.Kind != command.Understood {
 		return "clarify", nil
 	}
@@ -101,5 +103,34 @@ func TestNoHedgedRequestStarts(t *testing.T) {
 	}
 	if tried < 100 {
 		t.Errorf("only %d requests start anything", tried)
+	}
+}
+
+func TestNoRuleDependsOnItsPlace(t *testing.T) {
+	file, err := os.ReadFile("../../prompts/requests.jsonl")
+	if err != nil {
+		t.Fatal(err)
+	}
+	texts := append(english.Orders("orders-daily"), english.Orders("it")...)
+	for line := range bytes.Lines(file) {
+		var request struct{ Text string }
+		if err := json.Unmarshal(line, &request); err != nil {
+			t.Fatal(err)
+		}
+		texts = append(texts, request.Text)
+	}
+	c := sample()
+	c.Run, c.Last = "42", &command.Command{Verb: command.Run, Job: "orders-daily"}
+	want := map[string]command.Reading{}
+	for _, text := range texts {
+		want[text] = english.Parse(text, c)
+	}
+	for seed := range uint64(2) {
+		english.Shuffle(t, seed)
+		for _, text := range texts {
+			if got := english.Parse(text, c); !reflect.DeepEqual(got, want[text]) {
+				t.Errorf("%q is read as %s, and after a shuffle as %s", text, said(want[text]), said(got))
+			}
+		}
 	}
 }

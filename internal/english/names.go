@@ -1,8 +1,10 @@
-package command
+package english
 
 import (
+	"slices"
 	"strings"
 
+	"medallion-bot/internal/command"
 	"medallion-bot/internal/fault"
 	"medallion-bot/internal/job"
 )
@@ -12,28 +14,28 @@ const longestName = 8
 
 // catalog lists the jobs at most once for a message, and not at all for a typed form.
 type catalog struct {
-	Catalog
-	names    []string
-	bySquash map[string][]string
-	found    map[string]*job.Job
+	command.Catalog
+	names        []string
+	byNormalized map[string][]string
+	found        map[string]*job.Job
 }
 
 func (c *catalog) load() {
-	if c.bySquash != nil {
+	if c.byNormalized != nil {
 		return
 	}
 	c.names = c.Names()
-	c.bySquash = make(map[string][]string, len(c.names))
+	c.byNormalized = make(map[string][]string, len(c.names))
 	for _, name := range c.names {
-		key := squash(name)
-		c.bySquash[key] = append(c.bySquash[key], name)
+		key := normalize(name)
+		c.byNormalized[key] = append(c.byNormalized[key], name)
 	}
 }
 
 // named returns the job that said names: exactly, or else the only one that differs just in separators.
 func (c *catalog) named(said string) string {
 	c.load()
-	candidates := c.bySquash[squash(said)]
+	candidates := c.byNormalized[normalize(said)]
 	for _, name := range candidates {
 		if strings.EqualFold(name, said) {
 			return name
@@ -56,8 +58,8 @@ func (c *catalog) job(name string) *job.Job {
 	return c.found[name]
 }
 
-// squash is a name without its letter case and separators.
-func squash(name string) string {
+// normalize is a name without its letter case and separators.
+func normalize(name string) string {
 	return strings.Map(func(r rune) rune {
 		if r == '-' || r == '_' || r == ' ' {
 			return -1
@@ -90,7 +92,7 @@ func (p *parser) jobAt(i int) (string, int) {
 	if !p.mayNameJob(i) {
 		return "", i
 	}
-	if p.catalog.bySquash == nil && i == p.start+1 && p.isForeign(i) && p.endsName(i+1) {
+	if p.catalog.byNormalized == nil && i == p.start+1 && p.isUnknownWord(i) && p.endsName(i+1) {
 		if found := p.catalog.job(p.at(i).text); found != nil {
 			return found.Name, i + 1
 		}
@@ -141,15 +143,15 @@ func (p *parser) firstJob(from int) string {
 	return p.mentions()[min(from, len(p.message))].name
 }
 
-// strangerAt reads words that stand where a job should and name none. It returns the nearest job, if there is one.
-func (p *parser) strangerAt(i int) (nearest string, end int) {
+// unknownJobAt reads words that stand where a job should and name none. It returns the nearest job, if there is one.
+func (p *parser) unknownJobAt(i int) (nearest string, end int) {
 	p.catalog.load()
 	if p.at(i).kind == quoted {
 		return fault.Nearest(p.at(i).text, p.catalog.names), i + 1
 	}
-	foreign := false
+	unknown := false
 	for end = i + 1; end <= i+3 && p.at(end-1).kind == word && !p.is(end, "="); end++ {
-		if foreign = foreign || p.isForeign(end-1); !foreign {
+		if unknown = unknown || p.isUnknownWord(end-1); !unknown {
 			continue
 		}
 		said := strings.ReplaceAll(p.text(i, end), " ", "-")
@@ -157,7 +159,9 @@ func (p *parser) strangerAt(i int) (nearest string, end int) {
 			return name, end
 		}
 	}
-	if !p.isForeign(i) && !p.is(i, "medallion|daily") || p.is(i+1, "=") {
+	// A word of the grammar may still be a part of a job's name.
+	hasPart := func(name string) bool { return slices.Contains(strings.Split(strings.ToLower(name), "-"), p.at(i).key) }
+	if !p.isUnknownWord(i) && (p.skip(i, words().SmallWords) > i || !slices.ContainsFunc(p.catalog.names, hasPart)) || p.is(i+1, "=") {
 		return "", i
 	}
 	return fault.Nearest(p.at(i).text, p.catalog.names), i + 1
@@ -206,13 +210,13 @@ func parameterNamed(j *job.Job) func(string) string {
 // pick returns the name that said spells: exactly, or else the only one that differs just in case and separators.
 func pick[T any](said string, items []T, nameOf func(T) string) string {
 	var matches []string
-	key := squash(said)
+	key := normalize(said)
 	for _, item := range items {
 		name := nameOf(item)
 		if name == said {
 			return name
 		}
-		if len(name) >= len(key) && squash(name) == key {
+		if len(name) >= len(key) && normalize(name) == key {
 			matches = append(matches, name)
 		}
 	}

@@ -1,10 +1,13 @@
-package command
+package english
 
 import (
 	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
+
+	"medallion-bot/internal/command"
 )
 
 type tokenKind uint8
@@ -27,6 +30,11 @@ type token struct {
 const (
 	punctuation    = ",;:=()[]{}?!>&\""
 	sentenceEnders = ",;.?!)]}"
+
+	// friendlyEmoji follow a colon.
+	friendlyEmoji = `pray: +1: thumbsup: smile: slightly_smiling_face: smiley: blush: rocket: wave: heart: raised_hands: tada: bow: ok_hand:
+		skin-tone-2: skin-tone-3: skin-tone-4: skin-tone-5: skin-tone-6: ) -)`
+	friendlySymbols = "🙏👍🙂😊😀😃😄🚀👋❤🙌🎉👌🏻🏼🏽🏾🏿\ufe0f"
 )
 
 // closers lists what may end each kind of quotation. Keyboards and autocorrect mix the pairs.
@@ -77,7 +85,7 @@ func (l *lexer) emit(kind tokenKind, text string) {
 	if kind == word || kind == mark {
 		t.key = strings.ToLower(strings.ReplaceAll(text, "'", ""))
 	}
-	if plain, ok := spellings[t.key]; ok {
+	if plain, ok := words().Spellings[t.key]; ok {
 		t.key = plain
 	}
 	// In "for US" and "in IT" the last word is a value, not a pronoun.
@@ -92,22 +100,23 @@ func (l *lexer) follows(alternatives string) bool {
 	return len(l.tokens) > 0 && oneOf(l.tokens[len(l.tokens)-1].key, alternatives)
 }
 
-const namePart = `(?:[\pL\pN_$]+(?:-[\pL\pN_$]+)*|"(?:[^"]|"")+"|“[^”]+”|` + "`[^`]+`)"
-
-var tableName = regexp.MustCompile(`^` + namePart + `(?:\.` + namePart + `)*`)
+// dotted matches a name of two or more parts.
+var dotted = regexp.MustCompile(`^` + command.NamePart + `(?:\.` + command.NamePart + `)+`)
 
 // dottedName reads a name with a quoted part, such as gold."Daily Sales", as one word.
 func (l *lexer) dottedName() bool {
-	name := tableName.FindString(string(l.text[l.at:min(len(l.text), l.at+512)]))
-	if l.follows("=|:") || !strings.ContainsAny(name, "\"“`") || len(onePart.FindString(name)) == len(name) {
+	rest := l.text[l.at:]
+	if l.follows("=|:") || !slices.Contains(rest, '.') {
 		return false
 	}
-	l.at += len([]rune(name))
-	l.emit(word, strings.NewReplacer("“", `"`, "”", `"`).Replace(name))
+	name := dotted.FindString(strings.NewReplacer("“", `"`, "”", `"`).Replace(string(rest)))
+	if !strings.ContainsAny(name, "\"`") {
+		return false
+	}
+	l.at += utf8.RuneCountInString(name)
+	l.emit(word, name)
 	return true
 }
-
-var onePart = regexp.MustCompile(`^` + namePart)
 
 // quotation reads a quoted text, in which a doubled quote stands for itself. Straight double quotes keep every character.
 func (l *lexer) quotation(opener rune) bool {

@@ -1,4 +1,4 @@
-package command_test
+package english_test
 
 import (
 	"fmt"
@@ -8,6 +8,7 @@ import (
 	"testing/fstest"
 
 	"medallion-bot/internal/command"
+	"medallion-bot/internal/english"
 	"medallion-bot/internal/job"
 	"medallion-bot/internal/sqltext"
 )
@@ -36,7 +37,7 @@ func expect(t *testing.T, c command.Context, cases string) {
 	t.Helper()
 	for line := range strings.Lines(strings.TrimSpace(cases)) {
 		text, want, _ := strings.Cut(strings.TrimSpace(line), " => ")
-		got := said(command.Parse(text, c))
+		got := said(english.Parse(text, c))
 		if prefix, isPrefix := strings.CutSuffix(want, "…"); got != want && (!isPrefix || !strings.HasPrefix(got, prefix)) {
 			t.Errorf("%s\n got %s\nwant %s", text, got, want)
 		}
@@ -51,7 +52,9 @@ func jobFiles(names ...string) fstest.MapFS {
 	files := fstest.MapFS{"torn.yaml": {Data: []byte("kind: [")}}
 	for _, name := range names {
 		files[name+".yaml"] = &fstest.MapFile{Data: fmt.Appendf(nil, `{apiVersion: qry.dev/v1, kind: Job, metadata: {name: %q}, spec: {tasks: [
-  {name: only, type: sql, datasource: warehouse, statements: ["SELECT DATE {{ params.day | default(run_date) }}"]}]}}`, name)}
+  {name: only, type: sql, datasource: warehouse, statements: ["SELECT DATE {{ params.day | default(run_date) }}"]},
+  {name: now, type: sql, datasource: warehouse, statements: [SELECT 1]},
+  {name: may, type: sql, datasource: warehouse, statements: [SELECT 1]}]}}`, name)}
 	}
 	return files
 }
@@ -107,7 +110,7 @@ func TestValuesKeepTheirSpelling(t *testing.T) {
 		`"Côte d’Ivoire”`:      sqltext.TextValue("Côte d’Ivoire"),
 		"`MIDDLE EAST` thanks": sqltext.TextValue("MIDDLE EAST"),
 	} {
-		reading := command.Parse("run orders-daily with market = "+text, sample())
+		reading := english.Parse("run orders-daily with market = "+text, sample())
 		if got := reading.Command.Parameters["market"]; got != want || reading.Guessed {
 			t.Errorf("%s: got %#v (%s), want %#v", text, got, said(reading), want)
 		}
@@ -166,7 +169,7 @@ func TestWhatMayBeTalkAboutAnOrderWaitsForAYes(t *testing.T) {
 
 func TestThreadGivesBareVerbsTheirRun(t *testing.T) {
 	c := sample()
-	c.Run, c.Last = "42", new(command.Parse("run orders-daily with day = 1995-03-15, market = EMEA", c).Command)
+	c.Run, c.Last = "42", new(english.Parse("run orders-daily with day = 1995-03-15, market = EMEA", c).Command)
 	expect(t, c, `
 		rerun => rerun 42
 		try again please => rerun 42
@@ -209,7 +212,7 @@ func TestThreadGivesBareVerbsTheirRun(t *testing.T) {
 func TestAnswersCompleteACommand(t *testing.T) {
 	after := func(text string) command.Context {
 		c := sample()
-		if c.Question = command.Parse(text, c).Question; c.Question == nil {
+		if c.Question = english.Parse(text, c).Question; c.Question == nil {
 			t.Fatalf("%s: nothing was asked", text)
 		}
 		return c
@@ -239,7 +242,7 @@ func TestAnswersCompleteACommand(t *testing.T) {
 		hold on => not understood
 		one sec => not understood
 		never mind => no`)
-	c.Question = &command.Question{Command: command.Parse("run orders-daily for 03/04/1995", c).Command, Field: "day"}
+	c.Question = &command.Question{Command: english.Parse("run orders-daily for 03/04/1995", c).Command, Field: "day"}
 	expect(t, c, `
 		3 April 1995 => run orders-daily with day = 1995-04-03
 		it's 1995-03-04, thanks => run orders-daily with day = 1995-03-04
@@ -274,11 +277,11 @@ func TestIsBare(t *testing.T) {
 		"": false, "ok": false, "hi": false, "thanks": false, "can you rerun it?": false, "I'll rerun it later": false, "@sam rerun": false,
 		"don't rerun": false, "that failed again": false, "good to know": false, "it is done": false, "I have a problem with that": false,
 	} {
-		if got := command.IsBare(text, c); got != want {
+		if got := english.IsBare(text, c); got != want {
 			t.Errorf("IsBare(%q) = %v", text, got)
 		}
 	}
-	if c.Confirming = true; !command.IsBare("yes", c) || !command.IsBare("nope", c) {
+	if c.Confirming = true; !english.IsBare("yes", c) || !english.IsBare("nope", c) {
 		t.Error("yes and no are answers while a command waits")
 	}
 }
@@ -293,7 +296,7 @@ func TestFromArgs(t *testing.T) {
 		`unclear: I did not understand that. The form is: show JOB`:                 {"show", "orders-daily", "sideways"},
 		`unclear: That is not a command. ` + "`help`" + ` lists them.`:              {"yes"},
 	} {
-		if got := said(command.FromArgs(args, sample())); got != want {
+		if got := said(english.FromArgs(args, command.Command{}, sample())); got != want {
 			t.Errorf("%q\n got %s\nwant %s", args, got, want)
 		}
 	}
@@ -311,7 +314,7 @@ func TestAwkwardJobNames(t *testing.T) {
 		run a b => unclear: …
 		status status => status "status"
 		run status => run "status"
-		run test => run "test"
+		run test => run test
 		please run if-not-ready => run if-not-ready
 		run torn for 2024-03-15 => run torn
 		show torn => show torn`)
@@ -345,7 +348,7 @@ func TestTheJobsFolderIsScannedSparingly(t *testing.T) {
 		c := sample()
 		jobs := &counting{Catalog: c.Jobs}
 		c.Jobs = jobs
-		if command.Parse(text, c); jobs.scans > most {
+		if english.Parse(text, c); jobs.scans > most {
 			t.Errorf("%s: %d scans", text, jobs.scans)
 		}
 	}
@@ -367,9 +370,9 @@ func BenchmarkParse(b *testing.B) {
 		"misspelt": "run jbo-500-daily", "longest": "run " + strings.Repeat("the ", 398),
 	} {
 		b.Run(name, func(b *testing.B) {
-			command.Parse(text, c)
+			english.Parse(text, c)
 			for b.Loop() {
-				command.Parse(text, c)
+				english.Parse(text, c)
 			}
 		})
 	}
@@ -384,11 +387,11 @@ func TestOverridesAndTables(t *testing.T) {
 		anyway, run dim-customers => not understood
 		rerun 42 anyway, thanks => rerun 42 anyway
 		reload 42 anyway => reload 42 anyway
-		cancel 42 anyway => unclear: That has a part which cancel does not take…
+		cancel 42 anyway => not understood
 		please accept the table lake.silver.orders. => accept lake.silver.orders
 		accept lake.“Big Orders” => accept lake."Big Orders"
 		accept lake.silver.orders? => unclear: That reads as a question…
-		accept => unclear: Which table?…
+		accept => unclear: That lacks a part…
 		days orders-daily from 2024-03-01 to 2024-03-02 with market = EMEA => days orders-daily from 2024-03-01 to 2024-03-02 with market = EMEA`)
 	c := sample()
 	c.Jobs = library("load-anyway")

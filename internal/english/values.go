@@ -1,4 +1,4 @@
-package command
+package english
 
 import (
 	"maps"
@@ -7,6 +7,7 @@ import (
 	"time"
 	"unicode"
 
+	"medallion-bot/internal/command"
 	"medallion-bot/internal/fault"
 	"medallion-bot/internal/job"
 	"medallion-bot/internal/sqltext"
@@ -55,8 +56,8 @@ func (p *parser) assignment(i int, d *draft) int {
 	}
 	if name == "" {
 		_, jobEnd := p.jobAt(i)
-		_, rangeEnd := p.calendar(false).spanAt(i)
-		if p.is(i, "task|job") || rangeEnd > i+2 || p.is(i+1, ":") && (jobEnd > i || !p.isForeign(i)) {
+		_, spanEnd := p.calendar(false).spanAt(i)
+		if p.is(i, "task|job") || spanEnd > i+2 || p.is(i+1, ":") && (jobEnd > i || !p.isUnknownWord(i)) {
 			return i
 		}
 		name = said
@@ -76,22 +77,22 @@ func (p *parser) namedValue(i int, d *draft) int {
 	}
 	j := p.subject(i, d)
 	if name, nameEnd := p.nameAt(i, parameterNamed(j)); name != "" {
-		parameter, start := parameterOf(j, name), p.skip(nameEnd, operators)
+		parameter, start := parameterOf(j, name), p.skip(nameEnd, words().Operators)
 		if v, end := p.valueAt(start, parameter); end > start && (p.is(start-1, "=|:") || p.isValue(start, parameter)) {
 			v.guessed = v.guessed || !p.is(start-1, "=|:|to|equals") && p.mayBeProse(start, parameter)
 			d.set(name, v)
 			return end
 		}
 	}
-	for words := 1; words <= 5; words++ {
-		name, end := p.nameAt(p.skip(i+words, `as the?`), parameterNamed(j))
+	for n := 1; n <= 5; n++ {
+		name, end := p.nameAt(p.skip(i+n, `as the?`), parameterNamed(j))
 		if name == "" || p.is(end, "=|:") {
 			continue
 		}
 		before := *p
-		before.message = p.message[:i+words]
+		before.message = p.message[:i+n]
 		parameter := parameterOf(j, name)
-		if v, valueEnd := before.valueAt(i, parameter); valueEnd == i+words && v.fault == nil && p.isValue(i, parameter) && !p.isValue(end, parameter) {
+		if v, valueEnd := before.valueAt(i, parameter); valueEnd == i+n && v.fault == nil && p.isValue(i, parameter) && !p.isValue(end, parameter) {
 			v.guessed = v.guessed || p.mayBeProse(i, parameter)
 			d.set(name, v)
 			return end
@@ -112,8 +113,8 @@ func (p *parser) isValue(i int, parameter job.Parameter) bool {
 		return false
 	}
 	text := p.at(i).text
-	shouted := p.at(i).kind == word && text == strings.ToUpper(text) && !p.isShouted()
-	return p.isForeign(i) || shouted && p.is(i, "all|no|us|it") || parameter.Type == job.Boolean && p.is(i, "yes|no|on|off")
+	allCaps := p.at(i).kind == word && text == strings.ToUpper(text) && !p.isAllCaps()
+	return p.isUnknownWord(i) || allCaps && p.is(i, "all|no|us|it") || parameter.Type == job.Boolean && p.is(i, "yes|no|on|off")
 }
 
 // bareValue reads a value with no name: one of a parameter's choices, or "for EUROPE" when just one parameter could take it.
@@ -132,7 +133,7 @@ func (p *parser) bareValue(i int, d *draft) int {
 	}
 	if len(chosen) == 1 {
 		v, end := p.choiceAt(i, chosen[0])
-		d.set(chosen[0].Name, value{Value: v, guessed: !p.is(i-1, "a|an|in|as") && p.skip(end, runNouns) == end})
+		d.set(chosen[0].Name, value{Value: v, guessed: !p.is(i-1, "a|an|in|as") && p.skip(end, words().RunNouns) == end})
 		return end
 	}
 	if len(open) != 1 || !p.is(i-1, "for|in") || !p.isValue(i, open[0]) || p.at(i).kind == word && !isCapital(p.at(i).text) {
@@ -178,7 +179,7 @@ func (p *parser) valueAt(i int, parameter job.Parameter) (value, int) {
 	case dateEnd > i+1 && (parameter.Type == job.Date || !s.guessed):
 		text := strings.ReplaceAll(p.text(i, dateEnd), " ,", ",")
 		return value{Value: sqltext.TextValue(text), guessed: true}, dateEnd
-	case parameter.Type == job.Timestamp && p.isForeign(i+1) && isDigit(p.at(i + 1).key[0]) && strings.Contains(p.at(i+1).key, ":"):
+	case parameter.Type == job.Timestamp && p.isUnknownWord(i+1) && isDigit(p.at(i + 1).key[0]) && strings.Contains(p.at(i+1).key, ":"):
 		return value{Value: sqltext.TextValue(p.text(i, i+2))}, i + 2
 	}
 	if choice, end := p.choiceAt(i, parameter); end > i {
@@ -191,15 +192,17 @@ func (p *parser) valueAt(i int, parameter job.Parameter) (value, int) {
 func (p *parser) wordsAt(i int, parameter job.Parameter) (value, int) {
 	end := i + 1
 	isText := isFreeText(parameter)
-	for isText && p.isForeign(end) && p.skip(end+1, `=|:`) == end+1 && isCapital(p.at(end).text) == isCapital(p.at(i).text) && !p.opensDetail(end) {
+	for isText && p.isUnknownWord(end) && p.skip(end+1, `=|:`) == end+1 && isCapital(p.at(end).text) == isCapital(p.at(i).text) && !p.opensDetail(end) {
 		end++
 	}
 	text := p.text(i, end)
-	unresolved := isText && (p.is(i, doubtfulValues) || isPlaceholder(text))
+	unresolved := isText && (command.IsUnsure(p.at(i).key) || isPlaceholder(text))
 	// In "EAST ONE" and "Buy Now" the last word has a meaning of its own, but is more likely part of the value.
+	meaningful := words().JobNouns.or(words().RunNouns).or(words().verbs[command.Run].Fillers)
 	cutShort := isText && p.at(end).kind == word && !p.is(end+1, "=|:") &&
-		(p.skip(end, jobNouns+","+runNouns+","+fillers[Run]) > end && !p.is(end, "only|just") || isCapital(p.at(end).text) && !p.isShouted())
-	return value{Value: sqltext.Typed(text), guessed: end > i+1 || cutShort || unresolved || isText && p.at(i).styled && p.is(i-1, "=|:")}, end
+		(p.skip(end, meaningful) > end && !p.is(end, "only|just") || isCapital(p.at(end).text) && !p.isAllCaps())
+	lostMarks := isText && p.at(i).styled && p.is(i-1, "=|:")
+	return value{Value: sqltext.Typed(text), guessed: end > i+1 || cutShort || unresolved || lostMarks}, end
 }
 
 // opensDetail reports whether a job, a date or a parameter's name stands at i.
@@ -220,8 +223,8 @@ func (p *parser) lastDay() string {
 	return p.Last.From
 }
 
-// isShouted reports whether the message is in capitals, so that they mark nothing.
-func (p *parser) isShouted() bool {
+// isAllCaps reports whether the message is in capitals, so that they mark nothing.
+func (p *parser) isAllCaps() bool {
 	first := p.at(p.start).text
 	return first == strings.ToUpper(first)
 }

@@ -1,4 +1,4 @@
-package command_test
+package english_test
 
 import (
 	"flag"
@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"medallion-bot/internal/command"
+	"medallion-bot/internal/english"
 	"medallion-bot/internal/sqltext"
 )
 
@@ -23,10 +24,10 @@ func TestExamplesAreTypedForms(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, spec := range command.Specs() {
-		if reading := command.Parse(spec.Example, c); said(reading) != spec.Example || reading.Command.Verb != spec.Verb {
+		if reading := english.Parse(spec.Example, c); said(reading) != spec.Example || reading.Command.Verb != spec.Verb {
 			t.Errorf("%s is read as %s", spec.Example, said(reading))
 		}
-		if !strings.Contains(string(page), strings.ReplaceAll(spec.Usage, "|", `\|`)) {
+		if !strings.Contains(string(page), strings.ReplaceAll(spec.Usage, "|", `\|`)) && !slices.Contains(added, spec.Verb) {
 			t.Errorf("docs/commands.md lacks %s", spec.Usage)
 		}
 	}
@@ -43,7 +44,7 @@ func anyCommand(t *rapid.T) command.Command {
 	c := command.Command{Verb: spec.Verb}
 	c.Anyway = has(command.AnywayField)
 	if spec.Takes.Has(command.TableField) {
-		c.Table = rapid.SampledFrom([]string{"sales", "table", "a.b.c", `"A b"`, `a."B ""c"".d".e`, "`a b`.c", "my-lake.b_"}).Draw(t, "table")
+		c.Table = rapid.SampledFrom([]string{"sales", "runs_", "a.b.c", `"A b"`, `a."B ""c"".d".e`, "`a b`.c", "my-lake.b_"}).Draw(t, "table")
 	} else if has(command.RunField) {
 		c.Run = rapid.StringMatching(`b?[1-9][0-9]{0,8}`).Draw(t, "run")
 	} else if spec.Needs != 0 || has(command.JobField) {
@@ -55,19 +56,19 @@ func anyCommand(t *rapid.T) command.Command {
 		}), value, 1, 3).Draw(t, "parameters")
 	}
 	if has(command.TaskField) {
-		c.Task, c.Downstream = name.Draw(t, "task"), rapid.Bool().Draw(t, "downstream")
+		c.Task, c.Downstream = rapid.SampledFrom([]string{"only", "now", "may", "unknown"}).Draw(t, "task"), rapid.Bool().Draw(t, "downstream")
 	}
-	if spec.Verb == command.Backfill || has(command.RangeField) {
+	if spec.Requires.Has(command.RangeField) || has(command.RangeField) {
 		c.From = day.Draw(t, "from")
 	}
-	if spec.Verb == command.Backfill || has(command.RangeField) {
+	if spec.Requires.Has(command.RangeField) || has(command.RangeField) {
 		c.To = day.Draw(t, "to")
 	}
 	if c.MissingOnly = has(command.GapsField); has(command.GapsField) {
 		c.DateParameter = "day"
 	}
 	if has(command.StatusField) {
-		c.Status = rapid.SampledFrom(command.States()).Draw(t, "status")
+		c.Status = rapid.SampledFrom(spec.States).Draw(t, "status")
 	}
 	if has(command.UserField) {
 		c.User = name.Draw(t, "user")
@@ -90,7 +91,7 @@ func TestTypedFormIsReadBack(t *testing.T) {
 	c.Jobs = library(awkward...)
 	rapid.Check(t, func(t *rapid.T) {
 		want := anyCommand(t)
-		reading := command.Parse(want.String(), c)
+		reading := english.Parse(want.String(), c)
 		if diff := cmp.Diff(want, reading.Command); diff != "" {
 			t.Fatalf("%s is read as %s\n%s", want, said(reading), diff)
 		}
@@ -112,18 +113,59 @@ func FuzzParse(f *testing.F) {
 		if inThread {
 			c = thread
 		}
-		reading := command.Parse(text, c)
+		reading := english.Parse(text, c)
 		if (reading.Kind == command.Rejected) != (reading.Fault != nil) {
 			t.Fatalf("kind %d with fault %v", reading.Kind, reading.Fault)
 		}
-		command.FromArgs(strings.Fields(text), c)
+		english.FromArgs(strings.Fields(text), command.Command{}, c)
 		if reading.Kind != command.Understood || !reading.Command.Verb.Changes() {
 			return
 		}
 		for _, opening := range []string{"don't ", "if it is ready, ", "Sam said ", "should I "} {
-			if hedged := command.Parse(opening+text, plain); hedged.Kind == command.Understood && hedged.Command.Verb.Changes() {
+			if hedged := english.Parse(opening+text, plain); hedged.Kind == command.Understood && hedged.Command.Verb.Changes() {
 				t.Fatalf("%q is read as %s", opening+text, said(hedged))
 			}
 		}
 	})
+}
+
+// added are verbs that have nothing but a Spec. Every test of the whole table covers them too.
+var added = []command.Verb{"tally", "shelve", "shelves"}
+
+func init() {
+	command.Register(
+		command.Spec{Verb: "tally", Usage: "tally JOB [from DAY to DAY] [by USER]", Example: "tally medallion-tpch from 1995-03-01 to 1995-03-07"},
+		command.Spec{Verb: "shelve", Usage: "shelve RUN [anyway]", Example: "shelve 42 anyway", Right: command.Change},
+		command.Spec{Verb: "shelves", Usage: "shelves [STATE] [limit N]", Example: "shelves dusty", States: []string{"dusty", "tidy"}},
+	)
+}
+
+func TestAVerbNeedsOnlyItsSpec(t *testing.T) {
+	expect(t, sample(), `
+		could you tally the orders daily job for last week? => tally orders-daily from 2024-03-11 to 2024-03-17
+		tally orders-daily for the last 2 days by ana => tally orders-daily by ana from 2024-03-19 to 2024-03-20
+		tally => unclear: Which job?…
+		tally ordrs-daily => unclear: There is no job "ordrs-daily". Did you mean…
+		please shelve run 42 anyway => shelve 42 anyway
+		shelve 42? => unclear: That reads as a question…
+		don't shelve 42 => unclear: That sounds like something you do not want…
+		shelves => shelves
+		shelves tidy limit 3 => shelves tidy limit 3
+		shelves failed => not understood`)
+}
+
+func TestFlagsJoinTheArguments(t *testing.T) {
+	for want, given := range map[string]struct {
+		args  string
+		flags command.Command
+	}{
+		"run orders-daily from March":             {"run orders-daily", command.Command{Task: "March", Downstream: true}},
+		"audit by nobody from 2024-03-19":         {"audit", command.Command{User: "nobody", From: "yesterday"}},
+		"invalid: --limit conflicts with another": {"runs limit 5", command.Command{Limit: 6}},
+		`invalid: --to: "soon" is not a date`:     {"audit", command.Command{To: "soon"}},
+	} {
+		if got := said(english.FromArgs(strings.Fields(given.args), given.flags, sample())); !strings.HasPrefix(got, want) {
+			t.Errorf("got %s\nwant %s", got, want)
+		}
+	}
 }

@@ -1,0 +1,113 @@
+package command
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Right is what a verb needs.
+type Right uint8
+
+const (
+	Read    Right = iota // any viewer
+	Inspect              // an admin; changes nothing
+	Change               // an admin; a viewer may ask in Slack for an admin's approval
+)
+
+// Export is a kind of file that a terminal can make of a verb's result.
+type Export uint8
+
+const (
+	Picture Export = iota + 1
+	JSONLines
+)
+
+// Spec declares a verb. Reading it from text, its flags, its help and what the model is told all follow from this.
+type Spec struct {
+	Verb    Verb
+	Usage   string // the verb, then the forms of its clauses. Brackets mark what is optional, and | a choice
+	Summary string
+	Example string
+	Right   Right
+	States  []string // what STATE may be
+	Export  Export
+
+	// Register fills these in from Usage. A Spec lists in Takes only what is never typed.
+	Takes    Field // what the verb may be given
+	Needs    Field // its subject: it must be given one of these
+	Requires Field // its other parts that are not optional
+	Clauses  []Clause
+}
+
+var table []Spec
+
+// Register adds verbs to the table, in the order that help lists them. Call it from init: a wrong Spec panics.
+func Register(specs ...Spec) {
+	for _, spec := range specs {
+		if _, taken := spec.Verb.Spec(); taken {
+			panic(fmt.Sprintf("the verb %s is registered twice", spec.Verb))
+		}
+		spec.readUsage()
+		for _, clause := range clauses {
+			if clause.Slot == StateSlot {
+				clause.Choices = spec.States
+			}
+			if spec.Takes.Has(clause.Field) {
+				spec.Clauses = append(spec.Clauses, clause)
+			}
+		}
+		table = append(table, spec)
+	}
+}
+
+func (s *Spec) readUsage() {
+	rest, optional := strings.TrimPrefix(s.Usage, string(s.Verb)), false
+	required := &s.Needs
+	for rest != "" {
+		if strings.Contains("[]| ", rest[:1]) {
+			optional = rest[0] == '[' || optional && rest[0] != ']'
+			if rest[0] == ' ' && s.Needs != 0 {
+				required = &s.Requires
+			}
+			rest = rest[1:]
+			continue
+		}
+		i := slices.IndexFunc(clauses, func(c Clause) bool { return c.Form() != "" && strings.HasPrefix(rest, c.Form()) })
+		if i < 0 {
+			panic(fmt.Sprintf("the form of %s has no clause for %q", s.Verb, rest))
+		}
+		field := clauses[i].Field
+		if field == RunField {
+			field |= JobField // a job stands for its latest run
+		}
+		if s.Takes |= field; !optional {
+			*required |= field
+		}
+		rest = rest[len(clauses[i].Form()):]
+	}
+}
+
+// Specs returns the table.
+func Specs() []Spec { return slices.Clone(table) }
+
+// Spec returns the verb's row of the table.
+func (v Verb) Spec() (Spec, bool) {
+	i := slices.IndexFunc(table, func(s Spec) bool { return s.Verb == v })
+	if i < 0 {
+		return Spec{}, false
+	}
+	return table[i], true
+}
+
+// Changes reports whether the verb starts, stops or switches something.
+func (v Verb) Changes() bool {
+	spec, _ := v.Spec()
+	return spec.Right == Change
+}
+
+// Takes reports whether the verb may be given any of the fields.
+func (v Verb) Takes(fields Field) bool {
+	spec, _ := v.Spec()
+	return spec.Takes.Has(fields)
+}

@@ -1,0 +1,209 @@
+package english
+
+import (
+	"strings"
+	"time"
+
+	"medallion-bot/internal/command"
+	"medallion-bot/internal/fault"
+	"medallion-bot/internal/job"
+)
+
+// detail reads one part of a command at i into d. It returns i, and leaves d alone, when none stands there.
+type detail func(i int, d *draft) int
+
+func (p *parser) detailAt(i int, d *draft) int {
+	if i >= len(p.message) {
+		return i
+	}
+	for _, read := range []detail{
+		p.assignment, p.runDetail, p.jobDetail, p.missingOnlyDetail, p.daysDetail, p.taskDetail, p.namedValue,
+		p.clauseDetail, p.filler, p.bareValue, p.unknownJobDetail,
+	} {
+		if next := read(i, d); next > i {
+			return next
+		}
+	}
+	return i
+}
+
+// starts reports whether the verb takes the details of a new run. "rerun JOB for DAY" is one, too.
+func (d *draft) starts() bool {
+	return d.Verb.Takes(command.ParametersField) || d.repeats() || d.Verb == same || d.Verb == ""
+}
+
+func (d *draft) repeats() bool { return d.Verb == command.Rerun || d.Verb == command.Reload }
+
+// subject is the job of the command, even when it is named further on.
+func (p *parser) subject(i int, d *draft) *job.Job {
+	if d.job != nil || d.Job != "" {
+		return d.job
+	}
+	if name := p.firstJob(i); name != "" || p.Last == nil {
+		return p.catalog.job(name)
+	}
+	return p.catalog.job(p.Last.Job)
+}
+
+func (p *parser) jobDetail(i int, d *draft) int {
+	if d.Job != "" || d.unknownJob != "" {
+		return i
+	}
+	name, end := p.jobAt(i)
+	if end > i {
+		d.Job, d.job = name, p.catalog.job(name)
+	}
+	return end
+}
+
+func (p *parser) unknownJobDetail(i int, d *draft) int {
+	if !p.lenient || d.Job != "" || d.unknownJob != "" || d.Run != "" || p.firstJob(i) != "" {
+		return i
+	}
+	nearest, end := p.unknownJobAt(i)
+	// An ordinary word with no job near it is left to the model.
+	if end == i || p.at(i).text == "" || nearest == "" && !strings.ContainsAny(p.at(i).text, "-_") && (!p.isTyped() || i != p.start+1) {
+		return i
+	}
+	d.unknownJob, d.Job, d.job = p.text(i, end), nearest, p.catalog.job(nearest)
+	return end
+}
+
+func (p *parser) runDetail(i int, d *draft) int {
+	if d.Run != "" || !d.Verb.Takes(command.RunField) && d.Verb != command.Run || p.is(i, "run") && p.isPause(i-1) {
+		return i
+	}
+	if d.Verb == command.Run && p.find(words().Repeating) < 0 { // only "run 42 again"
+		return i
+	}
+	return p.runReference(i, d)
+}
+
+// runReference reads a run's id. 2024 and 19950315 are dates where a job is named, and so is the 15 of "15 March".
+func (p *parser) runReference(i int, d *draft) int {
+	id, end := p.runAt(i)
+	if end == i || d.Run != "" {
+		return i
+	}
+	_, dateEnd := p.calendar(false).spanAt(end - 1)
+	if dateEnd > end || dateEnd == end && end == i+1 && (p.is(i-1, "on|in") && len(id) > 4 || d.Job != "" || p.firstJob(end) != "") {
+		return i
+	}
+	d.Run = id
+	return end
+}
+
+func (p *parser) missingOnlyDetail(i int, d *draft) int {
+	end := p.skip(i, words().MissingOnly)
+	if end == i || !d.starts() {
+		return i
+	}
+	d.MissingOnly = true
+	return end
+}
+
+func (p *parser) daysDetail(i int, d *draft) int {
+	start := p.skip(i, words().DayNouns)
+	if p.is(start, "before") {
+		start = i
+	}
+	if name, _ := p.nameAt(i, parameterNamed(d.job)); name != "" && len(d.job.DateParameters()) > 1 {
+		return i
+	}
+	s, end := p.calendar(d.Verb.Takes(command.RangeField) && !d.Verb.Changes()).spanAt(start)
+	if end == start {
+		return i
+	}
+	if p.is(end, "as") && p.namedValue(i, new(*d)) > i { // "1995-03-15 as the day"
+		return i
+	}
+	// "on Monday" and "in March" may say when to run, not which day to load.
+	future := s.fault == nil && s.from > p.Now.Format(time.DateOnly)
+	weekday := s.guessed && p.is(end-1, strings.ReplaceAll(dayNames, " ", "|")) && !p.is(start, "last")
+	if !d.Verb.Takes(command.RangeField) && !p.is(i-1, "for") && !p.is(end, "s") && (future || weekday) {
+		return i
+	}
+	s.guessed = s.guessed || future || d.Job != "" && p.is(i-1, "but") // "but DAY" may leave it out
+	switch earlier := d.days; {
+	case earlier == nil || *earlier == s:
+	case earlier.isRange && earlier.to == "" && s.from == "":
+		s.from, s.guessed = earlier.from, s.guessed || earlier.guessed
+	default:
+		d.fault = fault.New(fault.Unclear, "That names more than one date. Give one day, or a range: `backfill JOB from DAY to DAY`.")
+	}
+	d.days = &s
+	return p.skip(end, `s`)
+}
+
+func (p *parser) taskDetail(i int, d *draft) int {
+	if d.Task != "" || !d.starts() {
+		return i
+	}
+	only, from := p.skip(i, words().OnlyTask), p.skip(i, words().FromTask)
+	start := max(only, from)
+	if start == i && !p.isUnknownWord(i) && !p.is(i+1, "task|step|only") {
+		return i
+	}
+	name, end := p.nameAt(start, taskNamed(p.subject(i, d)))
+	if name == "" && start > i && p.mayNameTask(start) && !p.is(i, "at") && !p.is(start+1, "=|:") && (d.Job != "" || !p.namesJobAt(start)) {
+		name, end = p.at(start).text, start+1
+	}
+	if name == "" {
+		return i
+	}
+	end = p.skip(end, `task|step`)
+	d.Task, d.Downstream = name, from > i
+	if next := p.skip(end, words().Downstream); next > end && (!p.is(end, "on") || p.endsAt(next)) {
+		d.Downstream, end = true, next
+	} else if next := p.skip(end, `only|alone, by itself, on its own`); next > end && from == i {
+		end = next
+	} else if start == i && !p.is(end-1, "task|step") && !p.is(end, "in|of|from|for") {
+		d.guessed = true
+	}
+	if d.Job == "" {
+		end = p.skip(end, `from`)
+	}
+	return end
+}
+
+// mayNameTask reports whether a word that names no task is passed on, for dispatch to refuse with the nearest one.
+func (p *parser) mayNameTask(i int) bool {
+	return p.at(i).kind == quoted || p.isUnknownWord(i) && !isDigit(p.at(i).key[0])
+}
+
+// filler passes words that add nothing. A link must lead to something, and "cancel, run…" is two orders.
+func (p *parser) filler(i int, d *draft) int {
+	if end := p.skip(i, words().Reasons); end > i && (p.isPause(i-1) || p.is(i, "since|because|now")) && p.endsAt(end) {
+		d.guessed = true
+		return end
+	}
+	if p.isPause(i) {
+		return i + 1
+	}
+	if end := p.skip(i, words().Repeating); end > i && (d.starts() || d.Verb == command.Resume) {
+		d.again = true
+		return end
+	}
+	end := max(p.skip(i, words().Courtesies), p.skip(i, words().verbs[d.Verb].Fillers), p.skip(i, words().JobNouns))
+	if d.starts() {
+		end = max(end, p.skip(i, words().EachDay))
+		d.everyDay = d.everyDay || p.skip(i, words().EachDay) > i
+	}
+	if p.is(i, "nightly") && d.Job != "" && p.endsAt(end) { // "run JOB nightly" asks for a schedule
+		return i
+	}
+	if end > i {
+		return end
+	}
+	if opensClause := p.isPause(i-1) || p.is(i-1, "and"); !opensClause && d.Verb != command.Pause && d.Verb != command.Resume {
+		if p.is(i, "backfill") && (d.Verb == command.Cancel || d.Verb == command.Rerun) {
+			d.guessed = d.guessed || !strings.HasPrefix(p.Run, "b") && runID(p.at(i+1).key) == ""
+			return i + 1
+		}
+		end = p.skip(i, words().RunNouns)
+	}
+	if end == i && !p.endsAt(i+1) && (p.skip(i, words().Links) > i || p.is(i, "and|set|setting|where|passing|but") && d.starts()) {
+		end++
+	}
+	return end
+}

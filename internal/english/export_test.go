@@ -1,0 +1,64 @@
+package english
+
+import (
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"gopkg.in/yaml.v3"
+)
+
+// Shuffle makes the package read, until the test ends, by wording whose entries and phrases are in another order.
+func Shuffle(t *testing.T, seed uint64) {
+	random := rand.New(rand.NewPCG(seed, 0))
+	var walk func(n *yaml.Node)
+	walk = func(n *yaml.Node) {
+		if n.Kind == yaml.ScalarNode {
+			list := strings.Split(n.Value, ", ")
+			random.Shuffle(len(list), func(i, j int) { list[i], list[j] = list[j], list[i] })
+			n.Value = strings.Join(list, ", ")
+			return
+		}
+		entries := slices.Collect(slices.Chunk(n.Content, 2))
+		random.Shuffle(len(entries), func(i, j int) { entries[i], entries[j] = entries[j], entries[i] })
+		n.Content = slices.Concat(entries...)
+		for _, entry := range entries {
+			if key := entry[0].Value; key != "reason" && key != "advice" {
+				walk(entry[len(entry)-1])
+			}
+		}
+	}
+	shuffled := func(file string) string {
+		var root yaml.Node
+		if err := yaml.Unmarshal([]byte(file), &root); err != nil {
+			t.Fatal(err)
+		}
+		walk(&root)
+		text, err := yaml.Marshal(&root)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return string(text)
+	}
+	before, w := words, load(shuffled(commonFile), shuffled(verbsFile))
+	if w.SmallWords == before().SmallWords {
+		t.Fatal("the phrases were not shuffled")
+	}
+	words = func() *wording { return w }
+	t.Cleanup(func() { words = before })
+}
+
+// Orders says each order in the first words that it allows, about subject.
+func Orders(subject string) (texts []string) {
+	for o := range orders(true) {
+		var said []string
+		for element := range strings.FieldsSeq(o.phrase) {
+			word, _, _ := strings.Cut(strings.TrimSuffix(element, "?"), "|")
+			said = append(said, word)
+		}
+		before, after, _ := strings.Cut(strings.Join(said, " "), gap)
+		texts = append(texts, before+" "+subject+" "+after)
+	}
+	return texts
+}

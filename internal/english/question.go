@@ -1,0 +1,224 @@
+package english
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	"medallion-bot/internal/command"
+)
+
+// question is a question while its words are being read. Word order matters little in one, since it changes nothing.
+type question struct {
+	draft
+	cue    cue  // the heaviest in the message
+	latest bool // "last night": the latest run, not a date
+}
+
+// cue is wording that marks a question as one for a verb.
+type cue struct {
+	verb   command.Verb
+	weight int
+}
+
+// weakCue is the weight up to which a cue gives way to what the question is about.
+const weakCue = 20
+
+func (c cue) compare(other cue) int {
+	return cmp.Or(c.weight-other.weight, cmp.Compare(c.verb, other.verb))
+}
+
+// cueAt reads the longest cue at i, and of several the heaviest.
+func (m message) cueAt(i int) (found cue, end int) {
+	end = i
+	for verb, v := range words().verbs {
+		for weight, list := range v.Cues {
+			if next, c := m.skip(i, list), (cue{verb, weight}); next > i && cmp.Or(next-end, c.compare(found)) > 0 {
+				found, end = c, next
+			}
+		}
+	}
+	return found, end
+}
+
+// stateAt reads the longest wording at i for how a run stands.
+func (m message) stateAt(i int) (found string, end int) {
+	end = i
+	for state, list := range words().States {
+		if next := m.skip(i, list); next > i && cmp.Or(next-end, cmp.Compare(state, found)) > 0 {
+			found, end = state, next
+		}
+	}
+	return found, end
+}
+
+// question reads the message as a question for a read verb. Every word must be a cue, a detail or a small word.
+func (p *parser) question() (command.Reading, bool) {
+	if p.hasOrder() {
+		return command.Reading{}, false
+	}
+	var e question
+	for i := p.start; i < len(p.message); {
+		next := p.questionPart(i, &e)
+		if next == i {
+			return command.Reading{}, false
+		}
+		i = next
+	}
+	if e.Verb = p.questionVerb(&e); e.Verb == "" {
+		return command.Reading{}, false
+	}
+	spec, _ := e.Verb.Spec()
+	if e.User != "" && !spec.Takes.Has(command.UserField) || e.unknownJob != "" && !spec.Takes.Has(command.JobField) {
+		return command.Reading{}, false
+	}
+	if !spec.Takes.Has(command.StatusField) {
+		e.Status = ""
+	}
+	if !spec.Takes.Has(command.RangeField) {
+		e.days = nil
+	}
+	if !spec.Takes.Has(command.PageField) {
+		e.Limit = 0
+	}
+	if spec.Takes == 0 {
+		e.Job, e.Run = "", ""
+	}
+	return p.complete(e.draft), true
+}
+
+func (p *parser) questionPart(i int, e *question) int {
+	if command.Verb(p.at(p.start).key).Takes(command.ParametersField) && p.is(i+1, "=") {
+		if next := p.assignment(i, &e.draft); next > i {
+			return next
+		}
+	}
+	for _, read := range []detail{p.filterDetail, p.runReference, p.questionDays} {
+		if next := read(i, &e.draft); next > i {
+			return next
+		}
+	}
+	// A job may be named like a cue. The first word is the cue, and a later one the job.
+	if i > p.start || !p.isTyped() {
+		if next := p.jobDetail(i, &e.draft); next > i {
+			return next
+		}
+	}
+	if next := p.skip(i, `last night s?, this morning s?`); next > i {
+		e.latest = true
+		return next
+	}
+	state, stateEnd := p.stateAt(i)
+	e.Status = cmp.Or(state, e.Status)
+	next := max(p.skip(i, words().Courtesies), p.skip(i, words().SmallWords), stateEnd)
+	if c, end := p.cueAt(i); end >= next {
+		if next = end; c.compare(e.cue) > 0 {
+			e.cue = c
+		}
+	}
+	if p.isPause(i) || next == i && e.cue.verb == command.Help && !p.isUnknownWord(i) && p.at(i).kind == word { // "help backfill"
+		return i + 1
+	}
+	if next > i {
+		return next
+	}
+	if name, end := p.nameAt(i, taskNamed(p.subject(i, &e.draft))); name != "" { // "why did dq-silver fail?"
+		return end
+	}
+	return p.unknownJobDetail(i, &e.draft)
+}
+
+func (p *parser) questionDays(i int, d *draft) int {
+	s, end := p.calendar(true).spanAt(i)
+	if end == i || d.Job == "" && p.namesJobAt(i) || d.days != nil || p.is(i, "may") && end == i+1 && !p.is(i-1, "in|for") {
+		return i
+	}
+	d.days = &s
+	return end
+}
+
+// filterDetail reads how many entries to list, from where, and whose.
+func (p *parser) filterDetail(i int, d *draft) int {
+	at := p.skip(i, `limit|last|latest|top|recent|past|previous =|:?`)
+	if n := p.count(at); n > 0 && p.calendar(true).daysIn(at+1) == 0 && !p.is(at, "one") &&
+		(at > i || p.skip(at+1, `most? recent|latest|last|failed? runs|entries`) > at+1) {
+		d.Limit = n
+		return at + 1
+	}
+	if at := p.skip(i, `cursor =|:?`); at > i && p.at(at).kind != mark {
+		d.Cursor = p.at(at).text
+		return at + 1
+	}
+	at = p.skip(i, `by|for? user =|:?, by`)
+	didWhat := p.is(i, "did|has") && p.is(i-1, "what") && p.is(i+2, "do|done|run|ask|asked|start|started|request|requested")
+	if didWhat {
+		at = i + 1
+	}
+	if at == i || d.User != "" || !p.isUnknownWord(at) && p.at(at).kind != quoted && p.at(at).kind != literal {
+		return i
+	}
+	if _, end := p.jobAt(at); didWhat && end > at {
+		return i
+	}
+	d.User = strings.TrimPrefix(p.at(at).text, "@")
+	return at + 1
+}
+
+// questionVerb weighs the strongest cue against what the question is about.
+func (p *parser) questionVerb(e *question) command.Verb {
+	verb := e.cue.verb
+	if first := command.Verb(p.at(p.start).key); words().verbs[first].Leads {
+		return first
+	}
+	named := e.Job != "" || e.unknownJob != "" || e.Run != ""
+	ofThread := !named && p.Run != "" && p.find(`anything|everything|jobs|runs|any`) < 0
+	vague := verb == command.Status || e.cue.weight <= weakCue
+	isPastDay := e.days != nil && (e.days.isRange || e.days.from != p.Now.Format(time.DateOnly))
+	switch {
+	case verb == "" && p.hedged():
+		return ""
+	case e.User != "" && (vague || verb == command.Runs):
+		return command.Audit
+	case verb == command.Jobs && e.Status != "" && !named, vague && e.Limit > 0:
+		return command.Runs
+	case verb == command.Rows && p.find(`many`) >= 0:
+		return command.Status
+	case verb == command.Runs && e.days != nil && e.Job != "" && e.Status == "" && isPastDay:
+		return command.Days
+	case e.Run != "" && (verb == command.Show || verb == command.Days || verb == command.Runs):
+		return command.Status
+	case verb == command.Explain && !named && !ofThread && p.find(`why|explain`) < 0:
+		e.Status = "failed"
+		return command.Runs
+	case verb == command.Jobs && named && !vague:
+		return command.Show
+	case !vague:
+		return verb
+	case e.Status == "failed" && p.is(p.start, "what|which|where") && (named || ofThread):
+		return command.Explain
+	case e.Status != "" && !named && (!ofThread || p.is(p.start, "what")):
+		return command.Runs
+	case isPastDay && e.Run == "" && named && (verb != "" || p.isQuestion() || p.skip(p.start, words().QuestionOpeners) > p.start):
+		return command.Days
+	case e.Status != "" || e.Run != "" || e.latest && verb != "":
+		return command.Status
+	case verb == command.Status && !named && !ofThread && p.Last == nil:
+		if p.find(`status|progress|happening|ran|going|latest|last|state`) < 0 {
+			return ""
+		}
+		return command.Runs
+	case verb == command.Jobs && named:
+		return command.Show
+	case verb == command.Show && !named && p.at(p.start+1).key != "" && p.find(`it|job|this`) < 0:
+		return ""
+	case verb == "" && named && p.start+1 == len(p.message):
+		return command.Show
+	}
+	return verb
+}
+
+// hedged reports whether the message has a word that makes it more than a remark on a job.
+func (p *parser) hedged() bool {
+	hedges := words().Hedges
+	return p.skip(p.start, words().QuestionOpeners) == p.start && p.findOutsideNames(hedges["negation"].Words.or(hedges["condition"].Words))
+}

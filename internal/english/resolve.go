@@ -1,0 +1,218 @@
+package english
+
+import (
+	"maps"
+	"strings"
+	"time"
+
+	"medallion-bot/internal/command"
+	"medallion-bot/internal/fault"
+	"medallion-bot/internal/sqltext"
+)
+
+// inherit starts a draft from the thread's last command, if that had details to vary.
+func (p *parser) inherit(d *draft) bool {
+	if p.Last == nil || p.Last.Job == "" {
+		return false
+	}
+	d.Job, d.job = p.Last.Job, p.catalog.job(p.Last.Job)
+	return true
+}
+
+// resolve settles what an order means once all its words are read. It reports false when they make no sense together.
+func (p *parser) resolve(d draft) (command.Reading, bool) {
+	spec, _ := d.Verb.Spec()
+	newRun := d.days != nil || d.Given().Has(command.ParametersField|command.TaskField|command.GapsField)
+	unnamed := d.Job == "" && d.unknownJob == "" && d.Run == ""
+	switch {
+	case d.everyDay && d.Verb != command.Backfill && (d.days == nil || !d.days.isRange):
+		return command.Reading{}, false
+	case d.Verb == same:
+		if !newRun && (d.guessed || p.Run == "") {
+			return command.Reading{}, false
+		}
+		p.vary(&d, newRun)
+	case d.Verb == command.Run && p.is(p.start, "update|queue") && p.opensWithNoun(): // "update on JOB"
+		return command.Reading{}, false
+	case d.Verb == command.Run && d.Run != "":
+		if !d.again || newRun {
+			return command.Reading{}, false
+		}
+		d.Verb, d.guessed = command.Reload, true
+	case !d.starts() && d.days != nil && !d.Verb.Takes(command.RangeField):
+		d.fault = fault.New(fault.Unclear, "I cannot %s by date.%s The form is `%s`.", d.Verb, nothingDone, spec.Usage)
+	case d.repeats() && newRun && d.Run != "":
+		d.fault = fault.New(fault.Unclear,
+			"A %s keeps the run's parameters and tasks.%s Say `%[1]s %[3]s`, or start a new run with `run JOB …`.",
+			d.Verb, nothingDone, d.Run)
+	case d.repeats() && newRun:
+		d.Verb, d.guessed = command.Run, true
+		if unnamed && p.inherit(&d) {
+			p.vary(&d, true)
+		}
+	case d.Verb == command.Resume && unnamed && p.Run != "" && p.find(phrases(words().Synonyms["schedule"])) < 0 && p.is(p.start, "resume"):
+		d.Verb, d.guessed = command.Rerun, true
+	case d.Verb == command.Run && unnamed && !newRun && p.Run != "":
+		d.Verb, d.guessed = command.Reload, true
+	case (d.Verb == command.Run || d.Verb == command.Plan) && unnamed && p.inherit(&d):
+		p.vary(&d, true)
+		d.guessed = true
+	case d.Verb == command.Run && d.again && !newRun:
+		d.guessed = true
+	case d.repeats() && d.Run == "" && !unnamed:
+		d.guessed = true // which of the job's runs is not said
+	}
+	if d.Verb.Changes() {
+		if p.isQuestion() && !d.isFollowUp(p) {
+			return words().Hedges["question"].refusal(), true
+		}
+		// A whole command in backticks may be a quotation, or pasted from the help.
+		d.guessed = d.guessed || p.at(p.start).code || p.mayBeRemark() || d.Run != "" && d.Job != ""
+		if !p.isTyped() { // "load sales" beside a job called load-sales
+			other, end := p.jobAt(p.start)
+			d.guessed = d.guessed || end > p.start+1 && other != d.Job
+		}
+	}
+	return p.complete(d), true
+}
+
+// isFollowUp reports whether the draft is "what about the 16th?", which is a proposal and waits for a yes.
+func (d *draft) isFollowUp(p *parser) bool { return d.guessed && p.is(p.start+1, "about") }
+
+// vary fills a draft with what the thread's last command had and the message did not change.
+func (p *parser) vary(d *draft, changed bool) {
+	last := *p.Last
+	if !changed {
+		d.Verb, d.Job, d.guessed = command.Reload, "", true
+		return
+	}
+	if d.Verb == same {
+		d.Verb = command.Run
+		if last.Verb == command.Plan || last.Verb == command.Days || last.Verb == command.Backfill && d.days == nil {
+			d.Verb = last.Verb
+		}
+		// After a re-run or a question, the thread does not tell the first run's parameters.
+		d.guessed = d.guessed || last.Verb != command.Run
+	}
+	parameters := sqltext.Values{}
+	maps.Copy(parameters, last.Parameters)
+	if d.days != nil && d.job != nil && len(d.job.DateParameters()) == 1 {
+		delete(parameters, d.job.DateParameters()[0])
+	}
+	if maps.Copy(parameters, d.Parameters); len(parameters) > 0 {
+		d.Parameters = parameters
+	}
+	if d.Task == "" {
+		d.Task, d.Downstream = last.Task, last.Downstream
+	}
+	if d.Verb == command.Backfill {
+		d.From, d.To, d.MissingOnly, d.DateParameter = last.From, last.To, d.MissingOnly || last.MissingOnly, last.DateParameter
+	}
+}
+
+// complete turns a draft into a command, or into a question for what it lacks.
+func (p *parser) complete(d draft) command.Reading {
+	if d.fault != nil {
+		return command.Reject(d.fault)
+	}
+	if d.Verb == command.Run && (d.MissingOnly || d.days != nil && d.days.isRange) {
+		d.Verb = command.Backfill
+	}
+	spec, _ := d.Verb.Spec()
+	if d.unknownJob != "" && d.Job == "" {
+		return command.Reject(fault.New(fault.NotFound, "There is no job %q. Say `jobs` to list them.", d.unknownJob).At("job"))
+	}
+	if d.days != nil {
+		d.From, d.To, d.guessed = d.days.from, d.days.to, d.guessed || d.days.guessed
+		if d.days.fault != nil && spec.Takes.Has(command.RangeField) {
+			d.From, d.To = "", ""
+			return d.ask(command.AskRange, d.days.fault)
+		}
+		if d.days.isRange && d.Verb == command.Plan {
+			return command.Unclear("A plan is for one day. The form is `%s`.", spec.Usage)
+		}
+	}
+	p.fillFromThread(&d, spec)
+	switch {
+	case d.unknownJob != "":
+		return d.ask(command.AskJob, fault.New(fault.Unclear, "There is no job %q. Did you mean %q?", d.unknownJob, d.Job).At("job"))
+	case spec.Needs.Has(command.RunField) && !d.Given().Has(spec.Needs):
+		return d.ask(command.AskRun, fault.New(fault.Unclear, "Which run? Give its number, or a job's name for its latest run.").At("run"))
+	case spec.Needs.Has(command.JobField) && !d.Given().Has(spec.Needs):
+		return d.ask(command.AskJob, fault.New(fault.Unclear, "Which job? The form is `%s`, and `jobs` lists them.", spec.Usage).At("job"))
+	case spec.Requires.Has(command.RangeField) && d.job != nil && (d.From == "" || d.To == ""):
+		return d.ask(command.AskRange, fault.New(fault.Unclear, "Which days? Give the first and the last, as in `from 1995-03-01 to 1995-03-31`.").At("from"))
+	case spec.Needs != 0 && !d.Given().Has(spec.Needs), spec.Requires&^(d.Given()|command.RangeField) != 0:
+		return command.Unclear("That lacks a part. The form is `%s`.", spec.Usage)
+	case (d.Verb == command.Run || d.Verb == command.Plan) && d.From != "":
+		if reading, settled := p.placeDay(&d); !settled {
+			return reading
+		}
+	}
+	if d.Run != "" {
+		d.Job = ""
+	}
+	if d.Given()&^spec.Takes != 0 {
+		return command.Unclear("That has a part which %s does not take. The form is `%s`.", d.Verb, spec.Usage)
+	}
+	return command.Reading{Kind: command.Understood, Command: d.Command, Guessed: d.guessed}
+}
+
+// fillFromThread makes a bare verb mean the thread's run or job.
+func (p *parser) fillFromThread(d *draft, spec command.Spec) {
+	sameJob := p.Last != nil && d.Job == p.Last.Job && d.unknownJob == "" && d.repeats()
+	switch {
+	case !spec.Needs.Has(command.JobField) || d.Run != "" || d.Job != "" && !sameJob:
+	case spec.Needs.Has(command.RunField) && p.Run != "":
+		d.Run = p.Run
+	case d.Job == "" && p.inherit(d):
+		d.guessed = d.guessed || d.Verb.Changes()
+	}
+}
+
+// placeDay gives a bare date, which waits in From, to the job's date parameter.
+func (p *parser) placeDay(d *draft) (command.Reading, bool) {
+	day := d.From
+	if d.job != nil {
+		names := d.job.DateParameters()
+		if d.DateParameter != "" {
+			names, d.DateParameter = []string{d.DateParameter}, ""
+		}
+		switch {
+		case len(names) > 1:
+			which := fault.New(fault.Unclear, "%s has several dates. Which one is %s: %s?", d.Job, day, strings.Join(names, " or "))
+			return d.ask(command.AskDateParameter, which), false
+		case len(names) == 1:
+			if d.set(names[0], value{Value: sqltext.TextValue(day)}); d.fault != nil {
+				return command.Reject(d.fault), false
+			}
+		case day != p.Now.Format(time.DateOnly) || !d.guessed: // "run it today" names no day to load
+			none := fault.New(fault.Invalid, "%s has no date parameter, so it cannot run for %s. `show %[1]s` lists what it takes.", d.Job, day)
+			return command.Reject(none), false
+		}
+	}
+	d.From, d.To = "", ""
+	return command.Reading{}, true
+}
+
+func (d *draft) ask(field string, f *fault.Error) command.Reading {
+	reading := command.Reject(f)
+	if f.Code == fault.Unclear {
+		reading.Question = &command.Question{Command: d.Command, Field: field, Guessed: d.guessed}
+	}
+	return reading
+}
+
+// Settle finishes a command that was made outside the grammar, as if it had been typed and guessed:
+// it finds the job, fills in the thread's run, and asks for what is missing.
+func Settle(proposed command.Command, c command.Context) command.Reading {
+	p := newParser(nil, c)
+	d := draft{Command: proposed, guessed: true}
+	if d.Job != "" {
+		if d.Job = p.catalog.named(proposed.Job); d.Job == "" {
+			d.unknownJob, d.Job = proposed.Job, fault.Nearest(proposed.Job, p.catalog.names)
+		}
+		d.job = p.catalog.job(d.Job)
+	}
+	return p.complete(d)
+}

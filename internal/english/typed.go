@@ -1,0 +1,159 @@
+package english
+
+import (
+	"slices"
+	"strings"
+
+	"medallion-bot/internal/command"
+	"medallion-bot/internal/fault"
+	"medallion-bot/internal/job"
+)
+
+// typed reads a verb's name and then only its clauses, so that a name which is also an English word stays a name.
+func (p *parser) typed() (command.Reading, bool) {
+	if !p.isTyped() || p.endsAt(p.start+1) {
+		return command.Reading{}, false
+	}
+	d := draft{Command: command.Command{Verb: command.Verb(p.at(p.start).key)}, guessed: p.tentative}
+	for i := p.start + 1; i < len(p.message); {
+		next := p.clause(i, &d, true)
+		if next == i && p.isPause(i) {
+			next++
+		}
+		if next == i {
+			return command.Reading{}, false
+		}
+		i = next
+	}
+	return p.resolve(d)
+}
+
+// isTyped reports whether the message opens with a verb's own name.
+func (p *parser) isTyped() bool {
+	_, ok := command.Verb(p.at(p.start).key).Spec()
+	return ok
+}
+
+// hasDetail lists the slots that have a detail of their own in everyday wording, which knows when not to read them.
+var hasDetail = []command.Slot{command.JobSlot, command.RunSlot, command.TaskSlot, command.DaySlot, command.ValuesSlot}
+
+func (p *parser) clauseDetail(i int, d *draft) int { return p.clause(i, d, false) }
+
+// clause reads one of the verb's clauses.
+func (p *parser) clause(i int, d *draft, typed bool) int {
+	spec, _ := d.Verb.Spec()
+	for _, clause := range spec.Clauses {
+		at := p.skip(i, phrases(clause.Keyword).or(words().Keywords[clause.Keyword]))
+		switch {
+		case clause.Form() == "" || !typed && slices.Contains(hasDetail, clause.Slot):
+		case clause.Slot == command.ValuesSlot:
+			if end := p.assignment(at, d); end > at {
+				return end
+			}
+		case clause.Keyword != "" && at == i:
+		default:
+			if value, end := p.slot(at, clause.Slot, d); value != "" && clause.Set(&d.Command, value) == nil {
+				d.job = p.catalog.job(d.Job)
+				return end
+			}
+		}
+	}
+	return i
+}
+
+// slot reads a clause's value, which is "" when none stands at i.
+func (p *parser) slot(i int, slot command.Slot, d *draft) (value string, end int) {
+	t := p.at(i)
+	named := d.Job != "" || d.Run != ""
+	broken := d.Job != "" && d.job == nil // its tasks and parameters are not known
+	switch {
+	case slot == command.NoSlot && (p.endsAt(i) || d.Given() != 0): // not the "anyway" that opens a sentence
+		return "true", i
+	case slot == command.NoSlot || t.kind == mark || p.is(i+1, "="):
+	case slot == command.RunSlot && !named:
+		return runID(t.key), i + 1
+	case slot == command.JobSlot && !named && runID(t.key) == "":
+		return p.jobAt(i)
+	case slot == command.RunSlot || slot == command.JobSlot:
+	case slot == command.TaskSlot && !broken:
+		_, dateEnd := p.calendar(false).periodAt(i)
+		if name := taskNamed(d.job)(t.text); name != "" || dateEnd > i || !p.mayNameTask(i) || d.Job == "" {
+			return name, i + 1
+		}
+		return t.text, i + 1
+	case slot == command.ParameterSlot && !broken:
+		return p.nameAt(i, parameterNamed(d.job))
+	case slot == command.DaySlot:
+		if day, _ := job.ParseDate(t.text); day == t.text {
+			return day, i + 1
+		}
+	case slot == command.TableSlot && t.kind == quoted:
+		return command.Quote(t.text), i + 1
+	case t.kind != word || slot.Spell(t.text) == t.text || slot == "CURSOR":
+		return t.text, i + 1
+	}
+	return "", i
+}
+
+// FromArgs reads `bot VERB ARG…`, where the shell has already split and unquoted the words.
+// flags holds the clauses that were given apart. Their values are taken as they are, except that a day may be "yesterday".
+func FromArgs(args []string, flags command.Command, c command.Context) command.Reading {
+	if len(strings.Join(args, " ")) > command.MaxBytes {
+		return tooLong()
+	}
+	tokens := lexArgs(args)
+	spec, known := command.Verb(tokens.at(0).key).Spec()
+	var apart []command.Clause
+	for _, clause := range spec.Clauses {
+		switch value := clause.Get(flags); {
+		case value == "":
+		case clause.Slot != command.DaySlot:
+			apart = append(apart, clause)
+		default:
+			day := newParser(lex(clause.Keyword+" "+value), c)
+			if _, err := job.ParseDate(value); err != nil && !day.isPeriod() {
+				return command.Reject(fault.New(fault.From(err).Code, "--%s: %v", clause.Flag(), err))
+			}
+			tokens = append(tokens, day.message...)
+		}
+	}
+
+	reading := newParser(tokens, c).read()
+	cmd := &reading.Command
+	switch {
+	case reading.Question != nil: // the answer completes this command
+		cmd = &reading.Question.Command
+	case reading.Kind == command.Rejected:
+		return reading
+	case reading.Kind != command.Understood && known:
+		return command.Unclear("I did not understand that. The form is: %s", spec.Usage)
+	case reading.Kind != command.Understood:
+		return command.Unclear("That is not a command. `help` lists them.")
+	}
+	for _, clause := range apart {
+		if err := clause.Set(cmd, clause.Get(flags)); err != nil {
+			return command.Reject(fault.New(fault.Invalid, "--%s %v", clause.Flag(), err))
+		}
+	}
+	return reading
+}
+
+func (p *parser) isPeriod() bool {
+	s, end := p.calendar(true).spanAt(0)
+	return end == len(p.message) && s.fault == nil
+}
+
+func lexArgs(args []string) (tokens message) {
+	for _, arg := range args {
+		name, value, assigns := strings.Cut(arg, "=")
+		switch name = strings.TrimLeft(name, "-"); {
+		case tokens.is(len(tokens)-1, "=|cursor"):
+			tokens = append(tokens, token{kind: literal, text: arg})
+		case assigns && isName(name):
+			tokens = append(append(tokens, lex(name+"=")...), token{kind: literal, text: value})
+		default:
+			tokens = append(tokens, lex(arg)...)
+		}
+	}
+	return tokens
+}
