@@ -59,6 +59,9 @@ func New(cfg *config.Config, d *dispatch.Dispatcher, log *slog.Logger, options .
 	}
 	b.api = slackapi.New(b.settings, b.options)
 	b.people = people.New(cfg, b.api, log)
+	d.AskSlackWith(func(ctx context.Context, id string, pressed bool) (dispatch.Caller, error) {
+		return b.people.Identify(ctx, id, people.MaxAge(pressed))
+	})
 	b.outbox = outbox.New(d, b.api, b.settings.Channel, log)
 	if b.settings.AppToken != "" {
 		b.socket = errConnecting

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"runtime/debug"
 	"time"
 
+	"medallion-bot/internal/chat/layout"
 	"medallion-bot/internal/chat/markup"
 	"medallion-bot/internal/chat/people"
 	"medallion-bot/internal/config"
@@ -40,10 +40,14 @@ func (b *Bot) workInbox(ctx context.Context) {
 			}
 			for _, l := range letters {
 				cursor = l.ID
-				b.threads.Go(threadOf(l), func() { b.answer(ctx, l) })
+				b.threads.Go(threadOf(l), func() {
+					if fault.Contain(b.log, "answering letter "+l.ID, func() { b.answer(ctx, l) }) {
+						b.giveUp(ctx, l)
+					}
+				})
 			}
 		case user := <-b.visits:
-			b.threads.Go("home:"+user, func() { b.drawHome(ctx, user) })
+			b.threads.Go("home:"+user, func() { fault.Contain(b.log, "drawing an App Home", func() { b.drawHome(ctx, user) }) })
 		case <-forget.C:
 			if err := b.d.ForgetLetters(ctx, time.Now().Add(-keepKeysFor)); err != nil && ctx.Err() == nil {
 				b.log.Warn("old inbox keys could not be dropped", "error", err)
@@ -57,12 +61,8 @@ func (b *Bot) workInbox(ctx context.Context) {
 
 // answer leaves the letter in the inbox when the bot stops first. Its key keeps the next start from acting twice.
 func (b *Bot) answer(ctx context.Context, l mail.Letter) {
-	maxAge := people.Recent
-	if l.Kind != mail.Typed && l.Kind != mail.Slash {
-		maxAge = 0
-	}
 	done := mail.Batch{Answered: []string{l.ID}}
-	caller, err := b.people.Identify(ctx, l.Place.User, maxAge)
+	caller, err := b.people.Identify(ctx, l.Place.User, people.MaxAge(l.Kind != mail.Typed && l.Kind != mail.Slash))
 	if err == nil {
 		reply := b.ask(ctx, l, caller)
 		if reply.Code == fault.Unavailable && reply.Command != nil && reply.Command.Verb.Changes() {
@@ -86,15 +86,18 @@ func (b *Bot) answer(ctx context.Context, l mail.Letter) {
 	}
 }
 
-func (b *Bot) ask(ctx context.Context, l mail.Letter, caller dispatch.Caller) (reply report.Reply) {
-	// A letter that brought the process down would be replayed at each start, and do so again.
-	defer func() {
-		if cause := recover(); cause != nil {
-			b.log.Error("a request from Slack panicked", "cause", cause, "stack", string(debug.Stack()))
-			internal := fault.From(nil)
-			reply = report.Reply{Outcome: report.Refused, Code: internal.Code, Text: internal.Message}
-		}
-	}()
+// giveUp answers a letter that caused a panic, and takes it out of the inbox so that the next start does not meet it again.
+func (b *Bot) giveUp(ctx context.Context, l mail.Letter) {
+	apology := mail.Notice{Place: l.Place, Reply: &mail.Reply{Message: layout.Plain(fault.From(nil).Message), Ephemeral: l.Kind != mail.Typed}}
+	if apology.Reply.Ephemeral && l.Root {
+		apology.Place.Thread = ""
+	}
+	if err := b.d.SaveMail(context.WithoutCancel(ctx), mail.Batch{Answered: []string{l.ID}, Notices: []mail.Notice{apology}}); err != nil {
+		b.log.Error("a letter that caused a panic could not be dropped", "error", err)
+	}
+}
+
+func (b *Bot) ask(ctx context.Context, l mail.Letter, caller dispatch.Caller) report.Reply {
 	request := dispatch.Request{
 		Caller: caller, Command: l.Command, Key: l.Key, Late: time.Since(l.At) > lateAfter,
 		Conversation: l.Place.Conversation(), Place: &l.Place,

@@ -16,6 +16,7 @@ import (
 
 	"medallion-bot/internal/chat/serial"
 	"medallion-bot/internal/chat/slackapi"
+	"medallion-bot/internal/fault"
 )
 
 const (
@@ -98,28 +99,37 @@ func (b *Bot) onSocketEvent(ctx context.Context, client *socketmode.Client, inta
 
 	var got delivery
 	var err error
-	switch request.Type {
-	case socketmode.RequestTypeEventsAPI:
-		got, err = b.readEvent(request.Payload, request.RetryAttempt)
-	case socketmode.RequestTypeInteractive:
-		got, err = readInteraction(request.Payload)
-	case socketmode.RequestTypeSlashCommands:
-		var slash slack.SlashCommand
-		if err = json.Unmarshal(request.Payload, &slash); err == nil {
-			got, err = readSlash(slash)
-		}
-	}
+	fault.Contain(b.log, "reading a delivery from Slack", func() { got, err = b.readEnvelope(request) })
 	if err != nil {
 		b.log.Warn("a delivery from Slack cannot be read", "type", request.Type, "error", err)
 	}
 	// Letters of different threads share a commit, and those of one thread keep their order.
 	intake.Go(got.thread(), func() {
-		_ = b.accept(ctx, got, func() {
+		acknowledge := func() {
 			if err := client.AckCtx(ctx, request.EnvelopeID, nil); err != nil && ctx.Err() == nil {
 				b.log.Warn("a delivery from Slack could not be acknowledged", "error", err)
 			}
-		})
+		}
+		if fault.Contain(b.log, "accepting a delivery from Slack", func() { _ = b.accept(ctx, got, acknowledge) }) {
+			acknowledge() // or Slack would send it again
+		}
 	})
+}
+
+func (b *Bot) readEnvelope(request *socketmode.Request) (delivery, error) {
+	switch request.Type {
+	case socketmode.RequestTypeEventsAPI:
+		return b.readEvent(request.Payload, request.RetryAttempt)
+	case socketmode.RequestTypeInteractive:
+		return readInteraction(request.Payload)
+	case socketmode.RequestTypeSlashCommands:
+		var slash slack.SlashCommand
+		if err := json.Unmarshal(request.Payload, &slash); err != nil {
+			return delivery{}, err
+		}
+		return readSlash(slash)
+	}
+	return delivery{}, nil
 }
 
 func (b *Bot) setSocket(trouble error) {

@@ -56,11 +56,12 @@ var jobs = map[string]string{
 // world is the real bot, on DuckDB and bbolt, facing a strict Slack with its real rate limits, under a fake clock.
 type world struct {
 	*coretest.Bot
-	t     *testing.T
-	slack *slackfake.Server
-	chat  *chat.Bot
-	log   lockedBuffer
-	stop  func()
+	t       *testing.T
+	slack   *slackfake.Server
+	chat    *chat.Bot
+	log     lockedBuffer
+	stop    func()
+	panicAt string // a log message
 }
 
 type lockedBuffer struct {
@@ -123,7 +124,8 @@ slack: {bot_token: %s, channel: %s, api_url: %q, %s}
 }
 
 func (w *world) startChat() {
-	w.chat = chat.New(w.Config, w.Dispatcher, slog.New(slog.NewTextHandler(&w.log, &slog.HandlerOptions{Level: slog.LevelDebug})), chat.WithDialer(w.slack.Dial))
+	log := slog.New(tripwire{slog.NewTextHandler(&w.log, &slog.HandlerOptions{Level: slog.LevelDebug}), w.panicAt})
+	w.chat = chat.New(w.Config, w.Dispatcher, log, chat.WithDialer(w.slack.Dial))
 	if handler := w.chat.Handler(); handler != nil {
 		w.slack.SendOverHTTP(handler)
 	}
@@ -220,6 +222,8 @@ func (w *world) shows(m interface{ Shown() string }, texts ...string) {
 		}
 	}
 }
+
+var operator = dispatch.Caller{Name: config.Operator, Via: dispatch.ViaCLI}
 
 var viaAPI = dispatch.Caller{Name: "lead", Role: config.Admin, Via: dispatch.ViaAPI}
 

@@ -2,6 +2,7 @@ package dispatch
 
 import (
 	"cmp"
+	"context"
 	"crypto/rand"
 	"crypto/sha256"
 	"crypto/subtle"
@@ -15,7 +16,11 @@ import (
 	"medallion-bot/internal/report"
 )
 
-const loginLifetime = 5 * time.Minute
+const (
+	loginLifetime = 5 * time.Minute
+	// askSlackWithin is how long a page waits to learn its reader's role.
+	askSlackWithin = 10 * time.Second
+)
 
 // admit keeps out whoever has no role, telling them only how to get one.
 func admit(c Caller) error {
@@ -75,8 +80,9 @@ func (d *Dispatcher) Authenticate(token string, via Via) (caller Caller, found b
 
 // logins holds the tokens of sign-in links, in memory alone since each is a credential.
 type logins struct {
-	mu     sync.Mutex
-	tokens map[string]login
+	mu       sync.Mutex
+	tokens   map[string]login
+	askSlack SlackDirectory
 }
 
 type login struct {
@@ -100,7 +106,7 @@ func (d *Dispatcher) login(x *exchange) (report.Reply, error) {
 	now, token := time.Now(), rand.Text()
 	// A person has one link at a time, which also bounds the map.
 	maps.DeleteFunc(d.logins.tokens, func(_ string, l login) bool { return l.caller.Name == x.Name || now.After(l.expires) })
-	d.logins.tokens[token] = login{Caller{Name: x.Name, Role: x.Role, Via: ViaWeb, Zone: x.Zone}, now.Add(loginLifetime)}
+	d.logins.tokens[token] = login{Caller{Name: x.Name, Role: x.Role, Via: ViaWeb, Zone: x.Zone, SlackID: x.SlackID}, now.Add(loginLifetime)}
 	reply.Link = cmp.Or(d.config.PublicURL, "http://"+d.config.Listen) + "/login?token=" + token
 	return reply, nil
 }
@@ -115,6 +121,36 @@ func (d *Dispatcher) Redeem(token string) (Caller, bool) {
 		return Caller{}, false
 	}
 	return l.caller, true
+}
+
+// SlackDirectory says who a Slack user is now. pressed is set when they pressed a button, and did not only look.
+type SlackDirectory func(ctx context.Context, id string, pressed bool) (Caller, error)
+
+// AskSlackWith is how chat lends the other ways in its knowledge of Slack's users.
+func (d *Dispatcher) AskSlackWith(directory SlackDirectory) {
+	d.logins.mu.Lock()
+	defer d.logins.mu.Unlock()
+	d.logins.askSlack = directory
+}
+
+// Reidentify gives someone who signed in from Slack the role that they have there now. Any other role lasts until a restart.
+func (d *Dispatcher) Reidentify(ctx context.Context, c Caller, pressed bool) (Caller, error) {
+	if c.SlackID == "" {
+		return c, nil
+	}
+	d.logins.mu.Lock()
+	askSlack := d.logins.askSlack
+	d.logins.mu.Unlock()
+	ctx, cancel := context.WithTimeout(ctx, askSlackWithin)
+	defer cancel()
+	if askSlack != nil {
+		if now, err := askSlack(ctx, c.SlackID, pressed); err == nil {
+			c.Role = now.Role
+			return c, nil
+		}
+	}
+	c.Role = config.None
+	return c, fault.New(fault.Unavailable, "Slack did not say what your role is, so nothing was done. Try again, or sign in with an API token.")
 }
 
 func operatorOnly(c Caller) error {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"medallion-bot/internal/command"
+	"medallion-bot/internal/sqltext"
 )
 
 // Place is where a run reports.
@@ -123,8 +124,9 @@ type Reply struct {
 type News struct {
 	Event    Event    `json:"event"`
 	Incident string   `json:"incident,omitempty"`
-	Repaired []string `json:"repaired,omitempty"` // days
-	Failing  []string `json:"failing,omitempty"`  // days that are still to be repaired
+	Warning  bool     `json:"warning,omitempty"`  // the incident is one of warnings
+	Repaired []string `json:"repaired,omitempty"` // slices, named as in Incident.Days
+	Failing  []string `json:"failing,omitempty"`  // slices that are still to be repaired
 }
 
 // Event is a kind of News.
@@ -138,20 +140,24 @@ const (
 	Resolved  Event = "resolved"
 )
 
-// Incident is one failure of an unattended job, however often it recurs, until a success repairs it.
+// Incident is one failure of an unattended job, however often it recurs, until successes repair it.
+// Warnings make an incident too, until a run gives none.
 type Incident struct {
 	ID        string     `json:"id"` // JOB/NOTICE, so that a job's incidents lie together
 	Job       string     `json:"job"`
 	Signature string     `json:"signature"` // equal for the same failure
+	Warning   bool       `json:"warning,omitempty"`
 	Task      string     `json:"task,omitempty"`
 	Headline  string     `json:"headline"`
 	Run       string     `json:"run"` // the first to fail
 	Channel   string     `json:"channel"`
 	Notify    Unattended `json:"notify"`
-	// Days holds when each unrepaired day last failed. It is empty once the incident is resolved.
-	Days   map[string]time.Time `json:"days,omitempty"`
-	LastAt time.Time            `json:"last_at"`
-	Posted *Posted              `json:"posted,omitempty"` // the root of its thread
+	// Days holds when each unrepaired slice last failed, by its name: "2027-01-15", or "2027-01-15 with region = DE".
+	// It is empty once the incident is resolved. Slices holds their parameters, and is nil in the first release's records.
+	Slices map[string]sqltext.Values `json:"slices,omitempty"`
+	Days   map[string]time.Time      `json:"days,omitempty"`
+	LastAt time.Time                 `json:"last_at"`
+	Posted *Posted                   `json:"posted,omitempty"` // the root of its thread
 }
 
 // Batch is changes to the mail, made in one commit.

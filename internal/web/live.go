@@ -64,7 +64,7 @@ func (s *site) follow(v *visit) *httpkit.Problem {
 	defer stop()
 	key := cmp.Or(v.query("key"), rand.Text())
 	err := httpkit.Stream(v.w, v.r, changed, func() (httpkit.Event, error) {
-		if _, ok := s.identify(v.r); !ok {
+		if now, ok := s.identify(v.r); !ok || now.Role != v.caller.Role {
 			return httpkit.Event{}, fault.New(fault.Forbidden, "You were signed out.")
 		}
 		page, problem := s.readLive(v, key)

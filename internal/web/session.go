@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"medallion-bot/internal/api/httpkit"
+	"medallion-bot/internal/config"
 	"medallion-bot/internal/dispatch"
 	"medallion-bot/internal/fault"
 )
@@ -24,7 +25,7 @@ const (
 	sessionsPerUser = 20
 )
 
-// sessions are kept in memory alone: a restart, which is how rights change, signs everybody out.
+// sessions are kept in memory alone: a restart, which is how bot.yaml's rights change, signs everybody out.
 type sessions struct {
 	mu     sync.Mutex
 	byID   map[sessionID]session
@@ -92,7 +93,15 @@ func (s *site) setCookie(w http.ResponseWriter, name, value string, lifetime tim
 	})
 }
 
+// identify says who sent a request, with the role that they have now. They have none while Slack will not say.
 func (s *site) identify(r *http.Request) (dispatch.Caller, bool) {
+	caller, ok := s.authenticate(r)
+	caller, _ = s.dispatcher.Reidentify(r.Context(), caller, false)
+	return caller, ok
+}
+
+// authenticate says who sent a request, with the role that they signed in with.
+func (s *site) authenticate(r *http.Request) (dispatch.Caller, bool) {
 	if caller, ok := s.sessions.find(cookieValue(r, sessionCookie)); ok {
 		return caller, true
 	}
@@ -101,12 +110,17 @@ func (s *site) identify(r *http.Request) (dispatch.Caller, bool) {
 
 func (s *site) signedIn(handler func(*visit) *httpkit.Problem) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		caller, ok := s.identify(r)
+		caller, ok := s.authenticate(r)
 		v := &visit{w, r, caller}
 		var problem *httpkit.Problem
 		switch {
 		case ok && s.limiter.Allow(caller.Name):
-			problem = handler(v)
+			var err error
+			if v.caller, err = s.dispatcher.Reidentify(r.Context(), caller, r.Method == http.MethodPost); err != nil {
+				problem = httpkit.ProblemOf(err)
+			} else {
+				problem = handler(v)
+			}
 		case ok:
 			problem = httpkit.ProblemOf(fault.New(fault.Limit, "Too many requests: the limit is %v pages a second.", s.limiter.PerSecond))
 		case httpkit.BearerToken(r) != "":
@@ -147,7 +161,7 @@ func (s *site) showSignIn(w http.ResponseWriter, r *http.Request) {
 	} else {
 		page.Next, _ = url.QueryUnescape(cookieValue(r, returnCookie))
 	}
-	if _, ok := s.identify(r); ok && page.Link == "" {
+	if caller, ok := s.identify(r); ok && caller.Role != config.None && page.Link == "" {
 		s.redirect(w, r, localPage(page.Next))
 		return
 	}

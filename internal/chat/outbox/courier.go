@@ -2,10 +2,12 @@ package outbox
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"medallion-bot/internal/chat/layout"
 	"medallion-bot/internal/chat/slackapi"
+	"medallion-bot/internal/fault"
 	"medallion-bot/internal/mail"
 )
 
@@ -25,35 +27,66 @@ func (c *courier) start(ctx context.Context) {
 	turn := n.Place.Channel + ":" + n.Place.Thread
 	switch {
 	case n.Edit != nil:
-		c.turns.Go(editTurn(n.Edit.Of), func() { c.finish(ctx, c.replace(ctx, *n.Edit)) })
+		c.turns.Go(editTurn(n.Edit.Of), func() { c.finish(ctx, c.try(func() error { return c.replace(ctx, *n.Edit) })) })
 	case n.News != nil:
 		if n.News.Incident != "" {
 			turn = n.News.Incident
 		}
-		c.turns.Go(turn, func() { c.finish(ctx, c.tellNews(ctx)) })
+		c.turns.Go(turn, func() { c.finish(ctx, c.try(func() error { return c.tellNews(ctx) })) })
 	case n.Subject != "":
 		c.turns.Go(turn, func() {
 			f := &follower{courier: c}
-			if err := f.begin(ctx); err != nil {
+			if err := c.try(func() error { return f.begin(ctx) }); err != nil {
 				c.finish(ctx, err)
 				return
 			}
-			c.couriers.Go(func() { c.finish(ctx, f.follow(ctx)) })
+			c.couriers.Go(func() { c.finish(ctx, c.try(func() error { return f.follow(ctx) })) })
 		})
 	default:
-		c.turns.Go(turn, func() { c.finish(ctx, c.reply(ctx)) })
+		c.turns.Go(turn, func() { c.finish(ctx, c.try(func() error { return c.reply(ctx) })) })
 	}
+}
+
+var errPanicked = errors.New("its delivery panicked")
+
+// try turns a panic in one part of a delivery into errPanicked.
+func (c *courier) try(deliver func() error) (err error) {
+	if fault.Contain(c.log, "delivering notice "+c.notice.ID, func() { err = deliver() }) {
+		return errPanicked
+	}
+	return err
+}
+
+// apology takes the place of a notice whose delivery panicked. It is plain text, and gets no apology of its own.
+func (c *courier) apology() (apologies []mail.Notice) {
+	n := c.notice
+	if n.Subject == "" && n.Reply == nil {
+		return nil
+	}
+	text := fault.From(nil).Message
+	if n.Subject != "" {
+		text = "A report could not be laid out; `status " + n.Subject + "` may still tell how it went. " + text
+	}
+	if n.Posted != nil {
+		n.Place = n.Posted.Under()
+	}
+	return []mail.Notice{{Place: n.Place, Text: text}}
 }
 
 // finish takes the notice out of the outbox, unless its delivery was cut short by the bot stopping.
 func (c *courier) finish(ctx context.Context, err error) {
-	if err != nil {
+	var instead []mail.Notice
+	if errors.Is(err, errPanicked) {
+		instead = c.apology()
+	} else if err != nil {
 		if ctx.Err() != nil {
 			return
 		}
 		c.log.Error("a message for Slack was given up", "channel", c.notice.Place.Channel, "run", c.notice.Subject, "error", err)
 	}
-	c.record(func(b *mail.Batch) { b.Delivered = append(b.Delivered, c.notice.ID) })
+	c.record(func(b *mail.Batch) {
+		b.Delivered, b.Notices = append(b.Delivered, c.notice.ID), append(b.Notices, instead...)
+	})
 }
 
 func (c *courier) reply(ctx context.Context) error {

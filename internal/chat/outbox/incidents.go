@@ -11,13 +11,15 @@ import (
 	"medallion-bot/internal/chat/layout"
 	"medallion-bot/internal/mail"
 	"medallion-bot/internal/report"
+	"medallion-bot/internal/sqltext"
 )
 
 const (
 	// An incident that has been quiet for this long is forgotten, and its failure pings again.
 	incidentLife       = 35 * 24 * time.Hour
 	maxIncidentsPerJob = 100
-	maxHeadline        = 300 // characters
+	maxSlices          = 1000 // of one incident; the oldest gives way
+	maxHeadline        = 300  // characters
 )
 
 // incidents is every incident that is open, or whose end is still to be told, by job and oldest first.
@@ -56,7 +58,7 @@ func (all incidents) forget(b *mail.Batch, now time.Time) {
 
 func keep(b *mail.Batch, incident *mail.Incident) {
 	snapshot := *incident
-	snapshot.Days = maps.Clone(incident.Days)
+	snapshot.Days, snapshot.Slices = maps.Clone(incident.Days), maps.Clone(incident.Slices)
 	b.Incidents = append(b.Incidents, snapshot)
 }
 
@@ -64,54 +66,87 @@ func tell(b *mail.Batch, s subject, channel string, news mail.News) {
 	b.Notices = append(b.Notices, mail.Notice{Subject: s.id, Place: mail.Place{Channel: channel}, News: &news})
 }
 
-// weigh records what the end of a notice's subject means. Any success may repair; only an unattended failure opens an incident.
-func (all incidents) weigh(b *mail.Batch, n mail.Notice, s subject) {
+// sameSlice compares the parameters of two runs of a job.
+type sameSlice func(job string, a, b sqltext.Values) bool
+
+// weigh records what the end of a notice's subject means. Any success may repair; only an unattended run opens an incident.
+func (all incidents) weigh(b *mail.Batch, n mail.Notice, s subject, same sameSlice) {
 	told := false
 	for _, incident := range all[s.job()] {
-		if repaired := s.repairs(incident); len(repaired) > 0 {
-			for _, day := range repaired {
-				delete(incident.Days, day)
+		if repaired := s.repairs(incident, same); len(repaired) > 0 {
+			for _, name := range repaired {
+				delete(incident.Days, name)
+				delete(incident.Slices, name)
 			}
-			news := mail.News{Event: mail.Eased, Incident: incident.ID, Repaired: repaired, Failing: slices.Sorted(maps.Keys(incident.Days))}
+			news := mail.News{
+				Event: mail.Eased, Incident: incident.ID, Warning: incident.Warning, Repaired: repaired, Failing: slices.Sorted(maps.Keys(incident.Days)),
+			}
 			if len(incident.Days) == 0 {
 				news.Event = mail.Resolved
 			}
 			keep(b, incident)
 			tell(b, s, incident.Channel, news)
-			told = told || incident.Notify.Recovery
+			told = told || incident.Notify.Recovery && !incident.Warning
 		}
 	}
 	switch failed := s.failure().Run; {
 	case n.Unattended == nil:
 	case failed != nil && (n.Unattended.Failure || n.Unattended.Recovery):
 		all.fail(b, n, s, failed)
+	case len(s.warned) > 0 && n.Unattended.Warning:
+		all.warn(b, n, s)
 	case s.completed() && n.Unattended.Success && !told:
 		tell(b, s, n.Place.Channel, mail.News{Event: mail.Succeeded})
 	}
 }
 
 func (all incidents) fail(b *mail.Batch, n mail.Notice, s subject, failed *report.Run) {
-	sign, event := signature(failed), mail.Repeated
-	at := slices.IndexFunc(all[failed.Job], func(i *mail.Incident) bool {
-		return len(i.Days) > 0 && i.Signature == sign && i.Channel == n.Place.Channel && i.Notify.Failure == n.Unattended.Failure
+	incident, event := all.open(b, n, mail.Incident{
+		Job: failed.Job, Signature: signature(failed), Task: failedTask(failed), Run: failed.ID, Headline: headline(failed),
 	})
-	if at < 0 {
-		if len(all[failed.Job]) >= maxIncidentsPerJob {
-			all.close(b, all[failed.Job][0])
-		}
-		at, event = len(all[failed.Job]), mail.Opened
-		all[failed.Job] = append(all[failed.Job], &mail.Incident{
-			ID: failed.Job + "/" + n.ID, Job: failed.Job, Signature: sign, Task: failedTask(failed), Run: failed.ID,
-			Headline: fmt.Sprintf("%.*s", maxHeadline, layout.Headline(failed)), Channel: n.Place.Channel, Days: map[string]time.Time{},
-		})
-	}
-	incident := all[failed.Job][at]
-	incident.Notify, incident.LastAt, incident.Days[failed.Day] = *n.Unattended, time.Now(), failed.FinishedAt
+	note(incident, failed.Day, failed.Slice, failed.FinishedAt)
 	keep(b, incident)
 	if n.Unattended.Failure {
 		tell(b, s, incident.Channel, mail.News{Event: event, Incident: incident.ID})
 	}
 }
+
+// open returns the open incident that is like the given one, or else opens that.
+func (all incidents) open(b *mail.Batch, n mail.Notice, like mail.Incident) (incident *mail.Incident, event mail.Event) {
+	if at := slices.IndexFunc(all[like.Job], func(i *mail.Incident) bool {
+		return len(i.Days) > 0 && i.Warning == like.Warning && i.Signature == like.Signature &&
+			i.Channel == n.Place.Channel && i.Notify.Failure == n.Unattended.Failure
+	}); at >= 0 {
+		incident, event = all[like.Job][at], mail.Repeated
+	} else {
+		if ofJob := all[like.Job]; len(ofJob) >= maxIncidentsPerJob { // warnings give way before failures
+			all.close(b, ofJob[max(0, slices.IndexFunc(ofJob, func(i *mail.Incident) bool { return i.Warning }))])
+		}
+		like.ID, like.Channel, like.Days = like.Job+"/"+n.ID, n.Place.Channel, map[string]time.Time{}
+		incident, event = &like, mail.Opened
+		all[like.Job] = append(all[like.Job], incident)
+	}
+	incident.Notify, incident.LastAt = *n.Unattended, time.Now()
+	return incident, event
+}
+
+// note adds a slice to those that an incident waits for.
+func note(incident *mail.Incident, day string, slice sqltext.Values, at time.Time) {
+	name, joiner := day, " with "
+	for _, parameter := range slices.Sorted(maps.Keys(slice)) {
+		name, joiner = name+joiner+parameter+" = "+slice[parameter].String(), ", "
+	}
+	if incident.Slices == nil {
+		incident.Slices = map[string]sqltext.Values{}
+	}
+	if incident.Days[name], incident.Slices[name] = at, slice; len(incident.Days) > maxSlices {
+		oldest := slices.MinFunc(slices.Collect(maps.Keys(incident.Days)), func(a, b string) int { return incident.Days[a].Compare(incident.Days[b]) })
+		delete(incident.Days, oldest)
+		delete(incident.Slices, oldest)
+	}
+}
+
+func headline(r *report.Run) string { return fmt.Sprintf("%.*s", maxHeadline, layout.Headline(r)) }
 
 func failedTask(r *report.Run) string {
 	if r.Failure == nil {
@@ -122,6 +157,10 @@ func failedTask(r *report.Run) string {
 
 var figure = regexp.MustCompile(`[\w.-]*\d[\w.-]*`)
 
+func withoutFigures(text string) string {
+	return fmt.Sprintf("%.*s", maxHeadline, figure.ReplaceAllString(text, "#"))
+}
+
 // signature is the same for two failures at one statement whose messages differ only in counts, dates and ids.
 func signature(r *report.Run) string {
 	statement := -1
@@ -130,13 +169,15 @@ func signature(r *report.Run) string {
 			statement = slices.IndexFunc(t.Statements, func(s report.Statement) bool { return s.Status == report.Failed })
 		}
 	}
-	return fmt.Sprintf("%s %d %.*s", failedTask(r), statement, maxHeadline, figure.ReplaceAllString(layout.Headline(r), "#"))
+	return fmt.Sprintf("%s %d %s", failedTask(r), statement, withoutFigures(layout.Headline(r)))
 }
 
-// repairs returns the days of an incident that the subject has loaded since they failed.
-func (s subject) repairs(incident *mail.Incident) (days []string) {
+// repairs names the slices of an incident that the subject has loaded since they failed, or has loaded without a warning.
+func (s subject) repairs(incident *mail.Incident, same sameSlice) (names []string) {
 	var loaded func(day string) bool
 	switch {
+	case incident.Warning:
+		loaded = func(string) bool { return s.completed() && len(s.warned) == 0 && (s.run == nil || s.run.LoadsDay) }
 	case s.run != nil && s.completed() && passed(s.run, incident.Task):
 		loaded = func(day string) bool { return day == s.run.Day || s.run.Undated }
 	case s.backfill != nil:
@@ -147,16 +188,21 @@ func (s subject) repairs(incident *mail.Incident) (days []string) {
 	default:
 		return nil
 	}
-	for day, failedAt := range incident.Days {
-		if loaded(day) && !s.finishedAt().Before(failedAt) {
-			days = append(days, day)
+	for name, failedAt := range incident.Days {
+		if day, _, _ := strings.Cut(name, " "); loaded(day) && !s.finishedAt().Before(failedAt) && same(s.job(), incident.Slices[name], s.slice()) {
+			names = append(names, name)
 		}
 	}
-	slices.Sort(days)
-	return days
+	slices.Sort(names)
+	return names
 }
 
-// passed reports whether a completed run got past the task that once failed.
+// passed reports whether a completed run got past the task that once failed. A partial run that loads its day need not
+// have run that task, unless it is a gate: nothing else can say that the data is now sound.
 func passed(r *report.Run, task string) bool {
-	return !r.Partial || task == "" || slices.ContainsFunc(r.Tasks, func(t report.Task) bool { return t.Name == task && t.Status == report.Completed })
+	at := slices.IndexFunc(r.Tasks, func(t report.Task) bool { return t.Name == task })
+	if at < 0 {
+		return !r.Partial || r.LoadsDay || task == ""
+	}
+	return !r.Partial || r.Tasks[at].Status == report.Completed || r.LoadsDay && !r.Tasks[at].Gate
 }

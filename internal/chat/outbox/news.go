@@ -25,6 +25,8 @@ func (c *courier) tellNews(ctx context.Context) error {
 		return err
 	case news.Event == mail.Eased, news.Event == mail.Resolved:
 		return c.tellRepair(ctx, incident, s)
+	case news.Warning:
+		return c.tellWarnings(ctx, incident, s)
 	case failure.Run != nil:
 		return c.tellFailure(ctx, incident, s, failure)
 	default:
@@ -49,6 +51,16 @@ func (c *courier) postNews(ctx context.Context, incident mail.Incident, m mail.M
 	return posted, err
 }
 
+// noteRoot makes a message that began a thread the place of the incident's later news.
+func (c *courier) noteRoot(id string, posted mail.Posted) {
+	c.record(func(b *mail.Batch) {
+		if known := c.incidents.find(id); known != nil && posted.Thread == "" {
+			known.Posted = &posted
+			keep(b, known)
+		}
+	})
+}
+
 func (c *courier) tellFailure(ctx context.Context, incident mail.Incident, s subject, failure layout.Failure) error {
 	if failure.Again = incident.Posted != nil && c.notice.News.Event == mail.Repeated; !failure.Again {
 		failure.Mention, incident.Posted = incident.Notify.Mention, nil
@@ -59,14 +71,7 @@ func (c *courier) tellFailure(ctx context.Context, incident mail.Incident, s sub
 		return err
 	}
 	c.rememberPrompt(s.id, posted, message)
-	if posted.Thread == "" {
-		c.record(func(b *mail.Batch) {
-			if known := c.incidents.find(incident.ID); known != nil {
-				known.Posted = &posted
-				keep(b, known)
-			}
-		})
-	}
+	c.noteRoot(incident.ID, posted)
 	if s.backfill != nil {
 		if _, err := c.post(ctx, c.parcel("days", posted.Under(), s.message(""))); err != nil {
 			return err
@@ -78,11 +83,12 @@ func (c *courier) tellFailure(ctx context.Context, incident mail.Incident, s sub
 	return c.shareFailure(ctx, failure.Run, posted.Under())
 }
 
+// tellRepair closes an incident of warnings in silence: a later run without them does not undo what they said.
 func (c *courier) tellRepair(ctx context.Context, incident mail.Incident, s subject) error {
 	repair := layout.Repair{Incident: incident, News: *c.notice.News}
 	repair.By, repair.URL = s.name()
 	resolved := repair.News.Event == mail.Resolved
-	if incident.Notify.Recovery && (resolved || incident.Posted != nil) {
+	if incident.Notify.Recovery && !incident.Warning && (resolved || incident.Posted != nil) {
 		if _, err := c.post(ctx, c.newsParcel(incident, repair.Message())); err != nil {
 			return err
 		}
@@ -91,7 +97,7 @@ func (c *courier) tellRepair(ctx context.Context, incident mail.Incident, s subj
 		return nil
 	}
 	c.record(func(b *mail.Batch) {
-		if incident.Posted != nil {
+		if incident.Posted != nil && !incident.Warning {
 			b.Notices = append(b.Notices, mail.Notice{Edit: &mail.Edit{Of: *incident.Posted, Message: repair.Root(), Final: true}})
 		}
 		if known := c.incidents.find(incident.ID); known != nil {

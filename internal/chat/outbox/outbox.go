@@ -18,6 +18,7 @@ import (
 	"medallion-bot/internal/chat/serial"
 	"medallion-bot/internal/chat/slackapi"
 	"medallion-bot/internal/dispatch"
+	"medallion-bot/internal/fault"
 	"medallion-bot/internal/mail"
 )
 
@@ -108,7 +109,19 @@ func (o *Outbox) recover(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	var upgraded []*mail.Incident
+	for i := range stored {
+		if incident := &stored[i]; incident.Slices == nil && len(incident.Days) > 0 {
+			if err := o.upgrade(ctx, incident); err != nil {
+				return err
+			}
+			upgraded = append(upgraded, incident)
+		}
+	}
 	o.record(func(b *mail.Batch) {
+		for _, incident := range upgraded {
+			keep(b, incident)
+		}
 		o.incidents = newIncidents(stored)
 		o.incidents.forget(b, time.Now())
 	})
@@ -153,7 +166,13 @@ func (o *Outbox) weighEndings() error {
 	o.mu.Unlock()
 	var endings []subject
 	for _, id := range ids {
-		s, err := o.subject(id)
+		s := subject{id: id} // one that cannot be read counts as gone, or it would be tried for ever
+		var err error
+		fault.Contain(o.log, "reading "+id+" for Slack", func() {
+			if s, err = o.subject(id); err == nil {
+				s, err = o.withWarnings(s)
+			}
+		})
 		if err != nil {
 			return err
 		}
@@ -168,7 +187,7 @@ func (o *Outbox) weighEndings() error {
 	o.ended = o.ended[len(ids):]
 	for _, s := range endings {
 		for _, n := range o.unended[s.id] {
-			o.incidents.weigh(&o.unsaved, n, s)
+			fault.Contain(o.log, "weighing the end of "+s.id, func() { o.incidents.weigh(&o.unsaved, n, s, o.d.SameSlice) })
 			if n.Unattended != nil {
 				o.unsaved.Delivered = append(o.unsaved.Delivered, n.ID)
 			}
@@ -180,10 +199,10 @@ func (o *Outbox) weighEndings() error {
 
 // record adds to the next batch.
 func (o *Outbox) record(change func(*mail.Batch)) {
+	defer o.wake.Raise()
 	o.mu.Lock()
+	defer o.mu.Unlock()
 	change(&o.unsaved)
-	o.mu.Unlock()
-	o.wake.Raise()
 }
 
 func (o *Outbox) save(ctx context.Context) error {

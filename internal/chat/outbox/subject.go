@@ -8,6 +8,7 @@ import (
 	"medallion-bot/internal/fault"
 	"medallion-bot/internal/mail"
 	"medallion-bot/internal/report"
+	"medallion-bot/internal/sqltext"
 	"medallion-bot/internal/view"
 )
 
@@ -16,6 +17,7 @@ type subject struct {
 	id       string
 	run      *report.Run
 	backfill *report.Backfill
+	warned   []*report.Run // set by withWarnings
 }
 
 func (o *Outbox) subject(id string) (s subject, err error) {
@@ -57,6 +59,17 @@ func (s subject) job() string {
 		return s.backfill.Job
 	}
 	return ""
+}
+
+// slice is the subject's parameters apart from its day.
+func (s subject) slice() sqltext.Values {
+	switch {
+	case s.run != nil:
+		return s.run.Slice
+	case s.backfill != nil:
+		return s.backfill.Parameters
+	}
+	return nil
 }
 
 // name is "run 42" or "back-fill b7", with its page if it has one.

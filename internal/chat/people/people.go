@@ -20,10 +20,19 @@ import (
 	"medallion-bot/internal/chat/slackapi"
 	"medallion-bot/internal/config"
 	"medallion-bot/internal/dispatch"
+	"medallion-bot/internal/fault"
 )
 
 // Recent is how old a profile may be when it only has to answer a message. Slack allows 100 lookups a minute.
 const Recent = time.Minute
+
+// MaxAge is how old the knowledge of someone's rights may be: a press of a button gets none that is old.
+func MaxAge(pressed bool) time.Duration {
+	if pressed {
+		return 0
+	}
+	return Recent
+}
 
 // Slack lists a group 20 times a minute. Typed requests take half of that, so that clicks need not wait.
 const (
@@ -93,7 +102,7 @@ func New(cfg *config.Config, api *slackapi.Client, log *slog.Logger) *Directory 
 // Identify asks Slack, and waits out its failures, so that an outage never costs anyone their rights.
 // It takes a profile up to maxAge old, and a group's members too when requests come faster than Slack lists them.
 func (d *Directory) Identify(ctx context.Context, id string, maxAge time.Duration) (dispatch.Caller, error) {
-	caller := dispatch.Caller{Name: id, Role: config.None, Via: dispatch.ViaSlack}
+	caller := dispatch.Caller{Name: id, Role: config.None, Via: dispatch.ViaSlack, SlackID: id}
 	self, err := d.api.Self(ctx)
 	var p profile
 	if err == nil {
@@ -139,7 +148,7 @@ func (d *Directory) profile(ctx context.Context, id string, maxAge time.Duration
 	if time.Since(known.at) < maxAge {
 		return known, nil
 	}
-	return shared(d, id, func() (p profile, err error) {
+	return shared(ctx, d, id, func() (p profile, err error) {
 		if err = d.api.Insist(ctx, slackapi.Call{Method: "users.info"}, func() (err error) {
 			p.user, err = d.api.GetUserInfoContext(ctx, id)
 			return err
@@ -179,7 +188,7 @@ func (d *Directory) members(ctx context.Context, group string, maxAge time.Durat
 	if spare := d.listings.Allow(); !spare && time.Since(known.at) < maxAge {
 		return known.members, nil
 	}
-	return shared(d, group, func() (members []string, err error) {
+	return shared(ctx, d, group, func() (members []string, err error) {
 		if err = d.api.Insist(ctx, slackapi.Call{Method: "usergroups.users.list"}, func() (err error) {
 			members, err = d.api.GetUserGroupMembersContext(ctx, group)
 			return err
@@ -193,8 +202,28 @@ func (d *Directory) members(ctx context.Context, group string, maxAge time.Durat
 	})
 }
 
-// shared lets those who ask at the same moment share one lookup.
-func shared[T any](d *Directory, key string, lookup func() (T, error)) (T, error) {
-	value, err, _ := d.lookups.Do(key, func() (any, error) { return lookup() })
-	return value.(T), err
+var errAbandoned = errors.New("the lookup was given up")
+
+// shared lets those who ask at the same moment share one lookup. Each waits only as long as its own ctx lasts, and takes over
+// a lookup whose asker has gone.
+func shared[T any](ctx context.Context, d *Directory, key string, lookup func() (T, error)) (none T, _ error) {
+	for {
+		answer := d.lookups.DoChan(key, func() (value any, err error) {
+			if fault.Contain(d.log, "looking up "+key, func() { value, err = lookup() }) {
+				return none, fault.From(nil)
+			}
+			if err != nil && ctx.Err() != nil {
+				return none, errAbandoned
+			}
+			return value, err
+		})
+		select {
+		case got := <-answer:
+			if !errors.Is(got.Err, errAbandoned) || ctx.Err() != nil {
+				return got.Val.(T), got.Err
+			}
+		case <-ctx.Done():
+			return none, ctx.Err()
+		}
+	}
 }
