@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	api "github.com/duckdb/duckdb-go-bindings"
-
 	"medallion-bot/internal/catalog"
 	"medallion-bot/internal/engine"
 	"medallion-bot/internal/sqltext"
@@ -32,7 +30,7 @@ func (w *warehouse) Lookup(ctx context.Context, options engine.SessionOptions, q
 	return answer, engine.OfQuery(err)
 }
 
-// catalogue reads DuckDB's catalogue for one lookup. Its lists of views, macros and keys are slow,
+// catalogue reads DuckDB's catalogue for one lookup. Its lists of views, macros, triggers and keys are slow,
 // so each is read only when a quick test of a name calls for it.
 type catalogue struct {
 	*conn
@@ -114,25 +112,6 @@ func quoteFull(full string) string {
 	return strings.Join(parts, ".")
 }
 
-// probe tells in microseconds whether a name is a table's, or surely nothing's. When it is neither, it may be a view's.
-func (c *catalogue) probe(full string) (table, missing bool) {
-	catalog, schema, name := split(full)
-	if !c.hasSchema(catalog + "." + schema) {
-		return false, strings.Count(full, ".") == 2 // a quoted name may hold a dot
-	}
-	if strings.Contains(schema, ".") {
-		return false, false
-	}
-	_ = c.use(func() error {
-		var description api.TableDescription
-		table = api.TableDescriptionCreateExt(c.handle, catalog, schema, name, &description) == api.StateSuccess
-		missing = !table && strings.Contains(api.TableDescriptionError(description), "could be located")
-		api.TableDescriptionDestroy(&description)
-		return nil
-	})
-	return table, missing
-}
-
 func (c *catalogue) describeTables(ctx context.Context, names []string, into map[string]engine.Relation) error {
 	var tables []string
 	for _, name := range names {
@@ -158,18 +137,16 @@ func (c *catalogue) describeTables(ctx context.Context, names []string, into map
 
 // describeWrites adds the triggers and foreign keys of tables that exist.
 func (c *catalogue) describeWrites(ctx context.Context, names []string, into map[string]engine.Relation) error {
-	if len(names) == 0 {
-		return nil
-	}
-	if err := c.list(ctx, &c.triggers, "SELECT schema_oid, table_name, sql FROM duckdb_triggers()"); err != nil {
-		return err
-	}
-	var keys []string
+	var tables []string
 	for _, name := range names {
-		keys = append(keys, "SELECT key FROM pragma_show("+quoteText(quoteFull(into[name].Name))+")")
+		tables = append(tables, into[name].Name)
 	}
-	// Only a table with a key can be referred to.
-	if n, err := c.count(ctx, "SELECT count(key) FROM ("+strings.Join(keys, " UNION ALL ")+")"); err != nil || n > 0 {
+	if c.triggers == nil && slices.ContainsFunc(tables, c.mayHaveTriggers) {
+		if err := c.list(ctx, &c.triggers, "SELECT schema_oid, table_name, sql FROM duckdb_triggers()"); err != nil {
+			return err
+		}
+	}
+	if c.referenced == nil && c.mayHaveKeys(ctx, tables) {
 		const sql = "SELECT schema_oid, referenced_table, '' FROM duckdb_constraints() WHERE constraint_type = 'FOREIGN KEY'"
 		if err := c.list(ctx, &c.referenced, sql); err != nil {
 			return err
@@ -269,20 +246,4 @@ func (c *catalogue) describeMacros(ctx context.Context, names []string, into map
 		}
 	}
 	return nil
-}
-
-// mayBeMacros is the only quick way that DuckDB has to tell: in a read-only transaction,
-// DROP MACRO IF EXISTS passes over a name that is none, and is refused for one that is.
-func (c *catalogue) mayBeMacros(ctx context.Context, names []string) bool {
-	var drops []string
-	for _, full := range names {
-		if c.hasSchema(strings.TrimSuffix(full, "."+lastPart(full))) {
-			drops = append(drops, "DROP MACRO IF EXISTS "+quoteFull(full))
-		}
-	}
-	if len(drops) == 0 {
-		return false
-	}
-	defer func() { _ = c.do(context.WithoutCancel(ctx), "ROLLBACK") }()
-	return c.do(ctx, "BEGIN TRANSACTION READ ONLY", strings.Join(drops, ";")) != nil
 }

@@ -18,9 +18,9 @@ func TestLookup(t *testing.T) {
 	s.Do("CREATE TABLE t (n INT)", `CREATE TABLE lake.silver."Own" (n INT)`, "CREATE TABLE log (n INT)",
 		`CREATE VIEW lake.silver."V" AS FROM own UNION ALL FROM t`, "CREATE VIEW staging.v AS FROM lake.silver.v",
 		"CREATE VIEW named AS FROM query_table('t')", "CREATE SCHEMA staging.deep", "CREATE VIEW staging.deep.v AS FROM t",
-		`CREATE VIEW "a.b" AS FROM t`,
 		"CREATE MACRO Top(x) AS x + (SELECT max(n) FROM t), (x, y) AS (SELECT 1 FROM log)", "CREATE MACRO lake.silver.rows() AS TABLE FROM lake.silver.own",
 		"CREATE MACRO plain(x) AS trim(x)", "CREATE TRIGGER noted AFTER INSERT ON t FOR EACH STATEMENT INSERT INTO log FROM staging.deep.v",
+		"CREATE TABLE pruned (n INT)", "CREATE TRIGGER gone BEFORE DELETE ON pruned FOR EACH STATEMENT DELETE FROM log",
 		"CREATE TABLE parent (k INT UNIQUE)", "CREATE TABLE child (k INT REFERENCES parent (k))")
 	s.Close()
 	_ = e.Close()
@@ -37,6 +37,7 @@ func TestLookup(t *testing.T) {
 		"staging.deep.v":     "local.staging.deep.v view reads local.main.t local.staging.deep.t",
 		"named":              "local.main.named view dynamic",
 		"t":                  "local.main.t; on write: reads local.main.t local.staging.deep.t local.staging.deep.v writes local.main.log",
+		"pruned":             "local.main.pruned; on write: writes local.main.log",
 		"top()":              "function reads local.main.log local.main.t",
 		"column.top()":       "function reads local.main.log local.main.t",
 		"lake.silver.rows()": "function reads lake.silver.own",

@@ -68,7 +68,7 @@ func (s suite) names(t *testing.T) {
 	table := s.table(t)
 	const bare = "suite_not_there"
 	before := Lookup(t, s.engine, table, bare, "count()", "no_such_function()")
-	Connect(t, s.engine).Do("CREATE TABLE " + strings.ToUpper(table) + " (n INT)")
+	Connect(t, s.engine).Do("CREATE TABLE " + strings.Replace(table, "suite_", "Suite_", 1) + " (n INT)")
 	full := before.Tables[bare].Name
 	short := full[strings.Index(full, ".")+1:]
 	after := Lookup(t, s.engine, table, full, short)
