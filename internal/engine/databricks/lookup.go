@@ -2,6 +2,7 @@ package databricks
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
@@ -172,18 +173,31 @@ func (c *catalogue) describeFunctions(ctx context.Context, names []string, into 
 	return nil
 }
 
-// readFunction reads DESCRIBE FUNCTION EXTENDED, whose last fact is the body. A function in another language can read no table.
+// readFunction reads DESCRIBE FUNCTION EXTENDED. Databricks gives the body of a SQL function last, and Spark in a JSON object.
 func readFunction(rows [][]string, homes ...schema) engine.Uses {
 	var text strings.Builder
 	for _, row := range rows {
 		text.WriteString("\n" + strings.Join(row, " "))
 	}
-	facts, body, found := strings.Cut(text.String(), "\nBody:")
-	if _, language, _ := strings.Cut(facts, "\nLanguage:"); strings.HasPrefix(strings.ToLower(strings.TrimSpace(language)), "python") {
+	facts, body, _ := strings.Cut(text.String(), "\nBody:")
+	fact := func(name string) string {
+		_, rest, _ := strings.Cut(facts, "\n"+name+":")
+		line, _, _ := strings.Cut(rest, "\n")
+		return strings.TrimSpace(line)
+	}
+	switch class := fact("Class"); {
+	case strings.HasPrefix(class, "sqlFunction"):
+		var usage struct {
+			Query      string `json:"sqlFunction.query"`
+			Expression string `json:"sqlFunction.expression"`
+		}
+		_ = json.Unmarshal([]byte(fact("Usage")), &usage) // with no body it may read anything
+		body = usage.Query + usage.Expression
+	case class != "", strings.EqualFold(fact("Language"), "python"): // these can read no table
 		return engine.Uses{}
 	}
-	if !found {
-		return engine.Uses{Dynamic: !strings.Contains(facts, "\nClass:")}
+	if body == "" {
+		return engine.Uses{Dynamic: true}
 	}
 	return usesOf(sqltext.Body(body, sparksql.Dialect), homes...)
 }

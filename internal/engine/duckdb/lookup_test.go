@@ -18,7 +18,8 @@ func TestLookup(t *testing.T) {
 	s.Do("CREATE TABLE t (n INT)", `CREATE TABLE lake.silver."Own" (n INT)`, "CREATE TABLE log (n INT)",
 		`CREATE VIEW lake.silver."V" AS FROM own UNION ALL FROM t`, "CREATE VIEW staging.v AS FROM lake.silver.v",
 		"CREATE VIEW named AS FROM query_table('t')", "CREATE SCHEMA staging.deep", "CREATE VIEW staging.deep.v AS FROM t",
-		"CREATE MACRO Top(x) AS x + (SELECT max(n) FROM t), (x, y) AS (SELECT 1 FROM log)", "CREATE MACRO lake.silver.rows() AS TABLE FROM lake.silver.own",
+		"CREATE MACRO Top(x) AS x + (SELECT max(n) FROM t), (x, y) AS (SELECT 1 FROM log)",
+		"CREATE MACRO lake.silver.rows() AS TABLE FROM lake.silver.own",
 		"CREATE MACRO plain(x) AS trim(x)", "CREATE TRIGGER noted AFTER INSERT ON t FOR EACH STATEMENT INSERT INTO log FROM staging.deep.v",
 		"CREATE TABLE pruned (n INT)", "CREATE TRIGGER gone BEFORE DELETE ON pruned FOR EACH STATEMENT DELETE FROM log",
 		"CREATE TABLE parent (k INT UNIQUE)", "CREATE TABLE child (k INT REFERENCES parent (k))")

@@ -34,7 +34,8 @@ func (c *catalogue) mayHaveTriggers(full string) bool {
 	may := true
 	_ = c.use(func() error {
 		var prepared api.PreparedStatement
-		may = api.Prepare(c.handle, "MERGE INTO "+quoteFull(full)+" USING (SELECT 1) ON false WHEN MATCHED THEN DO NOTHING", &prepared) == api.StateError
+		sql := "MERGE INTO " + quoteFull(full) + " USING (SELECT 1) ON false WHEN MATCHED THEN DO NOTHING"
+		may = api.Prepare(c.handle, sql, &prepared) == api.StateError
 		api.DestroyPrepare(&prepared)
 		return nil
 	})

@@ -21,7 +21,8 @@ func (s *session) execReadOnly(ctx context.Context, statement engine.Statement) 
 		return s.Exec(ctx, statement)
 	}
 	result, err := s.atomically(ctx, "BEGIN TRANSACTION READ ONLY", func() (engine.Result, error) { return s.Exec(ctx, statement) })
-	if failure, ok := errors.AsType[*engine.Error](err); ok && failure.Class == engine.SQLError && strings.HasSuffix(failure.Message, launchedReadOnly) {
+	failure, ok := errors.AsType[*engine.Error](err)
+	if ok && failure.Class == engine.SQLError && strings.HasSuffix(failure.Message, launchedReadOnly) {
 		return result, engine.ReadOnlyError()
 	}
 	return result, err

@@ -15,7 +15,8 @@ func TestLookupNeedsNoRight(t *testing.T) {
 	const plpgsql = " LANGUAGE plpgsql AS $$ BEGIN "
 	long := strings.Repeat("x", 70)
 	enginetest.Connect(t, owner).Do(
-		"CREATE USER reader PASSWORD 'plum'", "CREATE DATABASE other", "CREATE SCHEMA first", `CREATE SCHEMA "Hidden"`, "GRANT USAGE ON SCHEMA first TO reader",
+		"CREATE USER reader PASSWORD 'plum'", "CREATE DATABASE other", "CREATE SCHEMA first", `CREATE SCHEMA "Hidden"`,
+		"GRANT USAGE ON SCHEMA first TO reader",
 		"CREATE TABLE s (n int PRIMARY KEY)", "CREATE TABLE log (n int)", "CREATE TABLE twice (n int)", "CREATE TABLE first.twice (n int)",
 		`CREATE VIEW "Hidden"."ÑanDú" AS SELECT n FROM s WHERE n IN (SELECT n FROM log)`, "CREATE VIEW "+long+" AS SELECT n FROM log",
 		`CREATE MATERIALIZED VIEW m AS SELECT n FROM "Hidden"."ÑanDú"`, "CREATE VIEW over_m AS SELECT count(*) FROM m",
@@ -25,7 +26,8 @@ func TestLookupNeedsNoRight(t *testing.T) {
 		"CREATE FUNCTION note() RETURNS trigger"+plpgsql+"INSERT INTO log VALUES (1); RETURN NEW; END $$",
 		"CREATE TRIGGER noted AFTER INSERT ON p11 FOR EACH ROW EXECUTE FUNCTION note()",
 		"CREATE TABLE keyed (n int PRIMARY KEY)", "CREATE TABLE strict (n int REFERENCES keyed)",
-		"CREATE TABLE follows (n int UNIQUE REFERENCES keyed ON DELETE CASCADE)", "CREATE TABLE nulled (n int REFERENCES follows (n) ON DELETE SET NULL)",
+		"CREATE TABLE follows (n int UNIQUE REFERENCES keyed ON DELETE CASCADE)",
+		"CREATE TABLE nulled (n int REFERENCES follows (n) ON DELETE SET NULL)",
 		"CREATE TABLE ruled (n int)",
 		"CREATE RULE r AS ON INSERT TO ruled WHERE new.n IN (SELECT n FROM twice) DO ALSO (DELETE FROM log; INSERT INTO s SELECT n FROM mother)",
 		"CREATE FUNCTION load() RETURNS void BEGIN ATOMIC INSERT INTO log SELECT n FROM s; END",

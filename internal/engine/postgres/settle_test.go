@@ -63,7 +63,8 @@ func TestSettle(t *testing.T) {
 	s := enginetest.Connect(t, ours)
 	socket, outcome := s.Session.(*session).conn.Conn(), make(chan error)
 	go func() {
-		_, err := s.Exec(t.Context(), engine.Statement{SQL: "DO $$ BEGIN LOOP BEGIN " + insert + "; EXCEPTION WHEN query_canceled THEN END; END LOOP; END $$"})
+		const deafToCancel = "DO $$ BEGIN LOOP BEGIN " + insert + "; EXCEPTION WHEN query_canceled THEN END; END LOOP; END $$"
+		_, err := s.Exec(t.Context(), engine.Statement{SQL: deafToCancel})
 		outcome <- err
 	}()
 	admin.Do(untilAsleep("INTO unseen"))
