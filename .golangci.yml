@@ -22,7 +22,7 @@ linters:
         pure:
           files: ["**/internal/dag/**", "!$test"]
           list-mode: strict
-          allow: [cmp, container/heap, errors, fmt, maps, slices, strconv, strings, time, medallion-bot/internal/fault, medallion-bot/internal/job, medallion-bot/internal/sqltext]
+          allow: [cmp, container/heap, errors, fmt, maps, slices, strconv, strings, time, medallion-bot/internal/fault, medallion-bot/internal/job, medallion-bot/internal/sqltext, medallion-bot/internal/words]
         through-dispatch:
           files: ["**/internal/chat/**", "**/internal/api/**", "**/internal/web/**", "**/internal/cli/**",
                   "**/internal/schedule/**", "**/internal/intent/**", "**/internal/report/**", "!$test"]

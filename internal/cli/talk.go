@@ -132,7 +132,7 @@ func (t *talk) exchange(send func(context.Context) (report.Reply, error)) report
 
 	t.status = done
 	reply, err := send(ctx)
-	if id, _ := local.Subject(reply); err == nil && reply.Outcome == report.Started && id != "" && !t.dryRun {
+	if id, _ := reply.Subject(); err == nil && reply.Outcome == report.Started && id != "" && !t.dryRun {
 		err = t.await(ctx, &reply)
 	} else if err == nil {
 		err = t.present(reply)
@@ -179,14 +179,14 @@ func (t *talk) present(reply report.Reply) error {
 
 // await shows the reply's run or back-fill until it ends, and leaves its final state in the reply.
 func (t *talk) await(ctx context.Context, reply *report.Reply) error {
-	id, _ := local.Subject(*reply)
+	id, _ := reply.Subject()
 	// A cancel only looks at a run that someone else started.
 	own := reply.Command.Verb != command.Cancel
 	live := t.out.Live()
 	defer live.Stop()
 	show := func(state report.Reply) {
 		reply.Run, reply.Backfill = state.Run, state.Backfill
-		if _, status := local.Subject(state); !status.Ended() {
+		if _, status := state.Subject(); !status.Ended() {
 			live.Show(state)
 		}
 	}
@@ -206,7 +206,7 @@ func (t *talk) await(ctx context.Context, reply *report.Reply) error {
 		return fault.New(fault.Unavailable, "Stopped waiting for %s, which `bot status %s` shows: %v", id, id, err)
 	}
 	live.End(*reply)
-	if _, status := local.Subject(*reply); own && status != report.Completed {
+	if _, status := reply.Subject(); own && status != report.Completed {
 		t.status = failed
 	}
 	return nil

@@ -1,9 +1,7 @@
 package report
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"medallion-bot/internal/command"
 	"medallion-bot/internal/dag"
@@ -33,19 +31,7 @@ func NewDay(d dag.Day, closed uint64) Day {
 func (s DayState) Gap() bool { return s == DayMissing || s == DayFailed || s == DayCancelled }
 
 // Tally counts days by state: "3 loaded, 1 failed".
-func Tally(days []Day) string {
-	count := map[DayState]int{}
-	for _, day := range days {
-		count[day.State]++
-	}
-	var parts []string
-	for _, state := range []DayState{DayLoaded, DayUnchecked, DayEmpty, DayRunning, DayFailed, DayCancelled, DayMissing, DayPending} {
-		if count[state] > 0 {
-			parts = append(parts, fmt.Sprintf("%d %s", count[state], state))
-		}
-	}
-	return strings.Join(parts, ", ")
-}
+func Tally(days []Day) string { return calendar(days).Legend().String() }
 
 // Backfill reports a back-fill. current is its latest run.
 func (rd Reader) Backfill(b *dag.Backfill, days []Day, current *dag.Run) *Backfill {

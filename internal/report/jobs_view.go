@@ -46,14 +46,9 @@ func (j *Job) row(room view.Room) view.Row {
 
 // Overview is what runs now, what ran last, and the jobs, each with its buttons.
 func Overview(active, recent []Run, jobs []Job) view.View {
-	var running, ended, listed view.Table
-	for _, r := range active {
-		row := r.row(view.Small)
-		row.Buttons = buttons(action("Cancel", command.Cancel, r.ID))
-		running.Rows = append(running.Rows, row)
-	}
-	for _, r := range recent {
-		ended.Rows = append(ended.Rows, r.row(view.Small))
+	running, ended, listed := runTable(active, view.Small), runTable(recent, view.Small), view.Table{}
+	for i, r := range active {
+		running.Rows[i].Buttons = buttons(action("Cancel", command.Cancel, r.ID))
 	}
 	for _, j := range jobs {
 		row := j.row(view.Small)

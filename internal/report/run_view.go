@@ -148,7 +148,10 @@ func (t *Task) view() view.View {
 	for _, f := range t.Figures {
 		facts = append(facts, view.Fact{Name: f.Name, Value: view.Plain(f.Value.String())})
 	}
-	return append(v, append(facts, view.Fact{Name: "Output", Value: view.Literal.Of(Assignments(t.Output))}))
+	if len(t.Output) > 0 {
+		facts = append(facts, view.Fact{Name: "Output", Value: view.Literal.Of(Assignments(t.Output))})
+	}
+	return append(v, facts)
 }
 
 // results are the figures of medallion tasks and the outputs of queries. The NULL that a rule answers with is no result.

@@ -10,14 +10,19 @@ import (
 
 // RunsView lists runs. One that warned or loaded nothing is set apart from a clean one.
 func RunsView(runs []Run, cursor string, room view.Room) view.View {
-	table := view.Table{Cursor: cursor}
+	table := runTable(runs, room)
+	table.Cursor = cursor
+	return view.View{table}
+}
+
+func runTable(runs []Run, room view.Room) (table view.Table) {
 	if room == view.Medium {
 		table.Columns = []string{"Run", "Job", "Status", "Created", "Took", "By"}
 	}
 	for i := range runs {
 		table.Rows = append(table.Rows, runs[i].row(room))
 	}
-	return view.View{table}
+	return table
 }
 
 func (r *Run) row(room view.Room) view.Row {

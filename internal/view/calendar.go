@@ -13,12 +13,12 @@ type Day struct {
 }
 
 // Legend counts the days in each state that occurs.
-func (c Calendar) Legend() []Count {
+func (c Calendar) Legend() Tally {
 	counts := map[State]int{}
 	for _, day := range c {
 		counts[day.State]++
 	}
-	return inOrder(counts, []State{Loaded, Empty, Unchecked, Failed, Cancelled, Running, Pending, Missing})
+	return newTally(counts, []State{Loaded, Empty, Unchecked, Failed, Cancelled, Running, Pending, Missing})
 }
 
 // Month has a place for each of its days. One that is not in the calendar has no State.

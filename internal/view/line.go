@@ -1,7 +1,9 @@
 package view
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"medallion-bot/internal/words"
@@ -87,12 +89,19 @@ type Count struct {
 	N     int
 }
 
-// inOrder lists the counts that are not zero.
-func inOrder(counts map[State]int, order []State) (listed []Count) {
+// Tally is the counts of the states that occur.
+type Tally []Count
+
+func newTally(counts map[State]int, order []State) (tally Tally) {
 	for _, state := range order {
 		if counts[state] > 0 {
-			listed = append(listed, Count{state, counts[state]})
+			tally = append(tally, Count{state, counts[state]})
 		}
 	}
-	return listed
+	return tally
+}
+
+// String reads "1 failed, 180 completed".
+func (t Tally) String() string {
+	return strings.Join(words.Each(t, func(c Count) string { return fmt.Sprintf("%d %s", c.N, c.State) }), ", ")
 }

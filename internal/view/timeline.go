@@ -2,10 +2,8 @@ package view
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"medallion-bot/internal/words"
@@ -86,44 +84,33 @@ func (t Timeline) Cells(b *Bar, now time.Time, cells int) (before, filled, after
 // urgency orders states by how much a reader needs to see them.
 var urgency = []State{Failed, Running, Cancelled, Warning, Queued, Pending, Completed, Skipped}
 
-// Choose picks at most so many bars: the most urgent, and of those the slowest. They keep their order. rest is a Tally of the others.
+// Choose picks at most so many bars: the most urgent, and of those the slowest. They keep their order. rest counts the others.
 func (t Timeline) Choose(most int, now time.Time) (shown []*Bar, rest string) {
 	type ranked struct {
 		index, urgency int
 		took           time.Duration
 	}
-	order := make([]ranked, len(t.Bars))
+	compare := func(a, b ranked) int { return cmp.Or(a.urgency-b.urgency, cmp.Compare(b.took, a.took), a.index-b.index) }
+	// Only the best so far are kept in order, so most bars of a large run cost one comparison.
+	var best []ranked
+	hidden := map[State]int{}
 	for i := range t.Bars {
 		b := &t.Bars[i]
+		hidden[b.State]++
 		state := b.Sign()
 		if state == Cancelled && b.Start.IsZero() {
 			state = Skipped
 		}
-		order[i] = ranked{i, slices.Index(urgency, state), b.Elapsed(now)}
-	}
-	if most = max(0, most); len(order) > most {
-		slices.SortFunc(order, func(a, b ranked) int {
-			return cmp.Or(a.urgency-b.urgency, cmp.Compare(b.took, a.took), a.index-b.index)
-		})
-		hidden := map[State]int{}
-		for _, r := range order[most:] {
-			hidden[t.Bars[r.index].State]++
+		r := ranked{i, slices.Index(urgency, state), b.Elapsed(now)}
+		if len(best) < most || most > 0 && compare(r, best[most-1]) < 0 {
+			at, _ := slices.BinarySearchFunc(best, r, compare)
+			best = slices.Insert(best[:min(len(best), most-1)], at, r)
 		}
-		order, rest = order[:most], tally(hidden)
-		slices.SortFunc(order, func(a, b ranked) int { return a.index - b.index })
 	}
-	for _, r := range order {
+	slices.SortFunc(best, func(a, b ranked) int { return a.index - b.index })
+	for _, r := range best {
 		shown = append(shown, &t.Bars[r.index])
+		hidden[t.Bars[r.index].State]--
 	}
-	return shown, rest
-}
-
-// Tally reads "1 failed, 180 completed, 6 skipped".
-func (t Timeline) Tally() string {
-	_, all := t.Choose(0, t.Start)
-	return all
-}
-
-func tally(counts map[State]int) string {
-	return strings.Join(words.Each(inOrder(counts, urgency), func(c Count) string { return fmt.Sprintf("%d %s", c.N, c.State) }), ", ")
+	return shown, newTally(hidden, urgency).String()
 }

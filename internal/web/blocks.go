@@ -90,6 +90,7 @@ func (c controls) With(name, value string) string {
 // bar is a task as the timeline's template needs it.
 type bar struct {
 	*view.Bar
+	Sign              view.State
 	Took, Left, Width string // empty if it never started
 	Open, Full        bool
 }
@@ -98,7 +99,8 @@ func (d *drawing) Timeline(t view.Timeline) {
 	now, named := time.Now(), d.Query.Get("task")
 	bars := make([]bar, len(t.Bars))
 	for i := range t.Bars {
-		b := bar{Bar: &t.Bars[i], Took: t.Bars[i].Took(now), Open: t.Bars[i].Open || t.Bars[i].Name == named}
+		task := &t.Bars[i]
+		b := bar{Bar: task, Sign: task.Sign(), Took: task.Took(now), Open: task.Open || task.Name == named}
 		b.Full = b.Open || b.State == view.Running || len(bars) <= mostBarsInFull
 		if from, to, ok := t.Place(b.Bar, now); ok {
 			width := max(to-from, thinnestBar)

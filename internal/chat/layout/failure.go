@@ -40,9 +40,6 @@ func (f Failure) Message() mail.Message {
 	return p.message(words.Join(" ", words.Dotted(escape(f.Run.Headline(), maxFallback), notification(heading)), pings))
 }
 
-// Headline is what went wrong in a run, as plain text.
-func Headline(r *report.Run) string { return r.Headline() }
-
 // Repair is a success that repaired an incident, wholly or for some of its days.
 type Repair struct {
 	Incident mail.Incident

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"medallion-bot/internal/chat/layout"
 	"medallion-bot/internal/mail"
 	"medallion-bot/internal/report"
 	"medallion-bot/internal/sqltext"
@@ -146,7 +145,7 @@ func note(incident *mail.Incident, day string, slice sqltext.Values, at time.Tim
 	}
 }
 
-func headline(r *report.Run) string { return fmt.Sprintf("%.*s", maxHeadline, layout.Headline(r)) }
+func headline(r *report.Run) string { return fmt.Sprintf("%.*s", maxHeadline, r.Headline()) }
 
 func failedTask(r *report.Run) string {
 	if r.Failure == nil {
@@ -169,7 +168,7 @@ func signature(r *report.Run) string {
 			statement = slices.IndexFunc(t.Statements, func(s report.Statement) bool { return s.Status == report.Failed })
 		}
 	}
-	return fmt.Sprintf("%s %d %s", failedTask(r), statement, withoutFigures(layout.Headline(r)))
+	return fmt.Sprintf("%s %d %s", failedTask(r), statement, withoutFigures(r.Headline()))
 }
 
 // repairs names the slices of an incident that the subject has loaded since they failed, or has loaded without a warning.

@@ -64,7 +64,7 @@ func (d direct) follow(ctx context.Context, caller dispatch.Caller, id string, e
 		if err := emit(answer{Reply: &state}); err != nil {
 			return err
 		}
-		if _, status := Subject(state); status.Ended() {
+		if _, status := state.Subject(); status.Ended() {
 			return nil
 		}
 
@@ -94,17 +94,6 @@ func (d direct) read(caller dispatch.Caller, id string) (state report.Reply, err
 		state.Run, err = d.Run(caller, id)
 	}
 	return state, err
-}
-
-// Subject returns the id and state of the reply's back-fill or run, if it has one.
-func Subject(r report.Reply) (id string, status report.Status) {
-	switch {
-	case r.Backfill != nil:
-		return r.Backfill.ID, r.Backfill.Status
-	case r.Run != nil:
-		return r.Run.ID, r.Run.Status
-	}
-	return "", ""
 }
 
 // chunks is a writer whose bytes become answers.

@@ -170,3 +170,17 @@ func TestASuggestedCommandSurvivesTheShell(t *testing.T) {
 		}
 	}
 }
+
+func BenchmarkAFrameOfTenThousandTasks(b *testing.B) {
+	r := running()
+	for i := range 10_000 {
+		r.Tasks = append(r.Tasks, report.Task{Name: fmt.Sprint("task-", i), Status: report.Completed, StartedAt: at(0), FinishedAt: at(i * 7919 % 1000)})
+	}
+	s, out := newScreen(100, 40)
+	for b.Loop() {
+		out.Reset()
+		live := s.Live()
+		live.Show(report.Reply{Run: r})
+		live.Stop()
+	}
+}

@@ -17,8 +17,8 @@ func (s *sheet) describe(shown []*view.Bar) string {
 	if s.failure != "" {
 		text += " " + strings.TrimSuffix(words.Clip(s.failure, 300), ".") + "."
 	}
-	if len(shown) > 0 {
-		text += " Tasks: " + s.timeline.Tally() + "."
+	if _, all := s.timeline.Choose(0, s.now); all != "" {
+		text += " Tasks: " + all + "."
 	}
 	for _, bar := range shown {
 		text += fmt.Sprintf(" %s: %s.", words.Clip(bar.Name, 60), words.Join(", ", string(bar.State), bar.Took(s.now)))
