@@ -37,7 +37,7 @@ func (r *Run) row(room view.Room) view.Row {
 	case view.Medium:
 		row = view.Row{Cells: []view.Line{
 			view.Strong.Of(r.ID), view.Plain(r.Job), {r.statusWord()}, {{At: r.CreatedAt}}, view.Plain(r.period().Took(time.Now())),
-			view.Plain(r.Trigger.String(), Assignments(r.Parameters), RunLink(r.Backfill).Text, r.waitsFor(), words.If(r.Empty, "loaded no rows"),
+			view.Plain(r.Trigger.String(), Assignments(r.Parameters), RunLink(r.Backfill).Text, r.waitsFor(),
 				words.Clip(words.Join(": ", failure.Task, failure.Message), 60)),
 		}}
 	case view.Large:
@@ -50,7 +50,7 @@ func (r *Run) row(room view.Room) view.Row {
 	return row
 }
 
-// statusWord is "completed", or "completed, 2 warnings".
+// statusWord is "completed", "completed, no rows" or "completed, 2 warnings".
 func (r *Run) statusWord() view.Span {
-	return view.Span{Text: words.Join(", ", string(r.Status), r.warningCount()), State: r.state()}
+	return view.Span{Text: words.Join(", ", string(r.Status), words.If(r.Empty, "no rows"), r.warningCount()), State: r.state()}
 }
