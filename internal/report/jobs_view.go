@@ -53,7 +53,8 @@ func Overview(active, recent []Run, jobs []Job) view.View {
 	for _, j := range jobs {
 		row := j.row(view.Small)
 		if len(j.Problems) == 0 {
-			row.Buttons = append([]view.Button{{Action: Action{Label: "Run", Command: command.Command{Verb: command.Run, Job: j.Name}}}}, j.Switch().Buttons...)
+			run := Action{Label: "Run", Command: command.Command{Verb: command.Run, Job: j.Name}}
+			row.Buttons = append([]view.Button{{Action: run}}, j.Switch().Buttons...)
 		} else {
 			row.Notes = []view.Line{view.Problem.Of(j.Problems[0])}
 		}

@@ -10,7 +10,8 @@ func (p *Plan) View(view.Room) view.View {
 	steps := make(view.Code, len(p.Tasks))
 	for i, t := range p.Tasks {
 		about := words.Dotted(after(t.DependsOn), words.If(t.Skipped, "skipped"), t.Detail)
-		steps[i] = view.Step{Number: i + 1, Caption: view.Line{{Text: t.Name, Style: view.Strong}, {Text: about, Style: view.Muted}}, Sources: t.Statements}
+		caption := view.Line{{Text: t.Name, Style: view.Strong}, {Text: about, Style: view.Muted}}
+		steps[i] = view.Step{Number: i + 1, Caption: caption, Sources: t.Statements}
 	}
 	return append(view.Notes(p.Notes...), steps)
 }

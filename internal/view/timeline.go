@@ -90,7 +90,9 @@ func (t Timeline) Choose(most int, now time.Time) (shown []*Bar, rest string) {
 		index, urgency int
 		took           time.Duration
 	}
-	compare := func(a, b ranked) int { return cmp.Or(a.urgency-b.urgency, cmp.Compare(b.took, a.took), a.index-b.index) }
+	compare := func(a, b ranked) int {
+		return cmp.Or(a.urgency-b.urgency, cmp.Compare(b.took, a.took), a.index-b.index)
+	}
 	// Only the best so far are kept in order, so most bars of a large run cost one comparison.
 	var best []ranked
 	hidden := map[State]int{}

@@ -163,7 +163,8 @@ func TestTheFieldsOfARunReachItsPageAndEveryList(t *testing.T) {
 	for _, blocked := range []string{"5", "6"} {
 		repair.Actions = append(repair.Actions, report.Action{Label: "Re-run " + blocked, Command: command.Command{Verb: command.Rerun, Run: blocked}})
 	}
-	queued := report.Run{ID: "8", Job: "gold", Status: report.Queued, WaitsFor: "run 7", Tasks: []report.Task{{Status: report.Waiting, Detail: "after a"}}}
+	queued := report.Run{ID: "8", Job: "gold", Status: report.Queued, WaitsFor: "run 7",
+		Tasks: []report.Task{{Status: report.Waiting, Detail: "after a"}}}
 	for _, c := range []struct {
 		reply report.Reply
 		want  []string

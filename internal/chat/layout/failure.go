@@ -63,6 +63,7 @@ func (r Repair) Message() mail.Message {
 		p.section(fmt.Sprintf("✅ *Resolved* · *%s* · %s repaired %s.", job, link(r.URL, r.By), days))
 		return p.message(fmt.Sprintf("Resolved: %s of %s repaired %s.", r.By, job, days))
 	}
-	p.section(fmt.Sprintf("🟡 *%s* · %s repaired %s. Still failed: %s.", job, link(r.URL, r.By), days, prose(words.List(r.News.Failing, 10), maxSentence)))
+	failing := prose(words.List(r.News.Failing, 10), maxSentence)
+	p.section(fmt.Sprintf("🟡 *%s* · %s repaired %s. Still failed: %s.", job, link(r.URL, r.By), days, failing))
 	return p.message(fmt.Sprintf("%s: %s repaired %s.", job, r.By, days))
 }

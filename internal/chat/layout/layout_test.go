@@ -169,7 +169,8 @@ func TestMessagesMatchTheirGoldenFiles(t *testing.T) {
 }
 
 func TestViewsMatchTheirGoldenFiles(t *testing.T) {
-	golden.Check(t, "home", viewed(t, layout.Home(report.Overview([]report.Run{*running()}, []report.Run{*failed()}, []report.Job{job()}))).Shown()+"\n")
+	overview := report.Overview([]report.Run{*running()}, []report.Run{*failed()}, []report.Job{job()})
+	golden.Check(t, "home", viewed(t, layout.Home(overview)).Shown()+"\n")
 	form, err := layout.Form{Command: command.Command{Verb: command.Run, Job: "a-job-with-a-name-too-long-for-a-title"}}.View([]report.Parameter{
 		{Name: "day", Type: "date"}, {Name: "at", Type: "timestamp"}, {Name: "n", Type: "integer"}, {Name: "full", Type: "boolean"},
 		{Name: "mode", Enum: []sqltext.Value{sqltext.TextValue("a")}}, {Name: "odd", Enum: []sqltext.Value{sqltext.TextValue("")}}, {Name: "store", Type: "string"},
@@ -213,7 +214,8 @@ func TestAThousandJobsFit(t *testing.T) {
 	for range 1000 {
 		jobs, active, recent = append(jobs, job()), append(active, *running()), append(recent, *failed())
 	}
-	for _, shown := range []string{viewed(t, layout.Home(report.Overview(active, recent, jobs))).Shown(), posted(t, layout.Reply(report.Reply{Text: "Jobs", Jobs: jobs}, start)).Shown()} {
+	home := viewed(t, layout.Home(report.Overview(active, recent, jobs)))
+	for _, shown := range []string{home.Shown(), posted(t, layout.Reply(report.Reply{Text: "Jobs", Jobs: jobs}, start)).Shown()} {
 		if !strings.Contains(shown, "… and 9") {
 			t.Error("it does not count the jobs left out:\n", shown)
 		}

@@ -44,7 +44,8 @@ func failed() *report.Run {
 		{SQL: "SELECT assert_true(count(*) = 0, 'silver.lineitem: negative net revenue') AS checked\nFROM lakehouse.silver.lineitem WHERE net < 0", Status: report.Failed},
 	}}
 	r.Tasks[3] = report.Task{Name: "gold-revenue", Status: report.Skipped, SkipReason: "upstream_failed", Detail: "upstream failed"}
-	r.Tables = []report.Table{{Name: "lakehouse.gold.revenue", State: "stale", Text: "not written; it still holds the data of run 41 (2026-12-31 03:00 UTC)"}}
+	r.Tables = []report.Table{{Name: "lakehouse.gold.revenue", State: "stale",
+		Text: "not written; it still holds the data of run 41 (2026-12-31 03:00 UTC)"}}
 	r.Actions = []report.Action{
 		{Label: "Reload", Command: command.Command{Verb: command.Reload, Run: "42"}},
 		{Label: "Show the rows", Command: command.Command{Verb: command.Rows, Run: "42"}},
@@ -73,7 +74,8 @@ func replies() map[string]report.Reply {
 	earlier := completed()
 	earlier.ID, earlier.Backfill = "41", "b7"
 	queued := &report.Run{ID: "43", Job: "gold", Status: report.Queued, Summary: "Queued", WaitsFor: "run 42, which writes silver.orders",
-		Trigger: report.Trigger{Type: "schedule"}, CreatedAt: at(0), Tasks: []report.Task{{Name: "gold", Status: report.Waiting, Detail: "waits for silver.orders"}}}
+		Trigger: report.Trigger{Type: "schedule"}, CreatedAt: at(0),
+		Tasks: []report.Task{{Name: "gold", Status: report.Waiting, Detail: "waits for silver.orders"}}}
 	repaired := completed()
 	for _, blocked := range []string{"40", "41"} {
 		repaired.Actions = append(repaired.Actions, report.Action{Label: "Re-run " + blocked, Command: command.Command{Verb: command.Rerun, Run: blocked}})

@@ -1,6 +1,7 @@
 package screen
 
 import (
+	"encoding/json"
 	"fmt"
 	"os/exec"
 	"regexp"
@@ -17,6 +18,7 @@ import (
 	"medallion-bot/internal/report"
 	"medallion-bot/internal/sqltext"
 	"medallion-bot/internal/testrig/golden"
+	"medallion-bot/internal/view"
 )
 
 // newScreen is a terminal of that size, or a pipe if columns is 0. Its clock stands a second into the sample runs.
@@ -36,6 +38,21 @@ func TestRepliesMatchTheirGoldenFiles(t *testing.T) {
 		terminal.Reply(reply)
 		pipe.Reply(reply)
 		golden.Check(t, name, fmt.Sprintf("== 80 columns\n%s\n== piped\n%s", drawn, piped))
+	}
+}
+
+func TestAViewLooksTheSameAfterJSON(t *testing.T) {
+	s, _ := newScreen(80, 24)
+	for name, reply := range replies() {
+		sent, received := reply.View(view.Medium), view.View{}
+		encoded, err := json.Marshal(sent)
+		if err == nil {
+			err = json.Unmarshal(encoded, &received)
+		}
+		before, after := drawing{Screen: s}, drawing{Screen: s}
+		if diff := cmp.Diff(before.draw(sent), after.draw(received), cmp.AllowUnexported(span{})); err != nil || diff != "" {
+			t.Error(name, err, diff)
+		}
 	}
 }
 

@@ -75,7 +75,8 @@ func (d *drawing) bars(timeline view.Timeline, now time.Time) {
 		row := line{spaces(2), symbol, {" " + fit(t.Name, names) + " ", plain}}
 		if bars > 0 {
 			before, filled, after := timeline.Cells(t, now, bars)
-			row = append(row, span{strings.Repeat("·", before), faint}, span{strings.Repeat("█", filled), symbol.style}, span{strings.Repeat("·", after), faint})
+			row = append(row, span{strings.Repeat("·", before), faint}, span{strings.Repeat("█", filled), symbol.style},
+				span{strings.Repeat("·", after), faint})
 		}
 		row = append(row, spaces(max(1, durationColumns+1-width(took))), span{took, plain}, spaces(2))
 		beside, below := splitDetail(t.Detail, columns-row.width())
