@@ -76,7 +76,7 @@ func Start(ctx context.Context, cfg *config.Config, version string, logTo io.Wri
 	}
 	s.http = api.New(options)
 	s.workers.Go(func() { s.failed <- s.http.Serve(listener) })
-	s.stopSlots = s.work(func(ctx context.Context) { schedule.Run(ctx, d) })
+	s.stopSlots = s.work(func(ctx context.Context) { schedule.Run(ctx, d, s.log) })
 	s.log.Info("serving", "version", version, "listen", s.Address, "data_dir", cfg.DataDir, "slack", cfg.Slack != nil)
 	return s, nil
 }

@@ -19,7 +19,8 @@ type Cadence struct {
 	Zone *time.Location
 
 	// wall matches clock readings, carried as UTC times. What happens when clocks change is decided here, in Next.
-	wall *cron.SpecSchedule
+	wall   *cron.SpecSchedule
+	byDate bool // see ByDate
 }
 
 // ErrZone marks a fault in the time zone rather than in the cron expression.
@@ -82,6 +83,14 @@ func loadZone(name string) (*time.Location, error) {
 // clocks change: at the change if its time is skipped, and the first time round if it repeats.
 // A schedule for every hour follows real hours.
 func (c *Cadence) Next(t time.Time) time.Time {
+	slot := c.nextOnTheClock(t)
+	if c.byDate && !slot.IsZero() && utcDate(c.before(slot)).Equal(utcDate(slot)) {
+		return c.nextOnTheClock(slot)
+	}
+	return slot
+}
+
+func (c *Cadence) nextOnTheClock(t time.Time) time.Time {
 	fixedHours := len(members(c.wall.Hour)) < 24
 	for from := t.Add(time.Nanosecond); ; {
 		start, end := c.period(from)
@@ -127,33 +136,6 @@ func (c *Cadence) period(t time.Time) (start, end time.Time) {
 		end = end.Add(day) // ZoneBounds ends a leap year one day early
 	}
 	return start, end
-}
-
-// OddDates lists the UTC dates in the year after t that a daily schedule gives twice, and those it skips.
-func (c *Cadence) OddDates(t time.Time) (repeated, skipped []string) {
-	if len(members(c.wall.Minute)) != 1 || len(members(c.wall.Hour)) != 1 || !c.everyDay() {
-		return nil, nil
-	}
-	limit := t.AddDate(1, 0, 0)
-	note := func(dates []string, date time.Time) []string {
-		if date.Add(day).After(t) && date.Before(limit) {
-			return append(dates, date.Format(time.DateOnly))
-		}
-		return dates
-	}
-	for _, change := c.period(t.Add(-2 * day)); !change.IsZero() && change.Before(limit.Add(2*day)); _, change = c.period(change) {
-		for slot := c.Next(change.Add(-2 * day)); slot.Before(change.Add(day)); {
-			next := c.Next(slot)
-			switch date := slot.UTC().Truncate(day); int(next.UTC().Truncate(day).Sub(date) / day) {
-			case 0:
-				repeated = note(repeated, date)
-			case 2:
-				skipped = note(skipped, date.Add(day))
-			}
-			slot = next
-		}
-	}
-	return repeated, skipped
 }
 
 func (c *Cadence) everyDay() bool {

@@ -86,18 +86,26 @@ func TestASlotForEveryHourFollowsRealTime(t *testing.T) {
 	}
 }
 
-func TestOddDates(t *testing.T) {
-	for _, c := range [][3]string{
-		{"30 1 * * *", "Europe/Madrid", "[2027-03-28] [2027-10-31]"},
-		{"30 19 * * *", "America/New_York", "[2027-03-14] [2027-11-07]"},
-		{"30 10 * * *", "Australia/Sydney", "[2027-10-02] [2027-04-03]"},
-		{"0 3 * * *", "Europe/Madrid", "[] []"},
-		{"30 * * * *", "Europe/Madrid", "[] []"},
-		{"0 0 * * *", "UTC", "[] []"},
-	} {
-		if got := fmt.Sprint(parse(t, c[0], c[1]).OddDates(utc("2027-01-01 00:00"))); got != c[2] {
-			t.Errorf("%v: got %s", c, got)
+func TestADailyScheduleByDateGivesEachDateOnce(t *testing.T) {
+	zones := []string{"Europe/London", "Europe/Madrid", "America/New_York", "Australia/Sydney", "Australia/Lord_Howe", "Antarctica/Troll", "Atlantic/Azores"}
+	for _, zone := range zones {
+		for half := range 48 {
+			cron := fmt.Sprintf("%d %d * * *", half%2*30, half/2)
+			daily := parse(t, cron, zone).ByDate()
+			slot := daily.Next(utc("2026-01-01 00:00"))
+			for want := slot.UTC(); want.Year() == 2026; slot = daily.Next(slot) {
+				dates := daily.Dates(slot)
+				for _, date := range dates {
+					if date != want.Format(time.DateOnly) || dates[len(dates)-1] != slot.UTC().Format(time.DateOnly) {
+						t.Fatalf("%s in %s: the slot at %v gives %v, want %s", cron, zone, slot, dates, want.Format(time.DateOnly))
+					}
+					want = want.AddDate(0, 0, 1)
+				}
+			}
 		}
+	}
+	if dates := parse(t, "30 0 * * MON,WED", "Europe/London").ByDate().Dates(utc("2026-11-04 00:30")); len(dates) != 1 {
+		t.Errorf("a day that is not scheduled was made up for: %v", dates)
 	}
 }
 

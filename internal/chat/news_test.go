@@ -107,6 +107,11 @@ func TestAnEnginesTextReachesSlackOnlyForAnAdminWhoAsks(t *testing.T) {
 		heal()
 		w.pass(time.Minute)
 		w.shows(w.exactly(1, w.slack.Private(lead))[0], "closed by zelda")
+		w.WriteJob("loose", jobFile("loose", "  tasks:\n"+
+			`    - {name: try, type: sql, datasource: warehouse, on_error: continue, statements: ["CREATE TABLE n AS SELECT reverse('adlez')::INT"]}`))
+		w.unattended(runOn("loose", ""))
+		w.ask(lead, "explain loose")
+		w.shows(w.exactly(2, w.slack.Private(lead))[1], "Statement 1 of try failed", "zelda")
 		if all := transcript(w.slack.Posts(data)); strings.Contains(all, "zelda") {
 			w.t.Error(all)
 		}

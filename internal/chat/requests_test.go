@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"image/png"
+	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -357,7 +358,7 @@ func TestTheSocketComesBackAfterSilenceAndAfterARefresh(t *testing.T) {
 		}
 		ctx, stop := context.WithCancel(w.t.Context())
 		defer stop()
-		go schedule.Run(ctx, w.Dispatcher)
+		go schedule.Run(ctx, w.Dispatcher, slog.New(slog.DiscardHandler))
 		w.ask(lead, "resume tick")
 		heal := w.slack.Inject(unavailable)
 		w.slack.StopPings()

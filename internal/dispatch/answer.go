@@ -174,7 +174,9 @@ func (d *Dispatcher) listJobs(x *exchange) (reply report.Reply, err error) {
 
 func summarise(tx *store.Tx, reader report.Reader, j *job.Job) report.Job {
 	schedule, _ := store.Schedules.Get(tx, j.Name)
-	return reader.Job(j, schedule.Enabled, tx.Latest(store.Filter{Job: j.Name}))
+	summary := reader.Job(j, schedule.Enabled, tx.Latest(store.Filter{Job: j.Name}))
+	passOverFired(summary.Schedule, j, schedule)
+	return summary
 }
 
 func (d *Dispatcher) show(x *exchange) (reply report.Reply, err error) {

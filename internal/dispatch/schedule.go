@@ -47,7 +47,7 @@ func (d *Dispatcher) prepareSwitch(x *exchange) (checker, error) {
 	}
 	return func(tx *store.Tx) (*order, error) {
 		state, _ := store.Schedules.Get(tx, name)
-		return d.resumeOrder(j, state), nil
+		return d.resumeOrder(tx, j, state), nil
 	}, nil
 }
 
@@ -66,13 +66,14 @@ func pauseOrder(name string, state store.Schedule) *order {
 	}}
 }
 
-func (d *Dispatcher) resumeOrder(j *job.Job, state store.Schedule) *order {
+func (d *Dispatcher) resumeOrder(tx *store.Tx, j *job.Job, state store.Schedule) *order {
 	now := time.Now().UTC()
 	schedule := report.NewSchedule(j, true, now)
+	passOverFired(schedule, j, state)
 	words := fmt.Sprintf("%s. The next run is at %s.", schedule.Words, report.Moment(schedule.NextRun))
 	o := &order{reply: report.Reply{Text: words}}
 	if !state.Enabled && !state.Through.IsZero() {
-		if missed := missedDays(j, state.Through, now); len(missed) > 0 {
+		if missed := stillMissing(tx, j, missedDays(j, state.Through, now), now); len(missed) > 0 {
 			o.reply.Text += " Nothing is run for the pause, which missed " + dag.List(missed) + "."
 			o.reply.Actions = []report.Action{closeGaps(j.Name, missed[0], missed[len(missed)-1])}
 		}
@@ -84,23 +85,11 @@ func (d *Dispatcher) resumeOrder(j *job.Job, state store.Schedule) *order {
 		if state.Enabled {
 			return "", "The schedule of " + j.Name + " was already on: " + o.reply.Text, nil
 		}
-		store.Schedules.Put(s.Tx, j.Name, store.Schedule{Enabled: true, Through: now, Crons: cronsOf(j)})
+		store.Schedules.Put(s.Tx, j.Name, store.Schedule{Enabled: true, Through: now, Crons: cronsOf(j), Fired: state.Fired})
 		nudge(d.rescheduled)
 		return "", "The schedule of " + j.Name + " is on: " + o.reply.Text, nil
 	}
 	return o
-}
-
-// missedDays lists the UTC dates that had a slot between two times. It takes a step a day, however many slots there are.
-func missedDays(j *job.Job, from, to time.Time) (days []string) {
-	for _, trigger := range j.Schedules {
-		for slot := trigger.Next(from); !slot.IsZero() && !slot.After(to); {
-			days = append(days, slot.UTC().Format(time.DateOnly))
-			slot = trigger.Next(slot.Truncate(24 * time.Hour).Add(24*time.Hour - time.Second))
-		}
-	}
-	slices.Sort(days)
-	return slices.Compact(days)
 }
 
 // Timetable is a job whose schedule is on.
@@ -114,6 +103,9 @@ type Timetable struct {
 	problem error // why the job cannot run
 	state   store.Schedule
 }
+
+// HasFired reports whether a slot has run. One that lies ahead has, if the clock was set back since.
+func (t Timetable) HasFired(slot time.Time) bool { return !firedUntil(t.state, slot).IsZero() }
 
 // Rescheduled signals when a schedule is switched on.
 func (d *Dispatcher) Rescheduled() <-chan struct{} { return d.rescheduled }
@@ -155,6 +147,7 @@ type Slots struct {
 	Due     []time.Time // to be run, oldest first
 	Missed  []time.Time // only to be reported
 	Through time.Time
+	SetBack bool // the clock was set back, so Through is earlier than it was
 }
 
 // Fire queues a run for each due slot, in the commit that moves the schedule past it. So a slot fires once, whatever crashes.
@@ -165,6 +158,10 @@ func (d *Dispatcher) Fire(ctx context.Context, t Timetable, slots Slots) error {
 			return nil // paused or fired meanwhile
 		}
 		defer func() { store.Schedules.Put(s.Tx, t.Job, state) }()
+		if slots.SetBack {
+			d.reportLost(s, t, describeSetBack(t, slots.Through))
+			state.Through = slices.MinFunc([]time.Time{state.Through, slots.Through.UTC()}, time.Time.Compare)
+		}
 		if t.problem != nil {
 			// Through stays, so catch-up applies once the file is mended. One warning a day is enough.
 			if len(slots.Due) > 0 && (!state.Warned.After(state.Through) || state.Warned.YearDay() != slots.Through.YearDay()) {
@@ -182,25 +179,40 @@ func (d *Dispatcher) Fire(ctx context.Context, t Timetable, slots Slots) error {
 				return err
 			}
 		}
-		missed := describeMissed(t.Job, slots.Missed)
+		missed := describeMissed(s.Tx, t.job, slots)
 		if missed != "" {
 			d.reportLost(s, t, missed)
 		}
 		state.Crons = cronsOf(t.job)
 		for _, slot := range slots.Due {
-			if err := d.fire(s, t.job, slot, missed); err != nil {
-				return err
+			for _, date := range datesOf(t.job, slot) {
+				if err := d.fire(s, t.job, slot, date, missed); err != nil {
+					return err
+				}
+				missed = ""
 			}
-			state.Through, missed = slot.UTC(), ""
+			state.Through, state.Fired = slot.UTC(), withFired(state.Fired, t.job, slot)
 		}
 		state.Through = slots.Through.UTC()
 		return nil
 	})
 }
 
-func (d *Dispatcher) fire(s *runner.Step, j *job.Job, slot time.Time, note string) error {
+// Abandon moves a schedule past the slots that could not be worked out, so that the next start does not try them again.
+func (d *Dispatcher) Abandon(ctx context.Context, t Timetable, through time.Time) error {
+	return d.runner.Do(ctx, func(s *runner.Step) error {
+		if state, _ := store.Schedules.Get(s.Tx, t.Job); state.Enabled {
+			state.Through = through.UTC()
+			store.Schedules.Put(s.Tx, t.Job, state)
+			d.reportLost(s, t, fmt.Sprintf("The schedule of %s may have lost slots up to %s. %s", t.Job, report.Moment(state.Through), fault.From(nil).Message))
+		}
+		return nil
+	})
+}
+
+func (d *Dispatcher) fire(s *runner.Step, j *job.Job, slot time.Time, date, note string) error {
 	parameters, _ := j.Bind(nil) // a scheduled job with a required parameter does not load
-	run := dag.NewRun(j, parameters, slot.UTC().Format(time.DateOnly), dag.Selection{})
+	run := dag.NewRun(j, parameters, date, dag.Selection{})
 	run.Trigger = dag.Trigger{Type: string(ViaSchedule), By: string(ViaSchedule)}
 	if note != "" {
 		run.Note(note)
@@ -219,19 +231,6 @@ func scheduleEntry(s *runner.Step, jobName string, outcome report.Outcome, text,
 		At: s.Now, By: string(ViaSchedule), Via: string(ViaSchedule), Job: jobName, Text: text,
 		Command: &command.Command{Verb: command.Run, Job: jobName}, Outcome: string(outcome), Subject: subject,
 	}
-}
-
-func describeMissed(name string, slots []time.Time) string {
-	if len(slots) == 0 {
-		return ""
-	}
-	var days []string
-	for _, slot := range slots {
-		days = append(days, slot.UTC().Format(time.DateOnly))
-	}
-	days = slices.Compact(days)
-	return fmt.Sprintf("The schedule of %s missed %s, on %s. `%s` loads those days.",
-		name, report.Count(len(slots), "slot"), dag.List(days), closeGaps(name, days[0], days[len(days)-1]).Command)
 }
 
 func (d *Dispatcher) reportLost(s *runner.Step, t Timetable, text string) {

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"testing/synctest"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/text/encoding/unicode"
@@ -168,17 +166,14 @@ func TestBackfillPhases(t *testing.T) {
 }
 
 func TestWarnings(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		time.Sleep(time.Until(time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)))
-		j := load(t, `
+	j := load(t, `
 parameters: {region: ALL}
 triggers: [{type: schedule, cron: "30 1 * * *", timezone: Europe/Madrid}]
 tasks:
 - {name: a, SQL, catalog: c, statements: ["SELECT {{ params.regoin | default(1) }}"],
    schema_name: s}
 settings: {execution_identity: service_account, service_account: laoder}`)
-		wantProblems(t, j.Warnings, "6: gives 2027-03-28 twice and skips 2027-10-31", `8: "catalog" is accepted`, `8: Did you mean "region"?`, `9: "schema_name"`, "10: every run will fail")
-	})
+	wantProblems(t, j.Warnings, `8: "catalog" is accepted`, `8: Did you mean "region"?`, `9: "schema_name"`, "10: every run will fail")
 }
 
 func TestTaskIndex(t *testing.T) {

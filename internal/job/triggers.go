@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"gopkg.in/yaml.v3"
 
@@ -50,23 +49,10 @@ func (r *reader) readSchedule(node *yaml.Node) {
 			r.Fault(keys.At("timezone"), "%s", err)
 		}
 	default:
+		if slices.ContainsFunc(r.drafts, func(draft *taskReader) bool { return draft.task.Uses.RunDate }) {
+			slots = slots.ByDate()
+		}
 		r.job.Schedules = append(r.job.Schedules, Schedule{slots, keys.CatchUp})
-		r.warnOfOddDates(keys.Cron.Node, slots)
-	}
-}
-
-func (r *reader) warnOfOddDates(node *yaml.Node, slots *cadence.Cadence) {
-	repeated, skipped := slots.OddDates(time.Now())
-	var effects []string
-	if len(repeated) > 0 {
-		effects = append(effects, "gives "+strings.Join(repeated, " and ")+" twice")
-	}
-	if len(skipped) > 0 {
-		effects = append(effects, "skips "+strings.Join(skipped, " and "))
-	}
-	if effects != nil {
-		r.warn(node.Line, "run_date is the slot's UTC date, and as clocks change this schedule %s. Move it further from midnight UTC, or use timezone: UTC.",
-			strings.Join(effects, " and "))
 	}
 }
 

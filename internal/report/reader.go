@@ -58,6 +58,9 @@ func (rd Reader) Run(run *dag.Run) *Run {
 		for i := range run.Tasks {
 			r.Tasks[i] = rd.task(run, &run.Tasks[i])
 		}
+		if rd.ErrorText {
+			r.Notes = append(r.Notes, passedOver(r.Tasks)...)
+		}
 		rd.advise(r, run)
 	}
 	return r

@@ -109,6 +109,18 @@ func (r *Run) Withholds() bool {
 	})
 }
 
+// passedOver tells of the failed statements that on_error: continue let pass, which a chat's layout of a run leaves out.
+func passedOver(tasks []Task) (notes []string) {
+	for _, t := range tasks {
+		for i, s := range t.Statements {
+			if s.Failure != nil && t.Status == Completed {
+				notes = append(notes, fmt.Sprintf("Statement %d of %s failed: %s", i+1, t.Name, s.Failure.Message))
+			}
+		}
+	}
+	return notes
+}
+
 // Mask hides the credentials typed into SQL, or into a text that quotes SQL, from a reader who may not see them.
 func (rd Reader) Mask(text string) string {
 	if rd.Values {

@@ -4,12 +4,14 @@ package schedule
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"medallion-bot/internal/dispatch"
+	"medallion-bot/internal/fault"
 	"medallion-bot/internal/job"
 )
 
@@ -23,11 +25,12 @@ const (
 )
 
 // Run fires due slots until ctx ends.
-func Run(ctx context.Context, d *dispatch.Dispatcher) {
-	clock := Clock{Dispatcher: d, Started: time.Now()}
+func Run(ctx context.Context, d *dispatch.Dispatcher, log *slog.Logger) {
+	clock := Clock{Dispatcher: d, Log: log, Started: time.Now()}
 	for {
 		// Dispatch has logged a store that fails, and a slot refused by a full queue stays due.
-		next, _ := clock.Tick(ctx, time.Now())
+		next := time.Now().Add(recheck)
+		fault.Contain(log, "reading the schedules", func() { next, _ = clock.Tick(ctx, time.Now()) })
 		select {
 		case <-time.After(time.Until(next)):
 		case <-d.Rescheduled():
@@ -37,9 +40,17 @@ func Run(ctx context.Context, d *dispatch.Dispatcher) {
 	}
 }
 
+// Dispatcher is the part of dispatch that a Clock uses.
+type Dispatcher interface {
+	Timetables(ctx context.Context) ([]dispatch.Timetable, error)
+	Fire(ctx context.Context, t dispatch.Timetable, slots dispatch.Slots) error
+	Abandon(ctx context.Context, t dispatch.Timetable, through time.Time) error
+}
+
 // Clock fires the schedules of one process.
 type Clock struct {
-	Dispatcher *dispatch.Dispatcher
+	Dispatcher Dispatcher
+	Log        *slog.Logger
 	Started    time.Time // slots before this were missed, however recent
 
 	looked time.Time // when the job files were last read
@@ -48,27 +59,52 @@ type Clock struct {
 // Tick fires what is due at now, and says when to call it next.
 func (c *Clock) Tick(ctx context.Context, now time.Time) (next time.Time, err error) {
 	next = now.Add(recheck)
+	now = now.Round(0) // slots go by the wall clock, which can be set back
+	if now.Before(c.Started) {
+		c.Started = now.Add(-onTime)
+	}
 	timetables, err := c.Dispatcher.Timetables(ctx)
 	var firing errgroup.Group // together, so that the jobs of one slot share commits
 	for _, t := range timetables {
-		for _, trigger := range t.Triggers {
-			if slot := trigger.Next(now); !slot.IsZero() && slot.Before(next) {
-				next = slot
-			}
-		}
-		if slots := c.due(t, now); t.Edited || len(slots.Due)+len(slots.Missed) > 0 {
-			firing.Go(func() error { return c.Dispatcher.Fire(ctx, t, slots) })
+		var slots dispatch.Slots
+		err = errors.Join(err, c.alone(ctx, t, now, func() error {
+			next, slots = soonest(t, now, next), c.due(t, now)
+			return nil
+		}))
+		if t.Edited && !slots.Through.IsZero() || slots.SetBack || len(slots.Due)+len(slots.Missed) > 0 {
+			firing.Go(func() error { return c.alone(ctx, t, now, func() error { return c.Dispatcher.Fire(ctx, t, slots) }) })
 		}
 	}
 	c.looked = now
 	return next, errors.Join(err, firing.Wait())
 }
 
+// alone lets a panic cost one job its slots up to now, and nothing else.
+func (c *Clock) alone(ctx context.Context, t dispatch.Timetable, now time.Time, work func() error) (err error) {
+	if fault.Contain(c.Log, "the schedule of "+t.Job, func() { err = work() }) {
+		return c.Dispatcher.Abandon(ctx, t, now)
+	}
+	return err
+}
+
+// soonest returns the timetable's first slot after now, or limit if that comes first.
+func soonest(t dispatch.Timetable, now, limit time.Time) time.Time {
+	for _, trigger := range t.Triggers {
+		if slot := trigger.Next(now); !slot.IsZero() && slot.Before(limit) {
+			limit = slot
+		}
+	}
+	return limit
+}
+
 func (c *Clock) due(t dispatch.Timetable, now time.Time) dispatch.Slots {
-	slots := dispatch.Slots{Through: now}
+	// Through is also a little ahead of now when a schedule was switched on just as this tick began.
+	slots := dispatch.Slots{Through: now, SetBack: t.Through.Sub(now) > onTime}
 	for _, trigger := range t.Triggers {
 		from, catchUp := t.Through, trigger.CatchUp
 		switch {
+		case slots.SetBack:
+			from = now.Add(-onTime)
 		case t.Edited && c.looked.After(from): // the edit is newer than that, so the slots before it were never its own
 			from = c.looked
 		case t.Edited && c.looked.IsZero(): // edited while the bot was down, at a time that nobody knows
@@ -76,7 +112,9 @@ func (c *Clock) due(t dispatch.Timetable, now time.Time) dispatch.Slots {
 		}
 		var passed []time.Time
 		for slot := trigger.Next(from); !slot.IsZero() && !slot.After(now); slot = trigger.Next(slot) {
-			passed = append(passed, slot)
+			if !t.HasFired(slot) {
+				passed = append(passed, slot)
+			}
 		}
 		run := min(len(passed), c.toRun(catchUp, passed, now))
 		slots.Missed = append(slots.Missed, passed[:len(passed)-run]...)

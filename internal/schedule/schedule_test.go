@@ -1,7 +1,9 @@
 package schedule_test
 
 import (
+	"context"
 	"fmt"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,6 +17,8 @@ import (
 	"medallion-bot/internal/report"
 	"medallion-bot/internal/schedule"
 )
+
+var operator = dispatch.Caller{Name: config.Operator, Role: config.Admin, Via: dispatch.ViaCLI}
 
 type bench struct {
 	*coretest.Bot
@@ -57,12 +61,12 @@ func start(t *testing.T, trigger, through string) *bench {
 }
 
 func (b *bench) startAt(now string) {
-	b.clock = &schedule.Clock{Dispatcher: b.Dispatcher, Started: at(now)}
+	b.clock = &schedule.Clock{Dispatcher: b.Dispatcher, Log: slog.New(slog.DiscardHandler), Started: at(now)}
 }
 
 func (b *bench) ask(text string) report.Reply {
 	b.t.Helper()
-	reply := b.Dispatcher.Handle(b.t.Context(), dispatch.Request{Caller: dispatch.Caller{Name: config.Operator, Role: config.Admin, Via: dispatch.ViaCLI}, Text: text})
+	reply := b.Dispatcher.Handle(b.t.Context(), dispatch.Request{Caller: operator, Text: text})
 	if reply.Code != "" {
 		b.t.Fatalf("%s: %s", text, reply.Text)
 	}
@@ -192,11 +196,109 @@ func TestAPausedScheduleFiresNothing(t *testing.T) {
 	b.ran("")
 }
 
-func TestTheUTCDateThatASlotSkipsShowsAsAGap(t *testing.T) {
-	b := start(t, `cron: "30 1 * * *", timezone: Europe/Madrid, catch_up: all`, "2027-10-29 12:00")
-	b.tick(at("2027-11-02 12:00"))
-	days := b.ask("days nightly from 2027-10-30 to 2027-11-01").Days.Days
-	if got := fmt.Sprint(days[0].State, " ", days[1].State, " ", days[2].State); got != "loaded missing loaded" {
-		t.Fatal(got)
+func TestEachDateGetsOneRunWhenClocksCarryTheSlotOverMidnight(t *testing.T) {
+	for _, catchUp := range []string{"none", "latest", "all"} {
+		for from, want := range map[string]string{"2026-03-27 12:00": "03-28 03-29 03-30", "2026-10-23 12:00": "10-23 10-24 10-25 10-26 10-27"} {
+			t.Run(catchUp+" "+from, func(t *testing.T) {
+				b := start(t, `cron: "30 0 * * *", timezone: Europe/London, catch_up: `+catchUp, from)
+				for now := at(from); now.Before(at(from).AddDate(0, 0, 4)); now = now.Add(30 * time.Minute) {
+					b.tick(now)
+				}
+				b.ran(want)
+			})
+		}
+	}
+}
+
+func TestAJobThatReadsNoDateKeepsEverySlot(t *testing.T) {
+	const trigger = `cron: "30 0 * * *", timezone: Europe/London, catch_up: all`
+	b := start(t, trigger, "2026-03-27 12:00")
+	b.WriteJob("nightly", nightly(trigger, "SELECT 1"))
+	b.tick(at("2026-03-31 12:00"))
+	b.ran("03-28 03-29 03-29 03-30")
+}
+
+func TestAClockThatIsPutRightNeitherSilencesNorRepeats(t *testing.T) {
+	for _, restart := range []bool{false, true} {
+		for _, catchUp := range []string{"none", "latest"} {
+			t.Run(fmt.Sprint(restart, catchUp), func(t *testing.T) {
+				b := start(t, `cron: "0 3 * * *", catch_up: `+catchUp, "2026-02-01 00:00")
+				b.tick(at("2026-02-01 03:00"))
+				b.startAt("2026-02-04 02:00")
+				b.tick(at("2026-02-04 03:00"))
+				b.tick(at("2026-02-05 03:00"))
+				if restart {
+					b.Restart()
+					b.startAt("2026-02-01 02:00")
+				}
+				for now := at("2026-02-01 02:00"); now.Before(at("2026-02-07 00:00")); now = now.Add(time.Hour) {
+					b.tick(now)
+				}
+				b.ran("02-01 02-04 02-05 02-02 02-03 02-06")
+				if b.audited("The clock was set back") != 1 || b.audited("from 2026-02-04 03:00 UTC to 2026-02-05 03:00 UTC ran early") != 1 {
+					t.Errorf("it was not reported once: %+v", b.ask("audit").Audit)
+				}
+			})
+		}
+	}
+}
+
+func TestASlotThatRanEarlyIsNotPromised(t *testing.T) {
+	b := start(t, `cron: "@yearly"`, time.Now().UTC().Format("2006-01-02 15:04"))
+	promised := b.ask("jobs").Jobs[0].Schedule.NextRun
+	b.tick(promised)
+	b.tick(time.Now())
+	if next := b.ask("jobs").Jobs[0].Schedule.NextRun; !next.Equal(promised.AddDate(1, 0, 0)) || b.audited("ran early") != 1 {
+		t.Errorf("the next run is at %v: %+v", next, b.ask("audit").Audit)
+	}
+}
+
+func TestOnlyAMissingDayIsToBeBackfilled(t *testing.T) {
+	for name, c := range map[string]struct{ trigger, loaded, back, advice string }{
+		"the day runs now":    {trigger: `cron: "* * * * *"`, back: "2026-02-01 12:10"},
+		"the day runs later":  {trigger: `cron: "0 * * * *", catch_up: none`, back: "2026-02-01 15:30"},
+		"the day was loaded":  {trigger: `cron: "0 3 * * *"`, loaded: "2026-02-02", back: "2026-02-03 12:00"},
+		"one day is left out": {trigger: `cron: "0 * * * *"`, loaded: "2026-02-01", back: "2026-02-03 12:00", advice: "from 2026-02-02 to 2026-02-02"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := start(t, c.trigger, "2026-02-01 12:00")
+			if c.loaded != "" {
+				b.Dispatcher.Handle(t.Context(), dispatch.Request{Caller: operator, Yes: true, Text: "backfill nightly from " + c.loaded + " to " + c.loaded})
+				b.tick(at("2026-02-01 12:00"))
+			}
+			b.startAt(c.back)
+			b.tick(at(c.back))
+			if b.audited("missed") != 1 || b.audited("`backfill nightly "+c.advice) != min(len(c.advice), 1) {
+				t.Errorf("%+v", b.ask("audit by schedule").Audit)
+			}
+		})
+	}
+}
+
+// fragile panics when it is to fire one job.
+type fragile struct {
+	*dispatch.Dispatcher
+	job string
+}
+
+func (f fragile) Fire(ctx context.Context, t dispatch.Timetable, slots dispatch.Slots) error {
+	if t.Job == f.job {
+		panic("a fault in firing")
+	}
+	return f.Dispatcher.Fire(ctx, t, slots)
+}
+
+func TestAPanicCostsOneJobItsSlotAndIsNotReplayed(t *testing.T) {
+	b := start(t, `cron: "@yearly"`, time.Now().UTC().Format("2006-01-02 15:04"))
+	b.WriteJob("other", strings.Replace(nightly(`cron: "@yearly"`, "SELECT 1"), "nightly", "other", 1))
+	b.ask("resume other")
+	slot := b.ask("jobs").Jobs[0].Schedule.NextRun
+	b.clock.Dispatcher = fragile{b.Dispatcher, "nightly"}
+	b.tick(slot)
+	b.Restart()
+	b.startAt(slot.Format("2006-01-02 15:04"))
+	b.tick(slot)
+	if runs := b.ask("runs").Runs; len(runs) != 1 || runs[0].Job != "other" || b.audited("nightly may have lost slots") != 1 {
+		t.Errorf("%+v\n%+v", runs, b.ask("audit").Audit)
 	}
 }

@@ -24,9 +24,14 @@ const (
 )
 
 // credentialHints spares most text the patterns, each of which needs one of these.
-var credentialHints = []string{"pass", "pwd", "secret", "token", "credential", "connection", "authorization", "identified", "encryption",
-	"key_id", "apikey", "accesskey", "privatekey", "accountkey", "masterkey", "sharedkey", "://", "bearer", "sig",
-	"api_key", "access_key", "private_key", "account_key", "master_key", "shared_key", ".key", "-key"}
+var credentialHints = sync.OnceValue(func() []string {
+	hints := []string{"passw", "passph", "pwd", "secret", "token", "credential", "connection", "authorization", "identified", "encryption",
+		"key_id", "://", "bearer", "sig=", "signature="}
+	for _, kind := range []string{"api", "access", "private", "account", "master", "shared"} {
+		hints = append(hints, kind+"key", kind+"_key", kind+".key", kind+"-key")
+	}
+	return hints
+})
 
 type credentialPatterns struct{ quoted, connection, list, inList, bare *regexp.Regexp }
 
@@ -61,7 +66,7 @@ func Credentials(text string) (found []string) {
 
 func credentialSpans(text string) (spans []span) {
 	lower := strings.ToLower(text)
-	if !slices.ContainsFunc(credentialHints, func(hint string) bool { return strings.Contains(lower, hint) }) {
+	if !slices.ContainsFunc(credentialHints(), func(hint string) bool { return strings.Contains(lower, hint) }) {
 		return nil
 	}
 	p := patternsOfCredentials()
