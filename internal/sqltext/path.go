@@ -102,7 +102,7 @@ func (p Path) candidates(name string) (names []string) {
 		}
 		names = append(names, strings.TrimPrefix(catalog+"."+full, "."))
 	}
-	if p.Either && (parts == 2 || p.Catalog != "") {
+	if p.Either && (parts == 2 || p.Catalog != "") && !strings.HasPrefix(name, p.Schemas[0]+".") {
 		names = append(names, p.Schemas[0]+"."+name)
 	}
 	return slices.Compact(names)

@@ -144,6 +144,7 @@ func TestNamesWithinASession(t *testing.T) {
 		{"USE lake.silver; INSERT INTO t FROM bronze.s, a.b.c", "a.b.c lake.bronze.s > lake.silver.t | >"},
 		{"USE CATALOG lake; USE SCHEMA silver; INSERT INTO t FROM bronze.s", "lake.bronze.s > lake.silver.t | >"},
 		{"USE lake; INSERT INTO t FROM bronze.s", "bronze.s lake.bronze.s > lake.t | >"},
+		{"USE silver; DELETE FROM silver.t", "> silver.t | >"},
 		{`SET search_path TO "A", b, pg_catalog; INSERT INTO t FROM c.s`, "c.s > a.t b.t | >"},
 		{"SET search_path = 'a, b'; CREATE TABLE t AS FROM s", "a.s b.s > a.t | >"},
 		{"SET SCHEMA 'a'; CREATE TEMP TABLE w (x int); INSERT INTO w FROM s", "a.s > | > w"},
