@@ -87,7 +87,8 @@ func TestASlotForEveryHourFollowsRealTime(t *testing.T) {
 }
 
 func TestADailyScheduleByDateGivesEachDateOnce(t *testing.T) {
-	zones := []string{"Europe/London", "Europe/Madrid", "America/New_York", "Australia/Sydney", "Australia/Lord_Howe", "Antarctica/Troll", "Atlantic/Azores"}
+	zones := []string{"Europe/London", "Europe/Madrid", "America/New_York", "Australia/Sydney",
+		"Australia/Lord_Howe", "Antarctica/Troll", "Atlantic/Azores"}
 	for _, zone := range zones {
 		for half := range 48 {
 			cron := fmt.Sprintf("%d %d * * *", half%2*30, half/2)

@@ -204,7 +204,8 @@ func (d *Dispatcher) Abandon(ctx context.Context, t Timetable, through time.Time
 		if state, _ := store.Schedules.Get(s.Tx, t.Job); state.Enabled {
 			state.Through = through.UTC()
 			store.Schedules.Put(s.Tx, t.Job, state)
-			d.reportLost(s, t, fmt.Sprintf("The schedule of %s may have lost slots up to %s. %s", t.Job, report.Moment(state.Through), fault.From(nil).Message))
+			d.reportLost(s, t, fmt.Sprintf("The schedule of %s may have lost slots up to %s. %s",
+				t.Job, report.Moment(state.Through), fault.From(nil).Message))
 		}
 		return nil
 	})

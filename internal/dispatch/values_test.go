@@ -1,12 +1,14 @@
 package dispatch_test
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"log/slog"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -25,9 +27,10 @@ type discreetBot struct {
 	jobs int
 }
 
+// startDiscreet takes an engine's name, or a datasource's keys.
 func startDiscreet(t *testing.T, engine, extraConfig string) *discreetBot {
 	t.Parallel()
-	datasource := map[string]string{"duckdb": "type: duckdb", "databricks dialect": "type: duckdb, dialect: databricks"}[engine]
+	datasource := cmp.Or(map[string]string{"duckdb": "type: duckdb", "databricks dialect": "type: duckdb, dialect: databricks"}[engine], engine)
 	if engine == "postgres" {
 		datasource = fmt.Sprintf("type: postgres, dsn: %q", testrig.Postgres(t))
 	}
@@ -173,9 +176,24 @@ func TestAnErrorOfTheStatementIsShownWhole(t *testing.T) {
 	}
 }
 
+func TestTroubleWithAConnectionIsShownWhole(t *testing.T) {
+	server := testrig.PostgresFor(t)
+	b := startDiscreet(t, "type: postgres, dsn: "+strconv.Quote(server.DSN), "")
+	lost := b.try(report.Failed, task("only", "", "SELECT pg_terminate_backend(pg_backend_pid())"))
+	if err := server.Stop(); err != nil {
+		t.Fatal(err)
+	}
+	for _, run := range []*report.Run{lost, b.try(report.Failed, task("only", "", "SELECT 1"))} {
+		if seen, _ := b.Dispatcher.Run(dispatch.Channel, run.ID); seen.Failure.Message != run.Failure.Message {
+			t.Errorf("%q was shown as %q", run.Failure.Message, seen.Failure.Message)
+		}
+	}
+}
+
 func TestASecretReachesTheEngineAndNothingElse(t *testing.T) {
 	const awkward = `hush'hush"hush\hush${hush} é hush-0123456789-hush-0123456789-hush-0123456789-hush-0123456789-hush`
-	secrets := fmt.Sprintf("secrets:\n  awkward: %q\n  short: hush5\n  dsn: host=db password=hush-inner-password\n", strings.ReplaceAll(awkward, "${", "$${"))
+	secrets := fmt.Sprintf("secrets:\n  awkward: %q\n  short: hush5\n  dsn: host=db password=hush-inner-password\n",
+		strings.ReplaceAll(awkward, "${", "$${"))
 	for _, engine := range []string{"duckdb", "databricks dialect", "postgres"} {
 		t.Run(engine, func(t *testing.T) {
 			b := startDiscreet(t, engine, secrets)

@@ -38,7 +38,8 @@ type credentialPatterns struct{ quoted, connection, list, inList, bare *regexp.R
 var patternsOfCredentials = sync.OnceValue(func() credentialPatterns {
 	return credentialPatterns{
 		// PASSWORD 'x', s3_secret_access_key = 'x', 'fs.s3a.secret.key' = 'x', "password": "x"
-		quoted: regexp.MustCompile(`(?i)` + credentialWord + `(?:[\\'"` + "`" + `]+` + gap + `*(?:=>|:?=|:|\s)|` + gap + `*(?:=>|:?=|to\s)|)` + gap + `*` + opener),
+		quoted: regexp.MustCompile(`(?i)` + credentialWord + `(?:[\\'"` + "`" + `]+` + gap + `*(?:=>|:?=|:|\s)|` +
+			gap + `*(?:=>|:?=|to\s)|)` + gap + `*` + opener),
 		connection: regexp.MustCompile(`(?i)(?:\b(?:attach(?:\s+(?:or|replace|database|if|not|exists))*|connection)|` +
 			`\b(?:dblink|postgres_|mysql_)\w*\s*\((?:\s*'+\w+'+\s*,)?)` + gap + `*` + opener),
 		list: regexp.MustCompile(`(?i)\b(?:create(?:\s+(?:or|replace|persistent|temporary|temp))*\s+secret\b[^(;]{0,200}|` +
