@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"strconv"
@@ -138,10 +137,7 @@ type boundedClient struct{}
 func (boundedClient) Do(request *http.Request) (*http.Response, error) {
 	response, err := http.DefaultClient.Do(request)
 	if err == nil {
-		response.Body = struct {
-			io.Reader
-			io.Closer
-		}{io.LimitReader(response.Body, maxResponseBytes), response.Body}
+		response.Body = http.MaxBytesReader(nil, response.Body, maxResponseBytes)
 	}
 	return response, err
 }

@@ -2,10 +2,11 @@ package local
 
 import (
 	"context"
+	"io"
 	"time"
 
+	"medallion-bot/internal/config"
 	"medallion-bot/internal/dispatch"
-	"medallion-bot/internal/fault"
 	"medallion-bot/internal/report"
 )
 
@@ -22,26 +23,27 @@ type direct struct {
 	Holder
 }
 
-func (d direct) perform(ctx context.Context, c call, emit func(answer) error) error {
-	request := c.request()
-	switch c.Operation {
-	case opHandle:
-		return emit(answer{Reply: new(d.Handle(ctx, request))})
-	case opConfirm, opDecline:
-		return emit(answer{Reply: new(d.Decide(ctx, request, c.Subject, c.Operation == opConfirm))})
-	case opFollow:
-		return d.follow(ctx, request.Caller, c.Subject, emit)
-	case opBackup:
-		return d.Backup(request.Caller, chunks(emit))
-	case opProbe:
-		return d.Probe(ctx, request.Caller, c.Subject)
-	default:
-		return fault.New(fault.Invalid, "The process that holds the store is another version of the bot. Restart it.")
+var operator = dispatch.Caller{Name: config.Operator, Role: config.Admin, Via: dispatch.ViaCLI}
+
+func (d direct) ask(ctx context.Context, c call) (report.Reply, error) {
+	r := dispatch.Request{
+		Caller: operator, Command: c.Command, Args: c.Args, Flags: c.Flags, Text: c.Text,
+		DryRun: c.DryRun, Yes: c.Yes, Conversation: c.Conversation, Key: c.Key,
 	}
+	r.Zone = time.FixedZone(c.Zone, c.ZoneOffset)
+	if c.Pending != "" {
+		return d.Decide(ctx, r, c.Pending, c.Confirm), nil
+	}
+	return d.Handle(ctx, r), nil
 }
 
-// follow emits the state of a run or back-fill as it changes, ending with its final state.
-func (d direct) follow(ctx context.Context, caller dispatch.Caller, id string, emit func(answer) error) error {
+func (d direct) backup(_ context.Context, w io.Writer) error { return d.Backup(operator, w) }
+
+func (d direct) probe(ctx context.Context, datasource string) error {
+	return d.Probe(ctx, operator, datasource)
+}
+
+func (d direct) follow(ctx context.Context, id string, show func(report.Reply) error) error {
 	changed, stop := d.Watch(id)
 	defer stop()
 	ctx, cancel := context.WithCancel(ctx)
@@ -57,15 +59,12 @@ func (d direct) follow(ctx context.Context, caller dispatch.Caller, id string, e
 
 	for {
 		began := time.Now()
-		state, err := d.read(caller, id)
-		if err != nil {
-			return err
+		state, err := d.read(id)
+		if err == nil {
+			err = show(state)
 		}
-		if err := emit(answer{Reply: &state}); err != nil {
+		if _, status := state.Subject(); err != nil || status.Ended() {
 			return err
-		}
-		if _, status := state.Subject(); status.Ended() {
-			return nil
 		}
 
 		var slow <-chan time.Time
@@ -87,21 +86,11 @@ func (d direct) follow(ctx context.Context, caller dispatch.Caller, id string, e
 	}
 }
 
-func (d direct) read(caller dispatch.Caller, id string) (state report.Reply, err error) {
+func (d direct) read(id string) (state report.Reply, err error) {
 	if dispatch.IsBackfill(id) {
-		state.Backfill, err = d.Backfill(caller, id)
+		state.Backfill, err = d.Backfill(operator, id)
 	} else {
-		state.Run, err = d.Run(caller, id)
+		state.Run, err = d.Run(operator, id)
 	}
 	return state, err
-}
-
-// chunks is a writer whose bytes become answers.
-type chunks func(answer) error
-
-func (emit chunks) Write(data []byte) (int, error) {
-	if err := emit(answer{Data: data}); err != nil {
-		return 0, err
-	}
-	return len(data), nil
 }

@@ -2,27 +2,20 @@ package local
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"io"
+	"fmt"
 	"net"
+	"net/http"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"medallion-bot/internal/core"
-	"medallion-bot/internal/fault"
-	"medallion-bot/internal/report"
 )
 
-const (
-	// longestCall is far above the longest command line that a system allows.
-	longestCall = 16 << 20
-	// stallWait is how long a guest may take to send its call, or to read one answer.
-	stallWait = 30 * time.Second
-	// acceptRest follows a failure to accept, such as running out of file descriptors.
-	acceptRest = 100 * time.Millisecond
-)
+// closeWait is how long the last answers may take to leave once the store is released.
+const closeWait = time.Second
 
 // Host holds the store, and serves other commands on the socket beside it.
 type Host struct {
@@ -34,12 +27,13 @@ type Host struct {
 	cancel context.CancelFunc
 	guests sync.WaitGroup
 	// calls is held for reading through each guest's call, except a follow: a follower can carry on with the next holder.
-	calls sync.RWMutex
+	calls   sync.RWMutex
+	started atomic.Bool // a guest has started something since drain last looked
 
 	mu      sync.Mutex
 	socket  *socket
+	server  *http.Server
 	leaving bool
-	started bool // a guest has started something since Leave last looked
 }
 
 func newHost(c *core.Core, dir, command string) *Host {
@@ -59,76 +53,29 @@ func (h *Host) open() error {
 	}
 	listener, err := listen(h.dir)
 	if err != nil {
-		return err
+		return fmt.Errorf("cannot open the socket for other commands in %s: %w", h.dir, err)
 	}
-	h.socket = listener
-	h.guests.Go(func() {
-		for {
-			conn, err := listener.Accept()
-			switch {
-			case errors.Is(err, net.ErrClosed):
-				return
-			case err != nil:
-				time.Sleep(acceptRest)
-			default:
-				h.guests.Go(func() { h.serve(conn) })
-			}
-		}
-	})
+	h.socket, h.server = listener, &http.Server{
+		Handler: h.routes(), ReadTimeout: stallWait, BaseContext: func(net.Listener) context.Context { return h.ctx },
+	}
+	h.guests.Go(func() { _ = h.server.Serve(listener) }) // it ends when Close closes the listener
 	return nil
+}
+
+// admit counts a guest's call in, unless the host is leaving.
+func (h *Host) admit() bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if !h.leaving {
+		h.guests.Add(1)
+	}
+	return !h.leaving
 }
 
 func (h *Host) isLeaving() bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	return h.leaving
-}
-
-// serve answers one guest. Hanging up before the last answer tells it to find the next holder.
-func (h *Host) serve(conn net.Conn) {
-	defer conn.Close()
-	defer context.AfterFunc(h.ctx, func() { conn.Close() })()
-	encoder := json.NewEncoder(conn)
-	send := func(message any) error {
-		return errors.Join(conn.SetWriteDeadline(time.Now().Add(stallWait)), encoder.Encode(message))
-	}
-	var c call
-	if send(greeting{Holder: h.self, Leaving: h.isLeaving()}) != nil || conn.SetReadDeadline(time.Now().Add(stallWait)) != nil ||
-		json.NewDecoder(io.LimitReader(conn, longestCall)).Decode(&c) != nil || conn.SetReadDeadline(time.Time{}) != nil {
-		return
-	}
-	if c.Operation != opFollow {
-		h.calls.RLock()
-		defer h.calls.RUnlock()
-	}
-	if h.isLeaving() {
-		return
-	}
-
-	ctx, cancel := context.WithCancel(h.ctx)
-	defer cancel()
-	h.guests.Go(func() {
-		// A guest sends nothing more, so this returns when either side hangs up.
-		_, _ = io.Copy(io.Discard, conn)
-		cancel()
-	})
-	err := h.direct().perform(ctx, c, func(a answer) error {
-		if a.Reply != nil && a.Reply.Outcome == report.Started {
-			h.mu.Lock()
-			h.started = true
-			h.mu.Unlock()
-		}
-		return send(a)
-	})
-	last := answer{Last: true}
-	if err != nil {
-		if h.isLeaving() {
-			return
-		}
-		// The guest is the operator, who may see what a direct call would have shown.
-		last.Fault = &fault.Error{Code: fault.From(err).Code, Message: err.Error()}
-	}
-	_ = send(last) // a guest that has gone needs no answer
 }
 
 // Refuse turns new guests away until the next holder. Those that follow a run go on doing so.
@@ -145,10 +92,10 @@ func (h *Host) drain() error {
 			return err
 		}
 		h.calls.Lock()
-		h.mu.Lock()
-		again := h.started
-		h.started, h.leaving = false, !again
-		h.mu.Unlock()
+		again := h.started.Swap(false)
+		if !again {
+			h.Refuse()
+		}
 		h.calls.Unlock()
 		if !again {
 			return nil
@@ -160,10 +107,15 @@ func (h *Host) drain() error {
 func (h *Host) Close(ctx context.Context) error {
 	h.Refuse()
 	err := h.Core.Close(ctx)
+	h.cancel()
 	if h.socket != nil {
 		err = errors.Join(err, h.socket.remove())
+		last, cancel := context.WithTimeout(context.Background(), closeWait)
+		defer cancel()
+		if h.server.Shutdown(last) != nil {
+			h.server.Close()
+		}
 	}
-	h.cancel()
 	h.guests.Wait()
 	return err
 }

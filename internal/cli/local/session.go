@@ -34,77 +34,50 @@ type Session struct {
 
 // Ask sends a request. Only the wait for the store ends with ctx: once a request is sent, its reply is needed to know what it started.
 func (s *Session) Ask(ctx context.Context, r Request) (report.Reply, error) {
-	return s.exchange(ctx, call{Operation: opHandle, Request: r, Key: "cli:" + rand.Text()})
+	return s.exchange(ctx, call{Request: r, Key: "cli:" + rand.Text()})
 }
 
 // Decide says yes or no to a pending command.
 func (s *Session) Decide(ctx context.Context, conversation, pendingID string, yes bool) (report.Reply, error) {
-	c := call{Operation: opDecline, Request: Request{Conversation: conversation}, Subject: pendingID}
-	if yes {
-		c.Operation = opConfirm
-	}
-	return s.exchange(ctx, c)
+	return s.exchange(ctx, call{Request: Request{Conversation: conversation}, Pending: pendingID, Confirm: yes})
 }
 
 func (s *Session) exchange(ctx context.Context, c call) (reply report.Reply, err error) {
 	c.Zone, c.ZoneOffset = time.Now().Zone()
-	err = s.retry(ctx, func(h holder) error { return s.send(ctx, h, c, func(r report.Reply) { reply = r }) })
-	return reply, err
-}
-
-func (s *Session) send(ctx context.Context, h holder, c call, take func(report.Reply)) error {
-	return h.perform(context.WithoutCancel(ctx), c, func(a answer) error {
-		if a.Reply.Outcome == report.Started || c.Key == s.start.Key && c.Subject == s.start.Subject {
+	err = s.retry(ctx, func(h holder) (err error) {
+		if reply, err = h.ask(context.WithoutCancel(ctx), c); err == nil && reply.Outcome == report.Started {
 			s.start, s.asked = c, h.who()
 		}
-		take(*a.Reply)
-		return nil
+		return err
 	})
+	return reply, err
 }
 
 // Follow shows each state of what the last request started, and returns after the final one.
 func (s *Session) Follow(ctx context.Context, id string, show func(report.Reply)) error {
-	for followed := false; !followed; {
-		err := s.retry(ctx, func(h holder) error {
-			if h.who() != s.asked {
-				// A new holder runs only what it is asked for. The request's key keeps it from starting anything anew.
-				return s.send(ctx, h, s.start, func(report.Reply) {})
+	return s.retry(ctx, func(h holder) error {
+		if h.who() != s.asked {
+			// A new holder runs only what it is asked for. The request's key keeps it from starting anything anew.
+			if _, err := h.ask(context.WithoutCancel(ctx), s.start); err != nil {
+				return err
 			}
-			if s.host != nil {
-				s.serveOthers(s.host)
-			}
-			err := h.perform(ctx, call{Operation: opFollow, Subject: id}, func(a answer) error { show(*a.Reply); return nil })
-			followed = err == nil
-			return err
-		})
-		if err != nil {
-			return err
+			s.asked = h.who()
 		}
-	}
-	return nil
+		if s.host != nil {
+			s.serveOthers(s.host)
+		}
+		return h.follow(ctx, id, func(state report.Reply) error { show(state); return nil })
+	})
 }
 
 // Backup writes a consistent copy of the store.
 func (s *Session) Backup(ctx context.Context, w io.Writer) error {
-	begun := false
-	return s.retry(ctx, func(h holder) error {
-		err := h.perform(ctx, call{Operation: opBackup}, func(a answer) error {
-			begun = true
-			_, err := w.Write(a.Data)
-			return err
-		})
-		if begun && errors.Is(err, errGone) {
-			return errors.New("The process that held the store stopped during the backup. Try again.")
-		}
-		return err
-	})
+	return s.retry(ctx, func(h holder) error { return h.backup(ctx, w) })
 }
 
 // Probe sends SELECT 1 to a datasource.
 func (s *Session) Probe(ctx context.Context, datasource string) error {
-	return s.retry(ctx, func(h holder) error {
-		return h.perform(ctx, call{Operation: opProbe, Subject: datasource}, func(answer) error { return nil })
-	})
+	return s.retry(ctx, func(h holder) error { return h.probe(ctx, datasource) })
 }
 
 // retry makes a call, and makes it again to the next holder when one goes away.
@@ -114,7 +87,11 @@ func (s *Session) retry(ctx context.Context, attempt func(holder) error) (err er
 		if h, err = s.holder(ctx); err != nil {
 			return err
 		}
-		if err = attempt(h); !errors.Is(err, errGone) {
+		err = attempt(h)
+		if other, ok := h.(*remote); ok {
+			other.Close()
+		}
+		if !errors.Is(err, errGone) {
 			return err
 		}
 	}
@@ -123,7 +100,7 @@ func (s *Session) retry(ctx context.Context, attempt func(holder) error) (err er
 
 func (s *Session) holder(ctx context.Context) (holder, error) {
 	if s.host == nil {
-		held, other, err := s.reach(ctx, func(g greeting) bool { return !g.Leaving })
+		held, other, err := s.reach(ctx, func(p presence) bool { return !p.Leaving })
 		if err != nil {
 			return nil, err
 		}

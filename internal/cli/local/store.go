@@ -3,7 +3,6 @@ package local
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math/rand/v2"
 	"time"
 
@@ -12,8 +11,8 @@ import (
 )
 
 const (
-	// patience is how long the store may stay held by a process that does not answer.
-	patience = 10 * time.Second
+	// silenceLimit is how long the store may stay held by a process that does not answer.
+	silenceLimit = 10 * time.Second
 	// quietWait is how long a command waits before it says what for.
 	quietWait = time.Second
 	// A held store gives no signal when it is free, so it is tried again after a rest that grows up to this.
@@ -29,21 +28,17 @@ type Store struct {
 	Say  func(format string, args ...any)
 }
 
-func (h Holder) who() Holder { return h }
-
-func (h Holder) String() string { return fmt.Sprintf("`bot %s` (process %d)", h.Command, h.PID) }
-
 // reach takes the store, or connects to a holder that suits. While another holder answers, it waits for that one to leave.
-func (s Store) reach(ctx context.Context, suits func(greeting) bool) (*core.Core, *remote, error) {
+func (s Store) reach(ctx context.Context, suits func(presence) bool) (*core.Core, *remote, error) {
 	began, said := time.Now(), false
 	heard, rest := began, time.Millisecond
 	for {
-		other := dial(s.Dir)
+		other := connect(s.Dir)
 		switch {
-		case other != nil && suits(other.greeting):
+		case other != nil && suits(other.presence):
 			return nil, other, nil
 		case other != nil:
-			other.conn.Close()
+			other.Close()
 			heard = time.Now()
 			if !said && time.Since(began) > quietWait {
 				s.Say("Waiting for %s, which holds the store, to finish.", other.Holder)
@@ -53,9 +48,10 @@ func (s Store) reach(ctx context.Context, suits func(greeting) bool) (*core.Core
 			if held, err := s.Open(); !errors.Is(err, core.ErrLocked) {
 				return held, nil, err
 			}
-			if time.Since(heard) > patience {
+			if time.Since(heard) > silenceLimit {
 				return nil, nil, fault.New(fault.Unavailable,
-					"Another process holds the store in %s and does not answer on its socket. If it is suspended, resume it; otherwise stop it.", s.Dir)
+					"Another process holds the store in %s and does not answer on its socket. "+
+						"If it is suspended, resume it. If it is stuck, or an older version of the bot, stop it.", s.Dir)
 			}
 		}
 		select {
@@ -67,23 +63,23 @@ func (s Store) reach(ctx context.Context, suits func(greeting) bool) (*core.Core
 	}
 }
 
-func isServer(g greeting) bool { return g.Command == serveCommand && !g.Leaving }
+func isServer(p presence) bool { return p.Command == serveCommand && !p.Leaving }
 
 func (s Store) taken(by *remote) error {
-	by.conn.Close()
+	by.Close()
 	return fault.New(fault.Conflict, "%s already holds the store in %s. Stop it first, or give this server another data_dir.", by.Holder, s.Dir)
 }
 
 // CheckUnserved says which server has the store, if one has.
 func (s Store) CheckUnserved() error {
-	other := dial(s.Dir)
+	other := connect(s.Dir)
 	if other == nil {
 		return nil
 	}
-	if isServer(other.greeting) {
+	if isServer(other.presence) {
 		return s.taken(other)
 	}
-	return other.conn.Close()
+	return other.Close()
 }
 
 // Hold takes the store for a server, once any command that has it is done.
