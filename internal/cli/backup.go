@@ -20,7 +20,7 @@ import (
 func (p *program) backupCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "backup FILE", Short: "Copy the store, also while serving; - is standard output",
-		Args: takes(cobra.ExactArgs(1)),
+		Args: checkArgs(cobra.ExactArgs(1)),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := p.load(); err != nil {
 				return err
@@ -64,7 +64,7 @@ func (p *program) backUp(ctx context.Context, session *local.Session, path strin
 	if err := draft.CloseAtomicallyReplace(); err != nil {
 		return err
 	}
-	return p.conclude(struct {
+	return p.printResult(struct {
 		File  string `json:"file"`
 		Bytes int64  `json:"bytes"`
 	}{path, info.Size()}, "Backed up the store to %s (%s).", path, humanize.Bytes(uint64(info.Size())))

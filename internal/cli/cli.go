@@ -37,9 +37,9 @@ const defaultConfig = "bot.yaml"
 
 // Groups of commands in the help.
 const (
-	talkGroup = "talk"
-	verbGroup = "verbs"
-	careGroup = "care"
+	askGroup   = "talk"
+	verbGroup  = "verbs"
+	adminGroup = "care"
 )
 
 // program is one run of the binary.
@@ -65,7 +65,7 @@ func Main(args []string, version string) int {
 	if err := root.Execute(); err != nil {
 		// A bad flag stops the parsing, perhaps before --json.
 		p.json = p.json || slices.Contains(args, "--json")
-		p.complain(err)
+		p.printError(err)
 	}
 	return p.status
 }
@@ -100,9 +100,9 @@ func (p *program) root() *cobra.Command {
 		return fault.New(fault.Invalid, "%v. `%s --help` lists the flags.%s", err, cmd.CommandPath(), hint)
 	})
 	root.AddGroup(
-		&cobra.Group{ID: talkGroup, Title: "In your own words:"},
+		&cobra.Group{ID: askGroup, Title: "In your own words:"},
 		&cobra.Group{ID: verbGroup, Title: "Jobs and runs:"},
-		&cobra.Group{ID: careGroup, Title: "Set-up and care:"},
+		&cobra.Group{ID: adminGroup, Title: "Set-up and care:"},
 	)
 	root.AddCommand(p.askCommand(), p.chatCommand())
 	for _, spec := range command.Specs() {
@@ -113,18 +113,18 @@ func (p *program) root() *cobra.Command {
 	for _, cmd := range []*cobra.Command{
 		p.serveCommand(), p.initCommand(), p.validateCommand(), p.doctorCommand(), p.backupCommand(), p.evalCommand(), p.versionCommand(),
 	} {
-		cmd.GroupID = careGroup
+		cmd.GroupID = adminGroup
 		root.AddCommand(cmd)
 	}
 	root.SetHelpCommand(p.helpCommand())
-	root.SetCompletionCommandGroupID(careGroup)
+	root.SetCompletionCommandGroupID(adminGroup)
 	return root
 }
 
 // helpCommand needs no configuration or store, so it works wherever the binary does.
 func (p *program) helpCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "help [COMMAND]", Short: "List the commands, or describe one", GroupID: careGroup,
+		Use: "help [COMMAND]", Short: "List the commands, or describe one", GroupID: adminGroup,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			topic, _, err := cmd.Root().Find(args)
 			if err != nil {
@@ -144,8 +144,8 @@ func (p *program) helpCommand() *cobra.Command {
 	}
 }
 
-// complain reports an error that kept a request from getting a reply.
-func (p *program) complain(err error) {
+// printError reports an error that kept a request from getting a reply.
+func (p *program) printError(err error) {
 	reply := report.Reply{Outcome: report.Refused, Code: fault.Invalid, Text: strings.TrimSpace(err.Error())}
 	if cause, ok := errors.AsType[*fault.Error](err); ok {
 		reply.Code = cause.Code
@@ -168,8 +168,8 @@ func printJSON(value any) error {
 	return encoder.Encode(value)
 }
 
-// conclude prints a command's result: as JSON if that was asked for, and otherwise as text.
-func (p *program) conclude(result any, format string, args ...any) error {
+// printResult prints a command's result: as JSON if that was asked for, and otherwise as text.
+func (p *program) printResult(result any, format string, args ...any) error {
 	if p.json {
 		return printJSON(result)
 	}
@@ -208,8 +208,8 @@ func interruptible() (context.Context, context.CancelFunc) {
 	return ctx, stop
 }
 
-// takes checks the number of arguments, and shows the command's form when it is wrong.
-func takes(check cobra.PositionalArgs) cobra.PositionalArgs {
+// checkArgs checks the number of arguments, and shows the command's form when it is wrong.
+func checkArgs(check cobra.PositionalArgs) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		if check(cmd, args) != nil {
 			return wrongForm(cmd)

@@ -21,8 +21,8 @@ import (
 	"medallion-bot/internal/report/picture"
 )
 
-// talk is a command that makes requests: ask, chat or a verb.
-type talk struct {
+// client is a command that makes requests: ask, chat or a verb.
+type client struct {
 	*program
 	yes, dryRun bool
 	picturePath string
@@ -33,13 +33,13 @@ type talk struct {
 	conversation string // empty when no answer can follow
 }
 
-func (t *talk) withFlags(cmd *cobra.Command) *cobra.Command {
+func (t *client) withFlags(cmd *cobra.Command) *cobra.Command {
 	cmd.Flags().BoolVarP(&t.yes, "yes", "y", false, "say yes in advance to a request that would wait for it")
 	cmd.Flags().BoolVar(&t.dryRun, "dry-run", false, "say what would happen, and change nothing")
 	return cmd
 }
 
-func (t *talk) begin(cmd *cobra.Command) error {
+func (t *client) begin(cmd *cobra.Command) error {
 	if err := t.load(); err != nil {
 		return err
 	}
@@ -52,7 +52,7 @@ func (t *talk) begin(cmd *cobra.Command) error {
 }
 
 // request makes one request, and on a terminal asks for what it lacks.
-func (t *talk) request(r local.Request) {
+func (t *client) request(r local.Request) {
 	reply := t.ask(r)
 	if t.dryRun {
 		return
@@ -82,7 +82,7 @@ func (t *talk) request(r local.Request) {
 }
 
 // chat holds the store only during each request, so a server can start while it waits for the next.
-func (t *talk) chat() error {
+func (t *client) chat() error {
 	t.out.Program = ""
 	if t.interactive {
 		t.out.Say("Say what you want, or `help`. `exit` or Ctrl-D leaves.")
@@ -108,7 +108,7 @@ func (t *talk) chat() error {
 }
 
 // prompt reads a line. more is false at the end of the input.
-func (t *talk) prompt(text string) (answer string, more bool) {
+func (t *client) prompt(text string) (answer string, more bool) {
 	if t.interactive {
 		fmt.Print(text)
 	}
@@ -118,14 +118,14 @@ func (t *talk) prompt(text string) (answer string, more bool) {
 	return strings.TrimSpace(t.input.Text()), more
 }
 
-func (t *talk) ask(r local.Request) report.Reply {
+func (t *client) ask(r local.Request) report.Reply {
 	r.Yes, r.DryRun, r.Conversation = t.yes, t.dryRun, t.conversation
 	return t.exchange(func(ctx context.Context) (report.Reply, error) { return t.session.Ask(ctx, r) })
 }
 
 // exchange sends a request, waits for what it starts, prints the result and sets the exit status.
 // An error is printed here too, since releasing the store may take a while.
-func (t *talk) exchange(send func(context.Context) (report.Reply, error)) report.Reply {
+func (t *client) exchange(send func(context.Context) (report.Reply, error)) report.Reply {
 	ctx, stop := interruptible()
 	defer stop()
 	defer t.release(t.session)
@@ -135,19 +135,19 @@ func (t *talk) exchange(send func(context.Context) (report.Reply, error)) report
 	if id, _ := reply.Subject(); err == nil && reply.Outcome == report.Started && id != "" && !t.dryRun {
 		err = t.await(ctx, &reply)
 	} else if err == nil {
-		err = t.present(reply)
+		err = t.printReply(reply)
 	}
 	if err == nil && t.json {
 		err = printJSON(reply)
 	}
 	if err != nil {
-		t.complain(err)
+		t.printError(err)
 	}
 	return reply
 }
 
-// present prints a reply that leaves nothing to wait for.
-func (t *talk) present(reply report.Reply) error {
+// printReply prints a reply that leaves nothing to wait for.
+func (t *client) printReply(reply report.Reply) error {
 	if reply.Outcome != report.Started && reply.Outcome != report.Answered {
 		t.status = refused
 	}
@@ -178,7 +178,7 @@ func (t *talk) present(reply report.Reply) error {
 }
 
 // await shows the reply's run or back-fill until it ends, and leaves its final state in the reply.
-func (t *talk) await(ctx context.Context, reply *report.Reply) error {
+func (t *client) await(ctx context.Context, reply *report.Reply) error {
 	id, _ := reply.Subject()
 	// A cancel only looks at a run that someone else started.
 	own := reply.Command.Verb != command.Cancel

@@ -26,13 +26,13 @@ func (p *program) doctorCommand() *cobra.Command {
 	d := &doctor{program: p}
 	cmd := &cobra.Command{
 		Use: "doctor", Short: "Try the configuration, jobs, datasources, Slack and the model",
-		Args: takes(cobra.NoArgs),
+		Args: checkArgs(cobra.NoArgs),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			d.examine(cmd)
+			d.checkAll(cmd)
 			if d.faults > 0 {
 				p.status = failed
 			}
-			return p.conclude(struct {
+			return p.printResult(struct {
 				Healthy bool      `json:"healthy"`
 				Checks  []finding `json:"checks"`
 			}{d.faults == 0, d.findings}, "\n%s.", report.Count(d.faults, "fault"))
@@ -69,7 +69,7 @@ func (d *doctor) note(verdict screen.Verdict, check, format string, args ...any)
 	d.out.Check(verdict, check+": "+text)
 }
 
-func (d *doctor) examine(cmd *cobra.Command) {
+func (d *doctor) checkAll(cmd *cobra.Command) {
 	if err := d.load(); err != nil {
 		d.note(screen.Fault, "config", "%v\nNothing else can be tried until that is fixed. `bot init FOLDER` writes a working example.", err)
 		return
@@ -93,7 +93,8 @@ func (d *doctor) checkJobs() {
 	for _, j := range sound {
 		for _, user := range slices.Compact([]string{j.Owner, j.Identity}) {
 			if d.cfg.RoleOf(user) != config.Admin {
-				d.note(screen.Fault, "jobs", "%s: %s cannot run, since %q is not an admin. Give that user `role: admin` in bot.yaml, or name another.", j.Path, j.Name, user)
+				d.note(screen.Fault, "jobs", "%s: %s cannot run, since %q is not an admin. Give that user `role: admin` in bot.yaml, or name another.",
+					j.Path, j.Name, user)
 			}
 		}
 		for _, warning := range j.Warnings {
@@ -124,7 +125,8 @@ func (d *doctor) checkWarehouses(session *local.Session) {
 		case err == nil:
 			d.note(screen.Passed, "datasource "+name, "%s answers", d.cfg.Datasources[name].Type)
 		case ctx.Err() != nil:
-			d.note(screen.Fault, "datasource "+name, "no answer within %s.\nCheck its address and the network, or give a warehouse that is starting a longer --timeout.", d.timeout)
+			d.note(screen.Fault, "datasource "+name,
+				"no answer within %s.\nCheck its address and the network, or give a warehouse that is starting a longer --timeout.", d.timeout)
 		default:
 			d.note(screen.Fault, "datasource "+name, "%v\nCheck the keys of datasources.%s in bot.yaml, and that the warehouse is up. "+
 				"A running `bot serve` sees a change only after a restart.", err, name)

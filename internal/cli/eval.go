@@ -15,7 +15,7 @@ func (p *program) evalCommand() *cobra.Command {
 	var noModel bool
 	cmd := &cobra.Command{
 		Use: "eval FILE", Short: "Score how a file of labelled requests is understood; runs nothing",
-		Args: takes(cobra.ExactArgs(1)),
+		Args: checkArgs(cobra.ExactArgs(1)),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := p.load(); err != nil {
 				return err
@@ -59,5 +59,5 @@ func (p *program) evaluate(cmd *cobra.Command, path string) error {
 	if !score.Passed() {
 		p.status = failed
 	}
-	return p.conclude(score, "%s", score)
+	return p.printResult(score, "%s", score)
 }

@@ -20,7 +20,7 @@ import (
 func (p *program) initCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "init [FOLDER]", Short: "Write a working bot.yaml and the sample jobs, overwriting nothing",
-		Args: takes(cobra.MaximumNArgs(1)),
+		Args: checkArgs(cobra.MaximumNArgs(1)),
 		RunE: func(_ *cobra.Command, args []string) error {
 			path := cmp.Or(p.configPath, defaultConfig)
 			if len(args) > 0 {
@@ -31,8 +31,8 @@ func (p *program) initCommand() *cobra.Command {
 	}
 }
 
-// newFolder is what init did.
-type newFolder struct {
+// initResult is what init did.
+type initResult struct {
 	Written []string `json:"written"`
 	Kept    []string `json:"kept,omitempty"`
 }
@@ -41,7 +41,7 @@ func (p *program) initialise(configPath string) error {
 	if _, err := os.Lstat(configPath); err == nil {
 		return fault.New(fault.Conflict, "%s is already there, so nothing was written.", configPath)
 	}
-	var folder newFolder
+	var folder initResult
 	dir := filepath.Dir(configPath)
 	err := fs.WalkDir(jobs.Files, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
@@ -76,10 +76,10 @@ func (p *program) initialise(configPath string) error {
 	if configPath != defaultConfig {
 		program += " --config " + screen.Quote(configPath)
 	}
-	return p.conclude(folder, "%s\n\nTry it:\n  %s run medallion-tpch day=1995-03-15", text, program)
+	return p.printResult(folder, "%s\n\nTry it:\n  %s run medallion-tpch day=1995-03-15", text, program)
 }
 
-func (f *newFolder) add(path string, content []byte) error {
+func (f *initResult) add(path string, content []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}

@@ -16,9 +16,9 @@ import (
 )
 
 func (p *program) askCommand() *cobra.Command {
-	t := &talk{program: p}
+	t := &client{program: p}
 	return t.withFlags(&cobra.Command{
-		Use: `ask "TEXT"`, Short: "Make one request, as in chat, and wait for what it starts", GroupID: talkGroup,
+		Use: `ask "TEXT"`, Short: "Make one request, as in chat, and wait for what it starts", GroupID: askGroup,
 		Example: `  bot ask "run medallion-tpch with day = 1995-03-15"`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			// In chat an empty message asks for help. In a script it is an unset variable, and must not pass for success.
@@ -36,10 +36,10 @@ func (p *program) askCommand() *cobra.Command {
 }
 
 func (p *program) chatCommand() *cobra.Command {
-	t := &talk{program: p}
+	t := &client{program: p}
 	return t.withFlags(&cobra.Command{
-		Use: "chat", Short: "Hold a conversation, one request to a line", GroupID: talkGroup,
-		Args: takes(cobra.NoArgs),
+		Use: "chat", Short: "Hold a conversation, one request to a line", GroupID: askGroup,
+		Args: checkArgs(cobra.NoArgs),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if err := t.begin(cmd); err != nil {
 				return err
@@ -51,7 +51,7 @@ func (p *program) chatCommand() *cobra.Command {
 
 // verbCommand makes `bot VERB`, with a flag for each clause that has one.
 func (p *program) verbCommand(spec command.Spec) *cobra.Command {
-	t := &talk{program: p}
+	t := &client{program: p}
 	cmd := t.withFlags(&cobra.Command{Use: spec.Usage, Short: spec.Summary, Example: "  bot " + spec.Example, GroupID: verbGroup})
 	flagged := slices.DeleteFunc(slices.Clone(spec.Clauses), func(c command.Clause) bool { return c.Help == "" })
 	for _, clause := range flagged {
@@ -92,14 +92,14 @@ func (p *program) verbCommand(spec command.Spec) *cobra.Command {
 }
 
 // refuse prints a refusal as it would one from the bot.
-func (t *talk) refuse(text string) {
+func (t *client) refuse(text string) {
 	t.exchange(func(context.Context) (report.Reply, error) {
 		return report.Reply{Outcome: report.Refused, Code: fault.Invalid, Text: t.cfg.Redact(text)}, nil
 	})
 }
 
 // exportAudit prints every entry that matches, or as many as a limit says.
-func (t *talk) exportAudit(request local.Request) error {
+func (t *client) exportAudit(request local.Request) error {
 	defer t.release(t.session)
 	request.DryRun = t.dryRun
 	for {

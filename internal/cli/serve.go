@@ -14,7 +14,7 @@ func (p *program) serveCommand() *cobra.Command {
 	var listen string
 	cmd := &cobra.Command{
 		Use: "serve", Short: "Serve Slack, the API, the web pages, webhooks and schedules",
-		Args: takes(cobra.NoArgs),
+		Args: checkArgs(cobra.NoArgs),
 		RunE: func(*cobra.Command, []string) error {
 			if err := p.load(); err != nil {
 				return err
@@ -38,7 +38,7 @@ func (p *program) serve() error {
 	if server.TokenFile != "" {
 		text += "No user has an api_token, so the API takes the operator's, which is in " + server.TokenFile + "\n"
 	}
-	err = p.conclude(struct {
+	err = p.printResult(struct {
 		Listen    string `json:"listen"`
 		URL       string `json:"url"`
 		TokenFile string `json:"token_file,omitempty"`

@@ -88,7 +88,8 @@ func (p *program) validate(paths []string, strict bool) error {
 		warning.Message = "warning: " + warning.Message
 		fmt.Fprintln(&text, warning)
 	}
-	return p.conclude(v, "%s%s, %s, %s.", &text, report.Count(len(v.Jobs), "sound job"), report.Count(len(v.Faults), "fault"), report.Count(len(v.Warnings), "warning"))
+	return p.printResult(v, "%s%s, %s, %s.", &text,
+		report.Count(len(v.Jobs), "sound job"), report.Count(len(v.Faults), "fault"), report.Count(len(v.Warnings), "warning"))
 }
 
 // check reads the named files and folders, or else the configured jobs.

@@ -25,10 +25,10 @@ func (p *program) build() build {
 func (p *program) versionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "version", Short: "Print the version",
-		Args: takes(cobra.NoArgs),
+		Args: checkArgs(cobra.NoArgs),
 		RunE: func(*cobra.Command, []string) error {
 			b := p.build()
-			return p.conclude(b, "bot %s (%s, %s)", b.Version, b.Go, b.Platform)
+			return p.printResult(b, "bot %s (%s, %s)", b.Version, b.Go, b.Platform)
 		},
 	}
 }

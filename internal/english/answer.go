@@ -31,7 +31,7 @@ func (m message) consistsOf(needed, allowed phrases) bool {
 	for i := 0; i < len(m); {
 		found = found || m.skip(i, needed) > i
 		next := max(m.skip(i, allowed), m.skip(i, words().Courtesies))
-		if m.isPause(i) {
+		if m.isSeparator(i) {
 			next++
 		}
 		if next == i {
@@ -104,7 +104,7 @@ func (p *parser) valueAnswer(i int, parameter job.Parameter, d *draft) (start, e
 	}
 	for end = i; !p.endsAt(end); {
 		at := p.skip(end, `and`)
-		if p.isPause(end) {
+		if p.isSeparator(end) {
 			at++
 		}
 		next := p.assignment(at, d)

@@ -123,7 +123,7 @@ func (c calendar) periodAt(i int) (span, int) {
 		}
 		return span{}, i
 	}
-	if s, end := c.portionAt(i); end > i {
+	if s, end := c.partOfPeriodAt(i); end > i {
 		return s, end
 	}
 	if s, end := c.relativeAt(i); end > i {
@@ -152,8 +152,8 @@ func (c calendar) periodAt(i int) (span, int) {
 	return span{}, i
 }
 
-// portionAt reads "the first week of March 1995", "the end of March" and "the week of March 6".
-func (c calendar) portionAt(i int) (span, int) {
+// partOfPeriodAt reads "the first week of March 1995", "the end of March" and "the week of March 6".
+func (c calendar) partOfPeriodAt(i int) (span, int) {
 	at := c.skip(i, `the`)
 	side := c.at(at).key
 	length := 7

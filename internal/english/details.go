@@ -70,7 +70,7 @@ func (p *parser) unknownJobDetail(i int, d *draft) int {
 }
 
 func (p *parser) runDetail(i int, d *draft) int {
-	if d.Run != "" || !d.Verb.Takes(command.RunField) && d.Verb != command.Run || p.is(i, "run") && p.isPause(i-1) {
+	if d.Run != "" || !d.Verb.Takes(command.RunField) && d.Verb != command.Run || p.is(i, "run") && p.isSeparator(i-1) {
 		return i
 	}
 	if d.Verb == command.Run && p.find(words().Repeating) < 0 { // only "run 42 again"
@@ -171,13 +171,14 @@ func (p *parser) mayNameTask(i int) bool {
 	return p.at(i).kind == quoted || p.isUnknownWord(i) && !isDigit(p.at(i).key[0])
 }
 
-// filler passes words that add nothing. A link must lead to something, and "cancel, run…" is two orders.
+// filler skips words that add nothing. A linking word must have something after it.
+// "run" after a comma or "and" is not skipped as a noun, since "cancel, run…" is two orders.
 func (p *parser) filler(i int, d *draft) int {
-	if end := p.skip(i, words().Reasons); end > i && (p.isPause(i-1) || p.is(i, "since|because|now")) && p.endsAt(end) {
+	if end := p.skip(i, words().Reasons); end > i && (p.isSeparator(i-1) || p.is(i, "since|because|now")) && p.endsAt(end) {
 		d.guessed = true
 		return end
 	}
-	if p.isPause(i) {
+	if p.isSeparator(i) {
 		return i + 1
 	}
 	if end := p.skip(i, words().Repeating); end > i && (d.starts() || d.Verb == command.Resume) {
@@ -195,7 +196,7 @@ func (p *parser) filler(i int, d *draft) int {
 	if end > i {
 		return end
 	}
-	if opensClause := p.isPause(i-1) || p.is(i-1, "and"); !opensClause && d.Verb != command.Pause && d.Verb != command.Resume {
+	if opensClause := p.isSeparator(i-1) || p.is(i-1, "and"); !opensClause && d.Verb != command.Pause && d.Verb != command.Resume {
 		if p.is(i, "backfill") && (d.Verb == command.Cancel || d.Verb == command.Rerun) {
 			d.guessed = d.guessed || !strings.HasPrefix(p.Run, "b") && runID(p.at(i+1).key) == ""
 			return i + 1

@@ -110,7 +110,7 @@ func (p *parser) hasOrder() bool { return p.countOrders() > 0 }
 func (p *parser) countOrders() int {
 	n := 0
 	for i := p.start; i < len(p.message); i++ {
-		opensClause := i == p.start || p.isPause(i-1) || p.is(i-1, "and|then|please|dont|never|so") || p.is(i-1, "not") && p.is(i-2, "do")
+		opensClause := i == p.start || p.isSeparator(i-1) || p.is(i-1, "and|then|please|dont|never|so") || p.is(i-1, "not") && p.is(i-2, "do")
 		if !opensClause || p.skip(i, words().Changing) == i || p.is(i+1, "history|status|log|list|details|timeline|progress") {
 			continue
 		}

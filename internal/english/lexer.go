@@ -103,13 +103,15 @@ func (l *lexer) follows(alternatives string) bool {
 // dotted matches a name of two or more parts.
 var dotted = regexp.MustCompile(`^` + command.NamePart + `(?:\.` + command.NamePart + `)+`)
 
+var straightQuotes = strings.NewReplacer("“", `"`, "”", `"`)
+
 // dottedName reads a name with a quoted part, such as gold."Daily Sales", as one word.
 func (l *lexer) dottedName() bool {
 	rest := l.text[l.at:]
-	if l.follows("=|:") || !slices.Contains(rest, '.') {
+	if l.follows("=|:") || !slices.ContainsFunc(rest, func(r rune) bool { return r == '"' || r == '“' || r == '`' }) {
 		return false
 	}
-	name := dotted.FindString(strings.NewReplacer("“", `"`, "”", `"`).Replace(string(rest)))
+	name := dotted.FindString(straightQuotes.Replace(string(rest)))
 	if !strings.ContainsAny(name, "\"`") {
 		return false
 	}
@@ -202,7 +204,7 @@ func (l *lexer) word() {
 		l.at++
 	}
 	// Closing punctuation belongs to the sentence, unless it closes an initialism such as U.S.
-	for l.at > start+1 && strings.ContainsRune(sentenceEnders+"…", l.text[l.at-1]) && !closesItself(l.text[start:l.at]) {
+	for l.at > start+1 && strings.ContainsRune(sentenceEnders+"…", l.text[l.at-1]) && !ownsLastMark(l.text[start:l.at]) {
 		l.at--
 	}
 	text := strings.Map(plainRune, string(l.text[start:l.at]))
@@ -213,7 +215,7 @@ func (l *lexer) word() {
 	l.split(text)
 }
 
-func closesItself(text []rune) bool {
+func ownsLastMark(text []rune) bool {
 	n := len(text)
 	if text[n-1] == '.' {
 		return n >= 4 && text[n-3] == '.' && unicode.IsLetter(text[n-2])
@@ -247,7 +249,7 @@ func (l *lexer) assignmentAhead() bool {
 	return l.peek(n) == '=' || l.peek(n) == ':'
 }
 
-// split parts what is written as one word and read as several: 1-5, A..B, job's, --day.
+// split separates what is written as one word and read as several: 1-5, A..B, job's, --day.
 func (l *lexer) split(text string) {
 	if strings.Trim(text, ".…") == "" {
 		l.emit(mark, ".")

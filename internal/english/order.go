@@ -120,7 +120,7 @@ func best(found []candidate) (command.Reading, bool) {
 	var sure, disputed bool
 	for _, c := range found {
 		agrees := c.summary() == first.summary()
-		sure = sure || agrees && !c.Guessed                                    // "stop running JOB" is as sure as "stop JOB"
+		sure = sure || agrees && !c.Guessed                                      // "stop running JOB" is as sure as "stop JOB"
 		disputed = disputed || !agrees && !c.Guessed && c.Command.Verb.Changes() // another phrase is as sure of another change
 	}
 	first.Guessed = !sure || disputed

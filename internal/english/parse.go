@@ -45,12 +45,12 @@ func newParser(tokens message, c command.Context) *parser {
 	for {
 		i := p.start
 		request, wish, tentative := p.skip(i, words().Requests), p.skip(i, words().Wishes), p.skip(i, words().Tentative)
-		if reason := p.skip(i, words().Reasons); reason > i && (p.isPause(reason) || p.is(reason, "so")) && !p.endsAt(reason) && !p.is(reason, "?") {
+		if reason := p.skip(i, words().Reasons); reason > i && (p.isSeparator(reason) || p.is(reason, "so")) && !p.endsAt(reason) && !p.is(reason, "?") {
 			p.start, p.tentative = reason, true
 			continue
 		}
 		next := max(request, wish, tentative, p.skip(i, words().Greetings), p.skip(i, words().Openers), p.skip(i, words().Courtesies))
-		if p.isPause(i) && !p.is(i, "?") {
+		if p.isSeparator(i) && !p.is(i, "?") {
 			next++
 		}
 		if next == i {
@@ -105,7 +105,7 @@ func (p *parser) greeting() (command.Reading, bool) {
 func (m message) endsAt(i int) bool {
 	for i < len(m) {
 		next := m.skip(i, words().Courtesies)
-		if m.isPause(i) {
+		if m.isSeparator(i) {
 			next++
 		}
 		if next == i {

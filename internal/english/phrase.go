@@ -48,6 +48,7 @@ func (m message) is(i int, alternatives string) bool { return oneOf(m.at(i).key,
 // skip passes the longest of the phrases that stands at i.
 func (m message) skip(i int, list phrases) int {
 	longest := i
+	// Most lists lack the word altogether, which is quick to see.
 	if !strings.Contains(string(list), m.at(i).key) && !strings.Contains(string(list), "*") {
 		return i
 	}
@@ -95,8 +96,8 @@ func (m message) isUnknownWord(i int) bool {
 	return m.at(i).kind == word && !words().vocabulary[m[i].key]
 }
 
-// isPause reports whether the token is punctuation that only separates.
-func (m message) isPause(i int) bool { return m.is(i, ",|;|:|.|!|?|-|(|)|[|]|{|}") }
+// isSeparator reports whether the token is punctuation that only separates.
+func (m message) isSeparator(i int) bool { return m.is(i, ",|;|:|.|!|?|-|(|)|[|]|{|}") }
 
 func (m message) text(from, to int) string {
 	texts := make([]string, 0, to-from)

@@ -8,7 +8,7 @@ import (
 	"medallion-bot/internal/command"
 )
 
-// question is a question while its words are being read. Word order matters little in one, since it changes nothing.
+// question is a draft for a read verb. Word order matters little in one, since it changes nothing.
 type question struct {
 	draft
 	cue    cue  // the heaviest in the message
@@ -57,75 +57,75 @@ func (p *parser) question() (command.Reading, bool) {
 	if p.hasOrder() {
 		return command.Reading{}, false
 	}
-	var e question
+	var q question
 	for i := p.start; i < len(p.message); {
-		next := p.questionPart(i, &e)
+		next := p.questionPart(i, &q)
 		if next == i {
 			return command.Reading{}, false
 		}
 		i = next
 	}
-	if e.Verb = p.questionVerb(&e); e.Verb == "" {
+	if q.Verb = p.questionVerb(&q); q.Verb == "" || q.Verb.Changes() {
 		return command.Reading{}, false
 	}
-	spec, _ := e.Verb.Spec()
-	if e.User != "" && !spec.Takes.Has(command.UserField) || e.unknownJob != "" && !spec.Takes.Has(command.JobField) {
+	spec, _ := q.Verb.Spec()
+	if q.User != "" && !spec.Takes.Has(command.UserField) || q.unknownJob != "" && !spec.Takes.Has(command.JobField) {
 		return command.Reading{}, false
 	}
 	if !spec.Takes.Has(command.StatusField) {
-		e.Status = ""
+		q.Status = ""
 	}
 	if !spec.Takes.Has(command.RangeField) {
-		e.days = nil
+		q.days = nil
 	}
 	if !spec.Takes.Has(command.PageField) {
-		e.Limit = 0
+		q.Limit = 0
 	}
 	if spec.Takes == 0 {
-		e.Job, e.Run = "", ""
+		q.Job, q.Run = "", ""
 	}
-	return p.complete(e.draft), true
+	return p.complete(q.draft), true
 }
 
-func (p *parser) questionPart(i int, e *question) int {
+func (p *parser) questionPart(i int, q *question) int {
 	if command.Verb(p.at(p.start).key).Takes(command.ParametersField) && p.is(i+1, "=") {
-		if next := p.assignment(i, &e.draft); next > i {
+		if next := p.assignment(i, &q.draft); next > i {
 			return next
 		}
 	}
 	for _, read := range []detail{p.filterDetail, p.runReference, p.questionDays} {
-		if next := read(i, &e.draft); next > i {
+		if next := read(i, &q.draft); next > i {
 			return next
 		}
 	}
 	// A job may be named like a cue. The first word is the cue, and a later one the job.
 	if i > p.start || !p.isTyped() {
-		if next := p.jobDetail(i, &e.draft); next > i {
+		if next := p.jobDetail(i, &q.draft); next > i {
 			return next
 		}
 	}
 	if next := p.skip(i, `last night s?, this morning s?`); next > i {
-		e.latest = true
+		q.latest = true
 		return next
 	}
 	state, stateEnd := p.stateAt(i)
-	e.Status = cmp.Or(state, e.Status)
+	q.Status = cmp.Or(state, q.Status)
 	next := max(p.skip(i, words().Courtesies), p.skip(i, words().SmallWords), stateEnd)
 	if c, end := p.cueAt(i); end >= next {
-		if next = end; c.compare(e.cue) > 0 {
-			e.cue = c
+		if next = end; c.compare(q.cue) > 0 {
+			q.cue = c
 		}
 	}
-	if p.isPause(i) || next == i && e.cue.verb == command.Help && !p.isUnknownWord(i) && p.at(i).kind == word { // "help backfill"
+	if p.isSeparator(i) || next == i && q.cue.verb == command.Help && !p.isUnknownWord(i) && p.at(i).kind == word { // "help backfill"
 		return i + 1
 	}
 	if next > i {
 		return next
 	}
-	if name, end := p.nameAt(i, taskNamed(p.subject(i, &e.draft))); name != "" { // "why did dq-silver fail?"
+	if name, end := p.nameAt(i, taskNamed(p.subject(i, &q.draft))); name != "" { // "why did dq-silver fail?"
 		return end
 	}
-	return p.unknownJobDetail(i, &e.draft)
+	return p.unknownJobDetail(i, &q.draft)
 }
 
 func (p *parser) questionDays(i int, d *draft) int {
@@ -165,42 +165,42 @@ func (p *parser) filterDetail(i int, d *draft) int {
 }
 
 // questionVerb weighs the strongest cue against what the question is about.
-func (p *parser) questionVerb(e *question) command.Verb {
-	verb := e.cue.verb
+func (p *parser) questionVerb(q *question) command.Verb {
+	verb := q.cue.verb
 	if first := command.Verb(p.at(p.start).key); words().verbs[first].Leads {
 		return first
 	}
-	named := e.Job != "" || e.unknownJob != "" || e.Run != ""
+	named := q.Job != "" || q.unknownJob != "" || q.Run != ""
 	ofThread := !named && p.Run != "" && p.find(`anything|everything|jobs|runs|any`) < 0
-	vague := verb == command.Status || e.cue.weight <= weakCue
-	isPastDay := e.days != nil && (e.days.isRange || e.days.from != p.Now.Format(time.DateOnly))
+	vague := verb == command.Status || q.cue.weight <= weakCue
+	isPastDay := q.days != nil && (q.days.isRange || q.days.from != p.Now.Format(time.DateOnly))
 	switch {
 	case verb == "" && p.hedged():
 		return ""
-	case e.User != "" && (vague || verb == command.Runs):
+	case q.User != "" && (vague || verb == command.Runs):
 		return command.Audit
-	case verb == command.Jobs && e.Status != "" && !named, vague && e.Limit > 0:
+	case verb == command.Jobs && q.Status != "" && !named, vague && q.Limit > 0:
 		return command.Runs
 	case verb == command.Rows && p.find(`many`) >= 0:
 		return command.Status
-	case verb == command.Runs && e.days != nil && e.Job != "" && e.Status == "" && isPastDay:
+	case verb == command.Runs && q.days != nil && q.Job != "" && q.Status == "" && isPastDay:
 		return command.Days
-	case e.Run != "" && (verb == command.Show || verb == command.Days || verb == command.Runs):
+	case q.Run != "" && (verb == command.Show || verb == command.Days || verb == command.Runs):
 		return command.Status
 	case verb == command.Explain && !named && !ofThread && p.find(`why|explain`) < 0:
-		e.Status = "failed"
+		q.Status = "failed"
 		return command.Runs
 	case verb == command.Jobs && named && !vague:
 		return command.Show
 	case !vague:
 		return verb
-	case e.Status == "failed" && p.is(p.start, "what|which|where") && (named || ofThread):
+	case q.Status == "failed" && p.is(p.start, "what|which|where") && (named || ofThread):
 		return command.Explain
-	case e.Status != "" && !named && (!ofThread || p.is(p.start, "what")):
+	case q.Status != "" && !named && (!ofThread || p.is(p.start, "what")):
 		return command.Runs
-	case isPastDay && e.Run == "" && named && (verb != "" || p.isQuestion() || p.skip(p.start, words().QuestionOpeners) > p.start):
+	case isPastDay && q.Run == "" && named && (verb != "" || p.isQuestion() || p.skip(p.start, words().QuestionOpeners) > p.start):
 		return command.Days
-	case e.Status != "" || e.Run != "" || e.latest && verb != "":
+	case q.Status != "" || q.Run != "" || q.latest && verb != "":
 		return command.Status
 	case verb == command.Status && !named && !ofThread && p.Last == nil:
 		if p.find(`status|progress|happening|ran|going|latest|last|state`) < 0 {

@@ -45,7 +45,7 @@ func (p *parser) isSmallTalk(r command.Reading) bool {
 func (p *parser) mayBeRemark() bool {
 	opener, report := p.find(words().DoubtfulOpeners), p.find(words().Reports)
 	switch {
-	case opener >= 0 && opener < p.start && (opener == 0 || !p.isPause(opener)):
+	case opener >= 0 && opener < p.start && (opener == 0 || !p.isSeparator(opener)):
 		return true
 	case p.asked || p.is(p.start-1, "please"):
 		return false

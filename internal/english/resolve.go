@@ -10,7 +10,7 @@ import (
 	"medallion-bot/internal/sqltext"
 )
 
-// inherit starts a draft from the thread's last command, if that had details to vary.
+// inherit gives a draft the job of the thread's last command, and reports whether there was one.
 func (p *parser) inherit(d *draft) bool {
 	if p.Last == nil || p.Last.Job == "" {
 		return false
@@ -31,7 +31,7 @@ func (p *parser) resolve(d draft) (command.Reading, bool) {
 		if !newRun && (d.guessed || p.Run == "") {
 			return command.Reading{}, false
 		}
-		p.vary(&d, newRun)
+		p.fillFromLast(&d, newRun)
 	case d.Verb == command.Run && p.is(p.start, "update|queue") && p.opensWithNoun(): // "update on JOB"
 		return command.Reading{}, false
 	case d.Verb == command.Run && d.Run != "":
@@ -48,14 +48,14 @@ func (p *parser) resolve(d draft) (command.Reading, bool) {
 	case d.repeats() && newRun:
 		d.Verb, d.guessed = command.Run, true
 		if unnamed && p.inherit(&d) {
-			p.vary(&d, true)
+			p.fillFromLast(&d, true)
 		}
 	case d.Verb == command.Resume && unnamed && p.Run != "" && p.find(phrases(words().Synonyms["schedule"])) < 0 && p.is(p.start, "resume"):
 		d.Verb, d.guessed = command.Rerun, true
 	case d.Verb == command.Run && unnamed && !newRun && p.Run != "":
 		d.Verb, d.guessed = command.Reload, true
 	case (d.Verb == command.Run || d.Verb == command.Plan) && unnamed && p.inherit(&d):
-		p.vary(&d, true)
+		p.fillFromLast(&d, true)
 		d.guessed = true
 	case d.Verb == command.Run && d.again && !newRun:
 		d.guessed = true
@@ -79,8 +79,8 @@ func (p *parser) resolve(d draft) (command.Reading, bool) {
 // isFollowUp reports whether the draft is "what about the 16th?", which is a proposal and waits for a yes.
 func (d *draft) isFollowUp(p *parser) bool { return d.guessed && p.is(p.start+1, "about") }
 
-// vary fills a draft with what the thread's last command had and the message did not change.
-func (p *parser) vary(d *draft, changed bool) {
+// fillFromLast fills a draft with what the thread's last command had and the message did not change.
+func (p *parser) fillFromLast(d *draft, changed bool) {
 	last := *p.Last
 	if !changed {
 		d.Verb, d.Job, d.guessed = command.Reload, "", true
@@ -141,11 +141,12 @@ func (p *parser) complete(d draft) command.Reading {
 	case spec.Needs.Has(command.JobField) && !d.Given().Has(spec.Needs):
 		return d.ask(command.AskJob, fault.New(fault.Unclear, "Which job? The form is `%s`, and `jobs` lists them.", spec.Usage).At("job"))
 	case spec.Requires.Has(command.RangeField) && d.job != nil && (d.From == "" || d.To == ""):
-		return d.ask(command.AskRange, fault.New(fault.Unclear, "Which days? Give the first and the last, as in `from 1995-03-01 to 1995-03-31`.").At("from"))
+		which := fault.New(fault.Unclear, "Which days? Give the first and the last, as in `from 1995-03-01 to 1995-03-31`.")
+		return d.ask(command.AskRange, which.At("from"))
 	case spec.Needs != 0 && !d.Given().Has(spec.Needs), spec.Requires&^(d.Given()|command.RangeField) != 0:
 		return command.Unclear("That lacks a part. The form is `%s`.", spec.Usage)
 	case (d.Verb == command.Run || d.Verb == command.Plan) && d.From != "":
-		if reading, settled := p.placeDay(&d); !settled {
+		if reading, settled := p.assignDay(&d); !settled {
 			return reading
 		}
 	}
@@ -170,8 +171,8 @@ func (p *parser) fillFromThread(d *draft, spec command.Spec) {
 	}
 }
 
-// placeDay gives a bare date, which waits in From, to the job's date parameter.
-func (p *parser) placeDay(d *draft) (command.Reading, bool) {
+// assignDay moves a date that was given with no name from From to the job's date parameter. It reports false with a question or refusal.
+func (p *parser) assignDay(d *draft) (command.Reading, bool) {
 	day := d.From
 	if d.job != nil {
 		names := d.job.DateParameters()

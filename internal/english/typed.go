@@ -11,19 +11,25 @@ import (
 
 // typed reads a verb's name and then only its clauses, so that a name which is also an English word stays a name.
 func (p *parser) typed() (command.Reading, bool) {
-	if !p.isTyped() || p.endsAt(p.start+1) {
+	if !p.isTyped() {
 		return command.Reading{}, false
 	}
 	d := draft{Command: command.Command{Verb: command.Verb(p.at(p.start).key)}, guessed: p.tentative}
 	for i := p.start + 1; i < len(p.message); {
 		next := p.clause(i, &d, true)
-		if next == i && p.isPause(i) {
-			next++
-		}
-		if next == i {
+		switch {
+		case next > i:
+			i = next
+		case p.isSeparator(i):
+			i++
+		case p.endsAt(i):
+			i = len(p.message)
+		default:
 			return command.Reading{}, false
 		}
-		i = next
+	}
+	if c, _ := p.cueAt(p.start); d.Given() == 0 && c.verb == d.Verb { // what "status" alone asks depends on the thread
+		return command.Reading{}, false
 	}
 	return p.resolve(d)
 }

@@ -95,7 +95,7 @@ func decode(file string, into any) error {
 
 func (w *wording) learn(lists ...phrases) {
 	for _, list := range lists {
-		for word := range strings.FieldsFuncSeq(string(list), func(r rune) bool { return r == ' ' || r == '|' || r == ',' || r == '?' || r == '\n' || r == '\t' }) {
+		for word := range strings.FieldsFuncSeq(string(list), func(r rune) bool { return strings.ContainsRune(" \t\n,|?", r) }) {
 			w.vocabulary[word] = true
 		}
 	}

@@ -44,17 +44,17 @@ func New(settings config.LLM) *Model {
 
 // Propose returns Understood with Guessed set, or Rejected with a helpful fault, whatever the server does.
 func (m *Model) Propose(ctx context.Context, text string, c command.Context) command.Reading {
-	brief := newBrief(text, c)
-	proposed, failed := m.ask(ctx, text, brief)
+	data := newPromptData(text, c)
+	proposed, failed := m.ask(ctx, text, data)
 	if failed != nil {
 		return command.Unclear("I did not understand that, and the language model %s. %s", failed.what, typeIt)
 	}
-	return proposed.reading(text, brief, c)
+	return proposed.reading(text, data, c)
 }
 
 // Check tries the model once, for `bot doctor`. The error says how to fix the fault.
 func (m *Model) Check(ctx context.Context) error {
-	if _, failed := m.ask(ctx, "what jobs are there?", brief{Verbs: command.Specs(), Now: time.Now()}); failed != nil {
+	if _, failed := m.ask(ctx, "what jobs are there?", promptData{Verbs: command.Specs(), Now: time.Now()}); failed != nil {
 		return fmt.Errorf("the language model %s: %s", failed.what, failed.remedy)
 	}
 	return nil
@@ -65,8 +65,8 @@ type failure struct{ what, remedy string }
 
 var malformed = &failure{"gave an answer that is not a command", "choose a model and a server that support structured outputs (json_schema)"}
 
-func (m *Model) ask(ctx context.Context, text string, b brief) (proposal, *failure) {
-	prompt, err := b.prompt()
+func (m *Model) ask(ctx context.Context, text string, data promptData) (proposal, *failure) {
+	prompt, err := data.prompt()
 	if err != nil {
 		return proposal{}, &failure{"could not be given its prompt", "report this fault in the bot: " + err.Error()}
 	}
@@ -81,7 +81,7 @@ func (m *Model) ask(ctx context.Context, text string, b brief) (proposal, *failu
 		MaxCompletionTokens: maxTokens,
 		ResponseFormat: &openai.ChatCompletionResponseFormat{
 			Type:       openai.ChatCompletionResponseFormatTypeJSONSchema,
-			JSONSchema: &openai.ChatCompletionResponseFormatJSONSchema{Name: "command", Schema: b.schema(), Strict: true},
+			JSONSchema: &openai.ChatCompletionResponseFormatJSONSchema{Name: "command", Schema: data.schema(), Strict: true},
 		},
 	})
 	if err != nil {

@@ -23,10 +23,10 @@ const (
 	maxChoices    = 20
 )
 
-// brief is all that the model is told besides the message: no SQL, defaults, rows or errors.
-type brief struct {
+// promptData is all that the model is told besides the message: no SQL, defaults, rows or errors.
+type promptData struct {
 	Verbs    []command.Spec
-	Jobs     []outline
+	Jobs     []jobSummary
 	Unlisted int
 	Now      time.Time
 	Run      string
@@ -34,9 +34,9 @@ type brief struct {
 }
 
 // Clauses gives the prompt its hints.
-func (brief) Clauses() []command.Clause { return command.Clauses() }
+func (promptData) Clauses() []command.Clause { return command.Clauses() }
 
-type outline struct {
+type jobSummary struct {
 	Name        string
 	Description string
 	Parameters  []job.Parameter
@@ -45,7 +45,7 @@ type outline struct {
 	job *job.Job
 }
 
-func newBrief(text string, c command.Context) brief {
+func newPromptData(text string, c command.Context) promptData {
 	said := map[string]bool{}
 	for _, word := range words(text) {
 		said[word] = true
@@ -62,9 +62,9 @@ func newBrief(text string, c command.Context) brief {
 		}
 		return 3*overlap(said, j.Name) + overlap(said, j.Description)
 	})
-	b := brief{Verbs: command.Specs(), Unlisted: len(jobs) - len(listed), Now: c.Now, Run: c.Run, Last: c.Last}
+	data := promptData{Verbs: command.Specs(), Unlisted: len(jobs) - len(listed), Now: c.Now, Run: c.Run, Last: c.Last}
 	for _, j := range listed {
-		o := outline{Name: j.Name, Description: sqltext.MaskCredentials(j.Description), job: j}
+		o := jobSummary{Name: j.Name, Description: sqltext.MaskCredentials(j.Description), job: j}
 		for _, p := range mostRelevant(j.Parameters, maxParameters, func(p job.Parameter) int { return overlap(said, p.Name) }) {
 			if p.Default = nil; len(p.Enum) > maxChoices {
 				p.Enum = nil
@@ -74,9 +74,9 @@ func newBrief(text string, c command.Context) brief {
 		for _, t := range mostRelevant(j.Tasks, maxTasks, func(t *job.Task) int { return overlap(said, t.Name) }) {
 			o.Tasks = append(o.Tasks, t.Name)
 		}
-		b.Jobs = append(b.Jobs, o)
+		data.Jobs = append(data.Jobs, o)
 	}
-	return b
+	return data
 }
 
 func mostRelevant[T any](items []T, limit int, relevance func(T) int) []T {
@@ -115,12 +115,12 @@ func words(text string) []string {
 
 var promptTemplate = sync.OnceValues(func() (*template.Template, error) { return template.New("intent").Parse(prompts.Intent) })
 
-func (b brief) prompt() (string, error) {
+func (data promptData) prompt() (string, error) {
 	t, err := promptTemplate()
 	if err != nil {
 		return "", err
 	}
 	var text strings.Builder
-	err = t.Execute(&text, b)
+	err = t.Execute(&text, data)
 	return text.String(), err
 }

@@ -36,14 +36,14 @@ func decode(content string) (proposal, *failure) {
 	return p, nil
 }
 
-func (p proposal) reading(text string, b brief, c command.Context) command.Reading {
+func (p proposal) reading(text string, data promptData, c command.Context) command.Reading {
 	switch {
 	case p.Verb == noVerb:
 		return command.Unclear("I did not understand that. Say `help` to see what I can do.")
 	case p.Verb == notARequest || p.Verb.Changes() && english.Asks(text):
 		return command.Unclear("That does not read as a request to act now. Nothing was started or changed. Say `help` to see the commands.")
 	}
-	proposed, invented := p.command(text, b)
+	proposed, invented := p.command(text, data)
 	if invented != "" {
 		return command.Unclear("I did not understand that, and the language model proposed %s. %s", invented, typeIt)
 	}
@@ -51,7 +51,7 @@ func (p proposal) reading(text string, b brief, c command.Context) command.Readi
 }
 
 // command checks every name against what the model was told. It says what is wrong without repeating the model's words.
-func (p proposal) command(text string, b brief) (c command.Command, invented string) {
+func (p proposal) command(text string, data promptData) (c command.Command, invented string) {
 	c = p.Command
 	c.Downstream = c.Downstream && c.Task != ""
 	spec, known := c.Verb.Spec()
@@ -59,11 +59,11 @@ func (p proposal) command(text string, b brief) (c command.Command, invented str
 		return c, "a command that does not exist"
 	}
 	j, named := &job.Job{}, c.Job
-	if named == "" && b.Last != nil {
-		named = b.Last.Job
+	if named == "" && data.Last != nil {
+		named = data.Last.Job
 	}
-	if i := slices.IndexFunc(b.Jobs, func(o outline) bool { return o.Name == named }); i >= 0 {
-		j = b.Jobs[i].job
+	if i := slices.IndexFunc(data.Jobs, func(o jobSummary) bool { return o.Name == named }); i >= 0 {
+		j = data.Jobs[i].job
 	} else if c.Job != "" {
 		return c, "a job that does not exist"
 	}
@@ -89,7 +89,7 @@ func (p proposal) command(text string, b brief) (c command.Command, invented str
 		if value == "" || clause.Slot == command.ValuesSlot {
 			continue
 		}
-		if value, invented = b.check(clause.Slot, value, text, j); invented != "" {
+		if value, invented = data.check(clause.Slot, value, text, j); invented != "" {
 			return c, invented
 		}
 		if clause.Key == "" || clause.Set(&checked, value) != nil {
@@ -100,7 +100,7 @@ func (p proposal) command(text string, b brief) (c command.Command, invented str
 }
 
 // check returns a slot's value in its standard form, or else what the model invented.
-func (b brief) check(slot command.Slot, value, text string, j *job.Job) (standard, invented string) {
+func (data promptData) check(slot command.Slot, value, text string, j *job.Job) (standard, invented string) {
 	var said bool
 	switch slot {
 	case command.NoSlot, command.JobSlot, command.StateSlot:
@@ -116,7 +116,7 @@ func (b brief) check(slot command.Slot, value, text string, j *job.Job) (standar
 			return "", "a task that the job does not have"
 		}
 	case command.RunSlot:
-		said = value == b.Run || english.Mentions(text, value)
+		said = value == data.Run || english.Mentions(text, value)
 	default:
 		said = strings.Contains(strings.ToLower(text), strings.ToLower(value))
 	}

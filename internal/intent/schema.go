@@ -36,16 +36,16 @@ func text(choices ...string) schema { return schema{Type: "string", Enum: choice
 func optional(s schema) schema { return schema{AnyOf: []schema{s, {Type: "null"}}} }
 
 // schema describes a proposal: a verb, and a key for each clause that a model may fill in.
-func (b brief) schema() schema {
+func (data promptData) schema() schema {
 	verbs := []string{string(noVerb), string(notARequest)}
 	choices := map[string][]string{}
-	for _, spec := range b.Verbs {
+	for _, spec := range data.Verbs {
 		verbs = append(verbs, string(spec.Verb))
 		for _, clause := range spec.Clauses {
 			choices[clause.Key] = append(choices[clause.Key], clause.Choices...)
 		}
 	}
-	for _, j := range b.Jobs {
+	for _, j := range data.Jobs {
 		choices["job"] = append(choices["job"], j.Name)
 		for _, p := range j.Parameters {
 			choices["parameters"] = append(choices["parameters"], p.Name)

@@ -10,11 +10,11 @@ import (
 	"medallion-bot/internal/report"
 )
 
-// A follower reads the whole run each time, so it rests between reads: at least leastRest, and
-// restFactor times as long as the read took. Showing a large run then costs a bounded share of running it.
+// A follower reads the whole run each time, so it waits between reads: at least minInterval, and
+// intervalFactor times as long as the read took. Showing a large run then costs a bounded share of running it.
 const (
-	leastRest  = 50 * time.Millisecond
-	restFactor = 20
+	minInterval    = 50 * time.Millisecond
+	intervalFactor = 20
 )
 
 // direct is the holder in this process.
@@ -72,7 +72,7 @@ func (d direct) follow(ctx context.Context, id string, show func(report.Reply) e
 			slow = time.After(time.Until(state.Run.SlowAt))
 		}
 		select {
-		case <-time.After(max(leastRest, restFactor*time.Since(began))):
+		case <-time.After(max(minInterval, intervalFactor*time.Since(began))):
 		case <-over:
 		}
 		select {

@@ -14,8 +14,8 @@ import (
 	"medallion-bot/internal/core"
 )
 
-// closeWait is how long the last answers may take to leave once the store is released.
-const closeWait = time.Second
+// closeTimeout is how long the last answers may take to leave once the store is released.
+const closeTimeout = time.Second
 
 // Host holds the store, and serves other commands on the socket beside it.
 type Host struct {
@@ -23,12 +23,12 @@ type Host struct {
 	dir  string
 	self Holder
 
-	ctx    context.Context // ends every guest's call
-	cancel context.CancelFunc
-	guests sync.WaitGroup
-	// calls is held for reading through each guest's call, except a follow: a follower can carry on with the next holder.
+	ctx     context.Context // ends every client's call
+	cancel  context.CancelFunc
+	clients sync.WaitGroup
+	// calls is held for reading through each client's call, except a follow: a follower can carry on with the next holder.
 	calls   sync.RWMutex
-	started atomic.Bool // a guest has started something since drain last looked
+	started atomic.Bool // a client has started something since drain last looked
 
 	mu      sync.Mutex
 	socket  *socket
@@ -44,7 +44,7 @@ func newHost(c *core.Core, dir, command string) *Host {
 
 func (h *Host) direct() direct { return direct{h.Dispatcher, h.self} }
 
-// open starts serving guests, unless it has already, or is leaving.
+// open starts serving clients, unless it has already, or is leaving.
 func (h *Host) open() error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -56,18 +56,18 @@ func (h *Host) open() error {
 		return fmt.Errorf("cannot open the socket for other commands in %s: %w", h.dir, err)
 	}
 	h.socket, h.server = listener, &http.Server{
-		Handler: h.routes(), ReadTimeout: stallWait, BaseContext: func(net.Listener) context.Context { return h.ctx },
+		Handler: h.routes(), ReadTimeout: stallTimeout, BaseContext: func(net.Listener) context.Context { return h.ctx },
 	}
-	h.guests.Go(func() { _ = h.server.Serve(listener) }) // it ends when Close closes the listener
+	h.clients.Go(func() { _ = h.server.Serve(listener) }) // it ends when Close closes the listener
 	return nil
 }
 
-// admit counts a guest's call in, unless the host is leaving.
+// admit counts a client's call in, unless the host is leaving.
 func (h *Host) admit() bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if !h.leaving {
-		h.guests.Add(1)
+		h.clients.Add(1)
 	}
 	return !h.leaving
 }
@@ -78,14 +78,14 @@ func (h *Host) isLeaving() bool {
 	return h.leaving
 }
 
-// Refuse turns new guests away until the next holder. Those that follow a run go on doing so.
+// Refuse turns new clients away until the next holder. Those that follow a run go on doing so.
 func (h *Host) Refuse() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.leaving = true
 }
 
-// drain serves guests until none of their calls or runs is left, and then refuses more.
+// drain serves clients until none of their calls or runs is left, and then refuses more.
 func (h *Host) drain() error {
 	for {
 		if err := h.Drain(h.ctx); err != nil {
@@ -103,19 +103,19 @@ func (h *Host) drain() error {
 	}
 }
 
-// Close releases the store, letting running statements finish until ctx ends. Guests are told to wait meanwhile.
+// Close releases the store, letting running statements finish until ctx ends. Clients are told to wait meanwhile.
 func (h *Host) Close(ctx context.Context) error {
 	h.Refuse()
 	err := h.Core.Close(ctx)
 	h.cancel()
 	if h.socket != nil {
 		err = errors.Join(err, h.socket.remove())
-		last, cancel := context.WithTimeout(context.Background(), closeWait)
+		last, cancel := context.WithTimeout(context.Background(), closeTimeout)
 		defer cancel()
 		if h.server.Shutdown(last) != nil {
 			h.server.Close()
 		}
 	}
-	h.guests.Wait()
+	h.clients.Wait()
 	return err
 }

@@ -17,10 +17,10 @@ import (
 )
 
 const (
-	// answerWait is how long a holder may stay silent, as a suspended one does, before it is tried anew.
-	answerWait = 2 * time.Second
-	// longestFault is the size of the buffer that a trailer must fit in.
-	longestFault = 64 << 10
+	// answerTimeout is how long a holder may stay silent, as a suspended one does, before it is tried anew.
+	answerTimeout = 2 * time.Second
+	// maxFaultBytes is the size of the buffer that a trailer must fit in.
+	maxFaultBytes = 64 << 10
 )
 
 // errGone means that the holder went away before it had answered.
@@ -34,10 +34,10 @@ type remote struct {
 
 // connect returns nil when nobody answers on dir's socket.
 func connect(dir string) *remote {
-	ctx, cancel := context.WithTimeout(context.Background(), answerWait)
+	ctx, cancel := context.WithTimeout(context.Background(), answerTimeout)
 	defer cancel()
-	transport := &http.Transport{ReadBufferSize: longestFault, DialContext: func(context.Context, string, string) (net.Conn, error) {
-		return atAddress(dir, (&net.Dialer{Timeout: answerWait}).Dial)
+	transport := &http.Transport{ReadBufferSize: maxFaultBytes, DialContext: func(context.Context, string, string) (net.Conn, error) {
+		return atAddress(dir, (&net.Dialer{Timeout: answerTimeout}).Dial)
 	}}
 	conn, err := transport.NewClientConn(ctx, "http", "bot:80")
 	if err != nil {

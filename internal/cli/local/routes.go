@@ -13,10 +13,10 @@ import (
 )
 
 const (
-	// longestCall is far above the longest command line that a system allows.
-	longestCall = 16 << 20
-	// stallWait is how long a guest may take to send its call, or to read one part of the answer.
-	stallWait = 30 * time.Second
+	// maxCallBytes is far above the longest command line that a system allows.
+	maxCallBytes = 16 << 20
+	// stallTimeout is how long a client may take to send its call, or to read one part of the answer.
+	stallTimeout = 30 * time.Second
 	// faultTrailer carries a call's error as JSON. It is a trailer because a stream can fail after its status is sent.
 	faultTrailer = "Bot-Fault"
 )
@@ -24,7 +24,7 @@ const (
 func (h *Host) routes() http.Handler {
 	mux, d := http.NewServeMux(), h.direct()
 	mux.HandleFunc("POST /holder", func(w http.ResponseWriter, _ *http.Request) {
-		_ = json.NewEncoder(w).Encode(presence{h.self, h.isLeaving()}) // a guest that has gone needs no answer
+		_ = json.NewEncoder(w).Encode(presence{h.self, h.isLeaving()}) // a client that has gone needs no answer
 	})
 	mux.Handle("POST /ask", route(h, func(ctx context.Context, c call, w io.Writer) error {
 		reply, _ := d.ask(ctx, c)
@@ -38,14 +38,14 @@ func (h *Host) routes() http.Handler {
 	}))
 	mux.Handle("POST /backup", route(h, func(ctx context.Context, _ struct{}, w io.Writer) error { return d.backup(ctx, w) }))
 	mux.Handle("POST /probe", route(h, func(ctx context.Context, name string, _ io.Writer) error { return d.probe(ctx, name) }))
-	return http.MaxBytesHandler(mux, longestCall)
+	return http.MaxBytesHandler(mux, maxCallBytes)
 }
 
-// route serves a call whose input is JSON. It hangs up when the host is leaving, which tells the guest to find the next holder.
+// route serves a call whose input is JSON. It hangs up when the host is leaving, which tells the client to find the next holder.
 func route[Input any](h *Host, serve func(context.Context, Input, io.Writer) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		var input Input
-		body, err := io.ReadAll(r.Body) // to its end, so that net/http notices a guest that hangs up
+		body, err := io.ReadAll(r.Body) // to its end, so that net/http notices a client that hangs up
 		err = cmp.Or(err, json.Unmarshal(body, &input))
 		if r.URL.Path != "/follow" {
 			h.calls.RLock()
@@ -54,7 +54,7 @@ func route[Input any](h *Host, serve func(context.Context, Input, io.Writer) err
 		if !h.admit() {
 			panic(http.ErrAbortHandler)
 		}
-		defer h.guests.Done()
+		defer h.clients.Done()
 		w.Header().Set("Trailer", faultTrailer)
 		if err == nil {
 			err = serve(r.Context(), input, flushing{w})
@@ -62,19 +62,19 @@ func route[Input any](h *Host, serve func(context.Context, Input, io.Writer) err
 		if err != nil && h.isLeaving() {
 			panic(http.ErrAbortHandler)
 		} else if err != nil {
-			// The guest is the operator, who may see what a direct call would have shown.
+			// The client is the operator, who may see what a direct call would have shown.
 			text, _ := json.Marshal(fault.Error{Code: fault.From(err).Code, Message: err.Error()})
 			w.Header().Set(faultTrailer, string(text))
 		}
 	}
 }
 
-// flushing sends each write at once, and gives up on a guest that does not read.
+// flushing sends each write at once, and gives up on a client that does not read.
 type flushing struct{ http.ResponseWriter }
 
 func (f flushing) Write(data []byte) (int, error) {
 	control := http.NewResponseController(f.ResponseWriter)
-	_ = control.SetWriteDeadline(time.Now().Add(stallWait)) // if this fails, so does the write
+	_ = control.SetWriteDeadline(time.Now().Add(stallTimeout)) // if this fails, so does the write
 	defer func() { _ = control.SetWriteDeadline(time.Time{}) }()
 	n, err := f.ResponseWriter.Write(data)
 	return n, cmp.Or(err, control.Flush())

@@ -11,13 +11,13 @@ import (
 )
 
 const (
-	// A command that only asks a question lets others wait this long for the store rather than serve them,
-	// since it would then have to stay for whatever they start.
+	// openAfter is how long a command holds the store before it serves others. A quick question lets them wait instead,
+	// because serving them would keep it alive until their runs end.
 	openAfter = time.Second
 	// lingerNotice is how long a finished command stays for others before it says so.
 	lingerNotice = 300 * time.Millisecond
-	// mostHandovers is how often one call may lose its holder. It stops a call that itself brings holders down.
-	mostHandovers = 50
+	// maxHandovers is how often one call may lose its holder. It stops a call that itself brings holders down.
+	maxHandovers = 50
 )
 
 // Session is one command's use of the bot. It takes the store when that is free, and keeps it until Release.
@@ -82,7 +82,7 @@ func (s *Session) Probe(ctx context.Context, datasource string) error {
 
 // retry makes a call, and makes it again to the next holder when one goes away.
 func (s *Session) retry(ctx context.Context, attempt func(holder) error) (err error) {
-	for range mostHandovers {
+	for range maxHandovers {
 		var h holder
 		if h, err = s.holder(ctx); err != nil {
 			return err

@@ -11,13 +11,13 @@ import (
 
 const (
 	socketName = "bot.sock"
-	// longestAddress fits sun_path on Linux (108 bytes) and macOS (104).
-	longestAddress = 100
+	// maxAddressBytes fits sun_path on Linux (108 bytes) and macOS (104).
+	maxAddressBytes = 100
 )
 
 // atAddress listens or dials at dir's socket, by a path that is short enough for that.
 func atAddress[T any](dir string, open func(network, address string) (T, error)) (opened T, err error) {
-	if address := filepath.Join(dir, socketName); len(address) <= longestAddress {
+	if address := filepath.Join(dir, socketName); len(address) <= maxAddressBytes {
 		return open("unix", address)
 	}
 	// Not TMPDIR, which may be just as long.

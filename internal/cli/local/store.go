@@ -13,10 +13,10 @@ import (
 const (
 	// silenceLimit is how long the store may stay held by a process that does not answer.
 	silenceLimit = 10 * time.Second
-	// quietWait is how long a command waits before it says what for.
-	quietWait = time.Second
-	// A held store gives no signal when it is free, so it is tried again after a rest that grows up to this.
-	longestRest = 50 * time.Millisecond
+	// waitNotice is how long a command waits before it says what for.
+	waitNotice = time.Second
+	// A held store gives no signal when it is free, so it is tried again after a delay that grows up to this.
+	maxRetryDelay = 50 * time.Millisecond
 
 	serveCommand = "serve"
 )
@@ -28,19 +28,19 @@ type Store struct {
 	Say  func(format string, args ...any)
 }
 
-// reach takes the store, or connects to a holder that suits. While another holder answers, it waits for that one to leave.
-func (s Store) reach(ctx context.Context, suits func(presence) bool) (*core.Core, *remote, error) {
+// reach takes the store, or connects to a holder that accepts. While another holder answers, it waits for that one to leave.
+func (s Store) reach(ctx context.Context, accepts func(presence) bool) (*core.Core, *remote, error) {
 	began, said := time.Now(), false
-	heard, rest := began, time.Millisecond
+	heard, delay := began, time.Millisecond
 	for {
 		other := connect(s.Dir)
 		switch {
-		case other != nil && suits(other.presence):
+		case other != nil && accepts(other.presence):
 			return nil, other, nil
 		case other != nil:
 			other.Close()
 			heard = time.Now()
-			if !said && time.Since(began) > quietWait {
+			if !said && time.Since(began) > waitNotice {
 				s.Say("Waiting for %s, which holds the store, to finish.", other.Holder)
 				said = true
 			}
@@ -57,8 +57,8 @@ func (s Store) reach(ctx context.Context, suits func(presence) bool) (*core.Core
 		select {
 		case <-ctx.Done():
 			return nil, nil, ctx.Err()
-		case <-time.After(rest/2 + rand.N(rest/2)):
-			rest = min(2*rest, longestRest)
+		case <-time.After(delay/2 + rand.N(delay/2)):
+			delay = min(2*delay, maxRetryDelay)
 		}
 	}
 }
