@@ -1,11 +1,14 @@
 package pattern
 
 import (
+	"cmp"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
 	"medallion-bot/internal/engine"
+	"medallion-bot/internal/sqltext"
 )
 
 const (
@@ -15,103 +18,188 @@ const (
 	spareCells = 8
 )
 
+// csvFile is a CSV file, or a sheet written as one, whose layout is known.
 type csvFile struct {
-	path   string
-	layout engine.CSVLayout
-	fields []field
+	*inputFile
+	layout   engine.CSVLayout
+	unquoted bool
+	fields   []field
+	notRows  []string // conditions on the lines that are no rows
 }
 
-func (in *ingestion) openCSV(paths []string, has columns) (batches []batch) {
-	heads := map[string][]string{}
-	for _, row := range in.rows(strings.Join(each(paths, func(path string) string {
-		return fmt.Sprintf("(%s LIMIT %d)", in.reader.Lines(path), headLines)
-	}), "\nUNION ALL "), len(paths)*headLines) {
-		heads[row[0].Raw] = append(heads[row[0].Raw], row[1].Raw)
+func (in *ingestion) openCSV(files []*inputFile) (batches []batch) {
+	var heads map[*inputFile]csvText
+	if !in.local {
+		heads = in.headsInEngine(files)
 	}
-	var files []csvFile
-	var titled []string
-	for _, path := range paths {
-		top, err := readHead(heads[path], in.spec.HeaderLine)
-		if in.planning {
-			top = head{separator: ',', header: []string{"…"}}
+	described := map[*inputFile]*csvFile{}
+	in.eachFile(files, func(f *inputFile) (err error) {
+		text := heads[f]
+		if in.local {
+			err = in.readContent(f.path, func(content io.Reader) (err error) {
+				text, err = scanCSV(content)
+				return err
+			})
 		}
-		if err != nil {
-			in.reject("%s: %v", in.shown(path), err)
+		if err == nil {
+			described[f], err = in.describeCSV(f, text)
 		}
-		if len(top.rows) == 0 && !in.planning { // it would make every new column text
-			if len(heads[path]) == headLines {
-				in.reject("%s has no row in its first %d lines.", in.shown(path), headLines)
-			}
-			continue
-		}
-		if top.titled {
-			titled = append(titled, in.shown(path))
-		}
-		in.checkKinship(path, columnNames(top.header))
-		files = append(files, in.describeCSV(path, top, has))
-	}
-	if titled != nil {
-		in.warn("The lines above the header were skipped in %s.", some(titled))
-	}
-	for _, alike := range groupBy(files, func(f csvFile) string {
-		return fmt.Sprint(f.layout, each(f.fields, func(f field) string { return fmt.Sprint(f.name, f.value, f.spelling) }))
+		return err
+	})
+	files = slices.DeleteFunc(unrefused(files), func(f *inputFile) bool { return described[f] == nil })
+	for _, alike := range groupBy(files, func(f *inputFile) string {
+		c := described[f]
+		return fmt.Sprint(c.layout, c.notRows, each(c.fields, func(f field) string { return fmt.Sprint(f.name, f.value, f.spelling) }))
 	}) {
-		batches = append(batches, in.csvBatch(alike))
+		in.isolate(alike, func(files []*inputFile) {
+			members := each(files, func(f *inputFile) *csvFile { return described[f] })
+			if in.checkQuotes(members...); in.err == nil {
+				batches = append(batches, in.csvBatch(members...))
+			}
+		})
 	}
 	return batches
 }
 
-// checkKinship fails a file that shares no column with those before it: its first line is more likely a row of words.
-func (in *ingestion) checkKinship(path string, names []string) {
-	if len(in.known) > 0 && in.spec.HeaderLine == 0 && !slices.ContainsFunc(names, func(name string) bool { return in.known[name] }) {
-		in.reject("%s names no column that the target or an earlier file has, so it seems to have no header. Add one, or set header_line.", in.shown(path))
-	}
-	for _, name := range names {
-		in.known[name] = true
-	}
+// headsInEngine reads the first lines of files that the bot cannot open.
+func (in *ingestion) headsInEngine(files []*inputFile) map[*inputFile]csvText {
+	heads := map[*inputFile]csvText{}
+	in.isolate(files, func(files []*inputFile) {
+		queries := each(files, func(f *inputFile) string { return "(" + in.reader.Lines(f.path, headLines) + ")" })
+		rows := in.rows(strings.Join(queries, "\nUNION ALL "), len(files)*headLines)
+		slices.SortStableFunc(rows, func(a, b []sqltext.Value) int { return cmp.Compare(wholeNumber(a[2]), wholeNumber(b[2])) })
+		lines := map[string][]string{}
+		for _, row := range rows {
+			lines[row[0].Raw] = append(lines[row[0].Raw], row[1].Raw)
+		}
+		for _, f := range files {
+			text := csvText{head: lines[f.path]}
+			if len(text.head) < headLines {
+				text.tail = slices.Clone(text.head)
+			}
+			heads[f] = text
+		}
+	})
+	return heads
 }
 
-func (in *ingestion) describeCSV(path string, top head, has columns) csvFile {
-	file := csvFile{path: path, layout: engine.CSVLayout{Separator: top.separator, Above: top.above, Cells: len(top.header) + spareCells}}
-	if len(top.header) > mostColumns {
-		in.reject("%s has more than %d columns.", in.shown(path), mostColumns)
+func (in *ingestion) headOptions() headOptions {
+	options := headOptions{line: in.spec.HeaderLine, none: in.spec.NoHeader, separators: ",;\t|"}
+	if in.spec.Format == "xlsx" {
+		options.separators = ","
 	}
-	for i, name := range columnNames(top.header) {
-		values := top.values(i)
-		f := field{name: name, value: fmt.Sprint("c", i+1), could: kinds, figures: 2*howMany(values, beginsAsFigure) > len(top.rows)}
+	return options
+}
+
+// describeCSV returns nil for a file that has no rows yet.
+func (in *ingestion) describeCSV(f *inputFile, text csvText) (*csvFile, error) {
+	top, err := readHead(text.head, in.headOptions())
+	switch {
+	case in.planning:
+		top = head{separator: ',', header: []string{"…"}}
+	case err != nil:
+		return nil, faultf("%v", err)
+	case len(top.rows) == 0 && len(text.head) == headLines:
+		return nil, faultf("it has no row in its first %d lines.", headLines)
+	case len(top.rows) == 0:
+		return nil, nil
+	case len(top.header) > mostColumns:
+		return nil, faultf("it has more than %d columns.", mostColumns)
+	case !in.sharesColumn(top.header):
+		return nil, faultf("it names no column that the target or an earlier file has, so it seems to have no header. %s", headerAdvice)
+	}
+	if text.mixedEnds {
+		if err := in.rewrite(f, func(to io.Writer, from io.Reader) error { return evenLineEnds(to, from, byte(top.separator)) }); err != nil {
+			return nil, err
+		}
+	}
+	names, err := in.placeHeaders(top.header)
+	if err != nil {
+		return nil, err
+	}
+	file := &csvFile{inputFile: f, unquoted: text.unquoted}
+	file.layout = engine.CSVLayout{Separator: top.separator, Above: top.above, NoHeader: in.spec.NoHeader, Cells: len(names) + spareCells}
+	if top, err = in.setAsideNonRows(file, top, names, text.tail); err != nil {
+		return nil, err
+	}
+	if file.fields, err = in.csvFields(top, names); err != nil {
+		return nil, err
+	}
+	if f.hasRows = len(top.rows) > 0; top.titled {
+		in.note("The lines above the header were skipped in %s.", f.name)
+	}
+	for i, header := range top.header {
+		in.known[columnName(header, i)] = true
+	}
+	return file, nil
+}
+
+// sharesColumn reports whether a header has a name in common with what came before. If not, it is more likely a row of words.
+func (in *ingestion) sharesColumn(header []string) bool {
+	for i, cell := range header {
+		if in.known[columnName(cell, i)] {
+			return true
+		}
+	}
+	return len(in.known) == 0 || in.spec.HeaderLine > 0 || in.spec.NoHeader
+}
+
+func (in *ingestion) csvFields(top head, names []string) (fields []field, err error) {
+	for i, name := range names {
+		f := field{name: name, value: cellName(i), could: kinds}
 		if top.spaced {
 			f.value = "nullif(ltrim(" + f.value + "), '')"
 		}
-		held, known := has.find(name)
-		if known {
-			f.could = slices.DeleteFunc([]*kindOf{kindOfType(held.kind)}, func(k *kindOf) bool { return k == nil })
+		if err := in.readSpellings(&f, top.values(i), top.separator); err != nil {
+			return nil, &engine.FileFault{Place: "column " + name, Cause: err.Error()}
 		}
-		var err error
-		if f.could, f.spelling, err = in.spellings(values, f.could, known, top.separator); err != nil {
-			in.reject("%s, column %s: %v", in.shown(path), name, err)
-		}
-		file.fields = append(file.fields, f)
+		fields = append(fields, f)
 	}
-	return file
+	return fields, nil
 }
 
-func (in *ingestion) csvBatch(files []csvFile) batch {
-	layout, b := files[0].layout, batch{fields: files[0].fields}
-	for i := range b.fields { // a column is left with the types that suit every file
-		for _, file := range files[1:] {
-			b.fields[i].could = common(b.fields[i].could, file.fields[i].could)
-		}
-	}
-	var err error
-	if b.query, err = in.reader.CSV(each(files, func(f csvFile) string { return f.path }), layout, in.ask); err != nil {
-		in.stop(err)
-	}
+func cellName(position int) string { return fmt.Sprint("c", position+1) }
+
+func cellNames(layout engine.CSVLayout) []string {
 	cells := make([]string, layout.Cells)
 	for i := range cells {
-		cells[i] = fmt.Sprint("c", i+1)
+		cells[i] = cellName(i)
 	}
-	spare := cells[len(b.fields):]
-	b.extra = fmt.Sprintf("CASE WHEN trim(coalesce(%[1]s)) IS NOT NULL THEN nullif(trim(concat_ws(' ', %[1]s)), '') END", list(spare))
+	return cells
+}
+
+// checkQuotes finds out whether files of one layout have line breaks in their cells.
+func (in *ingestion) checkQuotes(files ...*csvFile) {
+	var paths []string
+	for _, f := range files {
+		if !f.unquoted {
+			paths = append(paths, f.path)
+		}
+	}
+	if paths != nil {
+		spanning, err := in.reader.QuotesSpanLines(paths, files[0].layout.Separator, in.ask)
+		files[0].layout.Spanning = spanning
+		in.stop(err)
+	}
+}
+
+// csvBatch takes its layout from the first file.
+func (in *ingestion) csvBatch(files ...*csvFile) batch {
+	first := files[0]
+	layout := first.layout
+	b := batch{fields: slices.Clone(first.fields), read: func(paths []string) string { return in.reader.CSV(paths, layout) }}
+	for _, file := range files {
+		b.files = append(b.files, file.inputFile)
+		for i, f := range file.fields { // a column is left with the types that suit every file
+			b.fields[i].could, b.fields[i].hint = common(b.fields[i].could, f.could), max(b.fields[i].hint, f.hint)
+		}
+	}
+	cells := cellNames(layout)
+	spare := list(cells[len(cells)-spareCells:])
+	b.extra = fmt.Sprintf("CASE WHEN trim(coalesce(%[1]s)) IS NOT NULL THEN nullif(trim(concat_ws(' ', %[1]s)), '') END", spare)
 	b.filled = fmt.Sprintf("CASE WHEN c1 >= '!' THEN TRUE ELSE trim(concat_ws('', %s)) <> '' END", list(cells))
+	for _, condition := range first.notRows {
+		b.filled += " AND NOT (" + condition + ")"
+	}
 	return b
 }

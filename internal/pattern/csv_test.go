@@ -4,16 +4,27 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+
 	"medallion-bot/internal/engine"
 )
 
 const (
 	cleanCSV  = "id,home_city,amount,day\n1,New York,1234.5,1995-03-04\n2,Rome,7.25,1995-03-15\n3,Oslo,,\n"
-	cleanRows = "1|New York|1234.5|1995-03-04|NULL; 2|Rome|7.25|1995-03-15|NULL; 3|Oslo|NULL|NULL|NULL"
+	cleanRows = "1|New York|1234.50|1995-03-04|NULL; 2|Rome|7.25|1995-03-15|NULL; 3|Oslo|NULL|NULL|NULL"
 	csvRows   = "SELECT id, home_city, amount, day, _rescued_data FROM @bronze ORDER BY id"
 )
 
 func edited(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(cleanCSV) }
+
+func encoded(as encoding.Encoding, text string) string {
+	bytes, err := as.NewEncoder().String(text)
+	if err != nil {
+		panic(err)
+	}
+	return bytes
+}
 
 func dated(first, second string) string { return edited("1995-03-04", first, "1995-03-15", second) }
 
@@ -25,6 +36,15 @@ func TestFilesAsPeopleSaveThemLoadLikeACleanOne(t *testing.T) {
 		"BOM and CRLF":             "\uFEFF" + edited("\n", "\r\n"),
 		"CR":                       edited("\n", "\r"),
 		"no last line break":       strings.TrimSuffix(cleanCSV, "\n"),
+		"mixed line ends":          edited("04\n", "04\r\n", "15\n", "15\r"),
+		"UTF-16":                   encoded(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), edited(",", "\t", "\n", "\r\n")),
+		"dollars":                  edited("1234.5", `"$1,234.50"`, "7.25", "$7.25"),
+		"euros":                    edited(",", ";", "1234.5", "1\u00a0234,50\u00a0€", "7.25", "7,25 €"),
+		"totals":                   cleanCSV + "Total,,1241.75,\n",
+		"totals with no label":     cleanCSV + ",,1241.75,\n",
+		"subtotals and a note":     edited("\n2", "\nNew York Total,,1234.5,\n2") + "Grand Total,,1241.75,\nExported by Ann\n",
+		"a closing note":           cleanCSV + "\n(3 rows)\n",
+		"two files joined":         edited("\n2", "\nid,home_city,amount,day\n2"),
 		"tabs":                     edited(",", "\t"),
 		"bars":                     edited(",", "|"),
 		"decimal commas":           edited(",", ";", "1234.5", "1.234,50", "7.25", "7,25"),
@@ -51,7 +71,7 @@ func TestFilesAsPeopleSaveThemLoadLikeACleanOne(t *testing.T) {
 			w.save("a.csv", content)
 			w.run(w.ingesting("*.csv"), "")
 			w.want(csvRows, cleanRows)
-			w.want("SELECT column_type FROM (DESCRIBE @bronze) LIMIT 5", "BIGINT; VARCHAR; DOUBLE; DATE; TIMESTAMP")
+			w.want("SELECT column_type FROM (DESCRIBE @bronze) LIMIT 5", "BIGINT; VARCHAR; DECIMAL(18,2); DATE; TIMESTAMP")
 			w.do("DELETE FROM @bronze")
 			w.save("b.csv", content) // now into known columns
 			w.run(w.ingesting("*.csv"), "")
@@ -65,33 +85,36 @@ func TestUnclearFilesFailNamingTheCause(t *testing.T) {
 	t.Parallel()
 	cases := map[string]func(*warehouse){}
 	for _, c := range []struct{ content, message, option, rows string }{
-		{dated("04/03/1995", "05/03/1995"), "a.csv, column day: its dates could have the day or the month first", "date_order: dmy", "1995-03-04|1234.5"},
+		{dated("04/03/1995", "05/03/1995"), "a.csv, column day: its dates could have the day or the month first", "date_order: dmy", "1995-03-04|1234.50"},
 		{edited("1234.5", `"1,234"`, "7.25", "7"), "a.csv, column amount: in its numbers the mark could be", "decimal_mark: comma", "1995-03-04|1.234"},
 		{edited(",", ";", "1234.5", "1.234", "7.25", "7"), "Set decimal_mark", "decimal_mark: comma", "1995-03-04|1234"},
-		{edited("1234.5", `"1,2"`, "7.25", "7"), "a decimal comma, or lists", "decimal_mark: point", "1995-03-04|1,2"},
 		{content: dated("14/03/1995", "03/15/1995"), message: "the day or the month first"},
-		{content: dated("04/03/95", "15/03/95"), message: "its years have two digits"},
 		{content: edited("id,home_city,amount,day\n", ""), message: "a.csv: line 1 holds numbers or dates, so the file seems to have no header"},
-		{content: edited("Rome", "Li\xe8ge"), message: "a.csv, line 3: it is not UTF-8"},
-		{content: "\xff\xfei\x00d\x00\n\x00", message: "not UTF-8"},
-		{content: edited("Rome", `"Rome`), message: "a.csv has a quote that is never closed"},
+		{edited("Rome", "Li\xe8ge"), "a.csv, line 3: it is not UTF-8. Set encoding", "encoding: cp1252", "1995-03-04|1234.50"},
+		{encoded(unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), cleanCSV), "not UTF-8", "encoding: utf-16be", "1995-03-04|1234.50"},
+		{content: "Ann,ann@example.com\nBob,bob@example.com\n", message: "line 1 looks like the rows under it"},
+		{content: "Ann,Oslo\nBob,Rome\nCy,Oslo\n", message: "looks like the rows under it, so"},
+		{content: "AB-123,bolt\nXY-987,nut\n", message: "looks like the rows"},
+		{content: "bolt,$1.50\nnut,$12.00\n", message: "or to 0 if there is none"},
+		{content: edited("Rome", `"Rome`), message: "a.csv: it has a quote that is never closed"},
 		{content: edited("New York", `5" York`, "Rome", `"Rome`), message: "has a quote that is never closed"},
 		{content: edited("2,Rome", `2",'"Rome`, ",7.25", `,"7.25`), message: "quote that is never closed"},
-		{"Bookings, March, final\n" + cleanCSV, "the header could be line 1 or line 2", "header_line: 2", "1995-03-04|1234.5"},
-		{edited("home_city", "1995-03"), "line 1 holds numbers or dates", "header_line: 1", "1995-03-04|1234.5"},
-		{edited("04\n", "04,1\n", "15\n", "15,2\n", ",,\n", ",,,3\n"), "every row has more cells than line 1", "header_line: 1", "1995-03-04|1234.5"},
+		{"Bookings, March, final\n" + cleanCSV, "the header could be line 1 or line 2", "header_line: 2", "1995-03-04|1234.50"},
+		{edited("home_city", "1995-03"), "line 1 holds numbers or dates", "header_line: 1", "1995-03-04|1234.50"},
+		{edited("04\n", "04,1\n", "15\n", "15,2\n", ",,\n", ",,,3\n"), "every row has more cells than line 1", "header_line: 1", "1995-03-04|1234.50"},
 		{content: "name\nSmith, Ann\nJones, Bob\n", message: "could be line 1 or line 2"},
 		{content: "name,city\nAnn,Oslo,n/a\nBob,Rome,5\nCy,Bern,6\n", message: "line 1 or line 2, which differ"},
 		{content: "Ann,1985\nBob,1990\n", message: "seems to have no header"},
 		{content: edited("Rome", `"Rome`, "Oslo", `"Oslo`), message: "a quoted cell does not end"},
 		{content: edited("Rome", `"Rome" Sud`), message: "a.csv, line 3: a quoted cell does not end"},
-		{content: edited("04\n", "04\r\n"), message: "mixes kinds of line ending"},
 		{content: edited("Oslo,,", "Oslo"+strings.Repeat(",x", 20)), message: "line 4: the row has far more cells"},
 	} {
 		cases[c.message] = func(w *warehouse) {
 			w.save("a.csv", c.content)
 			w.fails(w.ingesting("*.csv"), engine.RuleFailed, c.message)
-			w.want("SELECT count(*) FROM @bronze", "0")
+			if w.do(w.settings.Flavour().Exists(w.own("@bronze"))).Rows != nil {
+				w.want("SELECT count(*) FROM @bronze", "0")
+			}
 			if c.option != "" {
 				w.run(w.ingesting("*.csv")+", "+c.option, "")
 				w.want("SELECT day, amount FROM @bronze WHERE id = 1", c.rows)
@@ -106,7 +129,7 @@ func TestALaterFileOfWordsNeedsItsHeader(t *testing.T) {
 	w.save("a.csv", ",city\nAnn,Oslo\n")
 	w.run(w.ingesting("*.csv"), "files=1 rescued=0 rows=1")
 	w.save("b.csv", "Bob,Rome\nCy,Bern\n")
-	w.fails(w.ingesting("*.csv"), engine.RuleFailed, "b.csv names no column that the target")
+	w.fails(w.ingesting("*.csv"), engine.RuleFailed, "b.csv: it names no column that the target")
 	w.want("SELECT column_1, city FROM @bronze", "Ann|Oslo")
 }
 
@@ -122,15 +145,14 @@ func TestNoFigureIsMisread(t *testing.T) {
 	w := engines["duckdb"](t)
 	w.save("a.csv", "id;amount;fine\n"+strings.Repeat("1;5;5\n", headLines)+"2;1.234;999999999,999999999\n")
 	w.run(w.ingesting("*.csv")+", decimal_mark: comma", "")
-	w.want("SELECT amount, fine FROM @bronze WHERE id = 2", "1234|999999999,999999999")
+	w.want("SELECT amount, fine FROM @bronze WHERE id = 2", "1234|999999999.999999999")
 }
 
 func TestAccountantsFigures(t *testing.T) {
 	w := engines["duckdb"](t)
 	w.save("a.csv", "id,amount,price\n1,\"(1,200.50)\",$5\n2,3-,$6\n3,−4,$7\n4,#DIV/0!,$8\n")
-	w.run(w.ingesting("*.csv"), "files=1 rescued=1 rows=4 Loaded as text, since some values are not plain numbers or dates: price."+
-		" In 1 row, values that do not fit their column are kept in _rescued_data.")
-	w.want("SELECT amount, price FROM @bronze ORDER BY id", "-1200.5|$5; -3|$6; -4|$7; NULL|$8")
+	w.run(w.ingesting("*.csv"), "files=1 rescued=1 rows=4 In 1 row, values that do not fit their column are kept in _rescued_data.")
+	w.want("SELECT amount, price FROM @bronze ORDER BY id", "-1200.50|5; -3.00|6; -4.00|7; NULL|8")
 }
 
 func TestQuotedCellsKeepTheirText(t *testing.T) {
@@ -147,7 +169,7 @@ func FuzzReadHead(f *testing.F) {
 	f.Add("Title;;\n\na;\"b\nc\";d\n1,5;2;3\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		lines := strings.Split(text, "\n")
-		if top, err := readHead(lines, 0); err == nil && top.header != nil && (top.above >= len(lines) || len(top.header) == 0) {
+		if top, err := readHead(lines, headOptions{separators: ",;"}); err == nil && top.header != nil && (top.above >= len(lines) || len(top.header) == 0) {
 			t.Errorf("the header %q is under line %d of %d", top.header, top.above, len(lines))
 		}
 	})

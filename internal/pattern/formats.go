@@ -2,118 +2,109 @@ package pattern
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
-	"strings"
 
 	"medallion-bot/internal/sqltext"
 )
 
 // open works out how to read some files.
-func (in *ingestion) open(paths []string, has columns) []batch {
+func (in *ingestion) open(files []*inputFile) (batches []batch) {
+	if in.local && (in.spec.Format == "csv" || in.spec.Format == "json") {
+		in.eachFile(files, in.decode)
+	}
 	switch in.spec.Format {
-	case "json":
-		return []batch{in.openJSON(paths, has)}
 	case "parquet":
-		return in.openParquet(paths)
-	}
-	return in.openCSV(paths, has)
-}
-
-var notInName = regexp.MustCompile(`[^\pL\pN\pM_]+`)
-
-// columnName makes one name of "Booking ID", "booking-id" and "BOOKING_ID". Delta takes no space in a name.
-func columnName(header string, position int) string {
-	name := strings.ToLower(strings.Join(strings.Fields(notInName.ReplaceAllString(header, " ")), "_"))
-	if name == "" {
-		return fmt.Sprint("column_", position+1)
-	}
-	if slices.Contains(arrivalColumns, name) {
-		return "file" + name
-	}
-	return name
-}
-
-// columnNames names a file's columns. Where "Change" and "Change %" make one name, their order does not decide which gets it.
-func columnNames(headers []string) []string {
-	order := make([]int, len(headers))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortStableFunc(order, func(a, b int) int {
-		return strings.Compare(strings.ToLower(headers[a]), strings.ToLower(headers[b]))
-	})
-	names := make([]string, len(headers))
-	for k, name := range numbered(each(order, func(i int) string { return columnName(headers[i], i) })) {
-		names[order[k]] = name
-	}
-	return names
-}
-
-// numbered adds _2, _3 and so on to the names that repeat.
-func numbered(given []string) []string {
-	taken := map[string]bool{}
-	return each(given, func(base string) string {
-		name := base
-		for n := 2; taken[name]; n++ {
-			name = fmt.Sprint(base, "_", n)
+		return in.openParquet(files)
+	case "json":
+		if in.local {
+			in.eachFile(files, in.listsToObjects)
 		}
-		taken[name] = true
-		return name
-	})
+		in.isolate(files, func(files []*inputFile) {
+			if b := in.openJSON(files); in.err == nil {
+				batches = append(batches, b)
+			}
+		})
+		return batches
+	}
+	return in.openCSV(files)
 }
 
-func (in *ingestion) openJSON(paths []string, has columns) batch {
+func (in *ingestion) openJSON(files []*inputFile) batch {
 	firstLoad := len(in.known) == 0 // every key is new, so the quicker reading would be wasted
-	found := in.rows(in.reader.JSONKeys(paths, firstLoad), mostColumns+1)
-	if !firstLoad && slices.ContainsFunc(found, func(row []sqltext.Value) bool {
-		_, known := has.find(columnName(row[0].Raw, 0))
-		return !known
-	}) {
-		found = in.rows(in.reader.JSONKeys(paths, true), mostColumns+1)
-	}
+	found := in.rows(in.reader.JSONKeys(pathsOf(files), firstLoad), mostColumns+1)
 	if len(found) > mostColumns {
-		in.reject("%s: the documents have more than %d different keys.", some(each(paths, in.shown)), mostColumns)
+		in.stop(faultf("its documents have more than %d different keys.", mostColumns))
+		return batch{}
 	}
-	var b batch
+	keysOf := func(found [][]sqltext.Value) []string {
+		return each(found, func(row []sqltext.Value) string { return row[0].Raw })
+	}
+	if !firstLoad && slices.ContainsFunc(in.placeKeys(keysOf(found)), func(name string) bool { return in.typeOf(name) == "" }) {
+		found = in.rows(in.reader.JSONKeys(pathsOf(files), true), mostColumns)
+	}
+	keys := keysOf(found)
+	b := batch{files: files, read: func(paths []string) string { return in.reader.JSON(paths, keys) }}
 	unplaced := "substr(ltrim(_raw), 1, 1) <> '{'"
-	var keys []string
-	for i, row := range found {
-		keys = append(keys, row[0].Raw)
-		f := field{name: columnName(row[0].Raw, 0), value: fmt.Sprint("c", i+1), could: []*kindOf{integer, number, boolean}}
-		if row[1].Raw == "true" { // always a string, so "12345" is text
+	for i, name := range in.placeKeys(keys) {
+		f := field{name: name, value: fmt.Sprint("c", i+1), could: kinds}
+		switch found[i][1].Raw {
+		case "true": // always a string, so "12345" is text
 			f.could = []*kindOf{date, timestamp}
+		case "false":
+			f.could = []*kindOf{integer, number, boolean}
 		}
-		if same := slices.IndexFunc(b.fields, func(other field) bool { return other.name == f.name }); same >= 0 {
-			unplaced += " OR " + b.fields[same].value + " <> " + f.value
-			b.fields[same].value = "coalesce(" + b.fields[same].value + ", " + f.value + ")"
+		if same := slices.IndexFunc(b.fields, func(other field) bool { return other.name == name }); same >= 0 {
+			first := &b.fields[same]
+			unplaced += " OR " + first.value + " <> " + f.value
+			first.value, first.could = "coalesce("+first.value+", "+f.value+")", common(first.could, f.could)
 		} else {
 			b.fields = append(b.fields, f)
 		}
 	}
-	b.query, b.extra = in.reader.JSON(paths, keys), "CASE WHEN "+unplaced+" THEN _raw END"
+	b.extra = "CASE WHEN " + unplaced + " THEN _raw END"
 	return b
 }
 
-func (in *ingestion) openParquet(paths []string) (batches []batch) {
-	shapes := map[string]string{}
-	for _, row := range in.rows(in.reader.ParquetShapes(paths), len(paths)) {
-		shapes[row[0].Raw] = row[1].Raw
+// placeKeys gives id and ID one column, since they most likely come from different documents.
+func (in *ingestion) placeKeys(keys []string) []string {
+	keyOf := func(key string) string { return headerKey(headerOrPosition(key, 0)) }
+	distinct := each(groupBy(keys, keyOf), func(alike []string) string { return headerOrPosition(alike[0], 0) })
+	names := map[string]string{}
+	for i, name := range in.registry.place(distinct) {
+		names[keyOf(distinct[i])] = name
 	}
-	for _, alike := range groupBy(paths, func(path string) string {
-		if shape, ok := shapes[path]; ok {
+	return each(keys, func(key string) string { return names[keyOf(key)] })
+}
+
+func (in *ingestion) openParquet(files []*inputFile) (batches []batch) {
+	shapes := map[string]string{}
+	in.isolate(files, func(files []*inputFile) {
+		for _, row := range in.rows(in.reader.ParquetShapes(pathsOf(files)), len(files)) {
+			shapes[row[0].Raw] = row[1].Raw
+		}
+	})
+	for _, alike := range groupBy(files, func(f *inputFile) string {
+		if shape, ok := shapes[f.path]; ok {
 			return shape
 		}
-		return path
+		return f.path
 	}) {
-		b := batch{query: in.reader.Parquet(alike)}
-		described := in.describe(b.query).without("_file")
-		for i, name := range columnNames(described.names()) {
-			if described[i].kind != "" && !in.planning {
-				b.fields = append(b.fields, field{name: name, value: described[i].sql, kind: described[i].kind})
+		in.isolate(alike, func(files []*inputFile) {
+			b := batch{files: files, read: in.reader.Parquet}
+			described := in.describe(b.read(pathsOf(files))).without("_file")
+			names, err := in.placeHeaders(described.names())
+			if in.stop(err); in.err != nil {
+				return
 			}
-		}
-		batches = append(batches, b)
+			for i, name := range names {
+				f := field{name: name, value: described[i].sql, kind: described[i].kind, could: kinds}
+				if f.kind == "" {
+					f.value = in.asText(f.value)
+				}
+				b.fields = append(b.fields, f)
+			}
+			batches = append(batches, b)
+		})
 	}
 	return batches
 }

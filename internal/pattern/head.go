@@ -7,6 +7,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
+
+	"medallion-bot/internal/engine"
 )
 
 // head is the top of a CSV file. DuckDB's sniffer is not asked for it: that skips rows without saying so, and Databricks has none.
@@ -20,39 +23,55 @@ type head struct {
 }
 
 type record struct {
-	line  int
-	cells []string // without the empty ones at the end
-	width int      // with them
+	line, lastLine int
+	cells          []string // without the empty ones at the end
+	width          int      // with them
 }
 
 var (
 	separatorHint  = regexp.MustCompile(`(?i)^"?sep=.?"?\s*$`) // as Excel writes it
 	figure         = regexp.MustCompile(`^-?[0-9][0-9.,:/ -]*$`)
-	beginsAsFigure = regexp.MustCompile(`^[-−(\p{Sc} ]*[0-9]`).MatchString
+	beginsAsFigure = regexp.MustCompile(`^[-−( ]*([A-Z]{0,2}\p{Sc})?[-−(\p{Zs}]*[0-9]`).MatchString
 	year           = regexp.MustCompile(`^(19|20)[0-9]{2}$`)
 )
 
-// readHead finds the separator and, unless headerLine gives it, the header. A file with no text has a nil header.
-func readHead(lines []string, headerLine int) (top head, err error) {
+// headOptions is what a task says about its files' layout.
+type headOptions struct {
+	line       int  // of the header, or 0 to find it
+	none       bool // there is no header
+	separators string
+}
+
+const headerAdvice = "Add a line of column names, or set header_line to their line, or to 0 if there is none."
+
+// readHead finds the separator and, unless the options give it, the header. A file with no text has a nil header.
+func readHead(lines []string, options headOptions) (top head, err error) {
+	headerLine := options.line
 	if len(lines) > 0 {
 		if lines[0] = strings.TrimPrefix(lines[0], "\uFEFF"); separatorHint.MatchString(lines[0]) {
 			lines[0] = ""
 		}
 	}
 	if strings.Contains(strings.Join(lines, ""), "\x00") {
-		return top, errors.New("it is not UTF-8 text. Save it as CSV UTF-8.")
+		return top, errors.New(engine.NotUTF8)
 	}
 	clear(lines[:min(max(headerLine-1, 0), len(lines))])
 	text := strings.Join(lines, "\n")
 	var records []record
 	best := -1
-	for _, separator := range ",;\t|" {
+	for _, separator := range options.separators {
 		candidate := split(text, separator)
-		if points := score(candidate); points > best {
+		if points := score(candidate, options.none); points > best {
 			top.separator, records, best = separator, candidate, points
 		}
 	}
 	if len(records) == 0 {
+		return top, nil
+	}
+	cellsOf := func(r record) []string { return r.cells }
+	if options.none {
+		top.above, top.rows = records[0].line-1, each(records, cellsOf)
+		top.header = make([]string, slices.Max(each(records, func(r record) int { return len(r.cells) })))
 		return top, nil
 	}
 	at := 0
@@ -63,7 +82,7 @@ func readHead(lines []string, headerLine int) (top head, err error) {
 	}
 	top.above, top.titled, top.header = records[at].line-1, at > 0, records[at].cells
 	top.spaced = len(top.header) > 1 && strings.Count(lines[top.above], string(top.separator)+" ") >= len(top.header)-1
-	top.rows = each(records[at+1:], func(r record) []string { return r.cells })
+	top.rows = each(records[at+1:], cellsOf)
 	return top, err
 }
 
@@ -85,8 +104,10 @@ func findHeader(records []record) (at int, err error) {
 	setApart := at == 0 || header.line > records[at-1].line+1 || strings.HasPrefix(records[at-1].cells[0], "# ") ||
 		filled(records[at-1]) == 1 && filled(header) > 2
 	switch {
-	case holdsData(header) || headsItsLike(header, rows):
-		err = fmt.Errorf("line %d holds numbers or dates, so the file seems to have no header. Add a line of column names, or set header_line.", header.line)
+	case holdsData(header):
+		err = fmt.Errorf("line %d holds numbers or dates, so the file seems to have no header. %s", header.line, headerAdvice)
+	case headsItsLike(header, rows):
+		err = fmt.Errorf("line %d looks like the rows under it, so the file seems to have no header. %s", header.line, headerAdvice)
 	case at > 0 && records[0].width > 1 && slices.ContainsFunc(records[:at], func(r record) bool { return holdsData(r) && filled(r) > 2 }):
 		err = fmt.Errorf("line %d looks like the header, but there are rows above it. Put the header first, or set header_line.", header.line)
 	case !setApart && (at > full || !dataFrom(at+1)):
@@ -97,14 +118,55 @@ func findHeader(records []record) (at int, err error) {
 	return at, err
 }
 
-// headsItsLike reports whether a year stands over years. Over other figures it names a column.
+// valueForms are the forms of text that are values, and not names, where the whole column under them has the same form. A year over other figures is a name.
+var valueForms = []func(string) bool{
+	year.MatchString,
+	boolean.matches,
+	matcher(`[^@ ]+@[^@ ]+[.][^@ ]+`),
+	matcher(`[a-z]+://.+`),
+	matcher(`[-+−(]?\p{Sc}? ?[0-9][0-9.,() -]*[\p{Sc}%]?`),
+	matcher(day + clock + ".*"),
+	matcher(`[0-9]{1,2}[- ]\pL{3,9}[- ][0-9]{2,4}.*|\pL{3,9} [0-9]{1,2},? [0-9]{4}.*`),
+	matcher(`(?i:[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12})`),
+}
+
+// headsItsLike reports whether a cell of the header is of a kind with the cells under it: it has their form, or is one of them.
 func headsItsLike(header record, rows []record) bool {
+	rows = slices.DeleteFunc(slices.Clone(rows), func(r record) bool { return slices.Equal(r.cells, header.cells) })
+	recurring := 0
 	for i, cell := range header.cells {
-		if year.MatchString(cell) && len(rows) > 0 && !slices.ContainsFunc(rows, func(r record) bool { return i >= len(r.cells) || !year.MatchString(r.cells[i]) }) {
+		under := head{rows: each(rows, func(r record) []string { return r.cells })}.values(i)
+		if cell == "" || len(under) == 0 {
+			continue
+		}
+		forms := valueForms
+		if year.MatchString(cell) {
+			forms = forms[:1]
+		} else if mask := codeMask(cell); strings.Count(mask, "9") > 1 {
+			forms = append(slices.Clone(forms), func(other string) bool { return codeMask(other) == mask })
+		}
+		if slices.ContainsFunc(forms, func(has func(string) bool) bool { return has(cell) && howMany(under, has) == len(under) }) {
 			return true
 		}
+		if slices.Contains(under, cell) {
+			recurring++
+		}
 	}
-	return false
+	// Over a column of figures, a word is a name whatever else the line holds.
+	return recurring > 0 && !slices.ContainsFunc(rows, holdsData)
+}
+
+// codeMask is the same for codes of one pattern, such as AB-123 and XY-987.
+func codeMask(code string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case unicode.IsDigit(r):
+			return '9'
+		case unicode.IsLetter(r):
+			return 'a'
+		}
+		return r
+	}, code)
 }
 
 // split leaves out the empty rows.
@@ -118,6 +180,7 @@ func split(text string, separator rune) (records []record) {
 		}
 		r := record{cells: each(cells, strings.TrimSpace), width: len(cells)}
 		r.line, _ = reader.FieldPos(0)
+		r.lastLine = r.line + strings.Count(strings.Join(cells, ""), "\n")
 		for len(r.cells) > 0 && r.cells[len(r.cells)-1] == "" {
 			r.cells = r.cells[:len(r.cells)-1]
 		}
@@ -129,10 +192,10 @@ func split(text string, separator rune) (records []record) {
 
 // score is higher the more rows a separator splits alike, and then the more cells it gives.
 // It is 0 unless it splits a line of names: 1,50 under the one name "amount" is one column.
-func score(records []record) int {
+func score(records []record, noHeader bool) int {
 	width := mostCommon(each(records, func(r record) int { return r.width }))
 	named := slices.ContainsFunc(records, func(r record) bool { return r.width > 1 && !holdsData(r) })
-	if width < 2 || !named && records[0].width == 1 {
+	if width < 2 || !named && !noHeader && records[0].width == 1 {
 		return 0
 	}
 	alike := 0
@@ -168,21 +231,12 @@ func holdsData(r record) bool {
 	return slices.ContainsFunc(r.cells, func(cell string) bool { return figure.MatchString(cell) && !year.MatchString(cell) })
 }
 
-// values returns the cells of a column that are not words, or all that are filled when words clearly prevail.
-func (h head) values(column int) []string {
-	const clearLead = 20
-	var figures, words []string
+// values returns the cells of a column, without the empty ones and the placeholders.
+func (h head) values(column int) (values []string) {
 	for _, row := range h.rows {
-		switch {
-		case column >= len(row) || row[column] == "":
-		case isWord(row[column]):
-			words = append(words, row[column])
-		default:
-			figures = append(figures, row[column])
+		if column < len(row) && row[column] != "" && !isPlaceholder(row[column]) {
+			values = append(values, row[column])
 		}
 	}
-	if len(words) > len(figures)+clearLead {
-		return append(figures, words...)
-	}
-	return figures
+	return values
 }

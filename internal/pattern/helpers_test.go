@@ -101,7 +101,7 @@ func (w *warehouse) work(keys string) Work {
 	if err != nil {
 		w.t.Fatal(err)
 	}
-	return Work{Task: j.Tasks[0], Settings: w.settings, BaseDir: w.dir, History: w.history, Scope: sqltext.Scope{RunID: "7", RunDate: "1995-03-15"}}
+	return Work{Task: j.Tasks[0], Settings: w.settings, BaseDir: w.dir, DataDir: w.dir, History: w.history, Scope: sqltext.Scope{RunID: "7", RunDate: "1995-03-15"}}
 }
 
 func (w *warehouse) try(keys string) (Outcome, error) {

@@ -1,13 +1,13 @@
 package pattern
 
 import (
-	"errors"
-	"fmt"
+	"os"
 	"slices"
 	"strings"
 
 	"medallion-bot/internal/engine"
 	"medallion-bot/internal/job"
+	"medallion-bot/internal/storage"
 )
 
 // filesAtOnce bounds the size of a statement.
@@ -19,16 +19,44 @@ type ingestion struct {
 	spec       *job.Ingest
 	reader     engine.FileReader
 	glob, root string
-	ledger     string
-	known      map[string]bool // the names of the target's own columns, and of those in the CSV files so far
+	bucket     *storage.Bucket // set if the bot downloads the files
+	local      bool            // the bot can open the files itself
+	copies     int             // how many files it has written to its scratch folder
+
+	ledger   string
+	has      columns // the target's; nil while it does not exist
+	registry *columnRegistry
+	known    map[string]bool // the names of the target's own columns, and of those in the CSV files so far
+	now      string          // the _ingested_at of this load, as SQL
+	refusals []string
+	notes    []note
+}
+
+// inputFile is a file that is new, or may have changed.
+type inputFile struct {
+	name     string // in the ledger and the target
+	path     string // what the engine reads: the file, or the bot's copy of it
+	size     int64
+	modified string // "" if it is too recent to show that the file stays the same
+	etag     string
+	digest   string
+	entry    *ledgerEntry // nil if it was never loaded
+
+	original string      // the path of a file that others may still write, or ""
+	seen     os.FileInfo // that file when its digest was taken
+	replaces string      // a condition on the target's rows that its rows take the place of, or ""
+	hasRows  bool        // its first lines show a row
+	skipped  string      // its lines that are no rows, such as one of totals
+	refused  bool
 }
 
 // batch is files of one shape, which one INSERT loads.
 type batch struct {
-	query  string // gives _file, and _raw for JSON
+	files  []*inputFile
+	read   func(paths []string) string // gives _file, and _raw for JSON
 	fields []field
 	extra  string // text that belongs to no column, or ""
-	filled string // a condition that leaves out empty rows, or ""
+	filled string // a condition that leaves out what is no row, or ""
 }
 
 // field is one column of a batch.
@@ -38,44 +66,46 @@ type field struct {
 	kind     string     // the type that the file gives it; "" for text whose type is to be told from its values
 	could    []*kindOf  // the types that such text may have
 	spelling []spelling // other ways in which the file writes its values
-	figures  bool       // most of its first values begin like a number
+	hint     hint       // what to tell the author if it makes a new column
 }
 
 func (t *task) ingest(spec *job.Ingest) {
 	in := &ingestion{task: t, spec: spec, reader: t.flavour.(engine.FileReader), ledger: t.beside(spec.Target, "files")}
-	in.glob, in.root = in.reader.Locate(anyCaseExtension(spec.Files), t.BaseDir)
-	has := in.prepare()
-	in.known = map[string]bool{}
-	for _, c := range has.without(arrivalColumns...) {
-		in.known[strings.ToLower(c.name)] = true
+	in.registry = newColumnRegistry(t.beside(spec.Target, "columns"))
+	in.locate()
+	defer in.removeCopies()
+	in.prepare()
+	files := in.filesToLoad()
+	if len(files) > 0 || len(spec.Columns) > 0 {
+		in.readRegistry()
 	}
 	var batches []batch
-	for paths := range slices.Chunk(in.newFiles(), filesAtOnce) {
-		batches = append(batches, in.open(paths, has)...)
-	}
-	if added := in.newColumns(batches, has); len(added) > 0 {
-		if len(has.without(arrivalColumns...)) > 0 {
-			t.warn("New columns in %s: %s.", spec.Target, list(added.names()))
-			has = append(has, t.widen(spec.Target, has, added)...)
-		} else {
-			has = in.createTarget(added, has)
+	for _, alike := range groupBy(files, partitionKeys) {
+		for chunk := range slices.Chunk(alike, filesAtOnce) {
+			batches = append(batches, each(in.open(chunk), in.withPartitions)...)
 		}
 	}
-	now := "current_timestamp"
-	if len(batches) > 1 { // or how the files fall into batches would decide which row is newer
-		for _, row := range t.rows("SELECT CAST(CAST(current_timestamp AS TIMESTAMP) AS "+t.flavour.TextType()+")", 1) {
-			now = "CAST(" + t.dialect.Text(row[0].Raw) + " AS TIMESTAMP)"
-		}
-	}
+	in.shapeTarget(batches)
+	files = unrefused(slices.Concat(each(batches, func(b batch) []*inputFile { return b.files })...))
+	in.enter(files)
 	for _, b := range batches {
-		in.insert(b, has, now)
+		in.isolate(b.files, func(files []*inputFile) { in.insert(b, files) })
 	}
-	in.report(len(batches) > 0)
+	in.report(files)
+}
 
-	if failure, ok := errors.AsType[*engine.Error](t.err); ok {
-		if in.reader.Explain(failure); in.root != "" && failure.Class == engine.RuleFailed {
-			failure.Message = strings.ReplaceAll(failure.Message, in.root, "")
+// locate works out where the files are, and who reads them.
+func (in *ingestion) locate() {
+	in.glob, in.root = in.reader.Locate(anyCaseExtension(in.spec.Files), in.BaseDir)
+	if in.reader.Embedded() && strings.HasPrefix(in.glob, storage.Scheme) {
+		var err error
+		if in.bucket, err = storage.Open(in.Storage, in.glob); err != nil {
+			in.refuse("%v", err)
 		}
+	}
+	in.local = !in.planning && (in.bucket != nil || in.reader.Embedded() && !strings.Contains(in.glob, "://"))
+	if !in.local && (in.spec.Format == "xlsx" || in.spec.Encoding != nil) {
+		in.refuse(`The bot itself reads .xlsx files and those with an "encoding", so they need a DuckDB datasource, and a folder or s3://.`)
 	}
 }
 
@@ -107,57 +137,40 @@ func (in *ingestion) arrivalColumns() (cs columns) {
 	return cs
 }
 
-// createTarget gives a target its first data columns. An empty one is made again, so that they come first.
-func (in *ingestion) createTarget(data, has columns) columns {
-	if in.hasRows(in.spec.Target) {
-		return append(has, in.widen(in.spec.Target, has, data)...)
-	}
-	has = append(data, has...)
-	in.do(in.flavour.Replace(in.spec.Target, noRows(has), false))
-	return has
-}
-
 func noRows(cs columns) string {
 	return "SELECT " + list(each(cs, func(c column) string { return "CAST(NULL AS " + c.kind + ") AS " + c.sql })) + " WHERE FALSE"
 }
 
-// insert loads a batch whole or not at all. A value that its column's type would alter is rescued as text.
-func (in *ingestion) insert(b batch, has columns, now string) {
-	var into, typed, selected, misfits, rescued []string
-	text := in.flavour.TextType()
-	for i, f := range b.fields {
-		target, _ := has.find(f.name)
-		if in.planning {
-			target = unknownColumns
-		}
-		value, lost := in.convert(f, target.kind)
-		alias := fmt.Sprint("_bot_", i+1)
-		into, typed, selected = append(into, target.sql), append(typed, value+" AS "+alias), append(selected, alias)
-		if lost {
-			misfit := fmt.Sprintf("CASE WHEN %s IS NULL THEN CASE WHEN trim(CAST(%[2]s AS %[3]s)) <> '' THEN CAST(%[2]s AS %[3]s) END END", alias, f.value, text)
-			misfits, rescued = append(misfits, misfit), append(rescued, in.dialect.Text(target.name), misfit)
-		}
-	}
-	if b.extra != "" {
-		misfits, rescued = append(misfits, b.extra), append(rescued, "'_extra'", b.extra)
-	}
-	arrival := map[string]string{
-		ingestedAt: now, sourceFile: in.nameOf("_file"), batchID: in.dialect.Text(in.Scope.RunID),
-		sourceSystem: "nullif(" + in.dialect.Text(in.spec.SourceSystem) + ", '')", rawPayload: "_raw", rescuedData: "NULL",
-	}
-	if misfits != nil {
-		arrival[rescuedData] = fmt.Sprintf("CASE WHEN coalesce(%s, NULL) IS NOT NULL THEN %s END", list(misfits), in.reader.Object(rescued))
-	}
-	for _, c := range in.arrivalColumns() {
-		into, selected = append(into, c.sql), append(selected, arrival[c.name])
-	}
-	in.do(fmt.Sprintf("INSERT INTO %s (%s)\nSELECT %s\nFROM (SELECT %s\nFROM %s) AS typed",
-		in.spec.Target, list(into), list(selected), strings.Join(append([]string{"*"}, typed...), ",\n  "), b.from()))
+func pathsOf(files []*inputFile) []string {
+	return each(files, func(f *inputFile) string { return f.path })
 }
 
-func (b batch) from() string {
+// from is some of a batch's files, for a FROM clause.
+func (b batch) from(files []*inputFile) string {
 	if b.filled == "" {
-		return "(" + b.query + ") AS files"
+		return "(" + b.read(pathsOf(files)) + ") AS files"
 	}
-	return "(" + b.query + ") AS files WHERE " + b.filled
+	return "(" + b.read(pathsOf(files)) + ") AS files WHERE " + b.filled
+}
+
+// perFile is an expression that has one value for each file.
+func (in *ingestion) perFile(files []*inputFile, value func(*inputFile) string) string {
+	if values := slices.Compact(each(files, value)); len(values) == 1 {
+		return values[0]
+	}
+	return "CASE _file" + strings.Join(each(files, func(f *inputFile) string { return " WHEN " + in.dialect.Text(f.path) + " THEN " + value(f) }), "") + " END"
+}
+
+// literal writes a text as a value of a type. An empty one is NULL.
+func (in *ingestion) literal(text, sqlType string) string {
+	if text == "" {
+		return "CAST(NULL AS " + sqlType + ")"
+	}
+	return "CAST(" + in.dialect.Text(text) + " AS " + sqlType + ")"
+}
+
+func (in *ingestion) textLiteral(text string) string { return in.literal(text, in.flavour.TextType()) }
+
+func (in *ingestion) asText(value string) string {
+	return "CAST(" + value + " AS " + in.flavour.TextType() + ")"
 }

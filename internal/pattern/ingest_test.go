@@ -9,7 +9,6 @@ import (
 	"regexp"
 	"strings"
 	"testing"
-	"time"
 
 	"medallion-bot/internal/engine"
 	"medallion-bot/internal/engine/enginetest"
@@ -44,37 +43,100 @@ func (w *warehouse) ingesting(glob string) string {
 
 var (
 	readFiles  = regexp.MustCompile(`read_files\(('[^']*'|decode\(.*?'UTF-8'\)), format => '(\w+)'(?:, schema => '([^']*)')?([^)]*)\)`)
-	otherKeys  = regexp.MustCompile(`, rescuedDataColumn => '(\w+)'|, skipRows => 0|, schemaEvolutionMode => 'none'`)
-	rescueCell = regexp.MustCompile(`rescuedDataColumn => '(\w+)'`)
+	rescueCell = regexp.MustCompile(`, rescuedDataColumn => '(\w+)'`)
+	// Spark has no skipRows, but with a schema and no rescued column its header skips one line.
+	inSparksWords = strings.NewReplacer("header => false, skipRows => 1", "header true", ", skipRows => 0", "", ", schemaEvolutionMode => 'none'", "", " =>", "")
 )
 
-// standInForReadFiles lets Spark run the rest of Databricks' SQL: each read_files becomes a view on Spark's reader of that format.
+// standInForReadFiles lets Spark run the rest of Databricks' SQL: each read_files becomes Spark's reader of that format.
 func standInForReadFiles(s enginetest.Session, sql string) (string, error) {
 	views := 0
 	return readFiles.ReplaceAllStringFunc(sql, func(call string) string {
 		views++
-		view, parts, schema := fmt.Sprint("files_", views), readFiles.FindStringSubmatch(call), ""
-		if parts[3] != "" {
-			schema = "(" + parts[3] + ", " + rescueCell.FindStringSubmatch(call)[1] + " STRING)"
+		view, parts := fmt.Sprint("files_", views), readFiles.FindStringSubmatch(call)
+		if parts[3] == "" {
+			return parts[2] + ".`" + strings.Trim(parts[1], "'") + "`"
 		}
-		options := strings.ReplaceAll(otherKeys.ReplaceAllString(parts[4], ""), " =>", "")
-		s.Do(fmt.Sprintf("CREATE OR REPLACE TEMPORARY VIEW %s %s USING %s OPTIONS (path %s%s)", view, schema, parts[2], parts[1], options))
+		if strings.Contains(call, "header => true") {
+			s.Do("SELECT raise_error('Databricks would match these cells by name')")
+		}
+		s.Do(fmt.Sprintf("CREATE OR REPLACE TEMPORARY VIEW %s (%s, %s STRING) USING csv OPTIONS (path %s%s)",
+			view, parts[3], rescueCell.FindStringSubmatch(call)[1], parts[1], inSparksWords.Replace(rescueCell.ReplaceAllString(parts[4], ""))))
 		return view
 	}), nil
 }
 
-const bronze = "SELECT id, amount, day, _rescued_data FROM @bronze ORDER BY id"
+// elsewhere makes DuckDB stand for an engine that is not in the bot: the bot opens no file, and has no transaction.
+type elsewhere struct{ engine.Settings }
+
+type remoteFlavour struct {
+	engine.Flavour
+	engine.FileReader
+}
+
+func (s elsewhere) Flavour() engine.Flavour {
+	return remoteFlavour{s.Settings.Flavour(), s.Settings.Flavour().(engine.FileReader)}
+}
+
+func (remoteFlavour) Embedded() bool { return false }
+
+// onEveryReader runs cases on each engine that reads files.
+func onEveryReader(t *testing.T, cases map[string]func(*warehouse)) {
+	t.Parallel()
+	for name, datasource := range map[string]string{"duckdb": "duckdb", "rehearsal": "rehearsal", "elsewhere": "rehearsal", "spark": "spark"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := engines[datasource](t)
+			if w.slow {
+				w.intercept = standInForReadFiles
+			} else if name == "elsewhere" {
+				w.settings = elsewhere{w.settings}
+			}
+			w.together(t, cases)
+		})
+	}
+}
+
+func onDuckDB(t *testing.T, cases map[string]func(*warehouse)) {
+	t.Parallel()
+	engines["rehearsal"](t).together(t, cases)
+}
+
+// load saves a file and runs the task for all files with its extension. It returns the task's report.
+func (w *warehouse) load(name, content string, keys ...string) string {
+	w.t.Helper()
+	w.save(name, content)
+	outcome, err := w.try(strings.Join(append([]string{w.ingesting("*" + filepath.Ext(name))}, keys...), ", "))
+	if err != nil {
+		w.t.Fatal(err)
+	}
+	return summary(outcome)
+}
+
+func (w *warehouse) says(report, want string) {
+	w.t.Helper()
+	if !strings.Contains(report, w.own(want)) {
+		w.t.Errorf("the report\n got %s\nwant %s", report, w.own(want))
+	}
+}
+
+// types checks the types of the target's own columns.
+func (w *warehouse) types(want string) {
+	w.t.Helper()
+	w.want("SELECT column_type FROM (DESCRIBE @bronze) WHERE NOT starts_with(column_name, '_')", want)
+}
+
+const bronze = "SELECT id, CAST(amount AS DOUBLE), day, _rescued_data FROM @bronze ORDER BY id"
 
 func TestIngest(t *testing.T) {
-	t.Parallel()
-	cases := map[string]func(*warehouse){
+	onEveryReader(t, map[string]func(*warehouse){
 		"each file is loaded once, and what does not fit is rescued": func(w *warehouse) {
 			w.save("a.csv", "id,amount,day\n1,10,1995-03-15\n2,20,1995-03-16\n")
 			w.run(w.ingesting("*.csv"), "files=1 rescued=0 rows=2")
-			w.save("b.CSV", "Day;ID;Amount;Seat No\n16/03/1995;3;2,5;0042\nsoon;4;7;12A;stray\n")
+			w.save("b.CSV", "Day;ID;Amount;Seat No\n16/03/1995;3;2 kg;0042\nsoon;4;7;12A;stray\n")
 			w.run(w.ingesting("*.csv"), "files=1 rescued=2 rows=2 Loaded as text, since some values are not plain numbers or dates: seat_no. New columns in @bronze: seat_no. In 2 rows, values that do not fit their column are kept in _rescued_data.")
 			w.run(w.ingesting("*.csv"), "files=0 rescued=0 rows=0")
-			w.want(bronze, `1|10|1995-03-15|NULL; 2|20|1995-03-16|NULL; 3|NULL|1995-03-16|{"amount":"2,5"}; 4|7|NULL|{"day":"soon","_extra":"stray"}`)
+			w.want(bronze, `1|10|1995-03-15|NULL; 2|20|1995-03-16|NULL; 3|NULL|1995-03-16|{"amount":"2 kg"}; 4|7|NULL|{"day":"soon","_extra":"stray"}`)
 			w.want("SELECT seat_no, right(_source_file, 6), _batch_id, _source_system, _ingested_at IS NOT NULL FROM @bronze WHERE id = 3", "0042|/b.CSV|7|shop|true")
 		},
 		"JSON Lines keep their payload": func(w *warehouse) {
@@ -83,12 +145,13 @@ func TestIngest(t *testing.T) {
 			w.run(w.ingesting("*.jsonl"), "files=1 rescued=0 rows=2")
 			w.save("b.jsonl", `{"id":2,"amount":"lots"}`+"\n[3]\n")
 			w.run(w.ingesting("*.jsonl"), "")
-			w.want("SELECT id, amount, day, _rescued_data FROM @bronze ORDER BY id NULLS LAST",
+			w.want(bronze+" NULLS LAST",
 				`1|10|1995-03-15|NULL; 2|NULL|NULL|{"amount":"lots"}; 9007199254740993|2.5|NULL|NULL; NULL|NULL|NULL|{"_extra":"[3]"}`)
 			w.want("SELECT zip || '', tags, a_b, _raw_payload FROM @bronze WHERE a_b", `12345|{"a":[1]}|true|`+second)
 		},
 		"Parquet keeps its types": func(w *warehouse) {
 			w.save("keep", "")
+			w.do("CREATE TABLE @bronze (id INT, amount INT)")
 			engines["duckdb"](w.t).do(
 				"COPY (SELECT 1 AS id, 10 AS amount, DATE '1995-03-15' AS day, {'order': '0042'} AS nested) TO '"+w.landing()+"/a.parquet'",
 				"COPY (FROM (VALUES ('1995-03-16', 2.5, 2), ('never', 3.0, 3)) AS v(Day, amount, id)) TO '"+w.landing()+"/b.parquet'")
@@ -96,37 +159,30 @@ func TestIngest(t *testing.T) {
 			w.want(bronze, `1|10|1995-03-15|NULL; 2|NULL|1995-03-16|{"amount":"2.5"}; 3|3|NULL|{"day":"never"}`)
 			w.want("SELECT nested.`order` FROM @bronze WHERE id = 1", "0042")
 		},
-		"a changed file is reported, and a touched one is not": func(w *warehouse) {
-			w.save("a.csv", "id\n1\n")
-			touched := w.save("b.csv", "id\n2\n")
-			w.run(w.ingesting("*.csv"), "")
-			w.save("a.csv", "id\n7\n")
-			if err := os.Chtimes(touched, time.Time{}, time.Unix(1e9, 0)); err != nil {
-				w.t.Fatal(err)
-			}
+		"no file yet": func(w *warehouse) {
 			outcome, err := w.try(w.ingesting("*.csv"))
-			if got := summary(outcome); err != nil || !strings.Contains(got, "Changed after loading") || !strings.Contains(got, "a.csv") || strings.Contains(got, "b.csv") {
-				w.t.Error(got, err)
+			if w.says(summary(outcome), "files=0 rescued=0 rows=0 No file matches"); err != nil {
+				w.t.Error(err)
 			}
-			w.want("SELECT id FROM @bronze ORDER BY id", "1; 2")
 		},
-	}
-	for _, name := range []string{"duckdb", "rehearsal", "spark"} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			w := engines[name](t)
-			if w.slow {
-				w.intercept = standInForReadFiles
-			}
-			w.together(t, cases)
-		})
-	}
+		"dates, money and totals as a spreadsheet saves them": func(w *warehouse) {
+			w.load("a.csv", "id,amount,day,born\n1,$0.10,34773,15/03/69\n2,$0.20,34774,1/2/68\nTotal,$0.30,,\n", "columns: {day: date, born: date}")
+			w.want("SELECT id, amount + 0.2 = 0.3, day, born FROM @bronze ORDER BY id", "1|true|1995-03-15|1969-03-15; 2|false|1995-03-16|2068-02-01")
+			w.want("SELECT skipped_lines FROM @bronze__files", "Total,$0.30")
+		},
+		"a folder gives a column": func(w *warehouse) {
+			w.save("country=ES/month=03/p.csv", "id\n1\n")
+			w.save("country=FR/month=11/p.csv", "id\n2\n")
+			w.save("country=__HIVE_DEFAULT_PARTITION__/month=11/p.csv", "id,month\n3,12\n")
+			w.run(w.ingesting("*/*/*.csv"), "files=3 rescued=0 rows=3")
+			w.want("SELECT id, country, month + 0 FROM @bronze ORDER BY id", "1|ES|3; 2|FR|11; 3|NULL|12")
+		},
+	})
 }
 
 func TestIngestOnDuckDB(t *testing.T) {
-	t.Parallel()
 	const ids = "SELECT id FROM @bronze ORDER BY id"
-	engines["rehearsal"](t).together(t, map[string]func(*warehouse){
+	onDuckDB(t, map[string]func(*warehouse){
 		"a first load survives a cut anywhere": func(w *warehouse) {
 			w.save("a.csv", "id\n1\n")
 			w.save("b.csv", "id,more\n2,x\n")
@@ -165,7 +221,7 @@ func TestIngestOnDuckDB(t *testing.T) {
 			w.save("a.csv", "id,n,code,big,at,ok,size\n"+strings.Repeat("1,1,1,1,1995-03-15,TRUE,L\n", 3*headLines)+"2,1.5,007,99999999999999999999,N/A,false,42\n")
 			w.save("b.csv", "at,id\n1995-03-15T10:00:00+02:00,3\n")
 			w.run(w.ingesting("*.csv"), "")
-			w.want("SELECT column_type FROM (DESCRIBE @bronze) LIMIT 7", "BIGINT; DOUBLE; VARCHAR; VARCHAR; TIMESTAMP; BOOLEAN; VARCHAR")
+			w.want("SELECT column_type FROM (DESCRIBE @bronze) LIMIT 7", "BIGINT; DECIMAL(18,1); VARCHAR; VARCHAR; TIMESTAMP; BOOLEAN; VARCHAR")
 			w.want("SELECT n, code, big, `at`, _rescued_data FROM @bronze WHERE id > 1 ORDER BY id",
 				`1.5|007|99999999999999999999|NULL|{"at":"N/A"}; NULL|NULL|NULL|1995-03-15T08:00:00Z|NULL`)
 		},
@@ -173,7 +229,7 @@ func TestIngestOnDuckDB(t *testing.T) {
 			w.do("CREATE TABLE @bronze (ID INTEGER, amount DECIMAL(6, 2), day DATE)")
 			w.save("a.csv", "id,amount,day\n1.0,1.50,1995-03-15 00:00:00\n2,1.505,1995-03-15 10:00:00\n3,1e99,19950317\n")
 			w.run(w.ingesting("*.csv"), "")
-			w.want(bronze, `1|1.50|1995-03-15|NULL; 2|NULL|NULL|{"amount":"1.505","day":"1995-03-15 10:00:00"}; 3|NULL|1995-03-17|{"amount":"1e99"}`)
+			w.want(bronze, `1|1.5|1995-03-15|NULL; 2|NULL|NULL|{"amount":"1.505","day":"1995-03-15 10:00:00"}; 3|NULL|1995-03-17|{"amount":"1e99"}`)
 		},
 		"many files, and packed ones": func(w *warehouse) {
 			for i := range 2*filesAtOnce + 1 {

@@ -2,153 +2,133 @@ package pattern
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode/utf8"
+
+	"medallion-bot/internal/sqltext"
 )
 
-// The ledger has a row for each file. The row is written before the file is loaded and completed after,
-// so a run that was cut off in between is settled by looking in the target.
-const (
-	filesPerRun = 10_000
-	// largestDigested is the largest file whose content is compared. The engine holds it in memory to do so.
-	largestDigested = 64 << 20
-	mostNamed       = 5
-)
+// The ledger, TARGET__files, has a row for the last load of each file. The row is written before the file is loaded, and gets its
+// loaded_rows afterwards. A run that was cut off in between is settled by looking in the target for rows with that load's time.
 
-// prepare creates what is missing, and returns the target's columns. Dropping the target loads every file again.
-func (in *ingestion) prepare() columns {
-	text, arrival := in.flavour.TextType(), in.arrivalColumns()
-	ledger := columns{
+// ledgerRowsAtOnce bounds the size of a statement.
+const ledgerRowsAtOnce = 1000
+
+// ledgerEntry is what is known of a file's last load.
+type ledgerEntry struct {
+	size       int64  // 0 if the ledger was rebuilt from the target
+	digest     string // "" if none was taken
+	ingestedAt string // "" for all of the file's rows
+}
+
+func (in *ingestion) ledgerColumns() columns {
+	text := in.flavour.TextType()
+	return columns{
 		in.column("file", text), in.column("size", "BIGINT"), in.column("modified", "TIMESTAMP"), in.column("digest", text), in.column("loaded_rows", "BIGINT"),
+		in.column("etag", text), in.column("skipped_lines", text), in.column("ingested_at", "TIMESTAMP"),
 	}
-	has := in.look(in.spec.Target)
-	if has == nil {
-		in.do(in.flavour.Replace(in.ledger, noRows(ledger), false))
-		in.do(in.flavour.Replace(in.spec.Target, noRows(arrival), false))
-		return arrival
-	}
-	has = append(has.without(arrival.names()...), in.widen(in.spec.Target, has, arrival)...)
-	if in.look(in.ledger) == nil {
-		in.do(in.flavour.Replace(in.ledger, fmt.Sprintf("%s\nUNION ALL SELECT %[2]s, NULL, NULL, NULL, count(*) FROM %[3]s WHERE %[2]s IS NOT NULL GROUP BY %[2]s",
-			noRows(ledger), sourceFile, in.spec.Target), false))
-	}
-	if in.counts(in.ledger+" WHERE loaded_rows IS NULL", "count(*)")[0] > 0 {
-		in.settle()
-	}
-	return has
 }
 
-// nameOf is a file's name in the ledger and the target. It does not change when the bot's folder is moved.
-func (in *ingestion) nameOf(path string) string {
-	if in.root == "" {
-		return path
-	}
-	return fmt.Sprintf("CASE WHEN starts_with(%[1]s, %[2]s) THEN substr(%[1]s, %[3]d) ELSE %[1]s END", path, in.dialect.Text(in.root), utf8.RuneCountInString(in.root)+1)
+// entryColumns selects from the ledger's row k what readEntry reads.
+func (in *ingestion) entryColumns() string {
+	return "k.file IS NOT NULL, k.size, k.digest, " + in.asText("k.ingested_at")
 }
 
-func (in *ingestion) shown(path string) string { return strings.TrimPrefix(path, in.root) }
-
-type listedFile struct {
-	path   string
-	size   int64
-	loaded bool
+func readEntry(row []sqltext.Value) *ledgerEntry {
+	if row[0].Raw != "true" {
+		return nil
+	}
+	entry := &ledgerEntry{size: wholeNumber(row[1]), digest: row[2].Raw, ingestedAt: row[3].Raw}
+	if strings.Contains(entry.digest, "-") { // the first release kept a large file's time in its place
+		entry.digest = ""
+	}
+	return entry
 }
 
-// unlike lists the files that the ledger lacks, or has with another size or time. New ones come first.
-func (in *ingestion) unlike() (files []listedFile) {
-	for _, row := range in.rows(fmt.Sprintf("SELECT f._file, f.size, k.file IS NOT NULL FROM (%s) AS f\nLEFT JOIN %s AS k ON k.file = %s\n"+
-		"WHERE f.size > 0 AND k.file IS NULL OR k.size <> f.size OR k.size = f.size AND k.modified IS DISTINCT FROM f.modified ORDER BY 3, 1 LIMIT %d",
-		in.reader.List(in.glob), in.ledger, in.nameOf("f._file"), filesPerRun), filesPerRun) {
-		size, _ := strconv.ParseInt(row[1].Raw, 10, 64)
-		files = append(files, listedFile{row[0].Raw, size, row[2].Raw == "true"})
-	}
-	return files
-}
+var fineTimestamp = regexp.MustCompile(`^(?i:timestamp( with time zone|_ntz|_ns)?)$`)
 
-// newFiles enters the new files in the ledger and returns them. It reports those that changed after loading.
-func (in *ingestion) newFiles() (paths []string) {
-	files := in.unlike()
-	if in.planning {
-		files = []listedFile{{path: "…"}}
+// prepare readies the side tables. Without a target they start afresh, so dropping the target loads every file again.
+func (in *ingestion) prepare() {
+	in.known = map[string]bool{}
+	if in.has = in.look(in.spec.Target); in.has == nil {
+		in.do(in.flavour.Replace(in.ledger, noRows(in.ledgerColumns()), false))
+		in.createRegistry()
+		return
 	}
-	var small, large []listedFile
-	for _, file := range files {
-		if !file.loaded {
-			paths = append(paths, file.path)
-		}
-		if file.size <= largestDigested {
-			small = append(small, file)
+	arrival := in.arrivalColumns()
+	if held, ok := in.has.find(ingestedAt); ok && !fineTimestamp.MatchString(held.kind) {
+		in.refuse("%s tells one load from another, so it must be a TIMESTAMP. In %s it is %s.", ingestedAt, in.spec.Target, held.kind)
+	}
+	in.has = append(in.has.without(arrival.names()...), in.widen(in.spec.Target, in.has, arrival)...)
+	for _, c := range in.has.without(arrivalColumns...) {
+		in.known[strings.ToLower(c.name)] = true
+	}
+	ledger := in.look(in.ledger)
+	if _, current := ledger.find("ingested_at"); ledger == nil {
+		in.do(in.flavour.Replace(in.ledger, fmt.Sprintf("%s\nUNION ALL SELECT %[2]s, NULL, NULL, NULL, count(*), NULL, NULL, CAST(max(%[4]s) AS TIMESTAMP)\n"+
+			"FROM %[3]s WHERE %[2]s IS NOT NULL GROUP BY %[2]s", noRows(in.ledgerColumns()), sourceFile, in.spec.Target, ingestedAt), false))
+	} else if !current && !in.planning {
+		in.registerFirstRelease()
+		in.widen(in.ledger, ledger, in.ledgerColumns()) // ingested_at comes last, so a cut here repeats the whole step
+	}
+	for _, row := range in.rows("SELECT "+in.asText("ingested_at")+" FROM "+in.ledger+" WHERE loaded_rows IS NULL LIMIT 1", 1) {
+		if at := in.literal(row[0].Raw, "TIMESTAMP"); row[0].Raw != "" {
+			in.settle(ingestedAt+" = "+at, at)
 		} else {
-			large = append(large, file)
+			in.settle(fmt.Sprintf("%s IN (SELECT file FROM %s WHERE loaded_rows IS NULL)", sourceFile, in.ledger), at)
 		}
 	}
-	var changed []string
-	for chunk := range slices.Chunk(small, filesAtOnce) {
-		// A time is kept to the second, so that of a file written just now proves nothing.
-		changed = append(changed, in.enter(chunk, "md5(content)", "CASE WHEN modified < current_timestamp - INTERVAL 2 SECONDS THEN modified END")...)
-	}
-	for chunk := range slices.Chunk(large, filesAtOnce) {
-		changed = append(changed, in.enter(chunk, "CAST(modified AS "+in.flavour.TextType()+")", "modified")...)
-	}
-	if len(changed) > 0 {
-		in.warn("Changed after loading, and not loaded again: %s. Save new rows under a new name.", some(changed))
-	}
-	if len(paths) == filesPerRun {
-		in.warn("A run loads at most %d files. Run it again for the rest.", filesPerRun)
-	}
-	if len(files) == 0 && len(in.rows(in.reader.List(in.glob)+" LIMIT 1", 1)) == 0 {
-		in.warn("No file matches %s.", in.spec.Files)
-	}
-	return paths
 }
 
-// enter adds files to the ledger, notes the time of those that were only touched, and returns those that changed.
-func (in *ingestion) enter(listed []listedFile, digest, modified string) (changed []string) {
-	paths := each(listed, func(file listedFile) string { return file.path })
-	files := fmt.Sprintf("(SELECT %s AS file, size, %s AS modified, %s AS digest FROM (%s) AS files)", in.nameOf("_file"), modified, digest, in.reader.Contents(paths))
-	if slices.ContainsFunc(listed, func(file listedFile) bool { return file.loaded }) {
-		for _, row := range in.rows(fmt.Sprintf("SELECT s.file FROM %s AS s JOIN %s AS t ON t.file = s.file WHERE t.digest <> s.digest OR t.size <> s.size ORDER BY 1",
-			files, in.ledger), len(paths)) {
-			changed = append(changed, row[0].Raw)
+// stateOf writes the ledger's file, size, modified, digest and etag.
+func (in *ingestion) stateOf(f *inputFile) string {
+	return list([]string{in.dialect.Text(f.name), fmt.Sprint(f.size), in.literal(f.modified, "TIMESTAMP"), in.textLiteral(f.digest), in.textLiteral(f.etag)})
+}
+
+// enter picks this load's time, and adds a row for each file. The time is later than that of any earlier load, even if the clock went back.
+func (in *ingestion) enter(files []*inputFile) {
+	if len(files) == 0 {
+		return
+	}
+	in.now = "current_timestamp"
+	for _, row := range in.rows(fmt.Sprintf("SELECT %s\nFROM (SELECT max(ingested_at) AS latest FROM %s UNION ALL SELECT CAST(max(%s) AS TIMESTAMP) FROM %s) AS loads",
+		in.asText("greatest(CAST(current_timestamp AS TIMESTAMP), max(latest) + INTERVAL 1 MILLISECOND)"), in.ledger, ingestedAt, in.spec.Target), 1) {
+		in.now = in.literal(row[0].Raw, "TIMESTAMP")
+	}
+	for chunk := range slices.Chunk(files, ledgerRowsAtOnce) {
+		rows := each(chunk, func(f *inputFile) string {
+			return "(" + list([]string{in.stateOf(f), in.textLiteral(f.skipped), in.now}) + ")"
+		})
+		statement := "INSERT INTO " + in.ledger + " (file, size, modified, digest, etag, skipped_lines, ingested_at) VALUES\n" + strings.Join(rows, ",\n")
+		in.hideSkippedLines(chunk)
+		in.do(statement)
+	}
+}
+
+// hideSkippedLines keeps the files' own text out of the SQL that every reader of the run may see.
+func (in *ingestion) hideSkippedLines(files []*inputFile) {
+	for _, f := range files {
+		if f.skipped != "" {
+			in.hidden = append(in.hidden, hidden{in.textLiteral(f.skipped), "'…'"})
 		}
 	}
-	in.do(fmt.Sprintf("MERGE INTO %s AS t\nUSING %s AS s\nON t.file = s.file\nWHEN MATCHED AND t.digest = s.digest THEN UPDATE SET modified = s.modified\n"+
-		"WHEN NOT MATCHED THEN INSERT (file, size, modified, digest) VALUES (s.file, s.size, s.modified, s.digest)", in.ledger, files))
-	return changed
 }
 
-// unsettled is, for a FROM clause, the target's rows from files whose ledger row is not complete.
-func (in *ingestion) unsettled() string {
-	return fmt.Sprintf("%s WHERE %s IN (SELECT file FROM %s WHERE loaded_rows IS NULL)", in.spec.Target, sourceFile, in.ledger)
+// touch notes the new time of files whose content is the same, so that they are not read again.
+func (in *ingestion) touch(files []*inputFile) {
+	for chunk := range slices.Chunk(files, ledgerRowsAtOnce) {
+		in.do(fmt.Sprintf("MERGE INTO %s AS t\nUSING (SELECT * FROM (VALUES %s) AS v(file, size, modified, digest, etag)) AS s\nON t.file = s.file\n"+
+			"WHEN MATCHED THEN UPDATE SET size = s.size, modified = s.modified, digest = s.digest, etag = s.etag",
+			in.ledger, strings.Join(each(chunk, func(f *inputFile) string { return "(" + in.stateOf(f) + ")" }), ",\n")))
+	}
 }
 
-// settle completes the rows of files that reached the target. The others are new again, which suits a file that is still empty.
-func (in *ingestion) settle() {
-	in.do(fmt.Sprintf("MERGE INTO %s AS t\nUSING (SELECT %[2]s, count(*) AS n FROM %[3]s GROUP BY %[2]s) AS s\nON t.file = s.%[2]s\nWHEN MATCHED THEN UPDATE SET loaded_rows = s.n",
-		in.ledger, sourceFile, in.unsettled()))
+// settle completes the ledger's rows for the files that a load brought to the target, and removes those of their earlier loads.
+// The other files are as if never entered, which suits one that is still empty.
+func (in *ingestion) settle(loadedRows, at string) {
+	in.do(fmt.Sprintf("MERGE INTO %s AS t\nUSING (SELECT %[2]s, count(*) AS n FROM %[3]s WHERE %[4]s GROUP BY %[2]s) AS s\nON t.file = s.%[2]s\n"+
+		"WHEN MATCHED AND t.loaded_rows IS NULL THEN UPDATE SET loaded_rows = s.n\nWHEN MATCHED AND t.ingested_at IS DISTINCT FROM %[5]s THEN DELETE",
+		in.ledger, sourceFile, in.spec.Target, loadedRows, at))
 	in.do("DELETE FROM " + in.ledger + " WHERE loaded_rows IS NULL")
-}
-
-func (in *ingestion) report(loaded bool) {
-	counts := make([]int64, 3)
-	if loaded {
-		counts = in.counts(fmt.Sprintf("(SELECT count(*) AS n, count(%s) AS rescued FROM %s GROUP BY %s) AS loaded", rescuedData, in.unsettled(), sourceFile),
-			"count(*)", "sum(n)", "sum(rescued)")
-		in.settle()
-	}
-	in.count("files", counts[0])
-	in.count("rescued", counts[2])
-	in.wrote(counts[1])
-	if counts[2] > 0 {
-		in.warn("In %s, values that do not fit their column are kept in %s.", plural(counts[2], "row"), rescuedData)
-	}
-}
-
-func some(names []string) string {
-	if len(names) > mostNamed {
-		return fmt.Sprintf("%s and %d more", list(names[:mostNamed]), len(names)-mostNamed)
-	}
-	return list(names)
 }

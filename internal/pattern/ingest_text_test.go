@@ -1,0 +1,67 @@
+package pattern
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/csv"
+	"encoding/json"
+	"slices"
+	"strings"
+	"testing"
+	"testing/iotest"
+	"unicode/utf8"
+)
+
+func FuzzScanCSV(f *testing.F) {
+	f.Add("a,é\r\n1,\"東\"\n2\r")
+	f.Add("a\r\n\xe9\r\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		whole, err := scanCSV(strings.NewReader(text))
+		inBytes, errInBytes := scanCSV(iotest.OneByteReader(strings.NewReader(text)))
+		if (err == nil) != utf8.ValidString(text) || (errInBytes == nil) != (err == nil) {
+			t.Fatalf("got %v and %v", err, errInBytes)
+		}
+		if err == nil && (whole.mixedEnds != inBytes.mixedEnds || len(whole.head) < headLines && !slices.Equal(whole.head, inBytes.head)) {
+			t.Errorf("whole it gives %+v, and in bytes %+v", whole, inBytes)
+		}
+	})
+}
+
+func FuzzEvenLineEnds(f *testing.F) {
+	f.Add("a,b\r\n1,\"x\"\"\n\"\n2,3\r\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		read := func(text string) ([][]string, error) {
+			reader := csv.NewReader(strings.NewReader(text))
+			reader.FieldsPerRecord = -1
+			return reader.ReadAll()
+		}
+		want, err := read(text)
+		if err != nil || strings.ContainsAny(strings.ReplaceAll(text, "\r\n", ""), "\r\uFEFF") { // Go's reader takes neither for what they are here
+			return
+		}
+		var even strings.Builder
+		if err := evenLineEnds(&even, iotest.OneByteReader(strings.NewReader(text)), ','); err != nil {
+			t.Fatal(err)
+		}
+		if got, err := read(even.String()); err != nil || !slices.EqualFunc(got, want, slices.Equal) {
+			t.Errorf("got %q, %v; want %q", got, err, want)
+		}
+	})
+}
+
+func FuzzWriteObjects(f *testing.F) {
+	f.Add("[\"a\", \"a\", \"\"]\n[1, {\"x\":\n2}]", false)
+	f.Add(`[["a"], [null]]`, true)
+	f.Fuzz(func(t *testing.T, text string, nested bool) {
+		var objects bytes.Buffer
+		out := bufio.NewWriter(&objects)
+		if writeObjects(out, json.NewDecoder(strings.NewReader(text)), nested) != nil || out.Flush() != nil {
+			return
+		}
+		for line := range bytes.Lines(objects.Bytes()) {
+			if !json.Valid(line) {
+				t.Errorf("%q is not JSON", line)
+			}
+		}
+	})
+}
