@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
+	"unicode"
 
 	"medallion-bot/internal/sqltext"
 )
@@ -16,8 +18,7 @@ const MaxShown = 1000
 const NamePart = `(?:[\pL\pN_$]+(?:-[\pL\pN_$]+)*|"(?:[^"]|"")+"|` + "`[^`]+`)"
 
 var (
-	tableName = regexp.MustCompile(`^` + NamePart + `(?:\.` + NamePart + `)*$`)
-	plainWord = regexp.MustCompile(`^[\pL\p{Nd}]+(?:(?:_+|_*-_*)[\pL\p{Nd}]+)*$`)
+	tableName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^` + NamePart + `(?:\.` + NamePart + `)*$`) })
 	runLike   = regexp.MustCompile(`^\d|^[bB]\d+$`)
 
 	// unsureValues are more often a value left out, or a date that a text parameter will not resolve.
@@ -61,10 +62,16 @@ func (s Slot) Spell(value string) string {
 		return value
 	case isReserved(strings.ToLower(value)):
 		return Quote(value)
-	case s == TableSlot && tableName.MatchString(value), plainWord.MatchString(value) && !runLike.MatchString(value):
+	case s == TableSlot && tableName().MatchString(value), isPlain(value) && !runLike.MatchString(value):
 		return value
 	}
 	return Quote(value)
+}
+
+// isPlain reports whether s is letters and digits, with hyphens and underscores inside.
+func isPlain(s string) bool {
+	return s != "" && strings.Trim(s, "-_") == s && !strings.Contains(s, "--") &&
+		!strings.ContainsFunc(s, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '-' && r != '_' })
 }
 
 func isReserved(word string) bool {
@@ -81,7 +88,7 @@ func spellValues(values sqltext.Values) string {
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		v := values[name]
 		text := v.String()
-		if v.Kind == sqltext.Text && (!plainWord.MatchString(v.Raw) || sqltext.Typed(v.Raw) != v || IsUnsure(strings.ToLower(v.Raw))) {
+		if v.Kind == sqltext.Text && (!isPlain(v.Raw) || sqltext.Typed(v.Raw) != v || IsUnsure(strings.ToLower(v.Raw))) {
 			text = Quote(v.Raw)
 		}
 		assignments = append(assignments, name+" = "+text)

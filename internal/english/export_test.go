@@ -51,7 +51,7 @@ func Shuffle(t *testing.T, seed uint64) {
 
 // Orders says each order in the first words that it allows, about subject.
 func Orders(subject string) (texts []string) {
-	for o := range orders(true) {
+	for _, o := range words().orders {
 		var said []string
 		for element := range strings.FieldsSeq(o.phrase) {
 			word, _, _ := strings.Cut(strings.TrimSuffix(element, "?"), "|")

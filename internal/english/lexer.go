@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -101,7 +102,9 @@ func (l *lexer) follows(alternatives string) bool {
 }
 
 // dotted matches a name of two or more parts.
-var dotted = regexp.MustCompile(`^` + command.NamePart + `(?:\.` + command.NamePart + `)+`)
+var dotted = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^` + command.NamePart + `(?:\.` + command.NamePart + `)+`)
+})
 
 var straightQuotes = strings.NewReplacer("“", `"`, "”", `"`)
 
@@ -111,7 +114,7 @@ func (l *lexer) dottedName() bool {
 	if l.follows("=|:") || !slices.ContainsFunc(rest, func(r rune) bool { return r == '"' || r == '“' || r == '`' }) {
 		return false
 	}
-	name := dotted.FindString(straightQuotes.Replace(string(rest)))
+	name := dotted().FindString(straightQuotes.Replace(string(rest)))
 	if !strings.ContainsAny(name, "\"`") {
 		return false
 	}

@@ -2,7 +2,6 @@ package english
 
 import (
 	"cmp"
-	"iter"
 	"slices"
 	"strings"
 
@@ -29,27 +28,10 @@ const same command.Verb = "same"
 
 // order is one phrase that tells the bot to do something.
 type order struct {
-	verb   command.Verb
-	phrase string
-	loose  bool // its words have other meanings too
-}
-
-// orders yields every order, in no fixed sequence.
-func orders(participles bool) iter.Seq[order] {
-	return func(yield func(order) bool) {
-		for verb, v := range words().verbs {
-			if participles {
-				v.Orders = v.Orders.or(v.Participles)
-			}
-			for n, list := range []phrases{v.Orders, v.Loose} {
-				for phrase := range list.each {
-					if !yield(order{verb, phrase, n == 1}) {
-						return
-					}
-				}
-			}
-		}
-	}
+	verb       command.Verb
+	phrase     string
+	loose      bool // its words have other meanings too
+	participle bool // it orders something only after a request
 }
 
 // candidate is what one order makes of the whole message.
@@ -62,7 +44,7 @@ type candidate struct {
 // order reads the message as an order that opens with its verb.
 func (p *parser) order() (command.Reading, bool) {
 	var found []candidate
-	for o := range orders(false) {
+	for _, o := range words().orders {
 		start, d := p.start, draft{Command: command.Command{Verb: o.verb}, guessed: o.loose || p.tentative}
 		// The "and" of "and for the 16th" and the "try" of "try again" have been passed as openers.
 		if p.is(start-1, "and|now|also|then|try") && p.is(start-1, strings.Fields(o.phrase)[0]) {
@@ -70,7 +52,7 @@ func (p *parser) order() (command.Reading, bool) {
 		} else if o.verb == same && p.is(start-1, "about") {
 			start -= 2
 		}
-		if o.verb != same || p.inherit(&d) {
+		if !o.participle && (o.verb != same || p.inherit(&d)) {
 			found = p.try(found, start, o, d)
 		}
 	}
@@ -83,8 +65,8 @@ func (p *parser) invertedOrder() (command.Reading, bool) {
 		return command.Reading{}, false
 	}
 	var found []candidate
-	for o := range orders(p.asked || p.is(p.start-1, "please")) {
-		if o.phrase = gap + " " + o.phrase; o.verb != same {
+	for _, o := range words().orders {
+		if o.phrase = gap + " " + o.phrase; o.verb != same && (!o.participle || p.asked || p.is(p.start-1, "please")) {
 			found = p.try(found, p.start, o, draft{Command: command.Command{Verb: o.verb}, guessed: true})
 		}
 	}

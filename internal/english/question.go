@@ -11,42 +11,30 @@ import (
 // question is a draft for a read verb. Word order matters little in one, since it changes nothing.
 type question struct {
 	draft
-	cue    cue  // the heaviest in the message
+	cue    rule // the heaviest in the message
 	latest bool // "last night": the latest run, not a date
-}
-
-// cue is wording that marks a question as one for a verb.
-type cue struct {
-	verb   command.Verb
-	weight int
 }
 
 // weakCue is the weight up to which a cue gives way to what the question is about.
 const weakCue = 20
 
-func (c cue) compare(other cue) int {
-	return cmp.Or(c.weight-other.weight, cmp.Compare(c.verb, other.verb))
+// rule is wording that stands for a verb or a state.
+type rule struct {
+	name   string
+	words  phrases
+	weight int
 }
 
-// cueAt reads the longest cue at i, and of several the heaviest.
-func (m message) cueAt(i int) (found cue, end int) {
-	end = i
-	for verb, v := range words().verbs {
-		for weight, list := range v.Cues {
-			if next, c := m.skip(i, list), (cue{verb, weight}); next > i && cmp.Or(next-end, c.compare(found)) > 0 {
-				found, end = c, next
-			}
-		}
-	}
-	return found, end
+func (r rule) compare(other rule) int {
+	return cmp.Or(r.weight-other.weight, cmp.Compare(r.name, other.name))
 }
 
-// stateAt reads the longest wording at i for how a run stands.
-func (m message) stateAt(i int) (found string, end int) {
+// ruleAt reads the rule with the longest wording at i, and of several the heaviest.
+func (m message) ruleAt(i int, rules []rule) (found rule, end int) {
 	end = i
-	for state, list := range words().States {
-		if next := m.skip(i, list); next > i && cmp.Or(next-end, cmp.Compare(state, found)) > 0 {
-			found, end = state, next
+	for _, r := range rules {
+		if next := m.skip(i, r.words); next > i && cmp.Or(next-end, r.compare(found)) > 0 {
+			found, end = r, next
 		}
 	}
 	return found, end
@@ -108,15 +96,15 @@ func (p *parser) questionPart(i int, q *question) int {
 		q.latest = true
 		return next
 	}
-	state, stateEnd := p.stateAt(i)
-	q.Status = cmp.Or(state, q.Status)
+	state, stateEnd := p.ruleAt(i, words().states)
+	q.Status = cmp.Or(state.name, q.Status)
 	next := max(p.skip(i, words().Courtesies), p.skip(i, words().SmallWords), stateEnd)
-	if c, end := p.cueAt(i); end >= next {
+	if c, end := p.ruleAt(i, words().cues); end >= next {
 		if next = end; c.compare(q.cue) > 0 {
 			q.cue = c
 		}
 	}
-	if p.isSeparator(i) || next == i && q.cue.verb == command.Help && !p.isUnknownWord(i) && p.at(i).kind == word { // "help backfill"
+	if p.isSeparator(i) || next == i && q.cue.name == string(command.Help) && !p.isUnknownWord(i) && p.at(i).kind == word { // "help backfill"
 		return i + 1
 	}
 	if next > i {
@@ -166,7 +154,7 @@ func (p *parser) filterDetail(i int, d *draft) int {
 
 // questionVerb weighs the strongest cue against what the question is about.
 func (p *parser) questionVerb(q *question) command.Verb {
-	verb := q.cue.verb
+	verb := command.Verb(q.cue.name)
 	if first := command.Verb(p.at(p.start).key); words().verbs[first].Leads {
 		return first
 	}

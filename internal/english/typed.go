@@ -28,7 +28,7 @@ func (p *parser) typed() (command.Reading, bool) {
 			return command.Reading{}, false
 		}
 	}
-	if c, _ := p.cueAt(p.start); d.Given() == 0 && c.verb == d.Verb { // what "status" alone asks depends on the thread
+	if cue, _ := p.ruleAt(p.start, words().cues); d.Given() == 0 && cue.name == string(d.Verb) { // what "status" alone asks depends on the thread
 		return command.Reading{}, false
 	}
 	return p.resolve(d)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 
@@ -35,8 +36,10 @@ type wording struct {
 	Keywords, States             map[string]phrases
 	Hedges                       map[string]hedge
 
-	verbs      map[command.Verb]verbWording
-	vocabulary map[string]bool // every word that has a meaning
+	verbs        map[command.Verb]verbWording
+	orders       []order
+	cues, states []rule
+	vocabulary   map[string]bool // every word that has a meaning
 }
 
 type verbWording struct {
@@ -69,17 +72,25 @@ func load(common, verbs string) *wording {
 			w.learn(phrases(field.String()))
 		}
 	}
-	for _, v := range w.verbs {
+	for verb, v := range w.verbs {
 		w.learn(v.Orders, v.Loose, v.Participles, v.Fillers)
-		for _, cue := range v.Cues {
-			w.learn(cue)
+		for kind, list := range map[order]phrases{{}: v.Orders, {loose: true}: v.Loose, {participle: true}: v.Participles} {
+			for phrase := range list.each {
+				w.orders = append(w.orders, order{verb, phrase, kind.loose, kind.participle})
+			}
 		}
+		for weight, list := range v.Cues {
+			w.cues = append(w.cues, rule{string(verb), list, weight})
+		}
+	}
+	for state, list := range w.States {
+		w.states = append(w.states, rule{name: state, words: list})
+	}
+	for _, r := range slices.Concat(w.cues, w.states) {
+		w.learn(r.words)
 	}
 	for _, clause := range command.Clauses() {
 		w.learn(phrases(clause.Keyword), w.Keywords[clause.Keyword])
-	}
-	for _, state := range w.States {
-		w.learn(state)
 	}
 	for _, h := range w.Hedges {
 		w.learn(h.Words)
