@@ -49,7 +49,9 @@ func Library(cfg *config.Config) *job.Library {
 		Secrets:        slices.Sorted(maps.Keys(cfg.Secrets)),
 	}
 	for name, source := range cfg.Datasources {
-		env.Datasources[name] = job.Datasource{Dialect: source.Settings.Dialect(), ReadsFiles: pattern.ReadsFiles(source.Settings)}
+		env.Datasources[name] = job.Datasource{
+			Dialect: source.Settings.Dialect(), ReadsFiles: pattern.ReadsFiles(source.Settings), HasChangeFeeds: pattern.HasChangeFeeds(source.Settings),
+		}
 	}
 	if cfg.JobsDir == "" {
 		return job.NewLibrary(jobs.Files, "jobs", env)

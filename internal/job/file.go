@@ -116,38 +116,6 @@ type branchKeys struct {
 	Tasks []text `yaml:"tasks"`
 }
 
-type expectKeys struct {
-	Source       text              `yaml:"source" required:"true" doc:"A table or a query."`
-	Target       text              `yaml:"target" required:"true" doc:"Rebuilt, or merged when there are keys."`
-	Quarantine   text              `yaml:"quarantine" doc:"The table for dropped rows."`
-	KeyColumns   []text            `yaml:"keys"`
-	Expectations []expectationKeys `yaml:"expectations" required:"true"`
-}
-
-type expectationKeys struct {
-	Name        text      `yaml:"name" required:"true"`
-	Rule        text      `yaml:"rule" required:"true" doc:"SQL that is true of a good row. NULL breaks the rule."`
-	OnViolation Violation `yaml:"on_violation" default:"warn" enum:"warn drop fail"`
-}
-
-type applyChangesKeys struct {
-	yamlfile.Keys
-	Source        text   `yaml:"source" required:"true" doc:"A table or a query."`
-	Target        text   `yaml:"target" required:"true"`
-	KeyColumns    []text `yaml:"keys" required:"true"`
-	SequenceBy    text   `yaml:"sequence_by" required:"true" doc:"The column that orders the changes of one key."`
-	SCDType       int    `yaml:"scd_type" default:"1" min:"1" max:"3"`
-	DeleteWhen    text   `yaml:"delete_when" doc:"SQL that is true of a change that is a delete."`
-	Deletes       string `yaml:"deletes" enum:"soft hard"`
-	ExceptColumns []text `yaml:"except_columns" doc:"Source columns to leave out of the target."`
-}
-
-type driftKeys struct {
-	Query            text      `yaml:"query" required:"true" doc:"A query for one row of figures."`
-	MaxChangePercent float64   `yaml:"max_change_percent" default:"20" min:"0" max:"1000000"`
-	OnViolation      Violation `yaml:"on_violation" default:"warn" enum:"warn fail"`
-}
-
 // taskBody is the keys that belong to one type of task.
 type taskBody interface {
 	read(r *taskReader)

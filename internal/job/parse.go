@@ -39,8 +39,9 @@ type Environment struct {
 
 // Datasource is what loading must know of a warehouse.
 type Datasource struct {
-	Dialect    sqltext.Dialect
-	ReadsFiles bool // whether an ingest task can run there
+	Dialect        sqltext.Dialect
+	ReadsFiles     bool // whether an ingest task can run there
+	HasChangeFeeds bool // whether apply_changes can take a change_feed there
 }
 
 // Problem is one fault in a file. It prints as "file:line: message".

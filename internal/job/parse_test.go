@@ -43,7 +43,7 @@ Every day at 03:00 · Europe/Madrid all bronze-loader 2 [day]
 29 true 2 0s 1m0s run_date >= '2020-01-01'
 {landing/*.CSV.gz csv lakehouse.bronze.Bookings desk   0 false <nil> map[]  }
 SELECT * FROM lakehouse.bronze.bookings lakehouse.silver.` + "`bad bookings`" + ` [id] amount > 0
-[passenger_id] lsn 2 op = 'd' soft [op]
+[passenger_id] [lsn] 2 op = 'd' soft [op]
 12.5 warn
 pick [] [1 2] false [] [] false
 rebuild [0] [3] false [] [] true

@@ -5,15 +5,57 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"medallion-bot/internal/sqltext"
+	"medallion-bot/internal/yamlfile"
 )
+
+type expectKeys struct {
+	Source          text              `yaml:"source" required:"true" doc:"A table or a query."`
+	Target          text              `yaml:"target" required:"true" doc:"Rebuilt, or merged when there are keys."`
+	Quarantine      text              `yaml:"quarantine" doc:"The table for dropped rows."`
+	KeyColumns      []text            `yaml:"keys"`
+	Cursor          text              `yaml:"cursor" doc:"A column that rises as rows come or change. A run reads only what is new."`
+	LookbackSeconds float64           `yaml:"lookback_seconds" min:"0" max:"31622400" doc:"How far behind the cursor a late row may be."`
+	Expectations    []expectationKeys `yaml:"expectations" required:"true"`
+}
+
+type expectationKeys struct {
+	Name        text      `yaml:"name" required:"true"`
+	Rule        text      `yaml:"rule" required:"true" doc:"SQL that is true of a good row. NULL breaks the rule."`
+	OnViolation Violation `yaml:"on_violation" default:"warn" enum:"warn drop fail"`
+}
+
+type applyChangesKeys struct {
+	yamlfile.Keys
+	Source          text    `yaml:"source" doc:"A table or a query. Required, unless there is a change_feed."`
+	ChangeFeed      text    `yaml:"change_feed" doc:"A Delta table whose change data feed is the source."`
+	Target          text    `yaml:"target" required:"true"`
+	KeyColumns      []text  `yaml:"keys" required:"true"`
+	SequenceBy      []text  `yaml:"sequence_by" doc:"The columns that order the changes of one key. Required, unless there is a change_feed."`
+	SCDType         int     `yaml:"scd_type" default:"1" min:"1" max:"3"`
+	DeleteWhen      text    `yaml:"delete_when" doc:"SQL that is true of a change that is a delete."`
+	Deletes         string  `yaml:"deletes" enum:"soft hard"`
+	ExceptColumns   []text  `yaml:"except_columns" doc:"Source columns to leave out of the target."`
+	Cursor          text    `yaml:"cursor" doc:"A column that rises as changes come. A run reads only what is new."`
+	LookbackSeconds float64 `yaml:"lookback_seconds" min:"0" max:"31622400" doc:"How far behind the cursor a late change may be."`
+}
+
+type driftKeys struct {
+	Query            text      `yaml:"query" required:"true" doc:"A query for one row of figures."`
+	MaxChangePercent float64   `yaml:"max_change_percent" default:"20" min:"0" max:"1000000"`
+	OnViolation      Violation `yaml:"on_violation" default:"warn" enum:"warn fail"`
+}
 
 var expectationName = regexp.MustCompile(`^[\pL\pN_]([\pL\pN_ .-]*[\pL\pN_])?$`)
 
 func (keys *expectKeys) read(r *taskReader) {
 	expect := &Expect{Source: r.source(keys.Source), Target: r.target(keys.Target), Quarantine: r.target(keys.Quarantine), Keys: r.columns(keys.KeyColumns)}
 	r.task.Expect = expect
+	if expect.Cursor = r.cursor(keys.Cursor, keys.LookbackSeconds); keys.Cursor.Node != nil && len(keys.KeyColumns) == 0 {
+		r.Fault(keys.Cursor.Node, `"cursor" needs "keys": without them the target is rebuilt from the whole source.`)
+	}
 	if expect.Quarantine != "" && strings.EqualFold(expect.Quarantine, expect.Target) {
 		r.Fault(keys.Quarantine.Node, `"quarantine" must be another table than "target".`)
 	}
@@ -34,29 +76,69 @@ func (keys *expectKeys) read(r *taskReader) {
 }
 
 func (keys *applyChangesKeys) read(r *taskReader) {
-	changes := &ApplyChanges{
+	changes := &ApplyChanges{ // in the order of the fingerprint, which stored runs hold
 		Source:        r.source(keys.Source),
 		Target:        r.target(keys.Target),
 		Keys:          r.columns(keys.KeyColumns),
-		SequenceBy:    r.name(keys.SequenceBy, "column", 1),
-		SCDType:       keys.SCDType,
 		DeleteWhen:    r.predicate(keys.DeleteWhen),
-		Deletes:       keys.Deletes,
 		ExceptColumns: r.columns(keys.ExceptColumns),
+		SequenceBy:    r.columns(keys.SequenceBy),
+		SCDType:       keys.SCDType,
+		Deletes:       keys.Deletes,
 	}
 	r.task.ApplyChanges = changes
-	r.describe(changes.SequenceBy, strconv.Itoa(changes.SCDType), changes.Deletes)
-	if containsFold(changes.Keys, changes.SequenceBy) {
-		r.Fault(keys.SequenceBy.Node, `"sequence_by" orders the changes of one key, so it cannot be among "keys".`)
+	r.describe(strconv.Itoa(changes.SCDType), changes.Deletes)
+	changes.Cursor = r.cursor(keys.Cursor, keys.LookbackSeconds)
+	if keys.ChangeFeed.Node != nil {
+		keys.readChangeFeed(r, changes)
+	} else if keys.Source.Node == nil {
+		r.Fault(keys.Node, `A task of type apply_changes needs "source", or "change_feed".`)
+	} else if len(keys.SequenceBy) == 0 {
+		r.Fault(keys.Node, `A task of type apply_changes needs "sequence_by".`)
+	}
+	for _, column := range keys.SequenceBy {
+		if containsFold(changes.Keys, column.Value) {
+			r.Fault(column.Node, `"sequence_by" orders the changes of one key, so it cannot be among "keys".`)
+		}
 	}
 	for _, column := range keys.ExceptColumns {
 		if containsFold(changes.Keys, column.Value) {
 			r.Fault(column.Node, "%q is a key, so the target needs it.", column.Value)
 		}
 	}
-	if keys.Has("deletes") && !keys.Has("delete_when") {
+	if keys.Has("deletes") && !keys.Has("delete_when") && !keys.Has("change_feed") {
 		r.Fault(keys.At("deletes"), `"deletes" needs "delete_when", which says what change is a delete.`)
 	}
+}
+
+func (keys *applyChangesKeys) readChangeFeed(r *taskReader, changes *ApplyChanges) {
+	name, compared := r.table(keys.ChangeFeed)
+	changes.ChangeFeed = name
+	r.describe(name)
+	r.touch(sqltext.Effects{Reads: compared})
+	if r.hasDialect && !r.warehouse.HasChangeFeeds {
+		r.Fault(keys.ChangeFeed.Node, `"change_feed" reads a Delta table, so it needs a Databricks datasource. Here, use "source" with "cursor".`)
+	}
+	for _, key := range []string{"source", "cursor"} {
+		if keys.Has(key) {
+			r.Fault(keys.At(key), `"change_feed" says what to read, so the task takes no %q.`, key)
+		}
+	}
+	if len(changes.SequenceBy) == 0 {
+		changes.SequenceBy, changes.ExceptColumns = []string{CommitVersion}, append(changes.ExceptColumns, CommitVersion)
+	}
+}
+
+func (r *taskReader) cursor(column text, lookbackSeconds float64) Cursor {
+	if column.Node == nil {
+		if lookbackSeconds > 0 {
+			r.Fault(r.keys.At("lookback_seconds"), `"lookback_seconds" needs "cursor", the column to look back on.`)
+		}
+		return Cursor{}
+	}
+	cursor := Cursor{r.name(column, "column", 1), duration(lookbackSeconds, time.Second)}
+	r.describe("cursor", cursor.Column, cursor.Lookback.String())
+	return cursor
 }
 
 func (keys *driftKeys) read(r *taskReader) {

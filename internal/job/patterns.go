@@ -1,6 +1,10 @@
 package job
 
-import "medallion-bot/internal/sqltext"
+import (
+	"time"
+
+	"medallion-bot/internal/sqltext"
+)
 
 // Violation is what a broken expectation or a drifted figure leads to.
 type Violation string
@@ -18,8 +22,18 @@ type Expect struct {
 	Target       string
 	Quarantine   string
 	Keys         []string
+	Cursor       Cursor
 	Expectations []Expectation
 }
+
+// Cursor is a column that rises as a source's rows come or change.
+type Cursor struct {
+	Column   string // "" if the task names none
+	Lookback time.Duration
+}
+
+// CommitVersion is the column of a change feed that numbers its table's versions.
+const CommitVersion = "_commit_version"
 
 // Expectation is one row rule.
 type Expectation struct {
@@ -30,10 +44,12 @@ type Expectation struct {
 
 // ApplyChanges folds change data into a slowly changing dimension.
 type ApplyChanges struct {
-	Source        *sqltext.Template // as Expect.Source
+	Source        *sqltext.Template // as Expect.Source; nil with a ChangeFeed
+	ChangeFeed    string            // a table
+	Cursor        Cursor
 	Target        string
 	Keys          []string
-	SequenceBy    string
+	SequenceBy    []string
 	SCDType       int
 	DeleteWhen    *sqltext.Template // nil: no change is a delete
 	Deletes       string            // "soft", "hard", or "" for the default

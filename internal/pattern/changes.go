@@ -1,12 +1,12 @@
 package pattern
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"medallion-bot/internal/job"
+	"medallion-bot/internal/sqltext"
 )
 
 // changes is an apply_changes task. It adds the source's unseen changes to a log, and then works out
@@ -16,58 +16,78 @@ type changes struct {
 	spec *job.ApplyChanges
 	log  string
 
-	keys, values columns // values are the target's other columns from the source, apart from the sequence
-	sequence     column
-	shown        columns // the keys, values and sequence that the target has, in the source's order
-	hard, soft   bool
-	applied      int64 // the last batch that is in the target
+	keys, sequence columns
+	values         columns // the target's other columns from the source
+	shown          columns // the keys, values and sequence that the target has, in the source's order
+	hard, soft     bool
+	ingested       bool // the source's types are ingest's, and widen as files come
+	progress
 }
-
-// feedColumn is how Delta's change data feed marks a row.
-const feedColumn = "_change_type"
 
 func (t *task) applyChanges(spec *job.ApplyChanges) {
 	c := &changes{task: t, spec: spec, log: t.beside(spec.Target, "changes"), soft: spec.Deletes == "soft"}
 	c.hard = spec.Deletes == "hard" || spec.Deletes == "" && spec.SCDType != 2
 	t.do(t.flavour.JoinInBulk())
-	logged, incoming := c.readSource()
 	target := t.look(spec.Target)
-	progress := c.resume(target != nil)
-	c.applied = progress.applied
+	c.progress = c.resume(target != nil)
+	in := c.readSource()
+	logged, incoming := c.selectChanges(in)
+	small := in.begin(c.lookups(target)...)
 
-	batch, resumed := progress.checked+1, progress.checked > progress.applied
-	added, deletes := c.record(progress.columns, logged, incoming, batch)
-	if t.may(added) || progress.columns == nil {
+	batch, resumed := c.checked+1, c.checked > c.applied
+	added, deletes := c.record(logged, incoming, batch, small)
+	c.explainFeed()
+	if t.may(added) || c.logged == nil {
 		c.mark(checkedMark, batch)
-		progress.checked = batch
+		c.checked = batch
 	}
-	if progress.checked > c.applied {
-		if c.hard && (t.may(deletes) || resumed) {
-			c.erase(target != nil)
-		}
+	if c.checked > c.applied {
 		// A column that the source no longer has is NULL in its later changes.
-		former := progress.columns.without(append(logged.names(), logColumns...)...)
+		former := c.logged.without(append(logged.names(), logColumns...)...)
 		c.values, c.shown = append(c.values, former...), append(c.shown, former...)
 		c.write(target)
-		c.mark(appliedMark, progress.checked)
+		if c.hard && (t.may(deletes) || resumed) {
+			c.erase()
+		}
+		c.mark(mergedMark, c.checked)
 	}
+	in.finish(c.lookups(target)...)
 	t.count("changes", added)
 	t.count("deletes", deletes)
 	t.wrote(added)
 }
 
-// readSource returns the columns that make up a change, and a query for them.
-func (c *changes) readSource() (logged columns, query string) {
-	from := c.source(c.spec.Source)
-	all := c.describe("SELECT * FROM " + from)
-	if c.planning {
-		all = slices.Concat(c.named(nil, "", c.spec.Keys...), c.named(nil, "", c.spec.SequenceBy), all)
+func (c *changes) readSource() *increment {
+	if c.spec.ChangeFeed != "" {
+		return c.readFeed(c.logged)
 	}
-	c.keys, c.sequence = c.named(all, "keys", c.spec.Keys...), c.named(all, "sequence_by", c.spec.SequenceBy)[0]
+	r := reading{source: c.spec.Source, cursor: c.spec.Cursor, target: c.spec.Target, afresh: c.logged == nil}
+	if c.spec.DeleteWhen != nil {
+		r.conditions = []string{"(" + c.render(c.spec.DeleteWhen) + ")"}
+	}
+	return c.readNew(r)
+}
+
+func (c *changes) lookups(target columns) []lookup {
+	return []lookup{
+		{c.log, columns{c.column("_mark", ""), c.column("_batch", "")}},
+		{c.log, c.logged.spell(slices.Concat(c.keys, c.sequence))},
+		{c.spec.Target, target.spell(c.keys)},
+	}
+}
+
+// selectChanges returns the columns that make up a change, and a query for them.
+func (c *changes) selectChanges(in *increment) (logged columns, query string) {
+	all := in.columns
+	if c.planning {
+		all = slices.Concat(c.named(nil, "", c.spec.Keys...), c.named(nil, "", c.spec.SequenceBy...), all)
+	}
+	_, c.ingested = all.find(ingestedAt)
+	c.keys, c.sequence = c.named(all, "keys", c.spec.Keys...), c.named(all, "sequence_by", c.spec.SequenceBy...)
 	excepted := c.named(all, "except_columns", c.spec.ExceptColumns...).names()
-	bookkeeping := all.without(append(c.keys.names(), c.sequence.name)...)
-	c.values = bookkeeping.without(slices.Concat(excepted, arrivalColumns, []string{feedColumn, "_commit_version", "_commit_timestamp"})...)
-	logged = all.without(bookkeeping.without(c.values.names()...).names()...)
+	others := all.without(slices.Concat(c.keys, c.sequence).names()...)
+	c.values = others.without(slices.Concat(excepted, arrivalColumns, feedColumns)...)
+	logged = all.without(others.without(c.values.names()...).names()...)
 	c.shown = logged.without(excepted...)
 	for _, own := range slices.Concat(c.addedColumns().names(), logColumns) {
 		if _, taken := logged.find(own); taken && !c.planning {
@@ -75,16 +95,16 @@ func (c *changes) readSource() (logged columns, query string) {
 		}
 	}
 
-	var deletes []string
-	if feed, ok := all.find(feedColumn); ok {
-		deletes = append(deletes, feed.sql+" = 'delete'")
-		from += fmt.Sprintf(" WHERE %s IS DISTINCT FROM 'update_preimage'", feed.sql)
+	from, deletes := in.from, []string{"FALSE"}
+	if kind, ok := all.find(feedColumn); ok {
+		from, deletes[0] = c.netOfFeed(from, kind)
+		from = "(SELECT * FROM " + from + ") AS source"
 	}
 	if c.spec.DeleteWhen != nil {
 		deletes = append(deletes, "("+c.render(c.spec.DeleteWhen)+")")
 	}
-	deleted := cmp.Or(strings.Join(deletes, " OR "), "FALSE")
-	query = fmt.Sprintf("SELECT %s, coalesce(%s, FALSE) AS _deleted FROM %s", logged.list(""), deleted, from)
+	deleted := "coalesce(" + strings.TrimPrefix(strings.Join(deletes, " OR "), "FALSE OR ") + ", FALSE)"
+	query = fmt.Sprintf("SELECT %s, %s AS _deleted FROM %s\nWHERE NOT (%s)", logged.list(""), deleted, from, c.isTombstone(all, deleted))
 	if c.hard { // a delete often carries the row that it deletes
 		query = "SELECT " + list(each(logged, func(k column) string {
 			if !slices.Contains(c.values, k) || k.kind == "" {
@@ -96,37 +116,36 @@ func (c *changes) readSource() (logged columns, query string) {
 	return logged, query
 }
 
-// erase removes the changes and versions that came before a hard delete.
-func (c *changes) erase(targetExists bool) {
-	remove := func(table, using, when string) {
-		c.do(fmt.Sprintf("MERGE INTO %s AS t\nUSING (%s) AS s\nON %s\nWHEN MATCHED%s THEN DELETE", table, using, c.keys.equal("t", "s"), when))
-	}
-	keys, sequence := c.keys.list(""), c.sequence.sql
-	deletes := fmt.Sprintf("SELECT %[1]s, max(%[2]s) AS %[2]s FROM %[3]s WHERE _deleted AND _batch > %[4]d GROUP BY %[1]s", keys, sequence, c.log, c.applied)
-	remove(c.log, deletes, fmt.Sprintf(" AND t.%[1]s < s.%[1]s", sequence))
-	if targetExists && c.spec.SCDType == 2 {
-		remove(c.spec.Target, deletes, " AND t.valid_from < s."+sequence)
-	}
-}
-
+// write brings the touched keys' rows up to date, in one statement.
 func (c *changes) write(target columns) {
-	var rules mergeRules
-	var also []string
-	query, identity := "", c.keys
-	switch {
-	case c.spec.SCDType == 2:
-		query, identity = c.versions(), append(slices.Clone(c.keys), c.column("valid_from", ""))
-	case target != nil && c.hard:
-		query, rules.removes, also = c.latestRows(true), "s._deleted", []string{"_deleted"}
-	default:
-		query = c.latestRows(false)
+	history, filled := c.fillPlaceholders(c.touched())
+	rows, identity := rowSet{}, c.keys
+	if c.spec.SCDType == 2 {
+		rows, identity = c.versions(history, filled), slices.Concat(c.keys, c.bound("valid_from"))
+	} else {
+		rows = c.latestRows(history, filled)
 	}
 	if target == nil {
-		c.do(c.flavour.Replace(c.spec.Target, query, false))
+		c.create(c.spec.Target, rows.query(false))
 		return
 	}
-	cs, query := c.fit(c.spec.Target, target, append(slices.Clone(c.shown), c.addedColumns()...), "("+query+") AS worked_out", also...)
-	c.upsert(c.spec.Target, query, cs, each(identity, cs.own), rules)
+	var rules mergeRules
+	var also []string
+	if rows.gone != nil {
+		rules.removes, also = "s."+goneFlag, []string{goneFlag}
+	}
+	given, from := slices.Concat(c.shown, c.addedColumns()), "("+rows.query(rows.gone != nil)+") AS worked_out"
+	if c.ingested {
+		target = c.follow(c.spec.Target, target, given, from)
+	}
+	cs, query := c.fit(c.spec.Target, target, given, from, also...)
+	if c.spec.SCDType == 2 {
+		if rules.sets = cs; !c.soft && !filled { // then only a version's end can move
+			rules.sets = cs.spell(c.addedColumns())
+		}
+		rules.replaces = c.row(rules.sets, "t.") + " <> " + c.row(rules.sets, "s.")
+	}
+	c.upsert(c.spec.Target, query, cs, cs.spell(identity), rules)
 }
 
 // settings names whatever decides what the log and the target mean.
@@ -137,6 +156,12 @@ func (c *changes) settings() string {
 	} else if c.soft {
 		deletes = "soft"
 	}
-	keys := slices.Sorted(slices.Values(each(c.keys.names(), strings.ToLower)))
-	return fmt.Sprintf("type %d, keys (%s), sequence %s, deletes %s", c.spec.SCDType, list(keys), strings.ToLower(c.sequence.name), deletes)
+	names := func(written []string) []string {
+		return each(written, func(name string) string {
+			parts, _ := sqltext.NameParts(name, c.dialect)
+			return strings.ToLower(parts[0])
+		})
+	}
+	keys := slices.Sorted(slices.Values(names(c.spec.Keys)))
+	return fmt.Sprintf("type %d, keys (%s), sequence %s, deletes %s", c.spec.SCDType, list(keys), list(names(c.spec.SequenceBy)), deletes)
 }

@@ -78,10 +78,47 @@ func TestApplyChanges(t *testing.T) {
 				values("id, lsn, _change_type", "(1, 1, 'delete'), (2, 1, 'insert'), (3, 1, 'insert')"), "")
 			w.want(dim, "3|1")
 		},
-		"a number held as text is a poor sequence": func(w *warehouse) {
+		"text that sorts out of order fails, and names the cast": func(w *warehouse) {
 			w.run(applying("(1, 'Oslo', '9', 'c')", ""), "changes=1 deletes=0 rows=1")
-			w.run(applying("(1, 'Bern', '10', 'u')", ""),
-				"changes=1 deletes=0 rows=1 The sequence lsn is text of differing lengths, in which 10 comes before 9. Cast it in the source, and drop @dim.")
+			w.fails(applying("(1, 'Bern', '10', 'u')", ""), engine.RuleFailed, "CAST(lsn AS BIGINT)")
+			w.want(dim, "1|Oslo|9")
+			w.apart(w.t).fails(applying(`(1, 'a', '31/12/2025', 'c'), (2, 'a', '12-31-25 10:00', 'c'), (3, 'a', '31-Dec-2025', 'c'), (4, 'a', 'Q4 2025', 'c'),
+				(5, 'a', '2026-10-25T02:30:00+02:00', 'c'), (5, 'b', '2026-10-25T02:10:00+01:00', 'u'), (6, 'a', '9.50', 'c'), (6, 'b', '10.5', 'u'),
+				(7, 'a', '2026-01-01T00:00:00Z', 'c'), (7, 'b', '2026-01-01T00:00:00.5Z', 'u'), (8, 'a', '2026-01-01 11:00 AM', 'c'), (9, 'a', '-1', 'c'),
+				(10, 'a', '2026-9-10', 'c'), (10, 'b', '2026-10-1', 'u'), (11, 'a', 'March 3, 2026', 'c'), (12, 'a', '31DEC2025', 'c')`, ""),
+				engine.RuleFailed, "for 12 keys")
+		},
+		"text that sorts in order is taken": func(w *warehouse) {
+			w.run(applying(`(1, 'old', '009', 'c'), (1, 'new', '010', 'u'), (2, 'old', '2025-12-31T23:00:00+01:00', 'c'),
+				(2, 'new', '2026-01-01T01:30:59+01:00', 'u'), (3, 'old', '0027:0dec:0009', 'c'), (3, 'new', '0027:0dec:000a', 'u'),
+				(4, 'old', '2025-12-31', 'c'), (4, 'new', '2026-01-01', 'u')`, ""), "changes=8 deletes=0 rows=8")
+			w.want("SELECT city, count(*) FROM @dim GROUP BY city", "new|4")
+		},
+		"several columns order the changes": func(w *warehouse) {
+			w.run("type: apply_changes, target: '@dim', keys: [id], sequence_by: [lsn, n], except_columns: [lsn, n], scd_type: 2, source: "+
+				values("id, qty, lsn, n", "(1, 7, 100, 10), (1, 6, 100, 2), (1, 5, 99, 50)"), "")
+			w.want("SELECT qty, valid_from, valid_from_n, valid_to, valid_to_n FROM @dim ORDER BY qty", "5|99|50|100|2; 6|100|2|100|10; 7|100|10|NULL|NULL")
+		},
+		"a tombstone is passed over, with or without its key or offset": func(w *warehouse) {
+			w.run(applying("(1, 'Oslo', 1, 'c'), (1, NULL, 2, 'd'), (NULL, NULL, NULL, NULL), (1, NULL, NULL, NULL), (1, NULL, 3, NULL), (2, NULL, 4, 'c')", ""),
+				"changes=3 deletes=1 rows=3")
+			w.want(dim, "2|NULL|4")
+			w.fails(applying("(2, NULL, NULL, 'd'), (3, 'Rome', 5, 'c')", ""), engine.RuleFailed, "the sequence lsn is NULL in 1 change")
+			w.fails(applying("(NULL, 'Rome', NULL, NULL), (3, 'Rome', 5, 'c')", ""), engine.RuleFailed, "the key (id) is NULL in 1 change")
+		},
+		"each spelling of the placeholder keeps the earlier value": func(w *warehouse) {
+			w.run(applying(`(1, 'Oslo', 1, 'c'), (1, '[\"__debezium_unavailable_value\"]', 2, 'u'), (1, 'X19kZWJleml1bV91bmF2YWlsYWJsZV92YWx1ZQ==', 3, 'u'),
+				(1, '{\"__debezium_unavailable_value\":\"__debezium_unavailable_value\"}', 4, 'u'), (2, 'on __debezium_unavailable_value', 1, 'c'),
+				(3, '__debezium_unavailable_value', 2, 'u')`, ""),
+				"changes=6 deletes=0 rows=6 city is NULL for 1 change with Debezium's placeholder and no earlier value.")
+			w.want(dim, "1|Oslo|4; 2|on __debezium_unavailable_value|1; 3|NULL|2")
+		},
+		"full copies make a version only when a kept value changes": func(w *warehouse) {
+			const task = "type: apply_changes, target: '@dim', keys: [id], sequence_by: day, except_columns: [day], scd_type: 2, source: "
+			w.run(task+values("id, city, day", "(1, 'Rome', 2), (1, 'Rome', 3), (1, 'Rome', 5), (1, 'Oslo', 6)"), "")
+			w.want("SELECT * FROM @dim ORDER BY valid_from", "1|Rome|2|6|false; 1|Oslo|6|NULL|true")
+			w.run(task+values("id, city, day", "(1, 'Rome', 1), (1, 'Bern', 4), (1, 'Oslo', 7)"), "")
+			w.want("SELECT * FROM @dim ORDER BY valid_from", "1|Rome|1|4|false; 1|Bern|4|5|false; 1|Rome|5|6|false; 1|Oslo|6|NULL|true")
 		},
 		"a source may have columns named like working ones": func(w *warehouse) {
 			w.run("type: apply_changes, target: '@dim', keys: [id], sequence_by: lsn, source: "+values("id, lsn, _number", "(1, 1, 7), (1, 2, 8)"), "")

@@ -3,7 +3,6 @@ package pattern
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -14,9 +13,6 @@ import (
 
 const brokenRules = "_broken_rules"
 
-// mayVary reports whether SQL reads the clock or draws lots, so that a row could pass one reading and not the next.
-var mayVary = regexp.MustCompile(`(?i)\b(now|today|current_(date|time\w*)|localtime\w*|(\w*(rand|uuid|_timestamp|_current_time)\w*|age|curdate|getdate) *\()`).MatchString
-
 // checked is the source with a flag for each rule.
 type checked struct {
 	*task
@@ -25,6 +21,7 @@ type checked struct {
 	columns columns
 	flags   []string
 	dropped string // the condition on the flags
+	drops   int64  // how many rows meet it
 	// feedsItself says that the source reads what the task writes, so a repeat may not see a dropped row again.
 	feedsItself bool
 }
@@ -34,12 +31,12 @@ func (t *task) breaks(rule job.Expectation) string {
 }
 
 func (t *task) expect(spec *job.Expect) {
-	c := checked{task: t, spec: spec}
-	tests := []string{"source.*"}
-	var drops, fails []string
+	c := &checked{task: t, spec: spec}
+	var tests, conditions, drops, fails []string
 	for i, rule := range spec.Expectations {
 		flag := fmt.Sprint("_bot_broke_", i+1)
-		c.flags, tests = append(c.flags, flag), append(tests, t.breaks(rule)+" AS "+flag)
+		conditions = append(conditions, t.breaks(rule))
+		c.flags, tests = append(c.flags, flag), append(tests, conditions[i]+" AS "+flag)
 		if rule.OnViolation == job.Drop {
 			drops = append(drops, flag)
 		}
@@ -51,11 +48,21 @@ func (t *task) expect(spec *job.Expect) {
 	if c.dropped = cmp.Or(strings.Join(drops, " OR "), "FALSE"); len(drops) > 1 {
 		c.dropped = "(" + c.dropped + ")"
 	}
-	query := "SELECT " + strings.Join(tests, ",\n  ") + "\nFROM " + t.source(spec.Source)
+	flagged := func(from string) string {
+		return "SELECT source.*,\n  " + strings.Join(tests, ",\n  ") + "\nFROM " + from
+	}
+	query := flagged(t.source(spec.Source))
 	reads := sqltext.Analyze(query, t.dialect).Reads
 	c.feedsItself = slices.ContainsFunc(reads, c.writes)
+	has := t.look(spec.Target)
+	var in *increment
+	if len(spec.Keys) > 0 {
+		afresh := has == nil || !t.hasRows(spec.Target) || spec.Quarantine != "" && !t.exists(spec.Quarantine)
+		in = t.readNew(reading{source: spec.Source, cursor: spec.Cursor, conditions: conditions, target: spec.Target, afresh: afresh})
+		query = flagged(in.from)
+	}
 	stage, passes := engine.Stage{Table: "(" + query + ") AS checked"}, "NOT "+c.dropped
-	if len(spec.Keys) > 0 || len(reads) != 1 || c.feedsItself || mayVary(query) || !c.sourceIsTable() {
+	if len(spec.Keys) > 0 || len(reads) != 1 || c.feedsItself || mayVary(query) || t.tableOf(spec.Source) == "" {
 		stage = t.flavour.Stage(t.beside(spec.Target, "checked"), query)
 	} else if len(fails) > 0 { // the table may gain a row after it is counted
 		passes = fmt.Sprintf("CASE WHEN assert_true(NOT (%s), %s) IS NULL THEN %s END", strings.Join(fails, " OR "),
@@ -66,36 +73,60 @@ func (t *task) expect(spec *job.Expect) {
 	c.columns = t.describe("SELECT * FROM " + c.table).without(append(c.flags, brokenRules)...)
 
 	kept := c.tally()
-	if len(spec.Keys) == 0 {
-		c.quarantine()
-		t.rebuild(spec.Target, c.columns, "SELECT "+c.storable(c.columns)+" FROM "+c.table+"\nWHERE "+passes)
+	if in == nil {
+		c.rebuild(has, c.table+"\nWHERE "+passes)
 	} else {
-		kept = c.merge(kept)
+		kept = c.merge(has, in, kept)
 	}
 	t.wrote(kept)
 	t.tidy(stage.Drop)
 }
 
-// sourceIsTable reports whether the source is cheaper to read again than to copy, and will give the same rows.
-func (c checked) sourceIsTable() bool {
-	name := strings.TrimPrefix(c.spec.Source.Source, "SELECT * FROM ")
-	_, isName := sqltext.NameParts(name, c.dialect)
-	return isName && c.exists(name)
+// into readies a table, which may not exist yet, for some rows. It returns its form of their columns, and a query for them.
+func (c *checked) into(table string, has, given columns, from string) (columns, string) {
+	if has == nil {
+		return given, "SELECT " + c.storable(given) + " FROM " + from
+	}
+	if _, ingested := given.find(ingestedAt); ingested { // its types widen as files come
+		has = c.follow(table, has, given, from)
+	}
+	return c.fit(table, has, given, from)
+}
+
+// overwrite leaves in a table, which may not exist yet, only the rows in from.
+func (c *checked) overwrite(table string, has, given columns, from string) {
+	if has == nil {
+		c.create(table, "SELECT "+c.storable(given)+" FROM "+from)
+		return
+	}
+	c.withTypes(table, has, c.outgrown(table, has, given, from), func(has columns) {
+		cs, query := c.fit(table, has, given, from)
+		c.do(c.flavour.Overwrite(table, cs.list(""), query))
+	})
+}
+
+func (c *checked) rebuild(has columns, from string) {
+	if c.hasRoomBeside(c.spec.Target) { // the task may have had a cursor, and may have it again
+		c.bookmark(c.spec.Target, "", true)
+	}
+	c.quarantine()
+	c.overwrite(c.spec.Target, has, c.columns, from)
 }
 
 // writes takes bookings for silver.bookings, since one table can be named in several ways.
-func (c checked) writes(table sqltext.Table) bool {
+func (c *checked) writes(table sqltext.Table) bool {
 	return slices.ContainsFunc([]string{c.spec.Target, c.spec.Quarantine}, func(own string) bool {
 		parts, ok := sqltext.NameParts(own, c.dialect)
 		read, written := "."+table, "."+strings.ToLower(strings.Join(parts, "."))
-		return ok && (strings.HasSuffix(read, written) || strings.HasSuffix(written, read))
+		return ok && (strings.HasSuffix(read, written) || strings.HasSuffix(written, read) || c.identity(table) == c.identity(written[1:]))
 	})
 }
 
 // tally reports the counts, fails the task if a rule says so, and returns how many rows pass.
-func (c checked) tally() (kept int64) {
+func (c *checked) tally() (kept int64) {
 	counts := c.counts(c.table, append(each(c.flags, countIf), "count(*)", countIf(c.dropped))...)
 	total, dropped := counts[len(c.flags)], counts[len(c.flags)+1]
+	c.drops = dropped
 	c.count("checked", total)
 	c.count("dropped", dropped)
 	var failed []string
@@ -115,7 +146,7 @@ func (c checked) tally() (kept int64) {
 }
 
 // quarantine comes before the target is written, so that a cut in between loses no row.
-func (c checked) quarantine() {
+func (c *checked) quarantine() {
 	table := c.spec.Quarantine
 	if table == "" {
 		return
@@ -125,24 +156,21 @@ func (c checked) quarantine() {
 		names = append(names, fmt.Sprintf("CASE WHEN %s THEN %s END", c.flags[i], c.dialect.Text(rule.Name)))
 	}
 	rules := c.column(brokenRules, c.flavour.TextType())
-	cs := append(slices.Clone(c.columns), rules)
-	query := fmt.Sprintf("SELECT %s, concat_ws(', ', %s) AS %s FROM %s WHERE %s", c.storable(c.columns), list(names), rules.sql, c.table, c.dropped)
-	var has columns
-	if len(c.spec.Keys) > 0 || c.feedsItself {
-		has = c.look(table)
+	from := fmt.Sprintf("(SELECT %s, concat_ws(', ', %s) AS %s FROM %s WHERE %s) AS dropped", c.columns.list(""), list(names), rules.sql, c.table, c.dropped)
+	has, given := c.look(table), append(slices.Clone(c.columns), rules)
+	if has == nil || len(c.spec.Keys) == 0 && !c.feedsItself {
+		c.overwrite(table, has, given, from)
+	} else if cs, query := c.into(table, has, given, from); c.may(c.drops) {
+		c.do(fmt.Sprintf("INSERT INTO %[1]s (%[2]s)\nSELECT * FROM (%[3]s) AS s\nWHERE NOT EXISTS (SELECT 1 FROM %[1]s AS q WHERE %[4]s = %[5]s)",
+			table, cs.list(""), query, c.row(cs, "q."), c.row(cs, "s.")))
 	}
-	if has == nil {
-		c.rebuild(table, cs, query)
-		return
-	}
-	cs, query = c.fit(table, has, cs, "("+query+") AS dropped")
-	c.do(fmt.Sprintf("INSERT INTO %[1]s (%[2]s)\nSELECT * FROM (%[3]s) AS s\nWHERE NOT EXISTS (SELECT 1 FROM %[1]s AS q WHERE %[4]s = %[5]s)",
-		table, cs.list(""), query, c.row(cs, "q."), c.row(cs, "s.")))
 }
 
 // merge returns how many keys it wrote.
-func (c checked) merge(kept int64) int64 {
+func (c *checked) merge(has columns, in *increment, kept int64) int64 {
 	keys := c.named(c.columns, "keys", c.spec.Keys...)
+	byKeys := lookup{c.spec.Target, has.spell(keys)}
+	in.begin(byKeys)
 	from := c.table + " WHERE NOT " + c.dropped
 	c.do(c.flavour.Analyze(c.table))
 	counts := c.counts(fmt.Sprintf("(SELECT DISTINCT %s FROM %s) AS keyed", keys.list(""), from), "count(*)", countIf(keys.anyNull()))
@@ -150,33 +178,47 @@ func (c checked) merge(kept int64) int64 {
 		c.reject("%s: the key (%s) is NULL in %s. Add a rule that drops them.", c.spec.Target, list(keys.names()),
 			plural(c.counts(from+" AND ("+keys.anyNull()+")", "count(*)")[0], "row"))
 	}
+	age := c.age(c.columns, c.spec.Cursor)
 	if counts[0] < kept {
-		from = c.newestOfEachKey(keys, from)
+		from = c.newestOfEachKey(keys, age, from)
 	}
-	has := c.look(c.spec.Target)
-	cs, query := c.columns, "SELECT "+c.storable(c.columns)+" FROM "+from
-	if has != nil {
-		cs, query = c.fit(c.spec.Target, has, cs, from)
-	}
+	cs, query := c.into(c.spec.Target, has, c.columns, from)
 	c.quarantine()
 	if has == nil {
-		c.do(c.flavour.Replace(c.spec.Target, query, false))
-	} else {
-		var rules mergeRules
-		if arrived, ok := cs.find(ingestedAt); ok { // as when an old day is loaded again
-			rules.replaces = fmt.Sprintf("NOT coalesce(t.%[1]s > s.%[1]s, FALSE)", arrived.sql)
-		}
-		c.upsert(c.spec.Target, query, cs, c.named(cs, "keys", c.spec.Keys...), rules)
+		c.create(c.spec.Target, query)
+	} else if c.may(kept) {
+		c.upsert(c.spec.Target, query, cs, cs.spell(keys), mergeRules{replaces: c.notOlder(cs.spell(age))})
 	}
+	in.finish(byKeys)
 	return counts[0]
 }
 
-// newestOfEachKey takes the row that was ingested last, as if each batch had been merged when it came.
-func (c checked) newestOfEachKey(keys columns, from string) string {
-	order := "1"
-	if arrived, ok := c.columns.find(ingestedAt); ok {
-		order = arrived.sql + " DESC NULLS LAST"
+// age is the columns that say which of two rows is newer: the cursor, and then when each was ingested.
+func (t *task) age(cs columns, cursor job.Cursor) (age columns) {
+	if cursor.Column != "" {
+		age = t.named(cs, "cursor", cursor.Column)
 	}
+	if arrived, ok := cs.find(ingestedAt); ok && !slices.Contains(age, arrived) {
+		age = append(age, arrived)
+	}
+	return age
+}
+
+// notOlder keeps the row s from replacing a newer row t, as when an old day is loaded again.
+func (c *checked) notOlder(age columns) string {
+	if len(age) == 0 {
+		return ""
+	}
+	older := precedes(age.format("s.@"), age.format("t.@"))
+	if c.spec.Cursor.Column != "" {
+		older += fmt.Sprintf(" OR s.%[1]s IS NULL AND t.%[1]s IS NOT NULL", age[0].sql)
+	}
+	return "NOT coalesce(" + older + ", FALSE)"
+}
+
+// newestOfEachKey takes the newest row, as if each batch had been merged when it came.
+func (c *checked) newestOfEachKey(keys, age columns, from string) string {
+	order := cmp.Or(list(age.format("@ DESC NULLS LAST")), "1")
 	window := fmt.Sprintf("OVER (PARTITION BY %s ORDER BY %s)", keys.list(""), order)
 	ranked := fmt.Sprintf("(SELECT *, rank() %[1]s AS _bot_rank, row_number() %[1]s AS _bot_number FROM %[2]s) AS ranked", window, from)
 	unclear := c.counts(fmt.Sprintf("(SELECT 1 AS one FROM %s WHERE _bot_rank = 1 GROUP BY %s HAVING count(DISTINCT %s) > 1) AS unclear",
@@ -186,21 +228,4 @@ func (c checked) newestOfEachKey(keys columns, from string) string {
 			c.spec.Target, plural(unclear[0], "key"), list(keys.names()))
 	}
 	return ranked + " WHERE _bot_number = 1"
-}
-
-func (t *task) rowsFailing(spec *job.Expect) string {
-	var conditions []string
-	for _, rule := range spec.Expectations {
-		if rule.OnViolation == job.Fail {
-			conditions = append(conditions, t.breaks(rule))
-		}
-	}
-	if conditions == nil {
-		return t.rowsWithUnclearKeys(spec.Source, spec.Keys)
-	}
-	failing := "SELECT * FROM " + t.source(spec.Source) + " WHERE " + strings.Join(conditions, " OR ")
-	if len(spec.Keys) == 0 {
-		return failing
-	}
-	return fmt.Sprintf("%[1]s\nUNION ALL SELECT * FROM (%[2]s) AS keyed WHERE NOT EXISTS (%[1]s)", failing, t.rowsWithUnclearKeys(spec.Source, spec.Keys))
 }

@@ -33,9 +33,31 @@ func TestExpect(t *testing.T) {
 		},
 		"a rebuild replaces both tables": func(w *warehouse) {
 			w.run(expecting(mixedRows, ""), "")
-			w.run(expecting("(9, 1.5, 'Bern')", ""), "checked=1 dropped=0 positive=0 has city=0 small=0 rows=1")
-			w.want(silver, "9|1.5|Bern")
+			w.run(expecting("(9, 15, 'Bern')", ""), "checked=1 dropped=0 positive=0 has city=0 small=0 rows=1")
+			w.want(silver, "9|15|Bern")
 			w.want(bad, "")
+		},
+		"a rebuild never rounds": func(w *warehouse) {
+			w.run(expecting(mixedRows, ""), "")
+			if !newTask(Work{Settings: w.settings}, nil).changesTypes() {
+				w.fails(expecting("(9, 1.5, 'Bern')", ""), engine.RuleFailed, "which would alter 1 value")
+				w.want(silver, "1|10|Oslo; 4|7|NULL")
+				return
+			}
+			w.afterEveryCut(func(w *warehouse) { w.run(expecting(mixedRows, ""), "") }, expecting("(9, 1.5, 'Bern')", ""),
+				func(w *warehouse) { w.want(silver, "9|1.5|Bern") })
+		},
+		"dropped rows can be shown, the newest first": func(w *warehouse) {
+			source := ", source: " + values("id, amount, city, _ingested_at", "(1, -1, 'Oslo', 1), (2, -2, 'Rome', 2), (3, 3, 'Bern', 3)") + ", " + rules
+			for more, want := range map[string]string{"": "2|-2|Rome|2", ", quarantine: '@bad'": "2|-2|Rome|2|positive"} {
+				task := "type: expect, target: '@silver'" + more + source
+				w.run(task, "")
+				s := enginetest.Connect(w.t, w.engine)
+				result, err := DroppedRows(w.work(task), 1, func(q engine.Statement) (engine.Result, error) { return s.Exec(w.t.Context(), q) })
+				if s.Close(); err != nil || enginetest.Table(result) != want {
+					w.t.Error(enginetest.Table(result), err)
+				}
+			}
 		},
 		"fail leaves the target as it was, and can show the rows": func(w *warehouse) {
 			w.do("CREATE TABLE @silver AS SELECT 1 AS id")
@@ -133,16 +155,6 @@ func TestExpect(t *testing.T) {
 				})
 		},
 	})
-}
-
-func TestARebuildKeepsPostgresViews(t *testing.T) {
-	w := engines["postgres"](t)
-	task := `type: expect, target: '@silver', keys: [], source: "SELECT 1 AS id, '{}'::json AS doc", expectations: [{name: any, rule: id > 0}]`
-	w.run(task, "")
-	s := enginetest.Connect(t, w.engine)
-	s.Do(w.own("CREATE VIEW report AS SELECT id FROM @silver"))
-	w.run(task, "")
-	s.Want("SELECT * FROM report", "1")
 }
 
 func TestOneNameInTwoSchemasIsTwoTables(t *testing.T) {

@@ -96,7 +96,9 @@ func (w *warehouse) want(sql, want string) {
 // work loads a task from its keys, written as a YAML flow mapping without the braces.
 func (w *warehouse) work(keys string) Work {
 	w.t.Helper()
-	env := job.Environment{Datasources: map[string]job.Datasource{"w": {Dialect: w.settings.Dialect(), ReadsFiles: ReadsFiles(w.settings)}}}
+	env := job.Environment{Datasources: map[string]job.Datasource{
+		"w": {Dialect: w.settings.Dialect(), ReadsFiles: ReadsFiles(w.settings), HasChangeFeeds: HasChangeFeeds(w.settings)},
+	}}
 	j, err := job.Restore("apiVersion: qry.dev/v1\nkind: Job\nmetadata: {name: j}\nspec: {tasks: [{name: t, datasource: w, "+w.own(keys)+"}]}", env)
 	if err != nil {
 		w.t.Fatal(err)
@@ -147,18 +149,33 @@ var errCut = errors.New("cut off")
 // cut runs a task that stops for good after some statements, and reports whether it had more to send.
 func (w *warehouse) cut(keys string, statements int) bool {
 	w.t.Helper()
+	_, more := w.cutAt(keys, func(sent int, _ string) bool { return sent >= statements })
+	return more
+}
+
+// cutAtWrite is cut, but goes on past the queries that come next, since a cut among them leaves the same tables.
+func (w *warehouse) cutAtWrite(keys string, statements int) (sent int, more bool) {
+	w.t.Helper()
+	return w.cutAt(keys, func(sent int, sql string) bool {
+		return sent >= statements && !strings.HasPrefix(sql, "SELECT") && !strings.HasPrefix(sql, "CREATE TEMPORARY")
+	})
+}
+
+func (w *warehouse) cutAt(keys string, stop func(sent int, sql string) bool) (sent int, more bool) {
+	w.t.Helper()
 	crashing := *w
 	crashing.intercept = func(_ enginetest.Session, sql string) (string, error) {
-		if statements--; statements < 0 {
+		if stop(sent, sql) {
 			return "", errCut
 		}
+		sent++
 		return sql, nil
 	}
 	_, err := crashing.try(keys)
 	if err != nil && !errors.Is(err, errCut) {
 		w.t.Fatal(err)
 	}
-	return err != nil
+	return sent, err != nil
 }
 
 // afterEveryCut prepares a fresh warehouse, cuts a task off after 0, 1, 2… statements, runs it again and checks.
@@ -169,7 +186,7 @@ func (w *warehouse) afterEveryCut(prepare func(*warehouse), keys string, check f
 	for statements, more := 0, true; more; statements++ {
 		fresh := w.apart(w.t)
 		prepare(fresh)
-		more = fresh.cut(keys, statements)
+		statements, more = fresh.cutAtWrite(keys, statements)
 		fresh.run(keys, "")
 		if check(fresh); w.t.Failed() {
 			w.t.Fatalf("after a cut at statement %d", statements)

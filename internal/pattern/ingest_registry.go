@@ -67,7 +67,7 @@ func (in *ingestion) createRegistry() {
 	if len(in.registry.unsaved) > 0 {
 		query += "\nUNION ALL SELECT * FROM (" + in.factValues(in.registry.unsaved) + ") AS facts"
 	}
-	in.do(in.flavour.Replace(in.registry.table, query, false))
+	in.do(in.flavour.Replace(in.registry.table, query))
 	in.registry.read, in.registry.unsaved = true, nil
 }
 

@@ -78,6 +78,8 @@ func (s elsewhere) Flavour() engine.Flavour {
 	return remoteFlavour{s.Settings.Flavour(), s.Settings.Flavour().(engine.FileReader)}
 }
 
+func (f remoteFlavour) Matches(text, pattern string) string { return f.Flavour.Matches(text, pattern) }
+
 func (remoteFlavour) Embedded() bool { return false }
 
 // onEveryReader runs cases on each engine that reads files.

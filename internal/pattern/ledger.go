@@ -52,7 +52,7 @@ var fineTimestamp = regexp.MustCompile(`^(?i:timestamp( with time zone|_ntz|_ns)
 func (in *ingestion) prepare() {
 	in.known = map[string]bool{}
 	if in.has = in.look(in.spec.Target); in.has == nil {
-		in.do(in.flavour.Replace(in.ledger, noRows(in.ledgerColumns()), false))
+		in.do(in.flavour.Replace(in.ledger, noRows(in.ledgerColumns())))
 		in.createRegistry()
 		return
 	}
@@ -67,7 +67,7 @@ func (in *ingestion) prepare() {
 	ledger := in.look(in.ledger)
 	if _, current := ledger.find("ingested_at"); ledger == nil {
 		in.do(in.flavour.Replace(in.ledger, fmt.Sprintf("%s\nUNION ALL SELECT %[2]s, NULL, NULL, NULL, count(*), NULL, NULL, CAST(max(%[4]s) AS TIMESTAMP)\n"+
-			"FROM %[3]s WHERE %[2]s IS NOT NULL GROUP BY %[2]s", noRows(in.ledgerColumns()), sourceFile, in.spec.Target, ingestedAt), false))
+			"FROM %[3]s WHERE %[2]s IS NOT NULL GROUP BY %[2]s", noRows(in.ledgerColumns()), sourceFile, in.spec.Target, ingestedAt)))
 	} else if !current && !in.planning {
 		in.registerFirstRelease()
 		in.widen(in.ledger, ledger, in.ledgerColumns()) // ingested_at comes last, so a cut here repeats the whole step

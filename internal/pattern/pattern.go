@@ -5,8 +5,6 @@ package pattern
 
 import (
 	"context"
-	"fmt"
-	"slices"
 
 	"medallion-bot/internal/engine"
 	"medallion-bot/internal/job"
@@ -38,7 +36,7 @@ func (w Work) identity(table string) string {
 }
 
 // Exec records a statement and runs it on the task's session. If the statement
-// holds another task's output, public is its SQL for readers who may not see that; otherwise it is "".
+// holds another task's output or a cursor's place, public is its SQL for readers who may not see that; otherwise it is "".
 type Exec func(ctx context.Context, statement engine.Statement, public string) (engine.Result, error)
 
 // Outcome is what a task found. It may come with an error.
@@ -95,17 +93,10 @@ func (t *task) run() {
 	}
 }
 
-// BrokenRows returns a query for at most limit of the rows that failed the task, if it has such rows.
-func BrokenRows(work Work, limit int) (query string, ok bool) {
-	t := newTask(work, nil)
-	switch spec := work.Task; {
-	case spec.Expect != nil:
-		query = t.rowsFailing(spec.Expect)
-	case spec.ApplyChanges != nil:
-		changes := spec.ApplyChanges
-		query = t.rowsWithUnclearKeys(changes.Source, append(slices.Clone(changes.Keys), changes.SequenceBy))
-	}
-	return fmt.Sprintf("%s LIMIT %d", query, limit), query != "" && t.err == nil
+// HasChangeFeeds reports whether apply_changes can take a change_feed on the datasource.
+func HasChangeFeeds(settings engine.Settings) bool {
+	_, ok := settings.Flavour().(engine.ChangeFeeder)
+	return ok
 }
 
 // ReadsFiles reports whether the datasource can run an ingest task.

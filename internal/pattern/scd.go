@@ -3,13 +3,17 @@ package pattern
 import (
 	"fmt"
 	"slices"
+	"strings"
 )
+
+// goneFlag marks a row that the target must not have.
+const goneFlag = "_bot_gone"
 
 // addedColumns are those that the type and the kind of delete add to the target.
 func (c *changes) addedColumns() (added columns) {
 	switch c.spec.SCDType {
 	case 2:
-		added = columns{c.column("valid_from", c.sequence.kind), c.column("valid_to", c.sequence.kind), c.column("is_current", "BOOLEAN")}
+		added = slices.Concat(c.bound("valid_from"), c.bound("valid_to"), columns{c.column("is_current", "BOOLEAN")})
 	case 3:
 		added = each(c.values, c.previous)
 	}
@@ -19,77 +23,139 @@ func (c *changes) addedColumns() (added columns) {
 	return added
 }
 
-func (c *changes) previous(value column) column { return c.column("previous_"+value.name, value.kind) }
-
-func (c *changes) over(order string) string {
-	return fmt.Sprintf("OVER (PARTITION BY %s%s)", c.keys.list(""), order)
+// bound is one end of a version: NAME holds the sequence's first column, and NAME_COLUMN each further one.
+func (c *changes) bound(name string) columns {
+	bound := each(c.sequence, func(part column) column { return c.column(name+"_"+part.name, part.kind) })
+	bound[0] = c.column(name, bound[0].kind)
+	return bound
 }
 
-// latestRows gives the one row of each touched key, for types 1 and 3. withDeletes includes the keys that are gone, marked _deleted.
-func (c *changes) latestRows(withDeletes bool) string {
-	sequence := c.sequence.sql
-	selected, from := c.shown.format("n.@"), ""
-	if c.soft { // a deleted row keeps its last values, since a delete often has none
-		from = fmt.Sprintf("(SELECT *, row_number() %s AS _bot_number, max(%s) %s AS _bot_last FROM %s) AS n",
-			c.over(" ORDER BY _deleted, "+sequence+" DESC"), sequence, c.over(""), c.touched())
-		if at := slices.Index(c.shown, c.sequence); at >= 0 {
-			selected[at] = "n._bot_last AS " + sequence
-		}
-	} else {
-		from = fmt.Sprintf("(SELECT *, row_number() %s AS _bot_number FROM %s) AS n", c.over(" ORDER BY "+sequence+" DESC"), c.touched())
+func (c *changes) previous(value column) column { return c.column("previous_"+value.name, value.kind) }
+
+// rowSet is the target's rows for the touched keys.
+type rowSet struct {
+	selected []string
+	from     string
+	where    []string
+	gone     []string // a row for which one of these holds must not be in the target
+}
+
+// query gives the rows that the target must have and, withGone, also those that it must not, flagged.
+func (r rowSet) query(withGone bool) string {
+	if gone := strings.Join(r.gone, " OR "); withGone {
+		r.selected = append(slices.Clone(r.selected), "("+gone+") AS "+goneFlag)
+	} else if gone != "" {
+		r.where = append(slices.Clone(r.where), "NOT ("+gone+")")
 	}
-	with := ""
-	if c.spec.SCDType == 3 && len(c.values) > 0 {
-		var earlier []string
-		for _, value := range c.values {
-			differs := c.row(columns{value}, "touched.") + " <> " + c.row(columns{value}, "n.")
-			earlier = append(earlier, c.flavour.Latest(value.in("touched."), "touched."+sequence, differs)+" AS "+c.previous(value).sql)
-			selected = append(selected, "p."+c.previous(value).sql)
+	return fmt.Sprintf("SELECT %s\nFROM %s\nWHERE %s", list(r.selected), r.from, strings.Join(r.where, " AND "))
+}
+
+// extend adds columns to a relation.
+func extend(from, name string, added ...string) string {
+	return fmt.Sprintf("(SELECT *, %s\nFROM %s) AS %s", list(added), from, name)
+}
+
+// erased is true of a change that a later delete erases.
+func (c *changes) erased() string {
+	return fmt.Sprintf("%[1]s %[2]s < %[1]s %[3]s", countIf("_deleted"), c.inOrder(""), c.over(""))
+}
+
+// latestRows gives the one row of each touched key, for types 1 and 3. filled says that a late change may alter a later one.
+func (c *changes) latestRows(history string, filled bool) rowSet {
+	r := rowSet{selected: c.shown.format("@"), where: []string{"_bot_number = 1"}}
+	newest, needed := c.newestFirst(""), slices.Clone(c.shown)
+	var added []string
+	if c.soft { // a deleted row keeps its last values, since a delete often has none
+		for i, part := range append(slices.Clone(c.sequence), c.column("_deleted", "BOOLEAN")) {
+			last := c.column(fmt.Sprint("_bot_last_", i), part.kind)
+			added, needed = append(added, fmt.Sprintf("first_value(%s) %s AS %s", part.sql, newest, last.sql)), append(needed, last)
+			if at := slices.Index(c.shown, part); at >= 0 {
+				r.selected[at] = last.sql + " AS " + part.sql
+			}
 		}
-		with = "WITH newest AS (SELECT * FROM " + from + " WHERE _bot_number = 1)\n"
-		from = fmt.Sprintf("newest AS n LEFT JOIN (SELECT %[1]s, %[2]s\nFROM %[3]s JOIN newest AS n ON %[4]s AND touched.%[5]s < n.%[5]s\n"+
-			"WHERE NOT touched._deleted GROUP BY %[1]s) AS p ON %[6]s",
-			c.keys.list("n."), list(earlier), c.touched(), c.keys.equal("touched", "n"), sequence, c.keys.equal("p", "n"))
+		newest = c.newestFirst("_deleted, ")
+	} else {
+		r.gone, needed = []string{"_deleted"}, append(needed, c.column("_deleted", "BOOLEAN"))
+	}
+	added = append(added, "row_number() "+newest+" AS _bot_number")
+	if c.spec.SCDType == 3 {
+		r.from = c.withPrevious(history, newest, added, needed)
+		r.selected = append(r.selected, columns(each(c.values, c.previous)).format("@")...)
+	} else if r.from = extend(history, "ranked", added...); !c.soft && !filled {
+		r.where = append(r.where, fmt.Sprint("_batch > ", c.applied))
 	}
 	if c.soft {
-		selected = append(selected, "(n._deleted OR n._bot_last > n."+sequence+") AS is_deleted")
+		r.selected = append(r.selected, needed[len(needed)-1].sql+" AS is_deleted")
 	}
-	where := "n._bot_number = 1"
-	if withDeletes {
-		selected = append(selected, "n._deleted")
-	} else if c.hard {
-		where += " AND NOT n._deleted"
+	return r
+}
+
+// withPrevious folds a key's changes into the newest, with each value's last different one.
+func (c *changes) withPrevious(history, newest string, added []string, needed columns) string {
+	selected, live := c.keys.format("@"), "NOT _deleted"
+	latest := func(value column, filter string, as column) {
+		selected = append(selected, c.flavour.Latest(value.in(""), "-_bot_number", filter)+" AS "+as.sql)
 	}
-	if c.spec.SCDType == 1 && !c.soft { // a late change alters nothing
-		where += fmt.Sprint(" AND n._batch > ", c.applied)
+	if c.hard {
+		added, live = append(added, countIf("_deleted")+" "+newest+" AS _bot_deletes"), "_bot_deletes = 0"
 	}
-	return with + "SELECT " + list(selected) + "\nFROM " + from + " WHERE " + where
+	for _, k := range needed.without(c.keys.names()...) {
+		latest(k, "_bot_number = 1", k)
+	}
+	for i, value := range c.values {
+		now := c.column(fmt.Sprint("_bot_now_", i), value.kind)
+		added = append(added, fmt.Sprintf("first_value(%s) %s AS %s", value.sql, newest, now.sql))
+		latest(value, live+" AND "+c.row(columns{value}, "")+" <> "+c.row(columns{now}, ""), c.previous(value))
+	}
+	return fmt.Sprintf("(SELECT %s, min(_bot_number) AS _bot_number\nFROM %s GROUP BY %s) AS folded",
+		list(selected), extend(history, "ranked", added...), c.keys.list(""))
 }
 
 // versions gives, for type 2, the versions of each touched key that are new or may have changed.
-func (c *changes) versions() string {
-	sequence, inOrder := c.sequence.sql, c.over(" ORDER BY "+c.sequence.sql)
+func (c *changes) versions(history string, filled bool) rowSet {
+	r := rowSet{selected: c.shown.format("@")}
+	among := "" // divides a key's changes into those that start a version and those that do not
+	// Where the target shows the whole sequence, every change alters a kept value.
+	if len(c.sequence.without(c.shown.names()...)) > 0 {
+		history, among, r.gone = c.markStarts(history), ", _bot_starts", []string{"NOT _bot_starts"}
+	}
+	window := c.inOrder(among)
+	added := []string{"lead(_batch) " + window + " AS _bot_next_batch"}
+	var next, ends []string
+	for i, end := range c.bound("valid_to") {
+		next = append(next, fmt.Sprint("_bot_next_", i))
+		added, ends = append(added, fmt.Sprintf("lead(%s) %s AS %s", c.sequence[i].sql, window, next[i])), append(ends, next[i]+" AS "+end.sql)
+		r.selected = append(r.selected, c.sequence[i].sql+" AS "+c.bound("valid_from")[i].sql)
+	}
+	r.selected = append(append(r.selected, ends...), "_bot_next_batch IS NULL AS is_current")
 	// Of the copies of one change, only the last is followed by another sequence.
-	from := fmt.Sprintf("(SELECT *, lead(%s) %s AS _bot_next", sequence, inOrder)
-	where := fmt.Sprintf("(_bot_next IS NULL OR _bot_next > %s)", sequence)
-	selected := c.shown.format("@")
+	r.where = []string{"(_bot_next_batch IS NULL OR " + precedes(c.sequence.format("@"), next) + ")"}
+	affected := fmt.Sprintf("_batch > %[1]d OR _bot_next_batch > %[1]d", c.applied)
+	if c.hard {
+		added, r.gone, affected = append(added, c.erased()+" AS _bot_erased"), append(r.gone, "_bot_erased"), affected+" OR _bot_erased"
+	}
 	if c.soft { // a delete is a version too, with the values of the one before
-		from += fmt.Sprintf(", max(CASE WHEN NOT _deleted THEN %s END) %s AS _bot_kept", sequence, inOrder)
+		added, r.selected = append(added, countIf("NOT _deleted")+" "+window+" AS _bot_kept"), append(r.selected, "_deleted AS is_deleted")
 		for i, k := range c.shown {
 			if slices.Contains(c.values, k) {
-				selected[i] = fmt.Sprintf("first_value(%[1]s) %[2]s AS %[1]s", k.sql, c.over(", _bot_kept ORDER BY "+sequence))
+				r.selected[i] = fmt.Sprintf("first_value(%[1]s) %[2]s AS %[1]s", k.sql, c.inOrder(among+", _bot_kept"))
 			}
 		}
-	} else {
-		where += " AND NOT _deleted"
-		if c.applied > 0 {
-			from += fmt.Sprintf(", lead(_batch) %s AS _bot_next_batch", inOrder)
-			where += fmt.Sprintf(" AND (_batch > %[1]d OR _bot_next_batch > %[1]d)", c.applied)
-		}
+	} else if r.where = append(r.where, "NOT _deleted"); c.applied > 0 && among == "" && !filled {
+		r.where = append(r.where, "("+affected+")")
 	}
-	selected = append(selected, sequence+" AS valid_from", "_bot_next AS valid_to", "_bot_next IS NULL AS is_current")
-	if c.soft {
-		selected = append(selected, "_deleted AS is_deleted")
+	r.from = extend(history, "ordered", added...)
+	return r
+}
+
+// markStarts keeps one copy of each change, and says in _bot_starts whether it alters anything that the target shows.
+func (c *changes) markStarts(history string) string {
+	asBefore := func(value string) string { return fmt.Sprintf("%[1]s = lag(%[1]s) %[2]s", value, c.inOrder("")) }
+	same := asBefore("_deleted")
+	if kept := c.shown.without(c.keys.names()...); len(kept) > 0 {
+		same += " AND (_deleted OR " + asBefore(c.row(kept, "")) + ")"
 	}
-	return fmt.Sprintf("SELECT %s\nFROM %s FROM %s) AS ordered\nWHERE %s", list(selected), from, c.touched(), where)
+	compared := extend(history, "compared", "coalesce("+strings.Join(each(c.sequence.format("@"), asBefore), " AND ")+", FALSE) AS _bot_copy",
+		fmt.Sprintf("_batch <= %d OR NOT coalesce(%s, FALSE) AS _bot_starts", c.everyChangeUntil, same))
+	return "(SELECT * FROM " + compared + " WHERE NOT _bot_copy) AS marked"
 }

@@ -2,9 +2,11 @@ package pattern
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
+	"medallion-bot/internal/engine"
 	"medallion-bot/internal/fault"
 	"medallion-bot/internal/sqltext"
 )
@@ -18,17 +20,30 @@ const (
 // unknownColumns stands in a plan for the columns that only the engine knows.
 var unknownColumns = column{name: "…", sql: "…", kind: "…"}
 
+var textKind = regexp.MustCompile(`(?i)^(text|string|(var|bp)?char(acter( varying)?)?)( ?\(\d+\))?( collate .*)?$`)
+
+func (c column) isText() bool { return textKind.MatchString(c.kind) }
+
+// spell gives some columns with the spelling and type that a table has for them, if it has them.
+func (cs columns) spell(some columns) columns {
+	return each(some, func(c column) column {
+		if held, ok := cs.find(c.name); ok {
+			return held
+		}
+		return c
+	})
+}
+
 func (t *task) describe(query string) (described columns) {
-	rows := t.rows(t.flavour.Describe(query), mostColumns+1)
-	if len(rows) > mostColumns {
+	found, _ := t.flavour.Describe(query, mostColumns+1, t.ask)
+	if len(found) > mostColumns {
 		t.refuse("A medallion task takes at most %d columns.", mostColumns)
 	}
-	for _, row := range rows {
-		kind := row[1].Raw
-		if kind == "NULL" || kind == "void" {
-			kind = ""
+	for _, c := range found {
+		if c.Type == "NULL" || c.Type == "void" {
+			c.Type = ""
 		}
-		described = append(described, t.column(row[0].Raw, kind))
+		described = append(described, t.column(c.Name, c.Type))
 	}
 	if t.planning {
 		return columns{unknownColumns}
@@ -72,17 +87,20 @@ func (t *task) named(among columns, key string, written ...string) (found column
 
 // beside names a table in which a task keeps its own records, next to its target.
 func (t *task) beside(target, suffix string) string {
-	if parts, _ := sqltext.NameParts(target, t.dialect); len(parts[len(parts)-1]) > longestName {
+	if !t.hasRoomBeside(target) {
 		t.refuse("The name of the target is over %d bytes.", longestName)
 	}
 	bare := strings.TrimRight(target, "`\"")
 	return bare + "__" + suffix + target[len(bare):]
 }
 
-// rebuild replaces a table with a query's rows.
-func (t *task) rebuild(table string, cs columns, query string) {
-	t.do(t.flavour.Replace(table, query, slices.Equal(t.look(table), cs)))
+func (t *task) hasRoomBeside(table string) bool {
+	parts, _ := sqltext.NameParts(table, t.dialect)
+	return len(parts[len(parts)-1]) <= longestName
 }
+
+// create makes a table that does not exist. It never replaces one.
+func (t *task) create(table, query string) { t.do("CREATE TABLE " + table + " AS\n" + query) }
 
 // widen adds to a table the columns that it lacks, and returns the wanted ones as the table has them.
 func (t *task) widen(table string, has, wanted columns) columns {
@@ -133,10 +151,68 @@ func (t *task) fit(table string, has, given columns, from string, also ...string
 	return held, "SELECT " + list(append(selected, also...)) + " FROM " + from
 }
 
+// outgrown gives the columns of a table that cannot hold the values in from, each with its type there.
+// It gives none on an engine that cannot change a type, where fit goes on to fail the task.
+func (t *task) outgrown(table string, has, given columns, from string) (outgrown columns) {
+	if !t.changesTypes() {
+		return nil
+	}
+	for _, c := range given {
+		held, ok := has.find(c.name)
+		if !ok || c.kind == "" || strings.EqualFold(held.kind, c.kind) {
+			continue
+		}
+		// A column that has been NULL in every row was made text for want of a type.
+		untyped := held.isText() && t.hasRows(table) && !t.hasRows(table+" WHERE "+held.sql+" IS NOT NULL")
+		if untyped || t.alters(from, c, held.kind) {
+			outgrown = append(outgrown, t.column(held.name, c.kind))
+		}
+	}
+	return outgrown
+}
+
+// changesTypes reports whether the engine can change a type in a transaction, unnoticed by a reader.
+// PostgreSQL cannot: it rewrites the table, which then looks empty to an older snapshot.
+func (t *task) changesTypes() bool {
+	retyper, ok := t.flavour.(engine.Retyper)
+	return ok && retyper.Embedded()
+}
+
+// alters reports whether a type would change any of a column's values.
+func (t *task) alters(from string, c column, kind string) bool {
+	back := c
+	back.sql = fmt.Sprintf("TRY_CAST(TRY_CAST(%s AS %s) AS %s)", c.sql, kind, c.kind)
+	return t.counts(from, countIf(t.row(columns{back}, "")+" <> "+t.row(columns{c}, "")))[0] > 0
+}
+
+// withTypes changes some of a table's columns, and calls then with them all, in one transaction. After an error, closing the session rolls it back.
+func (t *task) withTypes(table string, has, changed columns, then func(columns)) {
+	if len(changed) > 0 {
+		t.do("BEGIN")
+		defer t.do("COMMIT")
+	}
+	for _, c := range changed {
+		statements, err := t.flavour.(engine.Retyper).Retype(table, c.sql, c.kind, t.ask)
+		t.stop(err)
+		for _, statement := range statements {
+			t.do(statement)
+		}
+	}
+	then(changed.spell(has))
+}
+
+// follow gives a table's outgrown columns the source's types, where that alters none of the table's values, and returns its columns.
+func (t *task) follow(table string, has, given columns, from string) columns {
+	safe := slices.DeleteFunc(t.outgrown(table, has, given, from), func(c column) bool { return t.alters(table, has.own(c), c.kind) })
+	t.withTypes(table, has, safe, func(now columns) { has = now })
+	return has
+}
+
 // mergeRules are conditions on the table's row t and the query's row s. Each may be "".
 type mergeRules struct {
-	replaces string // what must hold for t to be updated
-	removes  string // when s deletes t instead
+	replaces string  // what must hold for t to be updated
+	removes  string  // when s deletes t instead
+	sets     columns // what an update writes; nil for every column
 }
 
 // upsert merges a query's rows into a table that has all their columns.
@@ -150,17 +226,11 @@ func (t *task) upsert(table, query string, cs, keys columns, rules mergeRules) {
 	if rules.replaces != "" {
 		update += " AND " + rules.replaces
 	}
-	if others := cs.without(keys.names()...); len(others) > 0 {
+	if rules.sets == nil {
+		rules.sets = cs
+	}
+	if others := rules.sets.without(keys.names()...); len(others) > 0 {
 		sql += update + " THEN UPDATE SET " + list(others.format("@ = s.@")) + "\n"
 	}
 	t.do(sql + fmt.Sprintf("%s THEN INSERT (%s) VALUES (%s)", insert, cs.list(""), cs.list("s.")))
-}
-
-// rowsWithUnclearKeys selects the source's rows whose keys are NULL, and then those whose keys are repeated.
-func (t *task) rowsWithUnclearKeys(source *sqltext.Template, keys []string) string {
-	if len(keys) == 0 {
-		return ""
-	}
-	return fmt.Sprintf("SELECT * FROM %[1]s WHERE %[2]s IS NULL\nUNION ALL SELECT * FROM %[1]s WHERE (%[3]s) IN (SELECT %[3]s FROM %[1]s GROUP BY %[3]s HAVING count(*) > 1)",
-		t.source(source), strings.Join(keys, " IS NULL OR "), list(keys))
 }

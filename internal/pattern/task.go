@@ -26,7 +26,7 @@ type task struct {
 	err      error
 }
 
-// hidden is a query or condition that holds another task's output, and its form without that.
+// hidden is SQL that holds another task's output or a cursor's place, and its form without that.
 type hidden struct{ sql, public string }
 
 func newTask(work Work, send func(engine.Statement) (engine.Result, error)) *task {
@@ -65,10 +65,15 @@ func (t *task) counts(from string, selected ...string) []int64 {
 	counts := make([]int64, len(selected))
 	for _, row := range t.rows("SELECT "+list(selected)+"\nFROM "+from, 1) {
 		for i, value := range row {
-			counts[i], _ = strconv.ParseInt(value.Raw, 10, 64)
+			counts[i] = integerOf(value)
 		}
 	}
 	return counts
+}
+
+func integerOf(value sqltext.Value) int64 {
+	n, _ := strconv.ParseInt(value.Raw, 10, 64)
+	return n
 }
 
 // may reports whether a count calls for a step. A plan shows every such step.
@@ -129,10 +134,21 @@ func (t *task) render(template *sqltext.Template) string {
 		t.refuse("%v", err)
 	}
 	if sql = sqltext.Trim(sql, t.dialect); sql != public {
-		t.hidden = append(t.hidden, hidden{sql, public})
-		slices.SortFunc(t.hidden, func(a, b hidden) int { return len(b.sql) - len(a.sql) }) // one may be part of another
+		t.hide(sql, public)
 	}
 	return sql
+}
+
+// private writes a warehouse's value as a text literal that only admins see.
+func (t *task) private(value string) string {
+	literal := "(" + t.dialect.Text(value) + ")"
+	t.hide(literal, "(…)")
+	return literal
+}
+
+func (t *task) hide(sql, public string) {
+	t.hidden = append(t.hidden, hidden{sql, public})
+	slices.SortFunc(t.hidden, func(a, b hidden) int { return len(b.sql) - len(a.sql) }) // one may be part of another
 }
 
 // public returns a statement without other tasks' output, or "" if it has none.

@@ -27,15 +27,36 @@ func (f flavour) Exists(table string) string {
 	return "SHOW TABLES" + place + " LIKE '" + pattern + "'"
 }
 
-func (flavour) Describe(query string) string { return "DESCRIBE QUERY " + query }
+// cutShort finds where DESCRIBE has left out a wide struct's last fields.
+var cutShort = regexp.MustCompile(`\.\.\. \d+ more field`)
 
-func (flavour) Replace(table, query string, _ bool) string {
+func (f flavour) Describe(query string, keep int, ask engine.Ask) ([]engine.Column, error) {
+	columns, err := engine.Described(ask("DESCRIBE QUERY "+query, keep))
+	for i, column := range columns {
+		if !cutShort.MatchString(column.Type) {
+			continue
+		}
+		whole, err := ask(fmt.Sprintf("SELECT typeof(first(%s)) FROM (SELECT * FROM (%s) AS described LIMIT 0) AS empty", f.Name(column.Name), query), 1)
+		if err != nil {
+			return nil, err
+		}
+		columns[i].Type = whole.Rows[0][0].Raw
+	}
+	return columns, err
+}
+
+// Overwrite keeps a Delta table's properties, which CREATE OR REPLACE resets.
+func (flavour) Overwrite(table, columns, query string) string {
+	return fmt.Sprintf("INSERT OVERWRITE %s (%s)\n%s", table, columns, query)
+}
+
+func (flavour) Replace(table, query string) string {
 	return "CREATE OR REPLACE TABLE " + table + " AS\n" + query
 }
 
 // Stage uses a real table, since a temporary view would run the query again each time it is read.
 func (f flavour) Stage(spare, query string) engine.Stage {
-	return engine.Stage{Table: spare, Create: f.Replace(spare, query, false), Drop: "DROP TABLE IF EXISTS " + spare}
+	return engine.Stage{Table: spare, Create: f.Replace(spare, query), Drop: "DROP TABLE IF EXISTS " + spare}
 }
 
 func (flavour) Analyze(string) string { return "" }
@@ -51,6 +72,10 @@ func (flavour) Row(columns []engine.Column) string {
 		fields[i] = fmt.Sprintf("'f%d', %s", i, column.Name)
 	}
 	return "named_struct(" + strings.Join(fields, ", ") + ")"
+}
+
+func (f flavour) Checksum(columns []engine.Column) string {
+	return "sum(CAST(xxhash64(to_json(" + f.Row(columns) + ")) AS DECIMAL(38, 0)))"
 }
 
 func (flavour) Latest(value engine.Column, order, filter string) string {

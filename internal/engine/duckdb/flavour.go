@@ -27,16 +27,20 @@ func (f flavour) Exists(table string) string {
 }
 
 // Describe puts a struct's field names in backticks, since "…" is text in Databricks' dialect.
-func (flavour) Describe(query string) string {
-	return "SELECT column_name, replace(replace(column_type, '\"NULL\"', 'NULL'), '\"', '`') FROM (DESCRIBE " + query + ")"
+func (flavour) Describe(query string, keep int, ask engine.Ask) ([]engine.Column, error) {
+	return engine.Described(ask("SELECT column_name, replace(replace(column_type, '\"NULL\"', 'NULL'), '\"', '`') FROM (DESCRIBE "+query+")", keep))
 }
 
-func (flavour) Replace(table, query string, _ bool) string {
+func (flavour) Replace(table, query string) string {
 	return "CREATE OR REPLACE TABLE " + table + " AS\n" + query
 }
 
-func (flavour) Stage(_, query string) engine.Stage {
-	return engine.Stage{Table: "_staged", Create: "CREATE TEMPORARY TABLE _staged AS\n" + query}
+func (flavour) Overwrite(table, columns, query string) string {
+	return fmt.Sprintf("WITH _bot_removed AS (DELETE FROM %[1]s)\nINSERT INTO %[1]s (%[2]s)\n%[3]s", table, columns, query)
+}
+
+func (f flavour) Stage(spare, query string) engine.Stage {
+	return engine.TemporaryStage(spare, query, f.Dialect)
 }
 
 func (flavour) Analyze(string) string { return "" }
@@ -50,6 +54,8 @@ func (flavour) Row(columns []engine.Column) string {
 	}
 	return "row(" + strings.Join(values, ", ") + ")"
 }
+
+func (f flavour) Checksum(columns []engine.Column) string { return "sum(hash(" + f.Row(columns) + "))" }
 
 func (flavour) Latest(value engine.Column, order, filter string) string {
 	return fmt.Sprintf("arg_max_null(%s, %s) FILTER (WHERE %s)", value.Name, order, filter)

@@ -13,25 +13,54 @@ type flavour struct{}
 func (s *Settings) Flavour() engine.Flavour { return flavour{} }
 
 func (flavour) Exists(table string) string {
-	return "SELECT 1 FROM pg_class WHERE oid = to_regclass(" + dialect.Text(table) + ") AND relkind IN ('r', 'p')"
+	return "SELECT 1 FROM pg_class WHERE oid = " + oid(table) + " AND relkind IN ('r', 'p')"
 }
 
-func (flavour) Describe(query string) string {
-	return "CREATE TEMPORARY TABLE _shape ON COMMIT DROP AS SELECT * FROM (" + query + ") AS described WITH NO DATA;\n" +
-		"SELECT attname, format_type(atttypid, atttypmod) FROM pg_attribute WHERE attrelid = 'pg_temp._shape'::regclass AND attnum > 0 ORDER BY attnum"
+func (flavour) Describe(query string, keep int, ask engine.Ask) ([]engine.Column, error) {
+	return engine.Described(ask("CREATE TEMPORARY TABLE _shape ON COMMIT DROP AS SELECT * FROM ("+query+") AS described WITH NO DATA;\n"+
+		"SELECT attname, format_type(atttypid, atttypmod) FROM pg_attribute\n"+
+		"WHERE attrelid = 'pg_temp._shape'::regclass AND attnum > 0 ORDER BY attnum", keep))
 }
 
-// Replace keeps the table where it can, and with it the grants, indexes and views.
-func (flavour) Replace(table, query string, sameColumns bool) string {
-	if sameColumns {
-		return fmt.Sprintf("TRUNCATE %[1]s;\nINSERT INTO %[1]s\n%[2]s", table, query)
-	}
+func (flavour) Replace(table, query string) string {
 	return fmt.Sprintf("DROP TABLE IF EXISTS %[1]s;\nCREATE TABLE %[1]s AS\n%[2]s", table, query)
 }
 
-func (flavour) Stage(_, query string) engine.Stage {
-	return engine.Stage{Table: "_staged", Create: "CREATE TEMPORARY TABLE _staged AS\n" + query}
+// Overwrite deletes, since after TRUNCATE a reader with an older snapshot sees no rows. The lock keeps out only other writers.
+func (flavour) Overwrite(table, columns, query string) string {
+	cascades := dialect.Text(table + " cannot be rebuilt: a foreign key would change the rows of another table. Give the task keys, so that it merges.")
+	return fmt.Sprintf("LOCK TABLE %[1]s IN SHARE ROW EXCLUSIVE MODE;\n"+
+		"SELECT assert_true(count(*) = 0, %[2]s)\nFROM pg_constraint WHERE confrelid = %[3]s AND conrelid <> confrelid AND confdeltype IN ('c', 'n', 'd');\n"+
+		"DELETE FROM %[1]s;\nINSERT INTO %[1]s (%[4]s)\n%[5]s", table, cascades, oid(table), columns, query)
 }
+
+func oid(table string) string { return "to_regclass(" + dialect.Text(table) + ")" }
+
+func (flavour) Stage(spare, query string) engine.Stage {
+	return engine.TemporaryStage(spare, query, dialect)
+}
+
+func (flavour) LacksIndex(table string, names []string) string {
+	texts := make([]string, len(names))
+	for i, name := range names {
+		texts[i] = dialect.Text(name)
+	}
+	return fmt.Sprintf("SELECT pg_has_role(relowner, 'USAGE') AND has_schema_privilege(relnamespace, 'CREATE') FROM pg_class AS c WHERE oid = %s\n"+
+		"AND NOT EXISTS (SELECT 1 FROM pg_index WHERE indrelid = c.oid AND indisvalid AND indpred IS NULL\n"+
+		"AND (indkey::int2[])[0:%d] @> ARRAY(SELECT attnum FROM pg_attribute WHERE attrelid = c.oid AND attname IN (%s)))",
+		oid(table), len(names)-1, strings.Join(texts, ", "))
+}
+
+func (flavour) CreateIndex(table string, names []string) string {
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		quoted[i] = dialect.Name(name)
+	}
+	return fmt.Sprintf("CREATE INDEX ON %s (%s)", table, strings.Join(quoted, ", "))
+}
+
+// JoinByIndex also prices a page as cached, or a scan of a whole table would win until that table is very large.
+func (flavour) JoinByIndex() string { return "SET enable_nestloop = on; SET random_page_cost = 1" }
 
 func (flavour) Analyze(table string) string { return "ANALYZE " + table }
 
@@ -47,6 +76,14 @@ func (flavour) Row(columns []engine.Column) string {
 		}
 	}
 	return "ROW(" + strings.Join(values, ", ") + ")::text"
+}
+
+func (f flavour) Checksum(columns []engine.Column) string {
+	return "sum(hashtextextended(" + f.Row(columns) + ", 0))"
+}
+
+func (flavour) Matches(text, pattern string) string {
+	return text + ` COLLATE "C" ~ '^(?:` + pattern + ")$'"
 }
 
 // Latest goes through text, since an array of arrays cannot be indexed.

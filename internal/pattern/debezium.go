@@ -1,0 +1,73 @@
+package pattern
+
+import (
+	"encoding/base64"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// unavailable is what Debezium sends for a large value that an update left unchanged.
+const unavailable = "__debezium_unavailable_value"
+
+// unavailablePattern finds it alone, in a list, a map or JSON, and as bytes in base64, hex or a list of numbers.
+var unavailablePattern = fmt.Sprintf("%[1]s(%[2]s(%[1]s%[2]s)?|%[3]s|x?%[2]x|%[4]s)%[1]s", "[^a-zA-Z0-9_]*", unavailable,
+	base64.RawStdEncoding.EncodeToString([]byte(unavailable)), strings.ReplaceAll(strings.Trim(fmt.Sprint([]byte(unavailable)), "[]"), " ", ", ?"))
+
+var largeKind = regexp.MustCompile(`(?i)char|text|string|json|xml|variant|blob|bytea|binary|hstore|array|\[`)
+
+func (c *changes) isUnavailable(value column) string {
+	text := fmt.Sprintf("CAST(%s AS %s)", value.sql, c.flavour.TextType())
+	return fmt.Sprintf("CASE WHEN length(%s) >= %d THEN %s ELSE FALSE END", text, len(unavailable), c.flavour.Matches(text, unavailablePattern))
+}
+
+// fillPlaceholders gives logged changes with each placeholder replaced by the column's value in the change before, and reports
+// whether there were any. The log keeps the placeholders, since the change before may be yet to come.
+func (c *changes) fillPlaceholders(from string) (filled string, found bool) {
+	large := slices.DeleteFunc(slices.Clone(c.values), func(value column) bool { return !largeKind.MatchString(value.kind) })
+	if len(large) == 0 {
+		return from, false
+	}
+	var lacking columns
+	var runs, values, unknown []string
+	for i, n := range c.counts(from, each(each(large, c.isUnavailable), countIf)...) {
+		if n == 0 {
+			continue
+		}
+		// A run is a change that has the value, or a delete, and the placeholders after it.
+		value, lacks, run := large[i], fmt.Sprint("_bot_lacks_", i), fmt.Sprint("_bot_run_", i)
+		lacking = append(lacking, value)
+		runs = append(runs, c.isUnavailable(value)+" AS "+lacks, countIf("_deleted OR NOT "+c.isUnavailable(value))+" "+c.inOrder("")+" AS "+run)
+		values = append(values, fmt.Sprintf("CAST(CASE WHEN %[1]s THEN first_value(CASE WHEN NOT %[1]s AND NOT _deleted THEN %[2]s END) %[3]s "+
+			"ELSE %[2]s END AS %[4]s) AS %[2]s", lacks, value.sql, c.inOrder(", "+run), value.kind))
+		unknown = append(unknown, countIf(fmt.Sprintf("%s = 0 AND _batch > %d", run, c.applied)))
+	}
+	if lacking == nil {
+		return from, false
+	}
+	from = fmt.Sprintf("(SELECT *, %s FROM %s) AS runs", list(runs), from)
+	for i, n := range c.counts(from, unknown...) {
+		if n > 0 {
+			c.warn("%s is NULL for %s with Debezium's placeholder and no earlier value.", lacking[i].name, plural(n, "change"))
+		}
+	}
+	others := slices.Concat(c.keys, c.sequence, c.values.without(lacking.names()...))
+	return fmt.Sprintf("(SELECT %s, _deleted, _batch,\n%s\nFROM %s) AS filled", others.list(""), strings.Join(values, ",\n"), from), true
+}
+
+// isTombstone is true of the empty message that follows a delete in Kafka. It may have its key, or an offset, and has nothing else.
+func (c *changes) isTombstone(source columns, deleted string) string {
+	allNull := func(cs columns) string { return strings.Join(cs.format("@ IS NULL"), " AND ") }
+	content, placed := slices.Clone(c.values), "("+allNull(c.keys)+" OR "+allNull(c.sequence)+") AND "
+	for _, name := range []string{"op", "__op"} {
+		if op, ok := source.find(name); ok && !slices.Contains(c.values, op) {
+			content, placed = append(content, op), "" // every real change has one
+		}
+	}
+	empty := allNull(slices.Concat(c.keys, c.sequence))
+	if len(content) == 0 {
+		return empty
+	}
+	return fmt.Sprintf("%s AND (%s OR %sNOT %s)", allNull(content), empty, placed, deleted)
+}
