@@ -92,6 +92,8 @@ type runRequest struct {
 	Parameters parameters `json:"parameters,omitempty"`
 	Task       string     `json:"task,omitempty" doc:"Run only this task"`
 	Downstream bool       `json:"downstream,omitempty" doc:"With task: also run what follows it"`
+	Anyway     bool       `json:"anyway,omitempty" doc:"Build on tables that hold up other jobs, and leave the result unchecked"`
+	Version    string     `json:"job_version,omitempty" doc:"Refuse unless the job file still has this version"`
 }
 
 func (s *server) carryOutRun(ctx context.Context, verb command.Verb, job string, body *runRequest, key string) (report.Reply, error) {
@@ -105,7 +107,9 @@ func (s *server) carryOutRun(ctx context.Context, verb command.Verb, job string,
 	if err != nil {
 		return report.Reply{}, err
 	}
-	return s.carryOut(ctx, command.Command{Verb: verb, Job: job, Parameters: values, Task: body.Task, Downstream: body.Downstream}, key)
+	return s.carryOut(ctx, command.Command{
+		Verb: verb, Job: job, Parameters: values, Task: body.Task, Downstream: body.Downstream, Anyway: body.Anyway, Version: body.Version,
+	}, key)
 }
 
 func (s *server) planRun(ctx context.Context, in *struct {

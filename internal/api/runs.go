@@ -92,6 +92,9 @@ func (s *server) acceptRun(ctx context.Context, answer report.Reply, wait patien
 
 // nothingToDo is for a valid change that was only answered, such as a back-fill with no day missing.
 func nothingToDo(answer report.Reply) error {
+	if answer.Outcome == report.Confirm {
+		answer.Text += " To say yes, confirm the request " + answer.Pending.ID + "."
+	}
 	return httpkit.ProblemOf(fault.New(fault.Conflict, "%s", answer.Text))
 }
 

@@ -4,17 +4,12 @@ import (
 	"fmt"
 	"slices"
 	"time"
-
-	"medallion-bot/internal/sqltext"
 )
 
 // launch begins an attempt. Its first statement is recorded as running at once, which saves a commit per task.
-func (m *Machine) launch(i int, now Instant) {
-	if at := slices.Index(m.ready, i); at == 0 {
-		m.ready = m.ready[1:]
-	} else {
-		m.ready = slices.Delete(m.ready, at, at+1)
-	}
+func (m *Machine) launch(e Launch, now Instant) {
+	i := e.Task
+	m.unready(i)
 	t := m.task(i)
 	if len(t.Statements) > 0 {
 		m.changes.Retried = append(m.changes.Retried, i)
@@ -24,10 +19,11 @@ func (m *Machine) launch(i int, now Instant) {
 	}
 	t.Attempts++
 	t.Status, t.StartStep, t.RetryAt = Running, now.Step, time.Time{}
-	t.Result, t.Failure = Result{}, nil
+	t.Failure, t.Waiting, t.Manner = nil, "", e.Manner
+	t.setResult(Result{})
 
 	var err error
-	if t.Statements, err = m.render(i); err != nil {
+	if t.Statements, err = m.render(i, e.Omit); err != nil {
 		m.conclude(i, Failed, &Failure{Class: NotRun, Message: err.Error()}, now)
 		return
 	}
@@ -41,7 +37,29 @@ func (m *Machine) launch(i int, now Instant) {
 	m.effects = append(m.effects, Execute{i})
 }
 
-func (m *Machine) render(i int) ([]Statement, error) {
+func (m *Machine) unready(i int) {
+	if at := slices.Index(m.ready, i); at == 0 {
+		m.ready = m.ready[1:]
+	} else {
+		m.ready = slices.Delete(m.ready, at, at+1)
+	}
+}
+
+func (m *Machine) hold(e Hold) {
+	m.unready(e.Task)
+	m.held = append(m.held, e.Task)
+	if m.Run.Tasks[e.Task].Waiting != e.Reason {
+		m.task(e.Task).Waiting = e.Reason
+	}
+}
+
+func (m *Machine) release() {
+	if len(m.held) > 0 {
+		m.ready, m.held = append(m.held, m.ready...), nil
+	}
+}
+
+func (m *Machine) render(i int, omit []int) ([]Statement, error) {
 	templates, scope := m.Job.Tasks[i].Statements, m.Scope()
 	statements := make([]Statement, len(templates))
 	for k, template := range templates {
@@ -53,16 +71,11 @@ func (m *Machine) render(i int) ([]Statement, error) {
 		if len(template.Uses.Tasks) > 0 {
 			statements[k].Public = template.RenderPublic(scope)
 		}
-		if !m.Run.Tasks[i].Sends(template) {
+		if slices.Contains(omit, k) {
 			statements[k].Status = Skipped
 		}
 	}
 	return statements, nil
-}
-
-// Sends reports whether an attempt at the task includes one of its statements.
-func (t *Task) Sends(statement *sqltext.Template) bool {
-	return !t.CheckOnly || len(statement.Effects.Writes) == 0 && (!statement.Effects.Unknown || statement.Effects.Query)
 }
 
 func (m *Machine) wait(e Wait) {
@@ -97,13 +110,14 @@ func runningStatement(t *Task) int {
 func (m *Machine) finish(e Finish, now Instant) {
 	m.inFlight--
 	m.record(e.Task, e.Last)
-	m.task(e.Task).Result = e.Result
+	m.task(e.Task).setResult(e.Result)
 	m.endAttempt(e.Task, e.Failure, now)
 }
 
 func (m *Machine) endAttempt(i int, failure *Failure, now Instant) {
 	t, spec := m.task(i), m.Job.Tasks[i]
 	t.Waiting = ""
+	m.markRolledBack(i)
 	unsent := !slices.ContainsFunc(t.Statements, func(s Statement) bool { return s.Status != Pending && s.Status != Skipped })
 	for k := range t.Statements {
 		if t.Statements[k].Status == Pending {
@@ -113,7 +127,7 @@ func (m *Machine) endAttempt(i int, failure *Failure, now Instant) {
 	switch {
 	case failure == nil:
 		m.conclude(i, Completed, nil, now)
-	case failure.Class == RuleFailed:
+	case failure.Class == RuleFailed, failure.Class == Unconfirmed:
 		m.conclude(i, Failed, failure, now)
 	case m.stopping():
 		m.conclude(i, m.stoppedAs(), m.stopFailure(failure), now)
@@ -124,6 +138,21 @@ func (m *Machine) endAttempt(i int, failure *Failure, now Instant) {
 		m.conclude(i, Failed, failure, now)
 	default:
 		m.retry(i, failure, now.Time.Add(spec.RetryDelay), now)
+	}
+}
+
+// markRolledBack keeps the statements of a transaction that did not commit from being reported as done.
+func (m *Machine) markRolledBack(i int) {
+	t := &m.Run.Tasks[i]
+	for _, span := range t.Transactions {
+		if last := t.Statements[span.Last]; last.Status == Completed || last.Failure.InDoubt() {
+			continue
+		}
+		for k := span.First; k < span.Last; k++ {
+			if t.Statements[k].Status == Completed {
+				m.statement(i, k).Outcome = Outcome{Status: Cancelled, Duration: t.Statements[k].Duration, RolledBack: true}
+			}
+		}
 	}
 }
 
@@ -164,7 +193,7 @@ func (m *Machine) conclude(i int, status Status, failure *Failure, now Instant) 
 
 func (m *Machine) close(i int, status Status, failure *Failure, now Instant) {
 	t := m.task(i)
-	t.Status, t.Failure, t.RetryAt, t.FinishedAt, t.EndStep = status, failure, time.Time{}, now.Time, now.Step
+	t.Status, t.Failure, t.RetryAt, t.Waiting, t.FinishedAt, t.EndStep = status, failure, time.Time{}, "", now.Time, now.Step
 	if failure == nil {
 		return
 	}
@@ -214,6 +243,9 @@ func cutOff(t *Task) *Failure {
 	}
 	failure := &Failure{Class: OutcomeUnknown,
 		Message: fmt.Sprintf("The bot stopped during statement %d, so its outcome is unknown: it may or may not have committed.%s", k+1, known)}
+	if span, within := t.SpanOf(k); within && k < span.Last {
+		failure = &Failure{Class: Interrupted, Message: fmt.Sprintf("The bot stopped during statement %d, whose transaction was rolled back.", k+1)}
+	}
 	t.Statements[k].Status, t.Statements[k].Failure = Failed, failure
 	return failure
 }

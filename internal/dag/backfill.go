@@ -24,20 +24,12 @@ type Backfill struct {
 	Current    uint64 `json:"current"` // its latest run: the one under way, or the one that it stopped at
 	OpeningRun uint64 `json:"opening_run,omitempty"`
 	ClosingRun uint64 `json:"closing_run,omitempty"`
-}
 
-// Day is what is known of one day of a job, or of a back-fill.
-type Day struct {
-	Day    string `json:"day"`
-	Status Status `json:"status"` // of its run
-	Run    uint64 `json:"run,omitempty"`
-	Empty  bool   `json:"empty,omitempty"`
-	// OpenSince is the step at which a back-fill loaded it without the closing tasks. It is unchecked until they pass after that.
-	OpenSince uint64 `json:"open_since,omitempty"`
+	SkipsLoaded bool   `json:"skips_loaded,omitempty"` // it passes over the days that were loaded another way since CreatedAt
+	Anyway      bool   `json:"anyway,omitempty"`
+	RerunAs     uint64 `json:"rerun_as,omitempty"` // the back-fill that started it over
+	Unblocked   []Ref  `json:"unblocked,omitempty"`
 }
-
-// Unchecked reports whether the day still waits for the closing tasks, which last began a passing run at the step closed.
-func (d Day) Unchecked(closed uint64) bool { return d.Status == Completed && d.OpenSince > closed }
 
 // Dates lists the days from one date to another, both included. Both are YYYY-MM-DD.
 func Dates(from, to time.Time) []string {

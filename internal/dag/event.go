@@ -7,7 +7,23 @@ type (
 	// Begin takes a run off the queue.
 	Begin struct{}
 	// Launch starts an attempt at a task that Ready named.
-	Launch struct{ Task int }
+	Launch struct {
+		Task int
+		Omit []int // statements that a check does not send again
+		Manner
+	}
+	// Hold sets a task that Ready named aside, and says what it waits for.
+	Hold struct {
+		Task   int
+		Reason string
+	}
+	// Release makes the tasks that were set aside ready again.
+	Release struct{}
+	// Refuse fails a task that Ready named, with nothing sent and no retry.
+	Refuse struct {
+		Task    int
+		Failure *Failure
+	}
 	// Wait says why a task waits for its warehouse, or "" when that is over. Unsent means that no statement has left yet.
 	Wait struct {
 		Task   int
@@ -38,6 +54,9 @@ type (
 
 func (Begin) event()   {}
 func (Launch) event()  {}
+func (Hold) event()    {}
+func (Release) event() {}
+func (Refuse) event()  {}
 func (Wait) event()    {}
 func (Send) event()    {}
 func (Finish) event()  {}

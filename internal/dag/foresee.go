@@ -27,7 +27,7 @@ func Foresee(j *job.Job, run *Run, now Instant) (*Run, error) {
 	_, err := m.Apply(Begin{}, now)
 	for err == nil && len(m.ready) > 0 {
 		i := m.ready[0]
-		if _, err = m.Apply(Launch{i}, now); err == nil {
+		if _, err = m.Apply(Launch{Task: i}, now); err == nil {
 			_, err = m.Apply(Finish{Task: i}, now)
 		}
 	}

@@ -39,11 +39,12 @@ func (m *Machine) passDown(ended int, now Instant) {
 	for queue := []int{ended}; len(queue) > 0; queue = queue[1:] {
 		i := queue[0]
 		m.open--
+		m.ended = append(m.ended, i)
 		t, spec, parent := &m.Run.Tasks[i], m.Job.Tasks[i], m.nodes[i]
 		m.ruleOut(t, spec)
 		for _, c := range spec.Children {
 			child := &m.nodes[c]
-			child.fed = child.fed || t.Status == Completed || t.LeftOut()
+			child.fed = child.fed || (t.Status == Completed || t.LeftOut()) && !slices.Contains(m.Job.Tasks[c].Implied, i)
 			child.blocked = child.blocked || parent.blocked || t.Status == Failed
 			child.held = child.held || parent.held || t.Owed()
 			if child.unsettled--; child.unsettled == 0 && m.decide(c, now) {
@@ -80,7 +81,7 @@ func (m *Machine) decide(i int, now Instant) bool {
 		m.skip(i, UpstreamFailed)
 	case n.held:
 		m.holdBack(i)
-	case len(spec.Parents) > 0 && !n.fed && spec.Name != m.Run.Selection.Task:
+	case len(spec.Parents) > len(spec.Implied) && !n.fed && spec.Name != m.Run.Selection.Task:
 		m.skip(i, Condition)
 	case m.halted:
 		m.holdBack(i)
@@ -118,7 +119,7 @@ func (m *Machine) skip(i int, reason SkipReason) {
 
 // holdBack ends a task that would have run, had the run gone on.
 func (m *Machine) holdBack(i int) {
-	if m.Run.CancelledBy != "" {
+	if m.task(i).Waiting = ""; m.Run.CancelledBy != "" {
 		m.task(i).Status = Cancelled
 	} else {
 		m.skip(i, FailFast)
@@ -131,6 +132,7 @@ func (m *Machine) failFast(now Instant) {
 		return
 	}
 	m.halted = true
+	m.release()
 	ready := m.ready
 	m.ready = nil
 	for _, i := range ready {

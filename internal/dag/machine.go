@@ -23,11 +23,13 @@ type Machine struct {
 	byName   map[string]int
 	open     int   // tasks that have not been passed down to their children
 	ready    []int // may launch now
+	held     []int // would be ready, but wait for something outside the run
 	retrying []int // between attempts, until RetryAt
 	inFlight int
 	halted   bool // no further task starts
 	changes  Changes
 	effects  []Effect
+	ended    []int
 }
 
 // New returns the machine of a queued or running run.
@@ -41,13 +43,20 @@ func (m *Machine) Apply(e Event, now Instant) ([]Effect, error) {
 	m.effects = nil
 	switch e := e.(type) {
 	case Begin:
-		m.Run.Status, m.Run.StartedAt, m.Run.StartStep = Running, now.Time, now.Step
+		m.Run.Status, m.Run.StartedAt, m.Run.StartStep, m.Run.WaitsFor = Running, now.Time, now.Step, ""
 		m.changes.Header = true
 		m.derive(now)
 	case Recover:
 		m.recover(now)
 	case Launch:
-		m.launch(e.Task, now)
+		m.launch(e, now)
+	case Hold:
+		m.hold(e)
+	case Release:
+		m.release()
+	case Refuse:
+		m.unready(e.Task)
+		m.conclude(e.Task, Failed, e.Failure, now)
 	case Wait:
 		m.wait(e)
 	case Send:
@@ -76,6 +85,10 @@ func (m *Machine) allows(e Event) bool {
 		return moving || m.Run.Status == Queued
 	case Launch:
 		return moving && m.inFlight < m.Job.Concurrency && slices.Contains(m.ready, e.Task)
+	case Hold:
+		return moving && slices.Contains(m.ready, e.Task)
+	case Refuse:
+		return moving && slices.Contains(m.ready, e.Task)
 	case Wait:
 		return moving && m.attempting(e.Task)
 	case Send:
@@ -87,9 +100,7 @@ func (m *Machine) allows(e Event) bool {
 	}
 }
 
-func (m *Machine) attempting(i int) bool {
-	return m.Run.Tasks[i].Status == Running && m.Run.Tasks[i].RetryAt.IsZero()
-}
+func (m *Machine) attempting(i int) bool { return m.Run.Tasks[i].Attempting() }
 
 // Ready returns the next task to launch among those whose datasource has room, if the job's concurrency allows one.
 func (m *Machine) Ready(hasRoom func(datasource string) bool) (task int, ok bool) {
@@ -106,6 +117,16 @@ func (m *Machine) Ready(hasRoom func(datasource string) bool) (task int, ok bool
 		}
 	}
 	return 0, false
+}
+
+// Holds reports whether any task has been set aside.
+func (m *Machine) Holds() bool { return len(m.held) > 0 }
+
+// WaitFor says what a queued run waits for.
+func (m *Machine) WaitFor(what string) {
+	if m.Run.WaitsFor != what {
+		m.Run.WaitsFor, m.changes.Header = what, true
+	}
 }
 
 // WakeAt is when the run next needs a Tick, or the zero time.
@@ -130,6 +151,12 @@ func (m *Machine) TakeChanges() Changes {
 	changes.Tasks = slices.Compact(changes.Tasks)
 	changes.Statements = slices.Compact(changes.Statements)
 	return changes
+}
+
+// TakeEnded returns the tasks that the graph has moved past since it was last called. After Recover that is all that have ended.
+func (m *Machine) TakeEnded() (ended []int) {
+	ended, m.ended = m.ended, nil
+	return ended
 }
 
 // task returns a task in order to change it.
@@ -185,6 +212,7 @@ func (m *Machine) cancel(by string, now Instant) {
 func (m *Machine) stop(now Instant) {
 	m.changes.Header = true
 	m.halted = true
+	m.release()
 	waiting := append(m.ready, m.retrying...)
 	m.ready, m.retrying = nil, nil
 	for _, i := range waiting {
@@ -213,7 +241,7 @@ func (m *Machine) stoppedAs() Status {
 func (m *Machine) end(now Instant) {
 	run := m.Run
 	m.changes.Header = true
-	run.FinishedAt = now.Time
+	run.FinishedAt, run.WaitsFor = now.Time, ""
 	for i := range run.Tasks {
 		run.Warnings += len(run.Tasks[i].Warnings)
 	}
@@ -239,13 +267,13 @@ func (m *Machine) overdue() *Failure {
 
 // Abandon fails a run that cannot go on at all, and so needs no job.
 func Abandon(run *Run, reason string, now Instant) {
-	run.Status, run.FinishedAt = Failed, now.Time
+	run.Status, run.FinishedAt, run.WaitsFor = Failed, now.Time, ""
 	run.Failure = &Failure{Class: NotRun, Message: reason}
 	for i := range run.Tasks {
 		t := &run.Tasks[i]
 		switch t.Status {
 		case Pending:
-			t.Status, t.SkipReason = Skipped, FailFast
+			t.Status, t.SkipReason, t.Waiting = Skipped, FailFast, ""
 		case Running:
 			if t.RetryAt.IsZero() {
 				t.Failure = cutOff(t)

@@ -68,6 +68,13 @@ type Run struct {
 	RerunAs  uint64 `json:"rerun_as,omitempty"`
 	Backfill uint64 `json:"backfill,omitempty"`
 
+	Anyway    bool     `json:"anyway,omitempty"`     // an admin let it build on tables that hold up other jobs
+	Confirmed []string `json:"confirmed,omitempty"`  // the tasks whose Repeats someone said yes to
+	AsWritten bool     `json:"as_written,omitempty"` // its tasks have only the order that the job file gives them
+	LoadedBy  uint64   `json:"loaded_by,omitempty"`  // the run that loaded its day first, so that its back-fill passed over it
+	WaitsFor  string   `json:"waits_for,omitempty"`  // while it is queued
+	Unblocked []Ref    `json:"unblocked,omitempty"`  // blocked runs whose table it made sound
+
 	CancelledBy string        `json:"cancelled_by,omitempty"`
 	TimedOut    bool          `json:"timed_out,omitempty"`
 	Usual       time.Duration `json:"usual,omitempty"` // what such a run took before; 0 when unknown
@@ -78,6 +85,12 @@ type Run struct {
 	Notes       []string      `json:"notes,omitempty"`
 
 	Tasks []Task `json:"-"`
+}
+
+// Ref names a run of any job.
+type Ref struct {
+	Run uint64 `json:"run"`
+	Job string `json:"job"`
 }
 
 // Trigger says who or what started a run.
@@ -98,6 +111,13 @@ type Task struct {
 	From uint64 `json:"from,omitempty"`
 	// CheckOnly marks a gate that completed before and runs again for its rules, without its writes.
 	CheckOnly bool `json:"check_only,omitempty"`
+	// Checked is, with CheckOnly, the earlier run whose writes it checks.
+	Checked uint64 `json:"checked,omitempty"`
+	// AssertsNothing marks a gate that has no rule, so it completes and does not pass.
+	AssertsNothing bool `json:"asserts_nothing,omitempty"`
+	// Repeats says which writes of an earlier run the task would make again. It is not sent without a yes.
+	Repeats string `json:"repeats,omitempty"`
+	Manner
 
 	Attempts   int       `json:"attempts,omitempty"`
 	StartedAt  time.Time `json:"started_at,omitzero"`
@@ -110,6 +130,28 @@ type Task struct {
 	Result
 	Failure    *Failure    `json:"failure,omitempty"`
 	Statements []Statement `json:"-"`
+}
+
+// Manner is how a task's last attempt was sent.
+type Manner struct {
+	Transactions []Span `json:"transactions,omitempty"` // those that the bot opened
+	BuiltOn      string `json:"built_on,omitempty"`     // a table that it read although that was not sound
+}
+
+// Span is the statements of one transaction. It commits together with the last.
+type Span struct {
+	First int `json:"first"`
+	Last  int `json:"last"`
+}
+
+// SpanOf finds the transaction that the bot opened around a statement.
+func (m Manner) SpanOf(statement int) (Span, bool) {
+	for _, span := range m.Transactions {
+		if span.First <= statement && statement <= span.Last {
+			return span, true
+		}
+	}
+	return Span{}, false
 }
 
 // Result is what a task's attempt gave.
@@ -146,6 +188,8 @@ type Outcome struct {
 	Deleted  *int64        `json:"deleted,omitempty"`
 	QueryID  string        `json:"query_id,omitempty"`
 	Failure  *Failure      `json:"failure,omitempty"`
+	// RolledBack marks a statement that ran, in a transaction that then failed.
+	RolledBack bool `json:"rolled_back,omitempty"`
 }
 
 // Class is the kind of a Failure.
@@ -158,8 +202,10 @@ const (
 	OutcomeUnknown Class = "outcome_unknown"
 	Interrupted    Class = "interrupted" // the bot stopped, and nothing is in doubt
 	Timeout        Class = "timeout"
-	NotRun         Class = "not_run" // it failed before any statement was sent
-	Stopped        Class = "stopped" // by a cancel
+	NotRun         Class = "not_run"     // it failed before any statement was sent
+	Blocked        Class = "blocked"     // a table that it reads holds up other jobs
+	Unconfirmed    Class = "unconfirmed" // it would repeat a write, which nobody has said yes to
+	Stopped        Class = "stopped"     // by a cancel
 )
 
 // Failure is why a run, task or statement did not complete.
@@ -173,14 +219,22 @@ type Failure struct {
 	Datasource string `json:"datasource,omitempty"` // set when the failure is an engine's
 	Rowless    bool   `json:"rowless,omitempty"`    // the task's rules are about files or figures, not rows
 	Opaque     *bool  `json:"opaque,omitempty"`     // Message may quote rows whatever its Code and Kind; nil in the first release's records
+
+	// Of a task that was blocked:
+	Table  string `json:"table,omitempty"`
+	Blamed uint64 `json:"blamed,omitempty"` // the run at fault
+	Reload bool   `json:"reload,omitempty"` // that run needs a reload, and not only a re-run
 }
+
+// InDoubt reports whether there is a failure, and it leaves open whether a statement committed.
+func (f *Failure) InDoubt() bool { return f != nil && f.Class == OutcomeUnknown }
 
 // Partial reports whether the run was asked to leave tasks out.
 func (r *Run) Partial() bool { return r.Selection.Task != "" }
 
 // LoadsDay reports whether the run's end decides the state of its day.
 func (r *Run) LoadsDay() bool {
-	return r.Selection == Selection{} || r.Selection.Stage == Daily || r.CoversDay
+	return r.Selection == Selection{} || r.Selection.Stage == Daily && r.LoadedBy == 0 || r.CoversDay
 }
 
 // Slice is the run's parameters apart from its day. Runs of one job load the same data when their Day and Slice are equal.
@@ -198,6 +252,16 @@ func (r *Run) Task(name string) *Task {
 	return nil
 }
 
+// Repeats says, a sentence for each task, which writes of an earlier run this one would make again.
+func (r *Run) Repeats() (sentences []string) {
+	for i := range r.Tasks {
+		if t := &r.Tasks[i]; t.Repeats != "" && t.Status == Pending {
+			sentences = append(sentences, "The task "+t.Repeats+".")
+		}
+	}
+	return sentences
+}
+
 // Note adds a sentence for the run's readers, once.
 func (r *Run) Note(sentence string) {
 	if !slices.Contains(r.Notes, sentence) {
@@ -213,9 +277,12 @@ func (t *Task) Owed() bool {
 	return t.Status == Failed || t.Status == Cancelled || t.SkipReason == UpstreamFailed || t.SkipReason == FailFast
 }
 
-// Passed reports whether the task completed with no statement failing.
+// Attempting reports whether an attempt at the task is under way.
+func (t *Task) Attempting() bool { return t.Status == Running && t.RetryAt.IsZero() }
+
+// Passed reports whether the task is a gate whose rules were all evaluated, and held.
 func (t *Task) Passed() bool {
-	return t.Status == Completed && !slices.ContainsFunc(t.Statements, func(s Statement) bool { return s.Status == Failed })
+	return t.Gate && !t.AssertsNothing && t.Status == Completed && !slices.ContainsFunc(t.Statements, func(s Statement) bool { return s.Status == Failed })
 }
 
 // BlamesData reports whether a failure of the task is a rule's, or that of a gate which divides by zero or casts nonsense.

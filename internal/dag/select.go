@@ -1,6 +1,7 @@
 package dag
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -61,7 +62,7 @@ func anyOf(indexes []int, marks []bool) bool {
 func NewRun(j *job.Job, parameters sqltext.Values, runDate string, selection Selection) *Run {
 	run := &Run{
 		Job: j.Name, Version: j.Version, Status: Queued, Parameters: parameters, RunDate: runDate, Day: runDate,
-		Selection: selection, Tasks: make([]Task, len(j.Tasks)),
+		Selection: selection, AsWritten: j.AsWritten, Tasks: make([]Task, len(j.Tasks)),
 	}
 	run.Undated = Undated(j)
 	if dates := j.DateParameters(); len(dates) == 1 {
@@ -72,12 +73,23 @@ func NewRun(j *job.Job, parameters sqltext.Values, runDate string, selection Sel
 	}
 	for i, selected := range selection.Tasks(j) {
 		spec := j.Tasks[i]
-		run.Tasks[i] = Task{Name: spec.Name, Fingerprint: spec.Fingerprint, Gate: spec.Gate, Status: Pending}
+		run.Tasks[i] = Task{Name: spec.Name, Fingerprint: spec.Fingerprint, Gate: spec.Gate, AssertsNothing: spec.Gate && !spec.Asserts, Status: Pending}
 		if !selected {
 			run.Tasks[i].Status, run.Tasks[i].SkipReason = Skipped, NotSelected
 		}
 	}
+	run.CoversDay = run.Partial() && coversDay(j, run)
 	return run
+}
+
+func coversDay(j *job.Job, run *Run) (covers bool) {
+	for i, spec := range j.Tasks {
+		if spec.Dated && run.Tasks[i].LeftOut() {
+			return false
+		}
+		covers = covers || spec.Dated
+	}
+	return covers
 }
 
 // Undated reports whether a job reads no date at all.
@@ -88,7 +100,7 @@ func Undated(j *job.Job) bool {
 // NewRerun returns a run of what previous left undone, on the job as it is now, with changed tasks and what follows them.
 func NewRerun(j *job.Job, previous *Run, parameters sqltext.Values) *Run {
 	run := NewRun(j, parameters, previous.RunDate, previous.Selection)
-	run.RerunOf, run.Day = previous.ID, previous.Day
+	run.RerunOf, run.Day, run.DateParameter = previous.ID, previous.Day, cmp.Or(run.DateParameter, previous.DateParameter)
 	byName := indexByName(previous.Tasks)
 	changed := make([]bool, len(j.Tasks))
 	var changedNames []string
@@ -105,6 +117,9 @@ func NewRerun(j *job.Job, previous *Run, parameters sqltext.Values) *Run {
 		case !known:
 		case previous.Tasks[at].Owed():
 			t.Status, t.SkipReason, t.CheckOnly = Pending, "", previous.Tasks[at].CheckOnly && !edited
+			if t.Repeats = previous.Tasks[at].stillRepeats(); t.CheckOnly {
+				t.Checked, t.Result = previous.Tasks[at].Checked, previous.Tasks[at].kept()
+			}
 		default:
 			t.inherit(previous, &previous.Tasks[at])
 		}
@@ -119,6 +134,14 @@ func NewRerun(j *job.Job, previous *Run, parameters sqltext.Values) *Run {
 	return run
 }
 
+// stillRepeats carries to a re-run what a task would repeat, since a yes holds for one run.
+func (t *Task) stillRepeats() string {
+	if t.Repeats == "" && t.Failure != nil && t.Failure.Class == Unconfirmed {
+		return t.Name + " cannot check again without repeating a write"
+	}
+	return t.Repeats
+}
+
 // Follow hands the results of a back-fill's previous run to the tasks that this one leaves out.
 func (r *Run) Follow(previous *Run) {
 	byName := indexByName(previous.Tasks)
@@ -131,15 +154,53 @@ func (r *Run) Follow(previous *Run) {
 	}
 }
 
+// PassOver leaves every task out of a queued run, because another run has loaded its day.
+func (r *Run) PassOver(loadedBy uint64) {
+	r.LoadedBy = loadedBy
+	r.Note(fmt.Sprintf("Run %d has loaded this day since the back-fill was asked for, so it is not loaded again.", loadedBy))
+	for i := range r.Tasks {
+		if t := &r.Tasks[i]; t.Status == Pending {
+			t.Status, t.SkipReason, t.From, t.CheckOnly, t.Checked = Skipped, NotSelected, loadedBy, false, 0
+		}
+	}
+}
+
+// Include takes a task that was left out into its run.
+func (t *Task) Include() {
+	t.Status, t.SkipReason, t.From, t.Result = Pending, "", 0, Result{}
+	t.CheckOnly, t.Checked, t.Repeats = false, 0, ""
+}
+
+// IncludeToCheck takes a gate that was left out into its run, for its rules alone.
+func (t *Task) IncludeToCheck() {
+	t.Status, t.SkipReason, t.From, t.CheckOnly, t.Checked = Pending, "", 0, true, t.From
+}
+
+// kept is what later tasks read of a task.
+func (r Result) kept() Result {
+	return Result{Output: r.Output, Chosen: r.Chosen, Rows: r.Rows, Loaded: r.Loaded}
+}
+
+// setResult leaves a gate that only checks with the output that the rest of its run was built on.
+func (t *Task) setResult(r Result) {
+	if t.Checked != 0 {
+		r.Output, r.Rows, r.Loaded = t.Output, t.Rows, t.Loaded
+	}
+	t.Result = r
+}
+
 // inherit leaves the task out, standing on what it did in an earlier run.
 func (t *Task) inherit(run *Run, earlier *Task) {
 	t.Status, t.SkipReason, t.From = Skipped, NotSelected, earlier.From
-	t.Result = Result{Output: earlier.Output, Chosen: earlier.Chosen, Rows: earlier.Rows, Loaded: earlier.Loaded}
+	t.Result = earlier.kept()
+	if earlier.CheckOnly {
+		t.From = earlier.Checked
+	}
 	if earlier.SkipReason == Condition {
 		t.SkipReason = Condition
 	}
 	if earlier.Status == Completed {
-		t.From = run.ID
+		t.From = cmp.Or(earlier.Checked, run.ID)
 	}
 }
 

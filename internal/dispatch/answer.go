@@ -18,6 +18,7 @@ import (
 	"medallion-bot/internal/runner"
 	"medallion-bot/internal/sqltext"
 	"medallion-bot/internal/store"
+	"medallion-bot/internal/tables"
 )
 
 // answer carries out a verb that changes nothing.
@@ -69,10 +70,18 @@ func (d *Dispatcher) plan(x *exchange) (reply report.Reply, err error) {
 	if err != nil {
 		return reply, err
 	}
-	if err := d.view(func(tx *store.Tx) error { return runner.Prepare(tx, j, run) }); err != nil {
+	var footprint *tables.Footprint
+	if err := d.view(func(tx *store.Tx) error {
+		footprint = tables.NewFootprint(j, tx.Ledger())
+		err := runner.Prepare(tx, j, run)
+		for _, hold := range runner.Holds(tx, j, run) {
+			run.Note(fmt.Sprintf("It would be blocked: %s is %s, since %s.", hold.Table.Name, hold.State, hold.Cause()))
+		}
+		return err
+	}); err != nil {
 		return reply, err
 	}
-	reply.Plan, err = report.NewPlan(j, run, time.Now().UTC(), func(spec *job.Task, scope sqltext.Scope) []string {
+	reply.Plan, err = report.NewPlan(footprint, run, time.Now().UTC(), func(spec *job.Task, scope sqltext.Scope) []string {
 		return pattern.Plan(d.runner.Work(spec, scope))
 	})
 	if err != nil {
@@ -89,7 +98,7 @@ func (d *Dispatcher) plan(x *exchange) (reply report.Reply, err error) {
 	}
 	reply.Text = fmt.Sprintf("%s would run %s. Nothing was sent.", j.Name, report.Count(running, "task"))
 	start := x.command
-	start.Verb = command.Run
+	start.Verb, start.Version = command.Run, j.Version
 	reply.Actions = []report.Action{{Label: "Run it", Command: start}}
 	return reply, nil
 }

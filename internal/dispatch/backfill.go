@@ -82,16 +82,16 @@ func (d *Dispatcher) prepareBackfill(x *exchange) (checker, error) {
 			return backfillOrder(tx, j, b, days), nil
 		}
 		var gaps []string
-		unchecked := false
-		for _, day := range calendar(tx, j.Name, days) {
+		all := calendar(tx, j.Name, j, days, sameSlice(j, bound))
+		for _, day := range all {
 			if day.State.Gap() {
 				gaps = append(gaps, day.Day)
 			}
-			unchecked = unchecked || day.State == report.DayUnchecked
 		}
-		if len(gaps) == 0 && (!unchecked || dag.Selection{Stage: dag.Closing}.Count(j) == 0) {
+		if len(gaps) == 0 && !slices.ContainsFunc(all, func(day report.Day) bool { return needsClosing(tx, j, day) }) {
 			return &order{reply: report.Reply{Text: fmt.Sprintf("No day of %s is missing from %s to %s.", j.Name, b.From, b.To)}}, nil
 		}
+		b.SkipsLoaded = true
 		return backfillOrder(tx, j, b, gaps), nil
 	}, nil
 }
@@ -152,7 +152,7 @@ func backfillOrder(tx *store.Tx, j *job.Job, b *dag.Backfill, days []string) *or
 	if b.To > time.Now().UTC().Format(time.DateOnly) {
 		text += " The range reaches into the future."
 	}
-	return &order{job: j, needsYes: true, reply: report.Reply{Text: text, Plan: plan},
+	return &order{job: j, needsYes: true, state: strings.Join(days, " "), reply: report.Reply{Text: text, Plan: plan},
 		perform: func(s *runner.Step, by dag.Trigger) (string, string, error) {
 			b.Trigger = by
 			err := s.StartBackfill(j, b, days)

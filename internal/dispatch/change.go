@@ -22,6 +22,10 @@ type order struct {
 	reply    report.Reply // its text says what the change means; a plan or actions may go with it
 	job      *job.Job     // of the run or back-fill that it starts; nil when it starts none
 	needsYes bool
+	// warns is set when the text tells something that the command does not, so that a route's yes in advance cannot cover it.
+	warns bool
+	// state is what the order rests on. A yes is refused if that has changed since it was asked for.
+	state string
 	// perform carries it out, and returns the run or back-fill concerned and what to say. Nil means that there is nothing to do.
 	perform func(s *runner.Step, by dag.Trigger) (subject, text string, err error)
 }
@@ -39,6 +43,8 @@ func (d *Dispatcher) prepare(x *exchange) (checker, error) {
 		return d.prepareRepair(x)
 	case command.Cancel:
 		return d.prepareCancel(x)
+	case command.Accept:
+		return d.prepareAccept(x), nil
 	case command.Pause, command.Resume:
 		return d.prepareSwitch(x)
 	default:
@@ -61,6 +67,9 @@ func (d *Dispatcher) change(ctx context.Context, x *exchange) (reply report.Repl
 			return err
 		})
 		return reply, err
+	}
+	if x.starts != nil && x.Role == config.Admin {
+		d.runner.AskAhead(ctx, x.starts)
 	}
 	var subject string
 	var first *store.Receipt
@@ -89,8 +98,11 @@ func (d *Dispatcher) change(ctx context.Context, x *exchange) (reply report.Repl
 
 // waits reports whether an order needs a yes that it does not have.
 func (x *exchange) waits(o *order) bool {
-	return x.Role != config.Admin || !x.Yes && (o.needsYes || x.guessed || x.Late)
+	return x.Role != config.Admin || !x.Yes && (o.needsYes || x.guessed || x.Late) || o.warns && (!x.Yes || x.untyped())
 }
+
+// untyped reports whether the request came from a button or a route, which may have been set up long before.
+func (x *exchange) untyped() bool { return x.Command != nil && x.approving == nil }
 
 func (x *exchange) rehearse(o *order) report.Reply {
 	reply := o.reply
@@ -107,6 +119,9 @@ func (x *exchange) rehearse(o *order) report.Reply {
 
 func (d *Dispatcher) carryOut(s *runner.Step, x *exchange, o *order) (reply report.Reply, subject string, err error) {
 	reply = o.reply
+	if err := x.sameAsShown(o); err != nil {
+		return reply, "", err
+	}
 	switch {
 	case o.perform == nil:
 		reply.Outcome = report.Answered
@@ -115,13 +130,10 @@ func (d *Dispatcher) carryOut(s *runner.Step, x *exchange, o *order) (reply repo
 	case x.waits(o):
 		reply.Outcome, reply.Text, reply.Pending = report.Confirm, x.asking(o), d.propose(s, x, o)
 	default:
-		if err := x.sameAsShown(o); err != nil {
-			return reply, "", err
-		}
 		if subject, reply.Text, err = o.perform(s, x.trigger()); err != nil {
 			return reply, "", err
 		}
-		reply.Outcome = report.Started
+		reply.Outcome, reply.Actions = report.Started, o.reply.Actions
 		if o.job != nil {
 			if blocker := s.Blocker(subject); blocker != 0 {
 				reply.Text += fmt.Sprintf(" It is queued behind run %d.", blocker)

@@ -47,7 +47,7 @@ func (x *exchange) asking(o *order) string {
 
 func (d *Dispatcher) propose(s *runner.Step, x *exchange, o *order) *report.Pending {
 	p := proposal{"p" + strconv.FormatUint(store.Proposals.NextID(s.Tx), 10), store.Proposal{
-		Command: x.command, By: x.Name, Via: string(x.Via), Text: d.quote(x), ExpiresAt: s.Now.Add(confirmLifetime),
+		Command: x.command, By: x.Name, Via: string(x.Via), Text: d.quote(x), Shown: digest(o.state), ExpiresAt: s.Now.Add(confirmLifetime),
 	}}
 	if x.Role != config.Admin {
 		p.Approval, p.ExpiresAt = true, s.Now.Add(approvalLifetime)
@@ -59,10 +59,17 @@ func (d *Dispatcher) propose(s *runner.Step, x *exchange, o *order) *report.Pend
 	return p.pending()
 }
 
-// sameAsShown keeps a yes from starting SQL other than what it was given for.
+// sameAsShown keeps a yes or a button from doing anything but what it was given for.
 func (x *exchange) sameAsShown(o *order) error {
-	if x.approving != nil && o.job != nil && x.approving.Version != o.job.Version {
+	version, state := x.command.Version, ""
+	if x.approving != nil {
+		version, state = x.approving.Version, x.approving.Shown
+	}
+	switch {
+	case o.job != nil && version != "" && version != o.job.Version:
 		return fault.New(fault.Conflict, "The file of %s has changed since this was asked, so nothing was started. Ask again.", o.job.Name)
+	case o.perform != nil && state != "" && state != digest(o.state):
+		return fault.New(fault.Conflict, "%s", sentences("Things have changed since this was asked, so nothing was done.", o.reply.Text, "Ask again."))
 	}
 	return nil
 }

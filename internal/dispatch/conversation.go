@@ -35,7 +35,7 @@ func openThread(tx *store.Tx, name string) store.Conversation {
 
 func (d *Dispatcher) readingContext(thread store.Conversation, c Caller) command.Context {
 	within := command.Context{
-		Jobs: catalog{d.jobs, d.store}, Now: time.Now().In(cmp.Or(c.Zone, time.UTC)),
+		Jobs: knownJobs{d.jobs, d.store}, Now: time.Now().In(cmp.Or(c.Zone, time.UTC)),
 		Run: thread.Subject, Last: thread.Last, Confirming: len(thread.Proposals) > 0,
 	}
 	if thread.AskedOf == c.Name { // what others say meanwhile is no answer

@@ -47,6 +47,7 @@ type exchange struct {
 	guessed  bool              // a change waits for a yes
 	question *command.Question // what the reply asks for
 	missing  []job.Parameter
+	starts   *job.Job // the job that the command would start
 	thread   store.Conversation
 
 	approving *proposal // set when this request is the yes to an earlier one
@@ -62,8 +63,8 @@ func (d *Dispatcher) exchange(ctx context.Context, r Request, handle func(contex
 	x := &exchange{Request: r}
 	var reply report.Reply
 	err := admit(r.Caller)
-	if err == nil {
-		reply, err = handle(ctx, x)
+	if err == nil && fault.Contain(d.log, "a request", func() { reply, err = handle(ctx, x) }) {
+		err = fault.From(nil)
 	}
 	if err != nil {
 		reply = d.refuse(ctx, x, err)

@@ -72,9 +72,11 @@ func TestATablesStateFollowsWhatWasCommitted(t *testing.T) {
 		{[]string{"BEGIN", insert, "COMMIT", rule}, "unchecked", "failed the gate load"},
 		{[]string{"BEGIN", insert, "COMMIT /* lost */"}, "unknown", "may or may not"},
 		{[]string{"CREATE TABLE IF NOT EXISTS silver (amount INT)", badInsert}, "stale", "still holds the data of run"},
-		{[]string{"TRUNCATE silver", badInsert}, "stale", "only partly written"},
-		{[]string{"CREATE OR REPLACE TABLE silver (amount INT)", badInsert}, "stale", "only partly written"},
-		{[]string{"DROP TABLE silver", "CREATE TABLE silver AS FROM absent"}, "stale", "only partly written"},
+		{[]string{"TRUNCATE silver", badInsert}, "stale", "still holds the data of run"},
+		{[]string{"CREATE OR REPLACE TABLE silver (amount INT)", badInsert}, "stale", "still holds the data of run"},
+		{[]string{"DROP TABLE silver", "CREATE TABLE silver AS FROM absent"}, "stale", "still holds the data of run"},
+		{[]string{"TRUNCATE silver", "CHECKPOINT", badInsert}, "partial", "only partly written"},
+		{[]string{insert, badInsert}, "partial", "only partly written"},
 	} {
 		b.sql("CREATE OR REPLACE TABLE silver AS SELECT 10 AS amount")
 		b.LoseAnswer("/* lost */")

@@ -1,6 +1,7 @@
 package dispatch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -51,10 +52,9 @@ func (d *Dispatcher) readBackfill(tx *store.Tx, c Caller, id string) (*report.Ba
 	if err != nil || found.backfill == nil {
 		return nil, fault.New(fault.NotFound, "There is no back-fill %.40s.", id)
 	}
-	record, _ := store.Records.Get(tx, found.job)
 	days := []report.Day{}
 	for _, day := range store.BackfillDays.All(tx, store.Key(found.backfill.ID)) {
-		days = append(days, report.NewDay(day, record.Closed))
+		days = append(days, report.NewDay(day, tx.Unchecked(found.job, day)))
 	}
 	return d.reader(c).Backfill(found.backfill, days, tx.Run(found.backfill.Current)), nil
 }
@@ -109,7 +109,7 @@ func (d *Dispatcher) Subscribe(f func(Change)) (stop func()) { return d.runner.L
 
 // Health is nil while work can be recorded.
 func (d *Dispatcher) Health() error {
-	if err := d.runner.Health(); err != nil {
+	if err := cmp.Or(d.runner.Health(), d.runner.WarehouseHealth()); err != nil {
 		return err
 	}
 	return d.store.View(func(*store.Tx) error { return nil })

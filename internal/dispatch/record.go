@@ -54,7 +54,11 @@ func (x *exchange) digest() string {
 	if x.Command != nil {
 		asked, _ = json.Marshal(x.Command) // it holds nothing that JSON cannot
 	}
-	sum := sha256.Sum256(asked)
+	return digest(string(asked))
+}
+
+func digest(text string) string {
+	sum := sha256.Sum256([]byte(text))
 	return hex.EncodeToString(sum[:12])
 }
 

@@ -1,6 +1,7 @@
 package dispatch
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -12,6 +13,7 @@ import (
 	"medallion-bot/internal/runner"
 	"medallion-bot/internal/sqltext"
 	"medallion-bot/internal/store"
+	"medallion-bot/internal/words"
 )
 
 // locate makes the command name one run or back-fill, so that a yes later on is for the one that was shown. It returns the job's name.
@@ -132,21 +134,27 @@ func (d *Dispatcher) prepareRepair(x *exchange) (checker, error) {
 		return nil, err
 	}
 	j, err := d.jobs.Find(name)
-	reload := x.command.Verb == command.Reload
+	x.starts = j
+	r := repair{job: j, reload: x.command.Verb == command.Reload, anyway: x.command.Anyway, untyped: x.untyped(), byButton: x.untyped() && !x.Yes}
 	return func(tx *store.Tx) (*order, error) {
 		target, err := findSubject(tx, x.command.Run)
 		if err != nil {
 			return nil, err
 		}
 		if target.backfill != nil {
-			return repairBackfill(tx, j, target.backfill, reload, false)
+			return r.backfill(tx, target.backfill, r.reload)
 		}
-		return repairRun(tx, j, target.run, reload, x.Via == ViaSlack && x.Command != nil && x.approving == nil)
+		return r.run(tx, target.run)
 	}, err
 }
 
-// repairRun does not let a button, which may have stood for days, reload what someone has repaired since.
-func repairRun(tx *store.Tx, j *job.Job, asked *dag.Run, reload, byButton bool) (*order, error) {
+// repair is a rerun or a reload. Each happens once: to repeat one that has succeeded takes a typed command and a yes.
+type repair struct {
+	job                               *job.Job
+	reload, anyway, untyped, byButton bool
+}
+
+func (r repair) run(tx *store.Tx, asked *dag.Run) (*order, error) {
 	// Whatever took the run up since is what now stands, so going back to the first would repeat completed tasks.
 	latest := asked
 	for next := asked; next != nil; next = tx.Header(next.RerunAs) {
@@ -157,32 +165,71 @@ func repairRun(tx *store.Tx, j *job.Job, asked *dag.Run, reload, byButton bool) 
 		return nil, fault.New(fault.Conflict, "Run %d is still %s. Wait for it, or cancel it first.", asked.ID, asked.Status)
 	case !latest.Status.Ended():
 		return nil, fault.New(fault.Conflict, "%s already took run %d up again, as run %d, which is %s.", latest.Trigger.By, asked.ID, latest.ID, latest.Status)
-	case latest.Status == dag.Completed && latest != asked && (byButton || !reload):
-		return nil, fault.New(fault.Conflict, "Run %d was already repaired by run %d (%s). `reload %[2]d` runs every task again.", asked.ID, latest.ID, latest.Trigger.By)
 	}
 	if b, found := store.Backfills.Get(tx, store.Key(latest.Backfill)); found && b.Current == latest.ID && latest.Status != dag.Completed {
 		closing := latest.Selection.Stage == dag.Closing // it loads no day, so only all of them can be reloaded
-		return repairBackfill(tx, j, &b, reload && closing, reload)
+		return r.backfill(tx, &b, r.reload && closing)
 	}
-	parameters, err := rebind(j, latest.Parameters, "")
+	repeat := r.repairedBy(tx, asked, latest)
+	switch {
+	case repeat != "" && (r.untyped || !r.reload && latest.Status == dag.Completed):
+		return nil, fault.New(fault.Conflict, "%s `reload %d` runs every task again, after a yes.", repeat, asked.ID)
+	case repeat == "" && r.byButton && latest != asked:
+		repeat = fmt.Sprintf("%s already took run %d up again, as run %d, which is %s.", latest.Trigger.By, asked.ID, latest.ID, latest.Status)
+	}
+	run, purpose, err := r.successor(tx, asked, latest)
 	if err != nil {
 		return nil, err
 	}
-	if reload {
-		run := dag.NewRun(j, parameters, latest.RunDate, dag.Selection{})
-		run.RerunOf, run.Day = latest.ID, latest.Day
+	run.Anyway = r.anyway
+	o, err := startOrder(tx, r.job, run, sentences(repeat, purpose))
+	if err == nil {
+		o.needsYes, o.state = o.needsYes || repeat != "", sentences(o.state, repeat, dag.RunID(latest.ID))
+	}
+	return o, err
+}
+
+// repairedBy says which run has repaired one since, or is about to. It gives "" when none has.
+func (r repair) repairedBy(tx *store.Tx, asked, latest *dag.Run) string {
+	by := latest
+	if latest.Status != dag.Completed {
+		var checked bool
+		// A load that is yet to be checked leaves the failure standing, unless the load is what a re-run would do.
+		if by, checked = runner.LoadedSince(tx, latest); by != nil && !checked && (r.reload || !dag.OwesDay(r.job, tx.Run(latest.ID))) {
+			by = nil
+		}
+	}
+	if by != nil && by != asked {
+		return fmt.Sprintf("Run %d was already repaired by run %d (%s).", asked.ID, by.ID, by.Trigger.By)
+	}
+	if latest.Status != dag.Completed && !latest.Undated {
+		day := calendar(tx, r.job.Name, r.job, []string{latest.Day}, sameSlice(r.job, latest.Slice()))[0]
+		if day.State == report.DayRunning || day.State == report.DayPending {
+			return fmt.Sprintf("%s is already being loaded again, by %s.", latest.Day, cmp.Or(words.Labelled("run", day.Run), "a back-fill"))
+		}
+	}
+	return ""
+}
+
+func (r repair) successor(tx *store.Tx, asked, latest *dag.Run) (run *dag.Run, purpose string, err error) {
+	j := r.job
+	parameters, err := rebind(j, latest.Parameters, "")
+	switch {
+	case err != nil:
+		return nil, "", err
+	case r.reload:
+		run = dag.NewRun(j, parameters, latest.RunDate, dag.Selection{})
+		run.RerunOf, run.Day, run.DateParameter = latest.ID, latest.Day, cmp.Or(run.DateParameter, latest.DateParameter)
 		if latest.Version != j.Version {
 			run.Note(fmt.Sprintf("The job file has changed since run %d; this run uses today's.", latest.ID))
 		}
-		return startOrder(tx, j, run, fmt.Sprintf("It does every task of run %d again.", asked.ID))
-	}
-	switch {
+		return run, fmt.Sprintf("It does every task of run %d again.", asked.ID), nil
 	case latest.Status == dag.Completed:
-		return nil, fault.New(fault.Conflict, "Run %d completed, so nothing is left to re-run. `reload %[1]d` runs every task again.", asked.ID)
+		return nil, "", fault.New(fault.Conflict, "Run %d completed, so nothing is left to re-run. `reload %[1]d` runs every task again.", asked.ID)
 	case latest.Selection.Count(j) == 0:
-		return nil, fault.New(fault.Conflict, "The tasks of run %d are no longer in %s.", asked.ID, j.Name)
+		return nil, "", fault.New(fault.Conflict, "The tasks of run %d are no longer in %s.", asked.ID, j.Name)
 	}
-	return startOrder(tx, j, dag.NewRerun(j, tx.Run(latest.ID), parameters), fmt.Sprintf("It does what run %d left undone.", latest.ID))
+	return dag.NewRerun(j, tx.Run(latest.ID), parameters), fmt.Sprintf("It does what run %d left undone.", latest.ID), nil
 }
 
 // rebind fits an earlier run's parameters to the job as it is now. A back-fill sets the parameter exempt by itself.
@@ -215,33 +262,58 @@ func rebind(j *job.Job, earlier sqltext.Values, exempt string) (sqltext.Values, 
 	return bound, nil
 }
 
-// repairBackfill starts a back-fill over, or resumes it: with whole, from the first task of the run that it stopped at.
-func repairBackfill(tx *store.Tx, j *job.Job, b *dag.Backfill, startOver, whole bool) (*order, error) {
-	id := dag.BackfillID(b.ID)
+// backfill starts a back-fill over, or resumes it. A reload resumes from the first task of the run that it stopped at.
+func (r repair) backfill(tx *store.Tx, b *dag.Backfill, startOver bool) (*order, error) {
+	j, id := r.job, dag.BackfillID(b.ID)
 	if !b.Status.Ended() {
 		return nil, fault.New(fault.Conflict, "Back-fill %s is still running. Wait for it, or cancel it first.", id)
+	}
+	if b.RerunAs != 0 {
+		return nil, fault.New(fault.Conflict, "Back-fill %s was already started over as %s. Go on from that one.", id, dag.BackfillID(b.RerunAs))
 	}
 	var err error
 	if b.Parameters, err = rebind(j, b.Parameters, b.DateParameter); err != nil {
 		return nil, err
 	}
 	if startOver {
-		var days []string
-		for _, day := range store.BackfillDays.All(tx, store.Key(b.ID)) {
-			days = append(days, day.Day)
-		}
-		again := &dag.Backfill{Job: j.Name, From: b.From, To: b.To, Parameters: b.Parameters, DateParameter: b.DateParameter}
-		return backfillOrder(tx, j, again, days), nil
+		return r.startOver(tx, b)
 	}
 	if b.Status == dag.Completed {
 		return nil, fault.New(fault.Conflict, "Back-fill %s completed, so nothing is left to re-run. `reload %[1]s` loads every day again.", id)
 	}
-	note := "The days that are done are not run again."
-	if b.Version != j.Version {
-		note += " The job file has changed since; the rest uses today's."
+	o, run := &order{job: j}, runner.Resumption(tx, j, b, r.reload)
+	if b.Anyway = r.anyway; run != nil {
+		run.Anyway = r.anyway
+		if o, err = checkRun(tx, j, run); err != nil {
+			return nil, err
+		}
 	}
-	return &order{job: j, reply: report.Reply{Text: note}, perform: func(s *runner.Step, by dag.Trigger) (string, string, error) {
+	note := sentences("The days that are done are not run again.", words.If(b.Version != j.Version, "The job file has changed since; the rest uses today's."), o.state)
+	o.reply.Text, o.state = note, sentences(o.state, dag.RunID(b.Current))
+	o.perform = func(s *runner.Step, by dag.Trigger) (string, string, error) {
 		b.Trigger = by
-		return id, fmt.Sprintf("Resumed back-fill %s of %s. %s", id, j.Name, note), s.ResumeBackfill(j, b, whole)
-	}}, nil
+		return id, fmt.Sprintf("Resumed back-fill %s of %s. %s", id, j.Name, note), s.ResumeBackfill(j, b, run)
+	}
+	return o, nil
+}
+
+func (r repair) startOver(tx *store.Tx, b *dag.Backfill) (*order, error) {
+	var days []string
+	for _, day := range store.BackfillDays.All(tx, store.Key(b.ID)) {
+		days = append(days, day.Day)
+	}
+	if len(days) == 0 && (dag.Selection{Stage: dag.Closing}).Count(r.job) == 0 {
+		return nil, fault.New(fault.Conflict, "Back-fill %s loaded no day, and %s no longer has a closing task, so there is nothing to reload.",
+			dag.BackfillID(b.ID), r.job.Name)
+	}
+	again := &dag.Backfill{Job: b.Job, From: b.From, To: b.To, Parameters: b.Parameters, DateParameter: b.DateParameter, Anyway: r.anyway}
+	o := backfillOrder(tx, r.job, again, days)
+	start := o.perform
+	o.perform = func(s *runner.Step, by dag.Trigger) (subject, text string, err error) {
+		if subject, text, err = start(s, by); err == nil {
+			s.Supersede(b.ID, again.ID)
+		}
+		return subject, text, err
+	}
+	return o, nil
 }

@@ -38,32 +38,14 @@ func TestAFailedRuleExplainsItselfAndReloadRepairsIt(t *testing.T) {
 }
 
 func TestGoldIsNeverBuiltOnUncheckedSilver(t *testing.T) {
-	const (
-		goldAlone = "completed: dims=not_selected silver=not_selected dq=not_selected gold=completed"
-		gateFirst = "completed: dims=not_selected silver=not_selected dq=completed gold=completed"
-	)
+	const gateFirst = "completed: dims=not_selected silver=not_selected dq=completed gold=completed"
 	b := start(t)
 	b.medallion()
-	contains(t, asJSON(b.runs("run sales only gold", gateFirst).Notes), "gate dq has no current pass")
-	b.runs("run sales only gold", goldAlone)
-	for _, endPass := range []func(){
-		func() {
-			b.runs("run sales only dims", "completed: dims=completed silver=not_selected dq=not_selected gold=not_selected")
-		},
-		func() { b.sql("INSERT INTO main.silver VALUES ('1995-01-01', 1)") },
-		func() { b.sql("CALL checkpoint()") },
-		func() {
-			b.WriteJob("sales", strings.Replace(b.ask("show sales", report.Answered).Job.Source, "negative amount", "amount below zero", 1))
-		},
-	} {
-		endPass()
-		b.runs("run sales only gold", gateFirst)
-		b.sql("CREATE OR REPLACE TABLE unrelated AS SELECT * FROM silver")
-		b.Restart()
-		b.runs("run sales only gold", goldAlone)
+	for range 2 { // no pass is carried from one run to the next
+		contains(t, asJSON(b.runs("run sales only gold", gateFirst).Notes), "builds on the gate dq")
 	}
 
-	// The pass ends while the partial run waits in the queue.
+	// Silver goes bad while the partial run waits in the queue.
 	b.sql("INSERT INTO bronze VALUES ('1995-03-02', -1)")
 	_, release := b.Hold("INSERT INTO silver")
 	b.begin("run sales with day = 1995-03-02 only silver")

@@ -83,11 +83,12 @@ func (d *Dispatcher) brokenRowsQuery(run *dag.Run, source string) (*job.Task, st
 	}
 	j, err := d.jobs.Find(run.Job)
 	if err != nil || j.Version != run.Version {
-		j, err = job.Restore(source, d.jobs.Environment())
+		j, err = job.RestoreAsWritten(source, d.jobs.Environment())
 	}
 	if err != nil {
 		return nil, "", fault.New(fault.Conflict, "The job as run %d had it no longer loads: %v", run.ID, err)
 	}
+	at, _ = j.TaskIndex(task.Name) // it is the run's own version
 	spec := j.Tasks[at]
 	var query string
 	var ok bool

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -11,7 +12,6 @@ import (
 	"medallion-bot/internal/dag"
 	"medallion-bot/internal/fault"
 	"medallion-bot/internal/job"
-	"medallion-bot/internal/report"
 	"medallion-bot/internal/runner"
 	"medallion-bot/internal/sqltext"
 	"medallion-bot/internal/store"
@@ -97,20 +97,41 @@ func (d *Dispatcher) newRun(x *exchange) (*job.Job, *dag.Run, error) {
 		return nil, nil, err
 	}
 	selection := dag.Selection{Task: x.command.Task, Downstream: x.command.Downstream}
-	return j, dag.NewRun(j, bound, time.Now().UTC().Format(time.DateOnly), selection), nil
+	run := dag.NewRun(j, bound, time.Now().UTC().Format(time.DateOnly), selection)
+	run.Anyway = x.command.Anyway
+	return j, run, nil
 }
 
 func (d *Dispatcher) prepareRun(x *exchange) (checker, error) {
 	j, run, err := d.newRun(x)
+	x.starts = j
 	return func(tx *store.Tx) (*order, error) { return startOrder(tx, j, run, "") }, err
+}
+
+// checkRun makes a run safe to start, and returns an order that says what the run needs a yes for.
+func checkRun(tx *store.Tx, j *job.Job, run *dag.Run) (*order, error) {
+	if err := runner.Prepare(tx, j, run); err != nil {
+		return nil, err
+	}
+	o, warnings := &order{job: j, needsYes: run.Anyway}, run.Repeats()
+	if o.warns = len(warnings) > 0; run.Anyway {
+		for _, hold := range runner.Holds(tx, j, run) {
+			warnings = append(warnings, fmt.Sprintf("It builds on %s, which is %s: %s.", hold.Table.Name, hold.State, hold.Cause()))
+		}
+		warnings = append(warnings, "What it makes from a table that is not sound is left unchecked.")
+	}
+	o.state = sentences(warnings...)
+	o.reply.Text = sentences(slices.Concat(run.Notes[:min(len(run.Notes), 3)], warnings)...)
+	return o, nil
 }
 
 // startOrder is the order to queue a run. purpose, if set, says what the run does for an earlier one.
 func startOrder(tx *store.Tx, j *job.Job, run *dag.Run, purpose string) (*order, error) {
-	if err := runner.Prepare(tx, j, run); err != nil {
+	o, err := checkRun(tx, j, run)
+	if err != nil {
 		return nil, err
 	}
-	o := &order{job: j, reply: report.Reply{Text: sentences(append([]string{purpose}, run.Notes[:min(len(run.Notes), 3)]...)...)}}
+	o.reply.Text = sentences(purpose, o.reply.Text)
 	o.perform = func(s *runner.Step, by dag.Trigger) (string, string, error) {
 		run.Trigger = by
 		err := s.Start(j, run)

@@ -123,7 +123,7 @@ func stillMissing(tx *store.Tx, j *job.Job, dates []string, now time.Time) (gaps
 		return nil
 	}
 	coming := datesOf(j, nextSlot(j, now))
-	for _, day := range calendar(tx, j.Name, dates) {
+	for _, day := range calendar(tx, j.Name, j, dates, sameSlice(j, nil)) {
 		if day.State.Gap() && !slices.Contains(coming, day.Day) {
 			gaps = append(gaps, day.Day)
 		}

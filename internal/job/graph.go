@@ -1,7 +1,6 @@
 package job
 
 import (
-	"math/big"
 	"slices"
 	"strings"
 
@@ -141,7 +140,9 @@ func (r *reader) renumber(order []int) {
 		slices.Sort(indexes)
 	}
 	for i, task := range j.Tasks {
+		task.Children = nil
 		move(task.Parents)
+		move(task.Implied)
 		for _, branch := range task.Branches {
 			move(branch.Tasks)
 		}
@@ -156,7 +157,7 @@ func (r *reader) renumber(order []int) {
 
 // checkTaskUses makes sure that tasks.TASK.FIELD names a task which has ended by then.
 func (r *reader) checkTaskUses(acyclic bool) {
-	var ancestors []big.Int
+	order := NewOrder(r.job.Tasks)
 	for i, draft := range r.drafts {
 		for _, placed := range draft.uses {
 			for _, use := range placed.Tasks {
@@ -168,23 +169,10 @@ func (r *reader) checkTaskUses(acyclic bool) {
 				if _, isParent := slices.BinarySearch(draft.task.Parents, source); isParent || !acyclic {
 					continue
 				}
-				if ancestors == nil {
-					ancestors = r.ancestorSets()
-				}
-				if ancestors[i].Bit(source) == 0 {
+				if !order.Before(source, i) {
 					r.faultAt(placed.node, use.Offset, `%q does not run before %q, so its %s is not known yet. Add it to "depends_on".`, use.Task, draft.task.Name, use.Field)
 				}
 			}
 		}
 	}
-}
-
-func (r *reader) ancestorSets() []big.Int {
-	sets := make([]big.Int, len(r.job.Tasks))
-	for i, task := range r.job.Tasks {
-		for _, parent := range task.Parents {
-			sets[i].Or(&sets[i], &sets[parent]).SetBit(&sets[i], parent, 1)
-		}
-	}
-	return sets
 }

@@ -29,6 +29,8 @@ type Job struct {
 	Notify     Notify
 	Tasks      []*Task // parents before children, and otherwise in file order
 	Warnings   Problems
+	AddedOrder []string // a sentence for each edge that was implied by the tasks' tables
+	AsWritten  bool     // no edge was implied; see RestoreAsWritten
 
 	taskIndex map[string]int // by lower-case name
 }
@@ -105,7 +107,8 @@ type Task struct {
 	Type        TaskType
 	Line        int
 	Fingerprint string // changes when what the task does changes, and not with layout or retry settings
-	Parents     []int  // depends_on, and the condition task whose branch names this one
+	Parents     []int  // depends_on, the condition task whose branch names this one, and Implied
+	Implied     []int  // parents that write or check what it reads. They give order, and no reason to run or skip
 	Children    []int
 
 	Condition *sqltext.Condition // nil: always
@@ -123,12 +126,17 @@ type Task struct {
 	RetryDelay      time.Duration
 	Timeout         time.Duration
 
-	Phase         Phase
-	Gate          bool
-	Reads, Writes []sqltext.Table
-	CheckedReads  []sqltext.Table // those of Reads that it builds on after a gate has checked them
-	UnknownTables bool            // it may touch tables that are not listed
-	Uses          sqltext.Uses    // of everything in the task: statements, conditions and pattern keys
+	Phase   Phase
+	Dated   bool // it reads the date, or is marked `backfill: each`
+	Gate    bool // later tasks need it to have passed, in partial runs too
+	Checks  bool // it is a gate that data can fail, as far as its text tells
+	Asserts bool // it has a rule, so it can be said to pass
+	// Steps is what each statement of a sql task does. Any other task is one step.
+	Steps                              []sqltext.Effects
+	Reads, Writes                      []sqltext.Table // as the file gives them, else as found in Steps
+	GivesReads, GivesWrites, GivesGate bool            // the file has that key
+	UnknownTables                      bool            // it may touch tables that are not listed
+	Uses                               sqltext.Uses    // of everything in the task: statements, conditions and pattern keys
 }
 
 // Branch is one choice of a condition task.

@@ -62,12 +62,19 @@ func Parse(path string, source []byte, env Environment) ([]*Job, []Broken) {
 }
 
 // Restore reads a stored Job.Source back. Users and webhook secrets that have gone since do not matter to it.
-func Restore(source string, env Environment) (*Job, error) {
+func Restore(source string, env Environment) (*Job, error) { return restore(source, env, false) }
+
+// RestoreAsWritten is Restore for a run whose tasks were stored in the order that the file alone gives them.
+func RestoreAsWritten(source string, env Environment) (*Job, error) {
+	return restore(source, env, true)
+}
+
+func restore(source string, env Environment, asWritten bool) (*Job, error) {
 	documents := yamlfile.Parse("stored job", []byte(source))
 	if len(documents) != 1 {
 		return nil, Problems{{File: "stored job", Message: "Expected one job."}}
 	}
-	restored := (&reader{Document: documents[0], env: env, restoring: true}).entry()
+	restored := (&reader{Document: documents[0], env: env, restoring: true, asWritten: asWritten}).entry()
 	if restored.job == nil {
 		return nil, restored.problems
 	}
@@ -96,6 +103,7 @@ type reader struct {
 	*yamlfile.Document
 	env       Environment
 	restoring bool
+	asWritten bool
 
 	job        *Job
 	drafts     []*taskReader // in the order of job.Tasks
@@ -144,6 +152,7 @@ func (r *reader) read() text {
 		Path:              r.File,
 		Source:            r.Source,
 		Version:           hex.EncodeToString(version[:6]),
+		AsWritten:         r.asWritten,
 		FailFast:          settings.FailFast,
 		Concurrency:       settings.Concurrency,
 		MaxDuration:       duration(settings.MaxDurationMinutes, time.Minute),
@@ -161,8 +170,10 @@ func (r *reader) read() text {
 	r.inferParameters()
 	r.checkTaskUses(acyclic)
 	if acyclic {
+		if !r.asWritten {
+			r.implyOrder()
+		}
 		r.assignPhases()
-		findCheckedReads(r.job.Tasks)
 	}
 	r.readTriggers(file.Spec.Triggers, tasksAreSound)
 	slices.SortStableFunc(r.job.Warnings, func(a, b Problem) int { return cmp.Compare(a.Line, b.Line) })

@@ -49,10 +49,10 @@ pick [] [1 2] false [] [] false
 rebuild [0] [3] false [] [] true
 load-day [0] [3] false [lakehouse.bronze.sales] [lakehouse.silver.sales] false
 report [1 2] [] true [lakehouse.silver.sales] [] false
-bronze [] [] false [] [lakehouse.bronze.bookings] false
-silver [] [] true [lakehouse.bronze.bookings lakehouse.silver.routes] [lakehouse.silver.bad bookings lakehouse.silver.bookings] false
+bronze [] [5] false [] [lakehouse.bronze.bookings] false
+silver [4] [7] true [lakehouse.bronze.bookings lakehouse.silver.routes] [lakehouse.silver.bad bookings lakehouse.silver.bookings] false
 passengers [] [] false [lakehouse.bronze.changes] [lakehouse.silver.passengers] false
-watch [] [] false [lakehouse.silver.bookings] [] false
+watch [5] [] false [lakehouse.silver.bookings] [] false
 `
 	if diff := cmp.Diff(want, strings.Join(got, "")); diff != "" {
 		t.Error(diff)

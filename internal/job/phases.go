@@ -33,7 +33,7 @@ func (r *reader) assignPhases() {
 		}
 	}
 	for i, task := range tasks {
-		datedAbove[i] = nearest(task.Parents, datedAbove)
+		task.Dated, datedAbove[i] = dated[i], nearest(task.Parents, datedAbove)
 		followsClosing := slices.ContainsFunc(task.Parents, inPhase(AfterDays))
 		switch {
 		case once(i) && datedAbove[i] != nil && datedBelow[i] != nil:

@@ -22,7 +22,8 @@ type taskReader struct {
 	hasDialect bool
 	branches   [][]text // the names under each of task.Branches
 	uses       []placedUses
-	behaviour  []string // what the fingerprint is made of
+	step       sqltext.Effects // all that the task touches
+	behaviour  []string        // what the fingerprint is made of
 }
 
 // placedUses is what one value of the file reads.
@@ -84,13 +85,14 @@ func (r *taskReader) readWarehouseKeys(keys warehouseKeys) {
 	t.RetryDelay = duration(keys.RetryDelaySeconds, time.Second)
 	t.Timeout = duration(keys.TimeoutSeconds, time.Second)
 	r.describe(t.Datasource, keys.OnError)
-	if keys.Gate != nil {
-		t.Gate = *keys.Gate
+	if t.Type != SQLTask {
+		t.Steps, t.Asserts = []sqltext.Effects{r.step}, t.Gate
 	}
-	if keys.Has("reads") {
+	r.readGate(keys)
+	if t.GivesReads = keys.Has("reads"); t.GivesReads {
 		t.Reads = r.tables(keys.Reads)
 	}
-	if keys.Has("writes") {
+	if t.GivesWrites = keys.Has("writes"); t.GivesWrites {
 		t.Writes, t.UnknownTables = r.tables(keys.Writes), false
 	}
 	t.Reads, t.Writes = sortedSet(t.Reads), sortedSet(t.Writes)
@@ -98,6 +100,21 @@ func (r *taskReader) readWarehouseKeys(keys warehouseKeys) {
 		if keys.Has(key) {
 			r.warn(keys.At(key).Line, "%q is accepted and not used. Name each table in full, as catalog.schema.table.", key)
 		}
+	}
+}
+
+func (r *taskReader) readGate(keys warehouseKeys) {
+	t := r.task
+	mayFail := t.Asserts || slices.ContainsFunc(t.Steps, func(e sqltext.Effects) bool { return e.Fragile })
+	if keys.Gate == nil {
+		t.Checks = t.Gate && mayFail
+		return
+	}
+	t.Gate, t.Checks, t.GivesGate = *keys.Gate, *keys.Gate, true
+	onlyLists := func(e sqltext.Effects) bool { return e.Query && !e.Unknown && len(e.Reads) > 0 }
+	if t.Gate && !mayFail && t.Type == SQLTask && !t.UnknownTables && slices.ContainsFunc(t.Steps, onlyLists) {
+		r.warn(keys.At("gate").Line, "This gate asserts nothing: a query that returns rows still completes. "+
+			"Write it as SELECT assert_true(count(*) = 0, 'message') FROM (…).")
 	}
 }
 
@@ -116,13 +133,15 @@ func (keys *sqlKeys) read(r *taskReader) {
 	}
 	effects := sqltext.Together(each...)
 	r.touch(effects)
-	r.task.Gate = effects.Rule || effects.Query
+	r.task.Steps = sqltext.InSession(each...)
+	r.task.Gate, r.task.Asserts = effects.Rule || effects.Query, effects.Rule || effects.Raises
 }
 
 func (r *taskReader) touch(effects sqltext.Effects) {
 	r.task.Reads = append(r.task.Reads, effects.Reads...)
 	r.task.Writes = append(r.task.Writes, effects.Writes...)
 	r.task.UnknownTables = r.task.UnknownTables || effects.Unknown
+	r.step = sqltext.Together(r.step, effects)
 }
 
 func (keys *conditionKeys) read(r *taskReader) {
@@ -138,3 +157,6 @@ func (keys *conditionKeys) read(r *taskReader) {
 		}
 	}
 }
+
+// Rebuilds reports whether a task that is not SQL replaces all the rows of its tables.
+func (t *Task) Rebuilds() bool { return t.Expect != nil && len(t.Expect.Keys) == 0 }

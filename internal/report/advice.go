@@ -6,6 +6,7 @@ import (
 
 	"medallion-bot/internal/command"
 	"medallion-bot/internal/dag"
+	"medallion-bot/internal/tables"
 )
 
 func action(label string, verb command.Verb, subject string) Action {
@@ -22,7 +23,11 @@ func (rd Reader) advise(r *Run, run *dag.Run) {
 		}
 		return
 	case run.Status == dag.Completed:
+		r.Actions = Unblocked(run.Unblocked)
 		return
+	case run.Failure != nil && run.Failure.Blamed != 0:
+		r.Actions = append(repairOf(run.Failure), action("Re-run", command.Rerun, r.ID), action("Run anyway", command.Rerun, r.ID))
+		r.Actions[len(r.Actions)-1].Command.Anyway = true
 	case run.Failure != nil && run.Failure.BlamesData(run.Task(run.Failure.Task)):
 		r.Failure.Advice = "The data is wrong, so running the gate again on its own will fail again. Fix the source, then reload."
 		r.Actions = []Action{reload, rerun}
@@ -39,6 +44,25 @@ func (rd Reader) advise(r *Run, run *dag.Run) {
 		later := dag.RunID(run.RerunAs)
 		r.Actions = []Action{action("See run "+later, command.Status, later)}
 	}
+	r.Actions = append(r.Actions, Unblocked(run.Unblocked)...)
+}
+
+// repairOf offers to repair the run that a blocked one blames.
+func repairOf(blocked *dag.Failure) []Action {
+	blamed := dag.RunID(blocked.Blamed)
+	repair := action("Re-run run "+blamed, command.Rerun, blamed)
+	if blocked.Reload {
+		repair = action("Reload run "+blamed, command.Reload, blamed)
+	}
+	return []Action{repair, action("See run "+blamed, command.Status, blamed)}
+}
+
+// Unblocked offers to re-run the runs that a table held up until now.
+func Unblocked(runs []dag.Ref) (offers []Action) {
+	for _, ref := range runs {
+		offers = append(offers, action(fmt.Sprintf("Re-run %s (run %d)", ref.Job, ref.Run), command.Rerun, dag.RunID(ref.Run)))
+	}
+	return offers
 }
 
 func advice(run *dag.Run) string {
@@ -51,6 +75,10 @@ func advice(run *dag.Run) string {
 		return "Re-run when the warehouse is less busy, or raise the limit in the job file first." + committed(run)
 	case dag.Interrupted:
 		return "Re-run to finish it." + committed(run)
+	case dag.Blocked:
+		return ""
+	case dag.Unconfirmed:
+		return "A re-run says what it would repeat, and waits for your yes."
 	case dag.NotRun:
 		if name := run.Failure.Datasource; name != "" {
 			return "No statement was sent. Mend the datasource " + name + " in bot.yaml, which `bot doctor` tries and `bot serve` reads as it starts. Then re-run."
@@ -73,15 +101,15 @@ func committed(run *dag.Run) string {
 }
 
 func inDoubt(run *dag.Run) string {
-	var tables []string
+	var names []string
 	for _, table := range run.Tables {
 		if table.State == dag.InDoubt && table.Name != dag.UnknownTable {
-			tables = append(tables, table.Name)
+			names = append(names, table.Name)
 		}
 	}
 	what := "whether the statement took effect"
-	if len(tables) > 0 {
-		what = "whether the statement's rows are in " + dag.List(tables)
+	if len(names) > 0 {
+		what = "whether the statement's rows are in " + dag.List(names)
 	}
 	if task := run.Task(run.Failure.Task); task != nil {
 		for _, s := range task.Statements {
@@ -103,6 +131,10 @@ func describeTable(t dag.Table) Table {
 	case t.Name == dag.UnknownTable:
 		table.Name, table.State = "(unknown)", string(dag.InDoubt)
 		table.Text = "the SQL of " + t.Task + " does not say which tables it writes"
+	case t.BuiltOn != "":
+		table.Text = "written, but from " + t.BuiltOn + ", which was not sound"
+	case t.State == dag.Unchecked && t.NotRun:
+		table.Text = "written, but not checked: the gate " + t.Gate + " did not run"
 	case t.State == dag.Unchecked && t.NoVerdict:
 		table.Text = "written, but not checked: the gate " + t.Gate + " could not finish"
 	case t.State == dag.Unchecked:
@@ -110,7 +142,7 @@ func describeTable(t dag.Table) Table {
 	case t.State == dag.InDoubt:
 		table.Text = "may or may not have been written by " + t.Task
 	case t.State == dag.Partly:
-		table.State, table.Text = string(dag.Stale), "only partly written: some of its statements ran, and some did not"
+		table.State, table.Text = string(tables.Partial), "only partly written: some of its statements ran, and some did not"
 	default:
 		table.HeldRun, table.Text = dag.RunID(t.HeldRun), "not written; "+held
 	}

@@ -7,9 +7,9 @@ import (
 	"medallion-bot/internal/dag"
 )
 
-// NewDay reports one day. closed is the step at which the job's closing tasks last passed.
-func NewDay(d dag.Day, closed uint64) Day {
-	day := Day{Day: d.Day, Status: Status(d.Status), Run: dag.RunID(d.Run)}
+// NewDay reports one slice. unchecked says that the job's closing tasks have not passed since it was loaded.
+func NewDay(d dag.Day, unchecked bool) Day {
+	day := Day{Day: d.Day, Parameters: d.Parameters, Status: Status(d.Status), Run: dag.RunID(d.Run)}
 	switch {
 	case d.Status == "":
 		day.State = DayMissing
@@ -17,7 +17,7 @@ func NewDay(d dag.Day, closed uint64) Day {
 		day.State = DayRunning
 	case d.Status != dag.Completed:
 		day.State = DayState(d.Status)
-	case d.Unchecked(closed):
+	case unchecked:
 		day.State = DayUnchecked
 	case d.Empty:
 		day.State = DayEmpty
@@ -25,6 +25,15 @@ func NewDay(d dag.Day, closed uint64) Day {
 		day.State = DayLoaded
 	}
 	return day
+}
+
+// WorstDay picks the slice of a day that most needs someone. A day with none is missing.
+func WorstDay(date string, all []Day) Day {
+	if len(all) == 0 {
+		return Day{Day: date, State: DayMissing}
+	}
+	bestFirst := []DayState{DayLoaded, DayEmpty, DayPending, DayRunning, DayUnchecked, DayCancelled, DayFailed}
+	return slices.MaxFunc(all, func(a, b Day) int { return slices.Index(bestFirst, a.State) - slices.Index(bestFirst, b.State) })
 }
 
 // Gap reports whether `backfill … missing only` loads such a day.
@@ -53,6 +62,7 @@ func (rd Reader) Backfill(b *dag.Backfill, days []Day, current *dag.Run) *Backfi
 	switch b.Status {
 	case dag.Completed:
 		report.Summary += "; completed in " + Duration(b.FinishedAt.Sub(b.CreatedAt))
+		report.Actions = Unblocked(b.Unblocked)
 	case dag.Failed:
 		report.Summary += "; stopped " + where
 		report.FailedRun = rd.Run(current)
@@ -66,8 +76,14 @@ func (rd Reader) Backfill(b *dag.Backfill, days []Day, current *dag.Run) *Backfi
 		}
 	default:
 		report.Summary += "; now " + where
-		report.Notes = current.Notes
+		if report.Notes = current.Notes; current.WaitsFor != "" {
+			report.Notes = append(slices.Clip(report.Notes), "It waits for "+current.WaitsFor+".")
+		}
 		report.Actions = []Action{action("Cancel", command.Cancel, id)}
+	}
+	if report.RerunAs = dag.BackfillID(b.RerunAs); b.RerunAs != 0 {
+		report.Notes = append(report.Notes, "It was started over as back-fill "+report.RerunAs+".")
+		report.Actions = []Action{action("See back-fill "+report.RerunAs, command.Status, report.RerunAs)}
 	}
 	if b.Status.Ended() && slices.ContainsFunc(days, func(d Day) bool { return d.State == DayUnchecked }) {
 		report.Notes = append(report.Notes, "Days stay unchecked until the tasks that run once, after the last day, have passed.")
@@ -79,6 +95,9 @@ func (rd Reader) Backfill(b *dag.Backfill, days []Day, current *dag.Run) *Backfi
 func repairs(failed *Run, run *dag.Run, resume Action, backfill string) (actions []Action) {
 	for _, a := range failed.Actions {
 		switch {
+		case a.Command.Run != failed.ID: // it repairs another job's run
+		case a.Command.Anyway:
+			a.Label, a.Command.Run = "Resume anyway", backfill
 		case a.Command.Verb == command.Rerun:
 			a = resume
 		case a.Command.Verb == command.Reload && run.Selection.Stage == dag.Closing:

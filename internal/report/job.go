@@ -68,6 +68,7 @@ type Plan struct {
 	Job        string         `json:"job"`
 	Parameters sqltext.Values `json:"parameters,omitempty"`
 	RunDate    string         `json:"run_date,omitempty"`
+	JobVersion string         `json:"job_version,omitempty"`
 	Tasks      []PlanTask     `json:"tasks,omitempty"` // for a run
 	Notes      []string       `json:"notes,omitempty"`
 
@@ -101,10 +102,11 @@ const (
 
 // Day is one cell of a calendar or back-fill.
 type Day struct {
-	Day    string   `json:"day"`
-	State  DayState `json:"state"`
-	Status Status   `json:"status,omitempty"` // of its run; pending when a back-fill has yet to start one
-	Run    string   `json:"run,omitempty"`
+	Day        string         `json:"day"`
+	State      DayState       `json:"state"`
+	Parameters sqltext.Values `json:"parameters,omitempty"` // of the slice that it shows
+	Status     Status         `json:"status,omitempty"`     // of its run; pending when a back-fill has yet to start one
+	Run        string         `json:"run,omitempty"`
 }
 
 // Days is a job's calendar, oldest first, with no day left out.
@@ -130,6 +132,7 @@ type Backfill struct {
 	Days       []Day          `json:"days"`
 	OpeningRun string         `json:"opening_run,omitempty"` // the run of the tasks that go once, before the days
 	ClosingRun string         `json:"closing_run,omitempty"`
+	RerunAs    string         `json:"rerun_as,omitempty"`   // the back-fill that started it over
 	FailedRun  *Run           `json:"failed_run,omitempty"` // the run that stopped it, with its failure and tasks
 	Notes      []string       `json:"notes,omitempty"`
 	Actions    []Action       `json:"actions,omitempty"`

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"medallion-bot/internal/catalog"
 	"medallion-bot/internal/dag"
 	"medallion-bot/internal/job"
 )
@@ -17,7 +18,8 @@ type writer struct {
 }
 
 type tracer struct {
-	writers map[string][]writer // by the last part of the table's name
+	fullest map[string]string   // each name's longest spelling
+	writers map[string][]writer // by that
 	seen    map[[2]string]bool
 	lines   []Lineage
 }
@@ -25,6 +27,13 @@ type tracer struct {
 // Trace draws the tree from the tables that a job ends in back to their sources, through any job.
 func Trace(j *job.Job, all []*job.Job) []Lineage {
 	t := &tracer{writers: map[string][]writer{}, seen: map[[2]string]bool{}}
+	var names []string
+	for _, other := range append(slices.Clip(all), j) {
+		for _, task := range other.Tasks {
+			names = append(append(names, task.Reads...), task.Writes...)
+		}
+	}
+	t.fullest = catalog.Guess(names)
 	own := t.index(j) // first, so that the job's own task is the one followed
 	for _, other := range all {
 		if other.Name != j.Name {
@@ -50,13 +59,11 @@ func Trace(j *job.Job, all []*job.Job) []Lineage {
 	return t.lines
 }
 
-func lastPart(table string) string { return table[strings.LastIndexByte(table, '.')+1:] }
-
 func (t *tracer) index(j *job.Job) (added []writer) {
 	for _, task := range j.Tasks {
 		for _, table := range task.Writes {
 			w := writer{j, task, table}
-			t.writers[lastPart(table)] = append(t.writers[lastPart(table)], w)
+			t.writers[t.fullest[table]] = append(t.writers[t.fullest[table]], w)
 			added = append(added, w)
 		}
 	}
@@ -66,8 +73,8 @@ func (t *tracer) index(j *job.Job) (added []writer) {
 func (t *tracer) follow(datasource, table string, depth int) {
 	line := Lineage{Table: table, Depth: depth}
 	var sources, others []string
-	for _, w := range t.writers[lastPart(table)] {
-		if w.task.Datasource != datasource || !dag.SameTable(w.table, table) {
+	for _, w := range t.writers[t.fullest[table]] {
+		if w.task.Datasource != datasource {
 			continue
 		}
 		sources = append(sources, w.sources()...)

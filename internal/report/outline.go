@@ -8,6 +8,7 @@ import (
 	"medallion-bot/internal/dag"
 	"medallion-bot/internal/job"
 	"medallion-bot/internal/sqltext"
+	"medallion-bot/internal/tables"
 )
 
 // Job sums a job up. latest may be nil.
@@ -87,12 +88,13 @@ func parentNames(j *job.Job, spec *job.Task) (names []string) {
 }
 
 // NewPlan says what a queued run would do. expand gives the SQL of a medallion task.
-func NewPlan(j *job.Job, run *dag.Run, now time.Time, expand func(*job.Task, sqltext.Scope) []string) (*Plan, error) {
+func NewPlan(f *tables.Footprint, run *dag.Run, now time.Time, expand func(*job.Task, sqltext.Scope) []string) (*Plan, error) {
+	j := f.Job
 	future, err := dag.Foresee(j, run, dag.Instant{Time: now})
 	if err != nil {
 		return nil, err
 	}
-	plan := &Plan{Job: j.Name, Parameters: run.Parameters, RunDate: run.RunDate, Notes: run.Notes}
+	plan := &Plan{Job: j.Name, Parameters: run.Parameters, RunDate: run.RunDate, JobVersion: j.Version, Notes: slices.Concat(j.AddedOrder, run.Notes, run.Repeats())}
 	if future.Failure != nil {
 		plan.Notes = append(plan.Notes, "It would fail at "+future.Failure.Task+". "+future.Failure.Message)
 	}
@@ -104,8 +106,9 @@ func NewPlan(j *job.Job, run *dag.Run, now time.Time, expand func(*job.Task, sql
 		switch {
 		case task.Skipped:
 		case spec.Type == job.SQLTask:
-			for _, template := range spec.Statements {
-				if t.Sends(template) {
+			how := f.Sending(run, i).How
+			for k, template := range spec.Statements {
+				if how[k] != tables.Omitted {
 					task.Statements = append(task.Statements, template.RenderPublic(scope))
 				}
 			}

@@ -37,7 +37,7 @@ func (rd Reader) Run(run *dag.Run) *Run {
 		Undated: run.Undated, Trigger: Trigger(run.Trigger), CreatedAt: run.CreatedAt, StartedAt: run.StartedAt, FinishedAt: run.FinishedAt,
 		JobVersion: run.Version, Partial: run.Partial(), RerunOf: dag.RunID(run.RerunOf), Backfill: dag.BackfillID(run.Backfill),
 		URL: rd.link("runs", id), Empty: run.Empty, Notes: slices.Clone(run.Notes),
-		Slice: run.Slice(), LoadsDay: run.LoadsDay(), Warnings: run.Warnings,
+		Slice: run.Slice(), LoadsDay: run.LoadsDay(), Warnings: run.Warnings, WaitsFor: run.WaitsFor, Anyway: run.Anyway,
 	}
 	if r.Parameters == nil {
 		r.Parameters = sqltext.Values{}
@@ -76,6 +76,8 @@ func summary(run *dag.Run, took time.Duration) string {
 		return "Running"
 	case run.Status == dag.Cancelled:
 		return "Cancelled by " + run.CancelledBy
+	case run.Status == dag.Failed && run.Failure.Class == dag.Blocked:
+		return "Blocked at " + run.Failure.Task
 	case run.Status == dag.Failed && run.Failure.Task != "":
 		return "Failed at " + run.Failure.Task
 	case run.Status == dag.Failed:
@@ -141,7 +143,7 @@ func taskDetail(t *dag.Task) string {
 	switch t.Status {
 	case dag.Skipped:
 		return skipDetail(t)
-	case dag.Running:
+	case dag.Running, dag.Pending:
 		add(true, t.Waiting)
 		if !t.RetryAt.IsZero() {
 			return fmt.Sprintf("attempt %d is due at %s", t.Attempts+1, t.RetryAt.Format("15:04:05 MST"))
@@ -151,6 +153,7 @@ func taskDetail(t *dag.Task) string {
 	default:
 		add(t.Failure != nil && t.Failure.Class == dag.OutcomeUnknown, "outcome unknown")
 		add(t.Failure != nil && t.Failure.Class == dag.RuleFailed, "rule failed")
+		add(t.Failure != nil && t.Failure.Class == dag.Blocked, "blocked")
 		add(t.Failure != nil && t.Failure.Class == dag.Timeout, "timed out")
 	}
 	if t.Attempts > 1 {
@@ -179,11 +182,15 @@ func completedDetail(t *dag.Task) string {
 	switch {
 	case len(t.Chosen) > 0:
 		return "chose " + dag.List(t.Chosen)
+	case t.CheckOnly && t.Passed():
+		return "passed"
+	case t.CheckOnly:
+		return ""
 	case t.Rows != nil && len(t.Figures) > 0: // a medallion task's statements also count its scratch work
 		return Count(*t.Rows, "row")
 	case t.Rows != nil:
 		return counts(total(t))
-	case t.Gate && t.Passed() && len(t.Statements) > 0:
+	case t.Passed() && len(t.Statements) > 0:
 		return "passed"
 	default:
 		return ""
@@ -217,6 +224,9 @@ func total(t *dag.Task) dag.Outcome {
 }
 
 func counts(o dag.Outcome) string {
+	if o.RolledBack {
+		return "rolled back"
+	}
 	var parts []string
 	if o.Inserted != nil {
 		parts = append(parts, humanize.Comma(*o.Inserted)+" inserted")

@@ -43,6 +43,7 @@ type Run struct {
 	FinishedAt time.Time      `json:"finished_at,omitzero"`
 	JobVersion string         `json:"job_version"`
 	Partial    bool           `json:"partial,omitempty"`  // it was asked to leave tasks out
+	Anyway     bool           `json:"anyway,omitempty"`   // an admin let it build on tables that are not sound
 	RerunOf    string         `json:"rerun_of,omitempty"` // also set by reload
 	Backfill   string         `json:"backfill,omitempty"`
 	URL        string         `json:"url,omitempty"` // its page, when public_url is set
@@ -74,7 +75,7 @@ type Failure struct {
 	Message string `json:"message"`        // the headline: for a rule, the author's text alone
 	Code    string `json:"code,omitempty"` // SQLSTATE
 	Kind    string `json:"kind,omitempty"` // the engine's name for the error
-	// Class is rule_failed, sql_error, transient, outcome_unknown, interrupted, timeout or not_run.
+	// Class is rule_failed, sql_error, transient, outcome_unknown, interrupted, timeout, not_run, blocked or unconfirmed.
 	Class  string `json:"class,omitempty"`
 	Advice string `json:"advice,omitempty"` // on a run: what to do next
 	// Withheld means that Message is the bot's sentence, since the engine's text may quote data.
@@ -84,7 +85,7 @@ type Failure struct {
 // Table is a table that a failed or cancelled run left behind or unchecked.
 type Table struct {
 	Name    string `json:"name"`
-	State   string `json:"state"` // stale, unchecked or unknown
+	State   string `json:"state"` // stale, unchecked, partial or unknown
 	HeldRun string `json:"held_run,omitempty"`
 	Text    string `json:"text"` // "still holds the data of run 41 (2027-01-01 03:00 UTC)"
 }

@@ -1,9 +1,12 @@
 package runner
 
 import (
+	"log/slog"
 	"slices"
 	"sync"
 	"time"
+
+	"medallion-bot/internal/fault"
 )
 
 // Change tells a listener that a run, a back-fill or the outbox changed.
@@ -39,16 +42,16 @@ func (h *Hub) Listen(id string, f func(Change)) (stop func()) {
 	}
 }
 
-func (h *Hub) publish(changes []Change) {
+func (h *Hub) publish(log *slog.Logger, changes []Change) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for _, change := range changes {
 		for _, f := range h.listeners[""] {
-			(*f)(change)
+			fault.Contain(log, "a listener", func() { (*f)(change) })
 		}
 		if change.ID != "" {
 			for _, f := range h.listeners[change.ID] {
-				(*f)(change)
+				fault.Contain(log, "a listener", func() { (*f)(change) })
 			}
 		}
 	}

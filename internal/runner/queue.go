@@ -1,13 +1,12 @@
 package runner
 
 import (
-	"context"
-	"iter"
+	"fmt"
 	"slices"
 	"time"
 
 	"medallion-bot/internal/dag"
-	"medallion-bot/internal/store"
+	"medallion-bot/internal/tables"
 )
 
 // live is a run that has not ended.
@@ -18,16 +17,24 @@ type live struct {
 	// backfillWanted passes wanted on to the next run of its back-fill.
 	backfillWanted bool
 
-	claims  []claim
-	waiters []*live // queued runs that found this one in their way
-	halts   map[int]context.CancelCauseFunc
-	timer   *time.Timer
-	wakeAt  time.Time
+	survey     *survey
+	footprint  *tables.Footprint
+	askedAfter uint64              // it takes no older answer from an engine that others can change
+	asks       map[*warehouse]bool // the datasources whose answer it waits for
+	trouble    map[string]error    // by datasource: what its next attempt there is to fail with
+	ticket     tables.Ticket
+	polled     bool // a poll has ended, and the claims that waited for it are yet to be staked
+
+	waitsFor, waiters []*live
+	attempts          map[int]*attempt // under way, by task
+	timer             *time.Timer
+	wakeAt            time.Time
 
 	// Within one step:
-	rewrite bool // it changed outside its machine, so all of it is to be saved
-	touched bool
-	changed bool
+	rewrite       bool // it changed outside its machine, so all of it is to be saved
+	headerChanged bool
+	touched       bool
+	changed       bool
 }
 
 func (l *live) disarm() {
@@ -37,78 +44,66 @@ func (l *live) disarm() {
 	l.timer, l.wakeAt = nil, time.Time{}
 }
 
-// claim is a run's intent to write a table, or to build on one that a gate has checked.
-type claim struct {
-	group, table string
-	onlyReads    bool
-	run          *live
-}
-
-// queue keeps the order of runs: within a job, and among jobs that write the same table.
+// queue keeps the order of runs: within a job, and among those that need the same tables.
 type queue struct {
-	runs   map[uint64]*live
-	byJob  map[string][]*live // oldest first, so the running ones lead
-	claims map[string][]claim // by table group, oldest first
-	wanted int
+	runs      map[uint64]*live
+	byJob     map[string][]*live // in the order that they begin, so the running ones lead
+	backfills map[uint64]*progress
+	turns     *tables.Turns
+	wanted    int
 }
 
 func newQueue() queue {
-	return queue{runs: map[uint64]*live{}, byJob: map[string][]*live{}, claims: map[string][]claim{}}
+	return queue{runs: map[uint64]*live{}, byJob: map[string][]*live{}, backfills: map[uint64]*progress{}, turns: tables.NewTurns()}
 }
 
 func (q *queue) add(l *live) {
 	q.runs[l.Run.ID] = l
 	q.byJob[l.Run.Job] = append(q.byJob[l.Run.Job], l)
-	seen := map[string]bool{}
-	stake := func(datasource string, tables []string, onlyReads bool) {
-		for _, table := range tables {
-			if key := store.WriteKey(datasource, table); !seen[key] {
-				seen[key] = true
-				c := claim{store.TableGroup(datasource, table), table, onlyReads, l}
-				l.claims = append(l.claims, c)
-				q.claims[c.group] = append(q.claims[c.group], c)
-			}
+	if id := l.Run.Backfill; id != 0 {
+		if q.backfills[id] == nil {
+			q.backfills[id] = &progress{passed: map[int]bool{}}
 		}
+		q.backfills[id].current = l
 	}
-	for i, spec := range l.Job.Tasks {
-		// A gate that is left out now may yet be added when the run begins.
-		if l.Run.Tasks[i].Status != dag.Skipped || spec.Gate {
-			stake(spec.Datasource, spec.Writes, false)
-		}
-	}
-	for i, spec := range l.Job.Tasks {
-		if l.Run.Tasks[i].Status != dag.Skipped {
-			stake(spec.Datasource, spec.CheckedReads, true)
-		}
+	if q.urgent(l) {
+		q.promote(l)
 	}
 }
 
+func (q *queue) urgent(l *live) bool {
+	b := q.backfills[l.Run.Backfill]
+	return b != nil && b.awaited
+}
+
+// promote puts a run ahead of its job's queued runs, but for those that are urgent too.
+func (q *queue) promote(l *live) {
+	runs := q.byJob[l.Run.Job]
+	at := slices.Index(runs, l)
+	if front := slices.IndexFunc(runs[:at], func(other *live) bool { return other.Run.Status == dag.Queued && !q.urgent(other) }); front >= 0 {
+		copy(runs[front+1:at+1], runs[front:at])
+		runs[front] = l
+	}
+}
+
+// remove is cheap for a job's oldest run, which is the one that usually leaves.
 func (q *queue) remove(l *live) {
 	delete(q.runs, l.Run.ID)
-	removeFrom(q.byJob, l.Run.Job, l)
-	for _, c := range l.claims {
-		removeFrom(q.claims, c.group, c)
+	runs := q.byJob[l.Run.Job]
+	switch at := slices.Index(runs, l); {
+	case len(runs) == 1:
+		delete(q.byJob, l.Run.Job)
+	case at == 0:
+		runs[0], q.byJob[l.Run.Job] = nil, runs[1:]
+	default:
+		q.byJob[l.Run.Job] = slices.Delete(runs, at, at+1)
 	}
 	if l.wanted {
 		q.wanted--
 	}
 }
 
-// removeFrom is cheap for the oldest item, which is the one that usually leaves.
-func removeFrom[T comparable](lists map[string][]T, key string, item T) {
-	list := lists[key]
-	switch at := slices.Index(list, item); {
-	case len(list) == 1:
-		delete(lists, key)
-	case at == 0:
-		clear(list[:1])
-		lists[key] = list[1:]
-	default:
-		lists[key] = slices.Delete(list, at, at+1)
-	}
-}
-
-// next returns the job's oldest queued run, and the running ones that are ahead of it.
+// next returns the job's first queued run, and the running ones that are ahead of it.
 func (q *queue) next(job string) (head *live, running []*live) {
 	runs := q.byJob[job]
 	at := slices.IndexFunc(runs, func(l *live) bool { return l.Run.Status == dag.Queued })
@@ -118,36 +113,34 @@ func (q *queue) next(job string) (head *live, running []*live) {
 	return runs[at], runs[:at]
 }
 
-// rivals yields the older runs of other jobs that claim a table which l claims, unless both only read it.
-func (q *queue) rivals(l *live) iter.Seq[*live] {
-	return func(yield func(*live) bool) {
-		for _, own := range l.claims {
-			for _, other := range q.claims[own.group] {
-				if other.run == l {
-					break
-				}
-				clash := (!own.onlyReads || !other.onlyReads) && dag.SameTable(own.table, other.table)
-				if clash && other.run.Run.Job != l.Run.Job && !yield(other.run) {
-					return
-				}
-			}
-		}
-	}
-}
-
-// blocker returns a run that keeps a queued one from beginning, or nil.
-func (q *queue) blocker(l *live) *live {
+// blocker returns a run that keeps a queued one from beginning, or nil, and says so in a few words.
+func (q *queue) blocker(l *live) (blocker *live, what string) {
 	head, running := q.next(l.Run.Job)
 	if head != l {
-		return head
+		return head, "earlier runs of this job"
 	}
 	if len(running) >= l.Job.MaxConcurrentRuns {
-		return running[0]
+		return running[0], fmt.Sprintf("run %d of this job", running[0].Run.ID)
 	}
-	for rival := range q.rivals(l) {
-		return rival
+	for rival := range q.turns.Rivals(&l.ticket, q.urgent(l)) {
+		return q.owner(rival), describeRival(rival)
 	}
-	return nil
+	return nil, ""
+}
+
+func (q *queue) owner(rival tables.Rival) *live { return rival.Owner.(*live) }
+
+func describeRival(rival tables.Rival) string {
+	does := "builds on " + rival.Table
+	switch {
+	case rival.Any && rival.Writes:
+		does = "may write any table"
+	case rival.Any:
+		does = "may read any table"
+	case rival.Writes:
+		does = "writes " + rival.Table
+	}
+	return fmt.Sprintf("run %d of %s, which %s", rival.Run.ID, rival.Run.Job, does)
 }
 
 // ahead lists the runs that must end, or at least begin, before a queued one can.
@@ -156,9 +149,12 @@ func (q *queue) ahead(l *live) []*live {
 		return nil
 	}
 	runs := q.byJob[l.Run.Job]
-	earlier := runs[:slices.Index(runs, l)]
+	earlier := slices.Clone(runs[:slices.Index(runs, l)])
 	if len(earlier) < l.Job.MaxConcurrentRuns {
-		earlier = slices.DeleteFunc(slices.Clone(earlier), func(other *live) bool { return other.Run.Status == dag.Running })
+		earlier = slices.DeleteFunc(earlier, func(other *live) bool { return other.Run.Status == dag.Running })
 	}
-	return slices.AppendSeq(slices.Clip(earlier), q.rivals(l))
+	for rival := range q.turns.Rivals(&l.ticket, false) {
+		earlier = append(earlier, q.owner(rival))
+	}
+	return earlier
 }

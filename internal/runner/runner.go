@@ -5,6 +5,7 @@ package runner
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"sync"
@@ -46,10 +47,14 @@ type Runner struct {
 	attempts   sync.WaitGroup
 	sending    context.Context // ends when statements must stop, because the bot is stopping
 	interrupt  context.CancelCauseFunc
+	asking     context.Context // of what the runner asks an engine for itself; it ends as soon as the bot is stopping
+	stopAsking context.CancelFunc
 	warehouses map[string]*warehouse
 
 	// The rest belongs to the loop.
 	queue    queue
+	atlas    atlas
+	orphans  []*orphan
 	draining bool
 	idle     []chan struct{} // closed when no wanted run is left
 
@@ -73,10 +78,17 @@ func Open(o Options) (*Runner, error) {
 		broken:     make(chan struct{}),
 		warehouses: newWarehouses(o.Config),
 		queue:      newQueue(),
+		atlas:      atlas{surveys: map[string]*survey{}},
 	}
 	r.sending, r.interrupt = context.WithCancelCause(context.Background())
-	r.commit([]operation{{do: (*Step).recoverRuns}})
+	r.asking, r.stopAsking = context.WithCancel(context.Background())
+	r.commit([]operation{{do: func(s *Step) {
+		if fault.Contain(r.Log, "start-up", s.recover) {
+			s.Fail(errors.New("its history could not be read back"))
+		}
+	}}})
 	if err := r.Health(); err != nil {
+		r.stopAsking()
 		return nil, err
 	}
 	go r.loop()
@@ -89,7 +101,7 @@ func Open(o Options) (*Runner, error) {
 // Do runs change inside the next commit, and returns once that is on disk. The commit is shared,
 // so change must return its error before it writes anything, unless it wants those writes kept.
 func (r *Runner) Do(ctx context.Context, change func(*Step) error) error {
-	var err error
+	var err error = errPanicked // unless change returns
 	op := operation{do: func(s *Step) { err = change(s) }, done: make(chan error, 1)}
 	select {
 	case r.operations <- op:
@@ -164,13 +176,13 @@ func (r *Runner) commit(batch []operation) {
 		if err := r.Store.Update(func(tx *store.Tx) {
 			step.Tx = tx
 			for _, op := range batch {
-				op.do(step)
+				fault.Contain(r.Log, "a request", func() { op.do(step) })
 				step.settle()
 			}
 		}); err != nil {
 			outcome = r.breakDown(err)
 		} else {
-			r.expected, r.expectedBy = len(r.operations)+len(step.effects), time.Now().Add(min(time.Since(began), longestPatience))
+			r.expected, r.expectedBy = len(r.operations)+len(step.launched), time.Now().Add(min(time.Since(began), longestPatience))
 			step.perform()
 		}
 	}
@@ -191,7 +203,10 @@ func (r *Runner) breakDown(cause error) error {
 	return failure
 }
 
-var errStopping = fault.New(fault.Unavailable, "The bot is stopping, and takes no new work. Try again when it is back.")
+var (
+	errStopping = fault.New(fault.Unavailable, "The bot is stopping, and takes no new work. Try again when it is back.")
+	errPanicked = fault.From(nil)
+)
 
 // Health is nil while work can be recorded.
 func (r *Runner) Health() error {
@@ -227,6 +242,7 @@ func (r *Runner) Close(ctx context.Context) error {
 	// This fails only when the runner is broken, and then it starts nothing anyway.
 	drain := func() { _ = r.Do(context.WithoutCancel(ctx), func(*Step) error { r.draining = true; return nil }) }
 	drain()
+	r.stopAsking()
 	release := context.AfterFunc(ctx, func() { r.interrupt(errShutdown) })
 	r.attempts.Wait()
 	drain() // again, behind the ends that the attempts have posted

@@ -8,14 +8,35 @@ import (
 	"medallion-bot/internal/job"
 	"medallion-bot/internal/mail"
 	"medallion-bot/internal/store"
+	"medallion-bot/internal/tables"
 )
 
 // LongestQueue is how many runs may be queued or running at once.
 const LongestQueue = 20_000
 
-// Prepare checks a new run against what earlier runs left, adding the gates that it needs. It writes nothing.
+// Prepare checks a new run against what earlier runs left, adding the tasks that it needs. It writes nothing, and goes by
+// what the engines last said; the run is checked again when it begins.
 func Prepare(tx *store.Tx, j *job.Job, run *dag.Run) error {
-	return dag.Guard(j, run, history{tx: tx, job: j})
+	if whole(run) {
+		return nil
+	}
+	return guard(tx, tables.NewFootprint(j, tx.Ledger()), run, nil)
+}
+
+// Holds lists the tables that would block a run now, going by what the engines last said.
+func Holds(tx *store.Tx, j *job.Job, run *dag.Run) (holds []tables.Hold) {
+	f := tables.NewFootprint(j, tx.Ledger())
+	for i := range run.Tasks {
+		if run.Tasks[i].Status != dag.Pending {
+			continue
+		}
+		hold := f.Input(tx.Ledger(), run, i).Blocker
+		// What the job's own gate holds up, this run may yet set right.
+		if hold != nil && hold.Job != j.Name && !slices.ContainsFunc(holds, func(other tables.Hold) bool { return other.Table == hold.Table }) {
+			holds = append(holds, *hold)
+		}
+	}
+	return holds
 }
 
 // Start gives a new run its id, and queues it.
@@ -48,16 +69,36 @@ func (s *Step) enqueue(j *job.Job, run *dag.Run) *live {
 		previous.RerunAs = run.ID
 		s.UpdateRun(previous, previous.Status, dag.Changes{Header: true})
 	}
-	l := &live{Machine: dag.New(j, run), rewrite: true}
-	s.runner.queue.add(l)
+	for i := range run.Tasks { // Whoever started it was shown these.
+		if run.Tasks[i].Repeats != "" {
+			run.Confirmed = append(run.Confirmed, run.Tasks[i].Name)
+		}
+	}
+	l := s.track(j, run)
+	l.rewrite = true
 	s.visit(l)
+	return l
+}
+
+// track puts a run in the queue, with its claims.
+func (s *Step) track(j *job.Job, run *dag.Run) *live {
+	l := &live{Machine: dag.New(j, run), survey: s.runner.atlas.surveyOf(j)}
+	l.askedAfter = s.freshAfter(l.survey)
+	l.ticket, l.footprint = tables.Ticket{Run: run, Owner: l}, s.footprintOf(l.survey)
+	s.runner.queue.turns.Stake(&l.ticket, l.footprint, true)
+	s.runner.queue.add(l)
 	return l
 }
 
 // want has this process run l and, when it is no server, the stored runs in its way.
 func (s *Step) want(l *live) {
-	q := &s.runner.queue
 	l.backfillWanted = true
+	s.wantFor(l, l)
+}
+
+// wantFor has this process run first, and what is ahead of that, for the sake of l.
+func (s *Step) wantFor(l, first *live) {
+	q := &s.runner.queue
 	var found []*live
 	mark := func(runs ...*live) {
 		for _, run := range runs {
@@ -68,23 +109,22 @@ func (s *Step) want(l *live) {
 			}
 		}
 	}
-	mark(l)
-	var first []uint64
+	mark(first)
+	var ahead []uint64
 	for i := 0; s.runner.OnDemand && i < len(found); i++ {
-		mark(q.ahead(found[i])...)
-		if i > 0 {
-			first = append(first, found[i].Run.ID)
+		if mark(q.ahead(found[i])...); found[i] != l {
+			ahead = append(ahead, found[i].Run.ID)
 		}
 	}
 	s.visit(found...)
-	if len(first) > 0 {
-		slices.Sort(first)
+	if len(ahead) > 0 {
+		slices.Sort(ahead)
 		var ids []string
-		for _, id := range first {
+		for _, id := range ahead {
 			ids = append(ids, "run "+dag.RunID(id))
 		}
 		l.Run.Note("No server is running, so the queued work that blocks this run goes first: " + dag.List(ids) + ".")
-		l.rewrite = true
+		l.headerChanged = true
 	}
 }
 
@@ -98,8 +138,11 @@ func (s *Step) Want(subject string) {
 // Blocker returns the run that a queued run or back-fill waits for, or 0.
 func (s *Step) Blocker(subject string) uint64 {
 	if l := s.find(subject); l != nil && l.Run.Status == dag.Queued {
-		if blocker := s.runner.queue.blocker(l); blocker != nil {
+		if blocker, _ := s.runner.queue.blocker(l); blocker != nil {
 			return blocker.Run.ID
+		}
+		if len(l.waitsFor) > 0 {
+			return l.waitsFor[0].Run.ID
 		}
 	}
 	return 0
@@ -130,68 +173,4 @@ func (s *Step) Notify(notice mail.Notice) {
 	notice.At = s.Now
 	s.AddNotice(notice)
 	s.changes = append(s.changes, Change{})
-}
-
-// recoverRuns reads back the runs that had not ended, and settles the attempts that died with the last process.
-func (s *Step) recoverRuns() {
-	r := s.runner
-	ids := append(s.RunIDs(dag.Running), s.RunIDs(dag.Queued)...)
-	slices.Sort(ids)
-	restore := s.restorer()
-	for _, id := range ids {
-		run := s.Run(id)
-		j, err := restore(run)
-		if err != nil {
-			s.discard(run, "The job as this run began with it no longer loads: "+err.Error())
-			continue
-		}
-		l := &live{Machine: dag.New(j, run), stored: run.Status}
-		r.queue.add(l)
-		if run.Status == dag.Running {
-			if reason := unauthorised(r.Config, j); reason != "" {
-				s.abandon(l, reason)
-			} else if s.apply(l, dag.Recover{}); run.Status == dag.Running {
-				s.apply(l, dag.Tick{})
-			}
-			s.visit(l)
-		}
-		if !r.OnDemand {
-			s.want(l)
-		}
-	}
-}
-
-// restorer reads each stored job version once.
-func (s *Step) restorer() func(*dag.Run) (*job.Job, error) {
-	restored := map[string]*job.Job{}
-	return func(run *dag.Run) (*job.Job, error) {
-		key := store.Within(run.Job, run.Version)
-		if j := restored[key]; j != nil {
-			return j, nil
-		}
-		source, _ := store.Versions.Get(s.Tx, key)
-		j, err := job.Restore(source, s.runner.Jobs)
-		if err != nil {
-			return nil, err
-		}
-		if !slices.EqualFunc(j.Tasks, run.Tasks, func(spec *job.Task, t dag.Task) bool { return spec.Name == t.Name }) {
-			return nil, fault.New(fault.Invalid, "its tasks are not those that were stored")
-		}
-		j.Version = run.Version
-		restored[key] = j
-		return j, nil
-	}
-}
-
-// discard fails a run whose job cannot be read, so that nothing is known of what it wrote.
-func (s *Step) discard(run *dag.Run, reason string) {
-	was := run.Status
-	dag.Abandon(run, reason, s.instant())
-	if was == dag.Running {
-		s.putUnknownWrite(run.Job, "", s.Step())
-	}
-	s.rememberDay(nil, run)
-	s.PutRun(run, was)
-	s.changes = append(s.changes, s.runner.announce(run))
-	s.continueBackfill(&live{Machine: dag.New(nil, run)})
 }

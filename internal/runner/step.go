@@ -1,14 +1,12 @@
 package runner
 
 import (
-	"fmt"
-	"slices"
 	"time"
 
-	"medallion-bot/internal/config"
 	"medallion-bot/internal/dag"
-	"medallion-bot/internal/job"
+	"medallion-bot/internal/fault"
 	"medallion-bot/internal/store"
+	"medallion-bot/internal/tables"
 )
 
 // Step is one commit in the making. What it decides is performed only after it is on disk.
@@ -16,17 +14,13 @@ type Step struct {
 	*store.Tx
 	Now time.Time
 
-	runner  *Runner
-	todo    []*live // to be moved on and saved
-	touched []*live
-	begun   []*dag.Run
-	effects []effect
-	changes []Change
-}
-
-type effect struct {
-	dag.Effect
-	run *live
+	runner           *Runner
+	todo             []*live // to be moved on and saved
+	touched          []*live
+	begun            []*dag.Run
+	launched, halted []*attempt
+	changes          []Change
+	questions        []func() // to engines, each for a goroutine of its own
 }
 
 func (s *Step) instant() dag.Instant { return dag.Instant{Time: s.Now, Step: s.Step()} }
@@ -38,16 +32,15 @@ func (s *Step) apply(l *live, event dag.Event) {
 		s.Fail(err)
 	}
 	for _, e := range effects {
-		s.effects = append(s.effects, effect{e, l})
-		if execute, ok := e.(dag.Execute); ok {
-			s.runner.warehouses[l.Job.Tasks[execute.Task].Datasource].busy++
+		if halt, ok := e.(dag.Halt); ok {
+			s.halted = append(s.halted, l.attempts[halt.Task])
 		}
 	}
 }
 
 // tell gives a run an event, and has it moved on.
 func (s *Step) tell(l *live, event dag.Event) {
-	s.apply(l, event)
+	s.contain(l, func() { s.apply(l, event) })
 	s.visit(l)
 }
 
@@ -57,95 +50,44 @@ func (s *Step) visit(runs ...*live) { s.todo = append(s.todo, runs...) }
 func (s *Step) settle() {
 	for i := 0; i < len(s.todo); i++ {
 		l := s.todo[i]
-		if l.stored.Ended() {
-			continue
-		}
-		if l.wanted && !s.runner.draining {
-			s.admit(l)
-			s.launch(l)
-		}
-		s.save(l)
+		s.contain(l, func() {
+			if l.wanted && !s.runner.draining {
+				s.admit(l)
+				s.launch(l)
+			}
+			s.save(l)
+		})
 	}
 	s.todo = s.todo[:0]
 }
 
-// admit begins a queued run that nothing blocks.
-func (s *Step) admit(l *live) {
-	q := &s.runner.queue
-	if l.Run.Status != dag.Queued {
-		return
-	}
-	if blocker := q.blocker(l); blocker != nil {
-		// A job's own runs hand over to each other, in save and below.
-		if blocker.Run.Job != l.Run.Job && !slices.Contains(blocker.waiters, l) {
-			blocker.waiters = append(blocker.waiters, l)
+// passOn gives up the turns of the tasks that have ended.
+func (s *Step) passOn(l *live) {
+	freed := false
+	for _, i := range l.TakeEnded() {
+		if l.Run.Tasks[i].SkipReason == dag.Condition {
+			s.recorder(l.footprint, l.Run).Skip(i)
 		}
-		return
+		freed = s.runner.queue.turns.Release(&l.ticket, i) || freed
+		l.polled = l.polled || l.footprint.Polls(i)
 	}
-	if reason := unauthorised(s.runner.Config, l.Job); reason != "" {
-		s.abandon(l, reason)
-		return
-	}
-	if l.Run.Selection != (dag.Selection{}) || l.Run.RerunOf != 0 {
-		// Passes may have ended while it was queued. An output that is gone fails the task that reads it, by name.
-		_ = dag.Guard(l.Job, l.Run, history{s.Tx, l.Job, q})
-		l.rewrite = true
-	}
-	l.Run.Usual = usualDuration(s.Tx, l.Run)
-	s.apply(l, dag.Begin{})
-	s.begun = append(s.begun, l.Run)
-	s.visitNext(l.Run.Job)
-}
-
-func (s *Step) visitNext(job string) {
-	if head, _ := s.runner.queue.next(job); head != nil {
-		s.visit(head)
+	if freed {
+		s.wake(l)
 	}
 }
 
-func unauthorised(cfg *config.Config, j *job.Job) string {
-	const rule = "The job's %s, %s, is not an admin in bot.yaml, so the job may not send SQL."
-	if cfg.RoleOf(j.Owner) != config.Admin {
-		return fmt.Sprintf(rule, "owner", j.Owner)
-	}
-	if cfg.RoleOf(j.Identity) != config.Admin {
-		return fmt.Sprintf(rule, "service account", j.Identity)
-	}
-	return ""
-}
-
-func (s *Step) abandon(l *live, reason string) {
-	dag.Abandon(l.Run, reason, s.instant())
-	l.rewrite = true
-}
-
-// launch starts the ready tasks whose warehouses have a session to spare, and lines up for the others.
-func (s *Step) launch(l *live) {
-	hasRoom := func(datasource string) bool { return s.runner.warehouses[datasource].admits(l) }
-	for l.Run.Status == dag.Running {
-		task, ok := l.Ready(hasRoom)
-		if !ok {
-			return
-		}
-		s.apply(l, dag.Launch{Task: task})
-	}
-}
-
-// release hands a session that an attempt has given up to the runs that have waited longest.
-func (s *Step) release(w *warehouse) {
-	w.busy--
-	for w.busy < w.limit && len(w.line) > 0 {
-		s.visit(w.nextInLine())
-		s.settle()
-	}
+func (s *Step) recorder(f *tables.Footprint, run *dag.Run) tables.Recorder {
+	return tables.Recorder{Footprint: f, Ledger: s.Ledger(), Run: run, Now: s.instant()}
 }
 
 func (s *Step) save(l *live) {
+	s.passOn(l)
 	ended := l.Run.Status.Ended()
 	if ended {
-		s.remember(l.Job, l.Run)
+		s.remember(l)
 	}
 	changes := l.TakeChanges()
+	changes.Header = changes.Header || l.headerChanged
 	switch {
 	case l.rewrite:
 		s.PutRun(l.Run, l.stored)
@@ -155,13 +97,21 @@ func (s *Step) save(l *live) {
 		s.touch(l) // its timer may still be due a change
 		return
 	}
-	l.stored, l.rewrite, l.changed = l.Run.Status, false, true
+	l.stored, l.rewrite, l.headerChanged, l.changed = l.Run.Status, false, false, true
 	s.touch(l)
 	if ended {
-		s.runner.queue.remove(l)
-		s.visitNext(l.Run.Job)
-		s.visit(l.waiters...)
-		s.continueBackfill(l)
+		s.runner.queue.turns.Drop(&l.ticket)
+		s.retire(l)
+	}
+}
+
+// retire takes an ended run out of the queue, and moves on what waited for it.
+func (s *Step) retire(l *live) {
+	s.runner.queue.remove(l)
+	s.visitNext(l.Run.Job)
+	s.wake(l)
+	if fault.Contain(s.runner.Log, "back-fill "+dag.BackfillID(l.Run.Backfill), func() { s.continueBackfill(l) }) {
+		s.stopBackfill(l.Run, dag.Failed)
 	}
 }
 
@@ -178,15 +128,14 @@ func (s *Step) perform() {
 	for _, run := range s.begun {
 		r.Log.Info("run started", "run", dag.RunID(run.ID), "job", run.Job, "via", run.Trigger.Type, "by", run.Trigger.By)
 	}
-	for _, e := range s.effects {
-		switch do := e.Effect.(type) {
-		case dag.Execute:
-			r.execute(e.run, do.Task)
-		case dag.Halt:
-			if halt := e.run.halts[do.Task]; halt != nil {
-				halt(errHalted)
-			}
-		}
+	for _, a := range s.halted {
+		a.halt(errHalted)
+	}
+	for _, a := range s.launched {
+		r.execute(a)
+	}
+	for _, ask := range s.questions {
+		r.attempts.Go(ask)
 	}
 	for _, l := range s.touched {
 		r.arm(l)
@@ -195,7 +144,7 @@ func (s *Step) perform() {
 		}
 		l.touched, l.changed = false, false
 	}
-	r.publish(s.changes)
+	r.publish(r.Log, s.changes)
 	if r.queue.wanted == 0 {
 		for _, idle := range r.idle {
 			close(idle)

@@ -22,6 +22,7 @@ type warehouse struct {
 	limit, busy int
 	line        []*live
 	inLine      map[*live]bool
+	lookups
 }
 
 func newWarehouses(cfg *config.Config) map[string]*warehouse {
@@ -58,24 +59,36 @@ func (w *warehouse) nextInLine() *live {
 	return l
 }
 
-// withSession runs use on a session of its own.
-func (w *warehouse) withSession(ctx context.Context, options engine.SessionOptions, use func(engine.Session) error) error {
+// withEngine runs work that needs one session's worth of the engine.
+func (w *warehouse) withEngine(ctx context.Context, work func(engine.Engine) error) error {
 	select {
 	case w.sessions <- struct{}{}:
 		defer func() { <-w.sessions }()
 	case <-ctx.Done():
 		return &engine.Error{Class: engine.Stopped, Message: "No session came free in time."}
 	}
+	if opened := w.open(); opened != nil {
+		return work(opened)
+	}
+	return errStopping
+}
+
+// open gives nil once the warehouse is closed.
+func (w *warehouse) open() engine.Engine {
 	w.once.Do(func() { w.engine = w.settings.Open(w.env) })
-	if w.engine == nil {
-		return errStopping
-	}
-	session, err := w.engine.Session(ctx, options)
-	if err != nil {
-		return err
-	}
-	defer session.Close()
-	return use(&discreetSession{Session: session, dialect: w.settings.Dialect(), secrets: w.secrets})
+	return w.engine
+}
+
+// withSession runs use on a session of its own.
+func (w *warehouse) withSession(ctx context.Context, options engine.SessionOptions, use func(engine.Session) error) error {
+	return w.withEngine(ctx, func(e engine.Engine) error {
+		session, err := e.Session(ctx, options)
+		if err != nil {
+			return err
+		}
+		defer session.Close()
+		return use(&discreetSession{Session: session, dialect: w.settings.Dialect(), secrets: w.secrets})
+	})
 }
 
 func (w *warehouse) close() error {
@@ -84,6 +97,18 @@ func (w *warehouse) close() error {
 		return nil
 	}
 	return w.engine.Close()
+}
+
+// WarehouseHealth is nil unless an engine inside this process has died, and cannot be opened again.
+func (r *Runner) WarehouseHealth() error {
+	for name, w := range r.warehouses {
+		if opened := w.open(); opened != nil {
+			if err := opened.Health(); err != nil {
+				return fault.New(fault.Unavailable, "The datasource %s is down: %s", name, r.Config.Redact(err.Error()))
+			}
+		}
+	}
+	return nil
 }
 
 // Query runs one statement outside any run. Its error may quote warehouse values.

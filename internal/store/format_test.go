@@ -10,7 +10,16 @@ import (
 	"testing"
 
 	bolt "go.etcd.io/bbolt"
+
+	"medallion-bot/internal/dag"
 )
+
+// firstMarks has the fields of a remembered pass, which nothing reads any more.
+var firstMarks = NewTable[struct {
+	dag.Mark
+	Passed      uint64 `json:"passed"`
+	Fingerprint string `json:"fingerprint"`
+}]("task_marks")
 
 type strictTable interface {
 	readStrictly(t *testing.T, tx *Tx) (name string)
@@ -44,7 +53,7 @@ func TestNothingInAStoreOfTheFirstFormatGoesUnread(t *testing.T) {
 	must(t, s.View(func(tx *Tx) error {
 		read := map[string]bool{string(metaBucket): true}
 		for _, table := range []strictTable{
-			runs, parts, runIndex, Versions, audit, auditIndex, Marks, Days, Records, Writes, Backfills, BackfillDays,
+			runs, parts, runIndex, Versions, audit, auditIndex, firstMarks, Days, Records, firstWrites, Backfills, BackfillDays,
 			Outbox, Inbox, LetterKeys, Incidents, Receipts, Proposals, Conversations, Schedules,
 		} {
 			read[table.readStrictly(t, tx)] = true

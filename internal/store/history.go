@@ -1,18 +1,18 @@
 package store
 
 import (
-	"strings"
 	"time"
 
 	"medallion-bot/internal/dag"
+	"medallion-bot/internal/sqltext"
 )
 
 // What ended runs leave for later ones. Retention does not touch these, except a back-fill with its days.
 var (
 	Marks        = NewTable[dag.Mark]("task_marks")    // by Within(job, task)
-	Days         = NewTable[dag.Day]("days")           // by Within(job, day)
+	Days         = NewTable[dag.Day]("days")           // by SliceKey
 	Records      = NewTable[Record]("job_records")     // by job
-	Writes       = NewTable[Write]("table_writes")     // by WriteKey
+	Closings     = NewTable[uint64]("closings")        // Record.Closed by Within(job, dag.ClosingKey), where closing tasks read parameters
 	Backfills    = NewTable[dag.Backfill]("backfills") // by Key(id)
 	BackfillDays = NewTable[dag.Day]("backfill_days")  // by Key(id) + day
 )
@@ -28,20 +28,23 @@ type Record struct {
 	Closed      uint64          `json:"closed,omitempty"`    // the step at which the last run to pass the closing tasks began
 }
 
-// Write is the last that is known of a table.
-type Write struct {
-	Table   string    `json:"table"`
-	Step    uint64    `json:"step"` // when a write was last sent, whatever came of it
-	Job     string    `json:"job"`
-	Task    string    `json:"task"`
-	HeldRun uint64    `json:"held_run,omitempty"` // the last run that wrote it
-	HeldAt  time.Time `json:"held_at,omitzero"`
+// Unchecked reports whether a loaded day still waits for its job's closing tasks.
+func (tx *Tx) Unchecked(job string, d dag.Day) bool {
+	if d.Status != dag.Completed || d.OpenSince == 0 {
+		return false
+	}
+	if d.ClosedBy != "" {
+		closed, _ := Closings.Get(tx, Within(job, d.ClosedBy))
+		return d.OpenSince > closed
+	}
+	record, _ := Records.Get(tx, job)
+	return d.OpenSince > record.Closed
 }
 
-// WriteKey puts together the names that may be one table.
-func WriteKey(datasource, table string) string { return TableGroup(datasource, table) + table }
-
-// TableGroup is the prefix of WriteKey that a table has however fully it is named.
-func TableGroup(datasource, table string) string {
-	return datasource + "\x00" + table[strings.LastIndexByte(table, '.')+1:] + "\x00"
+// SliceKey sorts a job's slices by day. Within(job, day) is the prefix of all that day's.
+func SliceKey(job, day string, parameters sqltext.Values) string {
+	if len(parameters) == 0 {
+		return Within(job, day)
+	}
+	return Within(job, day) + "\x00" + dag.ValuesKey(parameters)
 }

@@ -29,6 +29,7 @@ type Receipt struct {
 type Proposal struct {
 	Command   command.Command `json:"command"`
 	Version   string          `json:"version,omitempty"` // of the job that was shown
+	Shown     string          `json:"shown,omitempty"`   // a digest of what the command was said to do
 	By        string          `json:"by"`
 	Via       string          `json:"via"`
 	Text      string          `json:"text,omitempty"`

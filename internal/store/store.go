@@ -2,6 +2,7 @@
 package store
 
 import (
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -18,14 +19,15 @@ import (
 const FileName = "bot.db"
 
 // format is raised by a change that an earlier release could misread.
-const format = 1
+const format = 2
 
 // mappedBytes is address space, not memory. Until the file outgrows it, no reader can hold up a commit.
 const mappedBytes = 1 << 30
 
 var (
-	metaBucket = []byte("meta")
-	formatKey  = []byte("format")
+	metaBucket  = []byte("meta")
+	formatKey   = []byte("format")
+	instanceKey = []byte("instance")
 )
 
 // ErrLocked means that another process holds the store.
@@ -93,7 +95,7 @@ func checkFormat(db *bolt.DB) error {
 		return err
 	}
 	switch found {
-	case strconv.Itoa(format):
+	case strconv.Itoa(format), "1": // the runner upgrades format 1, since that takes its rules
 		return nil
 	case "":
 		return db.Update(func(tx *bolt.Tx) error {
@@ -101,12 +103,19 @@ func checkFormat(db *bolt.DB) error {
 			if err != nil {
 				return err
 			}
-			return meta.Put(formatKey, []byte(strconv.Itoa(format)))
+			return stamp(meta)
 		})
 	default:
 		return fmt.Errorf("it has format %s, from a newer release, and this one reads format %d. It was left untouched: upgrade the bot", found, format)
 	}
 }
+
+func stamp(meta *bolt.Bucket) error {
+	return errors.Join(meta.Put(formatKey, []byte(strconv.Itoa(format))), meta.Put(instanceKey, []byte(rand.Text()[:12])))
+}
+
+// Instance tells this store from any other.
+func (tx *Tx) Instance() string { return string(tx.raw.Bucket(metaBucket).Get(instanceKey)) }
 
 // Close waits for open transactions.
 func (s *Store) Close() error { return s.db.Close() }

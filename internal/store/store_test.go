@@ -61,7 +61,7 @@ func TestASecondHolderIsRefusedAtOnce(t *testing.T) {
 func TestANewerStoreIsRefusedUntouched(t *testing.T) {
 	dir := t.TempDir()
 	s := open(t, dir)
-	must(t, s.db.Update(func(tx *bolt.Tx) error { return tx.Bucket(metaBucket).Put(formatKey, []byte("2")) }))
+	must(t, s.db.Update(func(tx *bolt.Tx) error { return tx.Bucket(metaBucket).Put(formatKey, []byte("3")) }))
 	must(t, s.Close())
 	before, err := os.ReadFile(filepath.Join(dir, FileName))
 	must(t, err)

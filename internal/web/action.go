@@ -21,11 +21,11 @@ const parameterPrefix = "p."
 // button is a next step as the page offers it: a link, or a form that carries a whole command.
 type button struct {
 	controls
-	Label     string
-	Lead      bool
-	Link      string // the run or back-fill to open
-	Command   string // as JSON
-	Confirmed bool   // it stands under the back-fill's plan
+	Label   string
+	Lead    bool
+	Link    string // the run or back-fill to open
+	Command string // as JSON
+	Pending string // the request that it says yes to, in place of a command
 }
 
 // Buttons keeps the actions that this reader may take.
@@ -96,25 +96,26 @@ func (s *site) act(v *visit) *httpkit.Problem {
 	if err != nil {
 		return httpkit.ProblemOf(fault.New(fault.Invalid, "The form's command cannot be read."))
 	}
-	request := dispatch.Request{Caller: v.caller, Command: &cmd}
-	switch {
-	case cmd.Verb == command.Backfill && !form.Has("confirmed") && v.admin():
-		request.DryRun = true
-	case cmd.Verb.Changes():
-		request.Yes, request.Key = true, formKey(v)
+	var reply report.Reply
+	if request := (dispatch.Request{Caller: v.caller}); form.Has("pending") {
+		reply = s.dispatcher.Decide(v.r.Context(), request, form.Get("pending"), true)
+	} else {
+		if request.Command = &cmd; cmd.Verb.Changes() {
+			request.Key = formKey(v)
+		}
+		reply = s.dispatcher.Handle(v.r.Context(), request)
 	}
-	reply := s.dispatcher.Handle(v.r.Context(), request)
 	if problem := httpkit.Refusal(reply); problem != nil {
 		if cmd.Job == "" || form.Has("command") {
 			return problem
 		}
 		return s.showJob(v, cmd.Job, form, problem)
 	}
-	s.showReply(v, cmd, reply)
+	s.showReply(v, reply)
 	return nil
 }
 
-func (s *site) showReply(v *visit, cmd command.Command, reply report.Reply) {
+func (s *site) showReply(v *visit, reply report.Reply) {
 	back := localPage(v.r.PostForm.Get("back"))
 	started := reply.Outcome == report.Started
 	switch id, _ := reply.Subject(); {
@@ -124,10 +125,13 @@ func (s *site) showReply(v *visit, cmd command.Command, reply report.Reply) {
 		s.redirect(v.w, v.r, back)
 	default:
 		forms := newControls(v, back)
-		page := answerPage{Reply: reply, Heading: cmd.String(), Forms: forms, Back: back}
+		page := answerPage{Reply: reply, Heading: reply.Command.String(), Forms: forms, Back: back}
 		if reply.Outcome == report.Confirm {
-			page.Buttons = forms.Buttons([]report.Action{{Label: "Start the back-fill", Command: cmd}})
-			page.Buttons[0].Confirmed = true
+			label := "Yes, " + string(reply.Command.Verb)
+			if reply.Plan != nil {
+				label = "Start the back-fill"
+			}
+			page.Buttons = []button{{controls: forms, Label: label, Lead: true, Pending: reply.Pending.ID}}
 		}
 		s.render(v, "answer", page.Heading, page, nil)
 	}

@@ -44,6 +44,7 @@ spec:
       writes: [lakehouse.silver.sales]
     - {name: bronze, type: ingest, datasource: warehouse, files: "landing/*.CSV.gz", target: lakehouse.bronze.Bookings, source_system: desk}
     - name: silver
+      depends_on: [bronze]
       type: expect
       datasource: warehouse
       source: lakehouse.bronze.bookings
@@ -64,4 +65,4 @@ spec:
       delete_when: op = 'd'
       deletes: soft
       except_columns: [op]
-    - {name: watch, type: drift, datasource: warehouse, query: "SELECT avg(amount) AS mean FROM lakehouse.silver.bookings", max_change_percent: 12.5}
+    - {name: watch, depends_on: [silver], type: drift, datasource: warehouse, query: "SELECT avg(amount) AS mean FROM lakehouse.silver.bookings", max_change_percent: 12.5}

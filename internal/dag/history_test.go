@@ -9,7 +9,7 @@ import (
 	"medallion-bot/internal/sqltext"
 )
 
-// oneRun is a history in which every task last completed in one run, and no gate has a pass.
+// oneRun is a history in which every task last completed in one run.
 type oneRun struct {
 	job   *job.Job
 	run   *dag.Run
@@ -21,14 +21,12 @@ func (h *oneRun) Mark(task string) dag.Mark {
 	return dag.Mark{Run: h.run.ID, Signature: dag.Signature(h.job.Tasks[i], h.run)}
 }
 
-func (h *oneRun) Disturbed(*job.Task, uint64) bool { return true }
-
-func (h *oneRun) Completed(uint64) *dag.Run {
+func (h *oneRun) Run(uint64) *dag.Run {
 	h.reads++
 	return h.run
 }
 
-func TestGuardReadsAnEarlierRunOnceAndSumsUpWhatItAdds(t *testing.T) {
+func TestOutputsAreLentFromAnEarlierRunThatIsReadOnce(t *testing.T) {
 	jobs, broken := job.Parse("sum.yaml", []byte(`apiVersion: qry.dev/v1
 kind: Job
 metadata: {name: sum}
@@ -50,8 +48,8 @@ spec:
 	}
 
 	run := dag.NewRun(jobs[0], nil, "1995-03-01", dag.Selection{Task: "sum"})
-	err := dag.Guard(jobs[0], run, history)
-	want := []string{"The gates c, d have no current pass, so they run first.", "It uses the output that a, b gave in run 4."}
+	err := dag.Complete(jobs[0], run, history)
+	want := []string{"It uses the output that a, b gave in run 4."}
 	if err != nil || history.reads != 1 || !slices.Equal(run.Notes, want) || run.Task("b").Output["v"].Raw != "2" {
 		t.Fatalf("%v; %d reads; %q; %+v", err, history.reads, run.Notes, run.Task("b"))
 	}

@@ -7,13 +7,13 @@ import (
 	"medallion-bot/internal/store"
 )
 
-// catalog is the jobs that text may name: those with a file, and those whose schedule outlived it and must still be paused.
-type catalog struct {
+// knownJobs is the jobs that text may name: those with a file, and those whose schedule outlived it and must still be paused.
+type knownJobs struct {
 	*job.Library
 	store *store.Store
 }
 
-func (c catalog) Names() []string {
+func (c knownJobs) Names() []string {
 	names := c.Library.Names()
 	filed := make(map[string]bool, len(names))
 	for _, name := range names {

@@ -1,0 +1,32 @@
+package dag
+
+import (
+	"slices"
+
+	"medallion-bot/internal/job"
+	"medallion-bot/internal/sqltext"
+)
+
+// loadedNothing reports whether a run's loads all came to zero rows, or were all skipped by conditions. Where the job has tasks
+// that load one day or new files, only they count: a dimension is rebuilt whatever arrives.
+func loadedNothing(j *job.Job, run *Run) bool {
+	dates := j.DateParameters()
+	incremental := func(spec *job.Task) bool {
+		return len(spec.Writes) > 0 && (spec.Type == job.IngestTask || spec.Uses.RunDate ||
+			slices.ContainsFunc(spec.Uses.Params, func(use sqltext.ParamUse) bool { return slices.Contains(dates, use.Name) }))
+	}
+	onlyIncremental := slices.ContainsFunc(j.Tasks, incremental)
+	var counted, skipped, wrote bool
+	for i, spec := range j.Tasks {
+		if t := &run.Tasks[i]; len(spec.Writes) > 0 || spec.UnknownTables {
+			skipped, wrote = skipped || t.SkipReason == Condition, wrote || t.SkipReason != Condition
+		}
+		if loaded := run.Tasks[i].Loaded; loaded != nil && (!onlyIncremental || incremental(spec)) {
+			if *loaded > 0 {
+				return false
+			}
+			counted = true
+		}
+	}
+	return (counted || skipped && !wrote) && run.Selection.Stage != Opening && run.Selection.Stage != Closing
+}

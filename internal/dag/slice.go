@@ -1,0 +1,107 @@
+package dag
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	"medallion-bot/internal/job"
+	"medallion-bot/internal/sqltext"
+)
+
+// Day is what is known of one slice: a job, a day and the values of its other parameters.
+type Day struct {
+	Day        string         `json:"day"`
+	Parameters sqltext.Values `json:"parameters,omitempty"`
+	Status     Status         `json:"status"` // of its run
+	Run        uint64         `json:"run,omitempty"`
+	Empty      bool           `json:"empty,omitempty"`
+	// OpenSince is the step at which it was loaded without the job's closing tasks. It is unchecked until they pass after that.
+	OpenSince uint64 `json:"open_since,omitempty"`
+	ClosedBy  string `json:"closed_by,omitempty"` // the values that those tasks must be given, as ClosingKey writes them
+}
+
+// ValuesKey is short, equal for equal values, and "" for none.
+func ValuesKey(values sqltext.Values) string {
+	if len(values) == 0 {
+		return ""
+	}
+	var text []byte
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		text = strconv.AppendQuote(append(text, name...), values[name].String())
+	}
+	return fmt.Sprintf("%.12x", sha256.Sum256(text))
+}
+
+// SliceOf gives the parameters that tell a day's slices apart, as the job has them now. One that the job has gained since
+// counts as its default, so that adding a parameter does not make history go missing. The job is nil when its file is gone.
+func SliceOf(j *job.Job, parameters sqltext.Values) sqltext.Values {
+	if j == nil {
+		return parameters
+	}
+	slice, _ := j.Bind(parameters)
+	if dates := j.DateParameters(); len(dates) == 1 {
+		delete(slice, dates[0])
+	}
+	maps.DeleteFunc(slice, func(_ string, value sqltext.Value) bool { return value.Kind == sqltext.Null })
+	return slice
+}
+
+// SameSlice reports whether two sets of parameters load the same data for a day.
+func SameSlice(j *job.Job, a, b sqltext.Values) bool {
+	return ValuesKey(SliceOf(j, a)) == ValuesKey(SliceOf(j, b))
+}
+
+// dayValue names the day among the values of Given. No parameter can have this name.
+const dayValue = "(day)"
+
+// Given is the part of a run's slice that some SQL reads.
+func Given(uses sqltext.Uses, run *Run) sqltext.Values {
+	if !uses.RunDate && len(uses.Params) == 0 {
+		return nil
+	}
+	given := sqltext.Values{}
+	if uses.RunDate {
+		given[dayValue] = sqltext.TextValue(run.Day)
+	}
+	for _, use := range uses.Params {
+		if use.Name == run.DateParameter {
+			given[dayValue] = sqltext.TextValue(run.Day)
+		} else {
+			given[use.Name] = run.Parameters[use.Name]
+		}
+	}
+	return given
+}
+
+// ClosingTasks marks the tasks that check all of a job's days at once: those that a back-fill runs last, and gates that follow a
+// dated task without reading the date.
+func ClosingTasks(j *job.Job) []bool {
+	closing, followsDated := make([]bool, len(j.Tasks)), make([]bool, len(j.Tasks))
+	for i, spec := range j.Tasks {
+		followsDated[i] = spec.Dated || anyOf(spec.Parents, followsDated)
+		closing[i] = spec.Phase == job.AfterDays || spec.Checks && followsDated[i] && !spec.Dated
+	}
+	return closing
+}
+
+// ClosingKey writes the values that a run gives, or would give, to the closing tasks.
+func ClosingKey(j *job.Job, run *Run) string {
+	var uses sqltext.Uses
+	for i, closing := range ClosingTasks(j) {
+		if closing {
+			uses.Add(j.Tasks[i].Uses)
+		}
+	}
+	return ValuesKey(Given(uses, run))
+}
+
+// OwesDay reports whether an ended run failed to complete a task that reads the date.
+func OwesDay(j *job.Job, run *Run) bool {
+	return slices.ContainsFunc(j.Tasks, func(spec *job.Task) bool {
+		t := run.Task(spec.Name)
+		return spec.Dated && t != nil && t.Owed()
+	})
+}

@@ -1,0 +1,71 @@
+package runner
+
+import (
+	"slices"
+
+	"medallion-bot/internal/dag"
+	"medallion-bot/internal/job"
+	"medallion-bot/internal/store"
+)
+
+// rememberDay records the state of the slice that a run was to load. It needs the job only for a run that completed.
+func (s *Step) rememberDay(j *job.Job, run *dag.Run) {
+	if !run.LoadsDay() {
+		return
+	}
+	day := dag.Day{Day: run.Day, Parameters: run.Slice(), Status: run.Status, Run: run.ID, Empty: run.Empty}
+	if run.Status == dag.Completed && leavesOpen(j, run) {
+		day.OpenSince, day.ClosedBy = run.StartStep, dag.ClosingKey(j, run)
+		for i := range run.Tasks {
+			day.OpenSince = max(day.OpenSince, run.Tasks[i].EndStep)
+		}
+	}
+	if own := store.Key(run.Backfill) + run.Day; store.BackfillDays.Has(s.Tx, own) {
+		store.BackfillDays.Put(s.Tx, own, day)
+	}
+	key := store.SliceKey(run.Job, run.Day, day.Parameters)
+	if before, _ := store.Days.Get(s.Tx, key); before.Status == dag.Completed {
+		if !slices.ContainsFunc(run.Tasks, func(t dag.Task) bool { return t.StartStep != 0 }) && run.Status != dag.Completed {
+			return // it sent nothing, so the day is as it was
+		}
+		// Finding nothing new does not empty a day that was loaded.
+		day.Empty = day.Empty && (before.Empty || removedRows(run))
+	}
+	store.Days.Put(s.Tx, key, day)
+}
+
+func removedRows(run *dag.Run) bool {
+	return slices.ContainsFunc(run.Tasks, func(t dag.Task) bool { return t.Rows != nil && t.Loaded != nil && *t.Rows > *t.Loaded })
+}
+
+// leavesOpen reports whether a run loads its day without all of the closing tasks.
+func leavesOpen(j *job.Job, run *dag.Run) bool {
+	for i, closing := range dag.ClosingTasks(j) {
+		if t := &run.Tasks[i]; closing && t.LeftOut() && (t.From == 0 || run.Backfill != 0) {
+			return true
+		}
+	}
+	return false
+}
+
+// closeDays notes that a completed run has passed the closing tasks, if it has, and so checked the days loaded before it.
+func (s *Step) closeDays(record *store.Record, j *job.Job, run *dag.Run) {
+	for i, closing := range dag.ClosingTasks(j) {
+		if closing && run.Tasks[i].LeftOut() && run.Selection.Stage != dag.Closing {
+			return
+		}
+	}
+	record.Closed = max(record.Closed, run.StartStep)
+	if key := dag.ClosingKey(j, run); key != "" {
+		store.Closings.Put(s.Tx, store.Within(j.Name, key), run.StartStep)
+	}
+}
+
+// LoadedSince returns the later run that has loaded the slice which a run failed to, or nil. It may not have been checked yet.
+func LoadedSince(tx *store.Tx, failed *dag.Run) (by *dag.Run, checked bool) {
+	day, _ := store.Days.Get(tx, store.SliceKey(failed.Job, failed.Day, failed.Slice()))
+	if day.Status != dag.Completed || day.Run <= failed.ID {
+		return nil, false
+	}
+	return tx.Header(day.Run), !tx.Unchecked(failed.Job, day)
+}

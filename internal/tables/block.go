@@ -1,0 +1,138 @@
+package tables
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"medallion-bot/internal/dag"
+)
+
+// mostBlocked is how many of the runs that a table held up are offered again after its repair.
+const mostBlocked = 10
+
+// Hold is a table that a task may not build on, and why.
+type Hold struct {
+	Table ID
+	Doubt
+}
+
+// Input is what the ledger says of the tables that a task builds on.
+type Input struct {
+	Blocker   *Hold    // the gravest reason not to send it
+	Unsound   string   // a table that makes what the task writes unchecked, if it is sent
+	Backfills []uint64 // those that wrote a blocking table, and will check it if they are still under way
+}
+
+// Input judges the tables that a task reads. A task that only reads is held up by none.
+func (f *Footprint) Input(ledger Ledger, run *dag.Run, i int) (in Input) {
+	t := &f.Tasks[i]
+	if !t.MayWrite() || t.Gate && len(t.Writes) == 0 {
+		return in
+	}
+	var entries []Entry
+	for _, table := range t.Reads {
+		entries = append(entries, ledger.Entry(table))
+	}
+	if t.ReadsAny && !t.WritesAny {
+		entries = slices.AppendSeq(entries, ledger.Entries(t.Database))
+	}
+	for _, e := range entries {
+		for _, d := range e.Doubts {
+			blocks, spreads := f.judge(run, i, e.ID, d)
+			if blocks && (in.Blocker == nil || d.severity() > in.Blocker.severity()) {
+				in.Blocker = &Hold{e.ID, d}
+			}
+			if blocks && d.Backfill != 0 {
+				in.Backfills = append(in.Backfills, d.Backfill)
+			}
+			if blocks || spreads {
+				in.Unsound = e.Name
+			}
+		}
+	}
+	return in
+}
+
+// judge says whether one doubt keeps a task from being sent and, if not, whether it spreads to what the task writes.
+func (f *Footprint) judge(run *dag.Run, i int, table ID, d Doubt) (blocks, spreads bool) {
+	writers := f.writers[table]
+	if !d.State.HoldsUp() || len(writers) == 0 {
+		return d.State.HoldsUp(), false
+	}
+	// The job writes the table itself, and so may repair it.
+	own := d.Job == f.Job.Name
+	repairs := slices.ContainsFunc(writers, func(writer int) bool { return writer == i || f.order.Before(i, writer) })
+	if repairs || own && differ(dag.Given(f.Job.Tasks[i].Uses, run), d.Values) {
+		return false, false
+	}
+	var gated, byThatGate bool
+	for _, writer := range writers {
+		for _, gate := range f.Tasks[writer].gates[table] {
+			before := f.order.Before(gate, i)
+			gated, byThatGate = gated || before, byThatGate || before && f.Job.Tasks[gate].Name == d.Task
+		}
+	}
+	if d.Verdict == "" {
+		return false, true
+	}
+	// The gate that this task follows has had its say, and still there are rows that it has not passed: those of another slice.
+	return own && byThatGate, !own && !gated
+}
+
+// Block notes that a run was held up, and returns the failure of its task.
+func (h *Hold) Block(ledger Ledger, run *dag.Run) *dag.Failure {
+	e, ref := ledger.Entry(h.Table), dag.Ref{Run: run.ID, Job: run.Job}
+	e.Blocked = append(slices.DeleteFunc(e.Blocked, func(other dag.Ref) bool { return other == ref || other.Run == run.RerunOf }), ref)
+	e.Blocked = e.Blocked[max(0, len(e.Blocked)-mostBlocked):]
+	ledger.Put(e)
+	return &dag.Failure{Class: dag.Blocked, Blamed: h.Run, Table: h.Table.Name, Reload: h.needsReload(),
+		Message: fmt.Sprintf("%s is %s: %s. %s", h.Table.Name, h.State, h.Cause(), h.Remedy(h.Table.Name))}
+}
+
+// Cause says in a clause what is wrong, naming the run and the rule at fault.
+func (d Doubt) Cause() string {
+	run := fmt.Sprintf("run %d of %s", d.Run, d.Job)
+	switch {
+	case d.State == Stale:
+		return run + " did not write it"
+	case d.State == Partial:
+		return run + " wrote only part of it"
+	case d.State == Unknown:
+		return run + " may or may not have written it"
+	case d.BuiltOn != "":
+		return run + " built it on " + d.BuiltOn + ", which was not sound"
+	case d.Verdict == Awaited:
+		return run + " wrote it, and its gate " + d.Task + " has not run since"
+	case d.Verdict == Unfinished:
+		return "the gate " + d.Task + " could not finish in " + run
+	case d.Rule != "":
+		rule, _, _ := strings.Cut(d.Rule, "\n")
+		return fmt.Sprintf("%s failed the gate %s (%.300s)", run, d.Task, rule)
+	default:
+		return run + " failed the gate " + d.Task
+	}
+}
+
+// needsReload is false where finishing the run at fault is enough.
+func (d Doubt) needsReload() bool {
+	return d.Verdict == Rejected || d.BuiltOn != "" || d.Verdict == Awaited
+}
+
+// Remedy says what to type.
+func (d Doubt) Remedy(table string) string {
+	repair := fmt.Sprintf("`rerun %d`", d.Run)
+	switch {
+	case d.Verdict == Rejected:
+		repair = fmt.Sprintf("Fix the source and `reload %d`", d.Run)
+	case d.BuiltOn != "":
+		repair = fmt.Sprintf("Repair that and `reload %d`", d.Run)
+	case d.Verdict == Awaited:
+		repair = fmt.Sprintf("Have it checked with `reload %d`", d.Run)
+	case d.State == Unknown:
+		repair = "Look at it, then " + repair
+	default:
+		repair = "Finish it with " + repair
+	}
+	return fmt.Sprintf("%s, or `accept %s` if it is sound.", repair, table)
+}

@@ -1,0 +1,187 @@
+package tables
+
+import (
+	"cmp"
+	"fmt"
+	"math/big"
+	"slices"
+
+	"medallion-bot/internal/dag"
+	"medallion-bot/internal/job"
+	"medallion-bot/internal/sqltext"
+)
+
+// Guard makes a queued run that leaves tasks out safe to start.
+type Guard struct {
+	*Footprint
+	Ledger  Ledger
+	History dag.History
+	Run     *dag.Run
+	// Carried marks the gates that passed in the run's back-fill, with nothing written since to what they read.
+	Carried map[int]bool
+}
+
+// Apply adds every gate that the run builds on, and the tasks whose tables another run has replaced. Where that repeats a write,
+// it says so in the task's Repeats. It fails when the run needs an output that was never given.
+func (g Guard) Apply() error {
+	for i := range g.Run.Tasks {
+		g.Run.Tasks[i].Gate = g.Tasks[i].Gate
+	}
+	if !slices.ContainsFunc(g.Run.Tasks, func(t dag.Task) bool { return t.LeftOut() }) {
+		return nil
+	}
+	var gates []string
+	for more := true; more; {
+		added := g.addGates()
+		gates, more = append(gates, added...), g.addWriters() || len(added) > 0
+	}
+	if len(gates) == 1 {
+		g.Run.Note(fmt.Sprintf("It builds on the gate %s, so that runs first.", gates[0]))
+	} else if len(gates) > 1 {
+		g.Run.Note(fmt.Sprintf("It builds on the gates %s, so they run first.", dag.List(gates)))
+	}
+	for i := range g.Run.Tasks {
+		if t := &g.Run.Tasks[i]; t.Status == dag.Pending && t.CheckOnly {
+			if _, repeats := g.recheck(i, false); len(repeats) > 0 {
+				t.Repeats = g.describeRepeats(i, repeats)
+			}
+		}
+	}
+	return dag.Complete(g.Job, g.Run, g.History)
+}
+
+func (g Guard) addGates() (added []string) {
+	var builtOn big.Int
+	for i := range g.Run.Tasks {
+		if g.Run.Tasks[i].Status == dag.Pending {
+			builtOn.Or(&builtOn, g.order.Ancestors(i))
+		}
+	}
+	for i, spec := range g.Job.Tasks {
+		t := &g.Run.Tasks[i]
+		if !g.Tasks[i].Gate || !t.LeftOut() || builtOn.Bit(i) == 0 || g.Carried[i] || !g.Tasks[i].checks && g.stands(i) {
+			continue
+		}
+		// A gate that loads what it checks has nothing to check until it has once run whole.
+		loaded := t.From != 0 || len(g.Tasks[i].Writes) == 0 || g.History.Mark(spec.Name).Wrote
+		if added = append(added, spec.Name); loaded && spec.Type == job.SQLTask {
+			t.IncludeToCheck()
+		} else {
+			t.Include()
+		}
+	}
+	return added
+}
+
+// stands reports whether a query that no data can fail need not be asked again: the run has its answer, or that cannot have changed.
+func (g Guard) stands(i int) bool {
+	spec := g.Job.Tasks[i]
+	if g.Run.Tasks[i].From != 0 {
+		return true
+	}
+	mark := g.History.Mark(spec.Name)
+	return len(g.Tasks[i].Reads) == 0 && !g.Tasks[i].ReadsAny && mark.Run != 0 && mark.Signature == dag.Signature(spec, g.Run)
+}
+
+func (g Guard) addWriters() (added bool) {
+	for reader := range g.Run.Tasks {
+		if g.Run.Tasks[reader].Status != dag.Pending {
+			continue
+		}
+		for _, i := range g.Tasks[reader].evidence {
+			if t := &g.Run.Tasks[i]; t.LeftOut() && !g.Carried[i] || t.Status == dag.Pending && t.Checked != 0 && !g.Tasks[i].MayWrite() {
+				g.again(i, fmt.Sprintf("%s runs again, since the gate %s reads its result.", g.Job.Tasks[i].Name, g.Job.Tasks[reader].Name))
+				added = true
+			}
+		}
+		for _, table := range g.sentReads(reader) {
+			for _, i := range g.writers[table] {
+				t := &g.Run.Tasks[i]
+				absent := t.LeftOut() && g.order.Before(i, reader) || t.Status == dag.Pending && t.CheckOnly && !g.isEvidence(i, table)
+				if !absent {
+					continue
+				}
+				if by := g.overwrittenBy(table, i); by != 0 {
+					g.again(i, fmt.Sprintf("Run %d has since replaced %s, so %s runs again.", by, table.Name, t.Name))
+					added = true
+				}
+			}
+		}
+	}
+	return added
+}
+
+// sentReads is what a task reads in this run, without the sources of writes that a check leaves out.
+func (g Guard) sentReads(i int) (reads set) {
+	if !g.Run.Tasks[i].CheckOnly {
+		return g.Tasks[i].Reads
+	}
+	how, _ := g.recheck(i, false)
+	for k := range how {
+		if how[k] != Omitted {
+			reads.add(g.Tasks[i].steps[k].Reads...)
+		}
+	}
+	return reads
+}
+
+// overwrittenBy returns the run that has taken away the rows which a left-out task gave this run's slice, or 0.
+func (g Guard) overwrittenBy(table ID, writer int) uint64 {
+	e, from := g.Ledger.Entry(table), cmp.Or(g.Run.Tasks[writer].From, g.Run.Tasks[writer].Checked)
+	for _, later := range []Write{e.Replaced, e.Cleared} {
+		own := later.Job == g.Job.Name
+		switch {
+		case later.Run == 0, later.Step == e.Cleared.Step && !own:
+		case from != 0:
+			if !g.standsOn(later.Run) && later.Step > g.endStep(from, writer) {
+				return later.Run
+			}
+		// A partial run builds on the table as it stands, unless it is itself about a slice and the table holds another.
+		case own && differ(later.Values, g.askedValues()):
+			return later.Run
+		}
+	}
+	return 0
+}
+
+func (g Guard) standsOn(run uint64) bool {
+	return slices.ContainsFunc(g.Run.Tasks, func(t dag.Task) bool { return t.From == run || t.Checked == run })
+}
+
+func (g Guard) endStep(run uint64, task int) uint64 {
+	if earlier := g.History.Run(run); earlier != nil {
+		if t := earlier.Task(g.Job.Tasks[task].Name); t != nil {
+			return t.EndStep
+		}
+	}
+	return 0
+}
+
+// askedValues is what the tasks that were asked for read of the run's slice.
+func (g Guard) askedValues() sqltext.Values {
+	var uses sqltext.Uses
+	for i, selected := range g.Run.Selection.Tasks(g.Job) {
+		if selected {
+			uses = sliceUses(uses, g.Job.Tasks[i].Uses)
+		}
+	}
+	return dag.Given(uses, g.Run)
+}
+
+// again takes a task that has completed before into the run, whole.
+func (g Guard) again(i int, why string) {
+	t, task, spec := &g.Run.Tasks[i], &g.Tasks[i], g.Job.Tasks[i]
+	repeated := slices.DeleteFunc(slices.Clone(task.Writes), func(table ID) bool {
+		gone := g.overwrittenBy(table, i)
+		return task.repeatable(set{table}) || gone != 0 && gone == g.Ledger.Entry(table).Replaced.Run
+	})
+	t.Include()
+	g.Run.Note(why)
+	switch {
+	case spec.Retries > 0:
+	case len(repeated) > 0:
+		t.Repeats = fmt.Sprintf("%s writes %s again", t.Name, dag.List(repeated.names()))
+	case slices.ContainsFunc(task.steps, func(s step) bool { return s.blind }):
+		t.Repeats = t.Name + " is sent again, and may write any table"
+	}
+}

@@ -1,0 +1,255 @@
+package tables
+
+import (
+	"cmp"
+	"slices"
+
+	"medallion-bot/internal/dag"
+)
+
+// Recorder writes what a run does into the ledger.
+type Recorder struct {
+	*Footprint
+	Ledger Ledger
+	Run    *dag.Run
+	Now    dag.Instant
+}
+
+// amend changes one entry, and tells the run of the blocked runs that this sets free.
+func (r Recorder) amend(table ID, task int, change func(*Entry)) {
+	e := r.Ledger.Entry(table)
+	e.Datasource = cmp.Or(e.Datasource, r.Job.Tasks[task].Datasource)
+	change(&e)
+	r.Run.Unblocked = append(r.Run.Unblocked, e.release()...)
+	r.Ledger.Put(e)
+}
+
+// subject names the run, or its back-fill.
+func (r Recorder) subject() string {
+	return cmp.Or(dag.BackfillID(r.Run.Backfill), dag.RunID(r.Run.ID))
+}
+
+// Attempt records an attempt that has just ended: its writes and, of a gate, its verdict.
+func (r Recorder) Attempt(i int) {
+	for _, table := range r.Tasks[i].Writes {
+		if fate := r.fateOf(r.Run, i, table); fate.wrote || fate.unknown || r.Run.Tasks[i].Status == dag.Completed && !r.Run.Tasks[i].CheckOnly {
+			r.amend(table, i, func(e *Entry) { r.write(e, i, fate) })
+		}
+	}
+	switch t := &r.Run.Tasks[i]; {
+	case !r.Tasks[i].checks:
+	case t.Status == dag.Completed:
+		r.pass(i)
+	case t.Status == dag.Failed:
+		r.fail(i)
+	}
+}
+
+func (r Recorder) write(e *Entry, i int, fate fate) {
+	spec, t, values := r.Job.Tasks[i], &r.Run.Tasks[i], r.writtenValues(r.Run, i)
+	write := Write{Job: r.Job.Name, Task: spec.Name, Run: r.Run.ID, At: r.Now.Time, Step: r.Now.Step, Values: values}
+	if fate.wrote {
+		e.Datasource, e.Written = spec.Datasource, write
+	}
+	if fate.replaced || fate.unknown && r.Tasks[i].replaces(e.ID) {
+		e.Replaced = write
+	} else if fate.cleared {
+		e.Cleared = write
+	}
+	whole := !fate.missed && !fate.unknown
+	e.dismiss(func(d Doubt) bool {
+		switch own := d.Job == r.Job.Name; {
+		case d.State == Stale:
+			return fate.wrote || own && d.Task == spec.Name
+		case d.Verdict != "":
+			// Rows that are gone need no check. Another job's gate is let off only where this job has one of its own.
+			return fate.replaced && (own || len(r.Tasks[i].gates[e.ID]) > 0) || own && len(r.gatesOf(e.ID)) == 0
+		default:
+			return fate.replaced || whole && own && (d.Task == spec.Name || !r.hasWriter(e.ID, d.Task)) && covers(values, d.Values)
+		}
+	})
+	if !whole {
+		state := Partial
+		if fate.unknown {
+			state = Unknown
+		}
+		d, _ := e.doubt(state, r.Job.Name, spec.Name, values, false)
+		d.Run = r.Run.ID
+	}
+	if !fate.wrote && !fate.unknown {
+		return
+	}
+	if t.BuiltOn != "" && t.BuiltOn != e.Name {
+		d, _ := e.doubt(Unchecked, r.Job.Name, spec.Name, values, false)
+		d.Run, d.BuiltOn = r.Run.ID, t.BuiltOn
+	}
+	for _, gate := range r.Tasks[i].gates[e.ID] {
+		d, isNew := e.doubt(Unchecked, r.Job.Name, r.Job.Tasks[gate].Name, r.checkedValues(r.Run, gate), true)
+		if isNew {
+			d.Since = r.subject()
+		}
+		d.Verdict, d.Rule, d.Writer, d.Run, d.Backfill = Awaited, "", spec.Name, r.Run.ID, r.Run.Backfill
+	}
+}
+
+func (t *Task) replaces(table ID) bool {
+	return slices.ContainsFunc(t.steps, func(s step) bool { return s.replaces && s.targets.has(table) })
+}
+
+func (f *Footprint) hasWriter(table ID, name string) bool {
+	return slices.ContainsFunc(f.writers[table], func(i int) bool { return f.Job.Tasks[i].Name == name })
+}
+
+// gatesOf names the job's gates for a table.
+func (f *Footprint) gatesOf(table ID) (names []string) {
+	for _, writer := range f.writers[table] {
+		for _, gate := range f.Tasks[writer].gates[table] {
+			names = append(names, f.Job.Tasks[gate].Name)
+		}
+	}
+	return names
+}
+
+// pass also stands in for a gate that the job no longer has.
+func (r Recorder) pass(gate int) {
+	name, values, steps := r.Job.Tasks[gate].Name, r.checkedValues(r.Run, gate), r.Tasks[gate].steps
+	var passedOver set
+	for k, statement := range r.Run.Tasks[gate].Statements {
+		if statement.Status == dag.Failed && k < len(steps) && steps[k].text.Query {
+			passedOver.add(steps[k].Reads...)
+		}
+	}
+	for _, table := range r.Tasks[gate].guards {
+		if passedOver.has(table) && r.Run.Tasks[gate].AssertsNothing {
+			continue
+		}
+		r.amend(table, gate, func(e *Entry) {
+			e.dismiss(func(d Doubt) bool {
+				return d.Verdict != "" && d.Job == r.Job.Name && covers(values, d.Values) && (d.Task == name || !slices.Contains(r.gatesOf(table), d.Task))
+			})
+		})
+	}
+}
+
+func (r Recorder) fail(gate int) {
+	t, values := &r.Run.Tasks[gate], r.checkedValues(r.Run, gate)
+	// A rule that fails inside its task's own transaction takes the rows that it judged with it.
+	undone := false
+	for k, statement := range t.Statements {
+		steps := r.Tasks[gate].steps
+		undone = undone || statement.Failure != nil && k < len(steps) && (inTransaction(steps, k) || withinSpan(t, k))
+	}
+	for _, table := range r.Tasks[gate].guards {
+		if undone && r.Tasks[gate].Writes.has(table) && !r.fateOf(r.Run, gate, table).wrote {
+			continue
+		}
+		r.amend(table, gate, func(e *Entry) {
+			d, isNew := e.doubt(Unchecked, r.Job.Name, t.Name, values, true)
+			switch {
+			case t.Failure.BlamesData(t):
+				d.Verdict, d.Run, d.Since, d.Rule = Rejected, r.Run.ID, "", ""
+				if r.published(gate) {
+					d.Rule = t.Failure.Message
+				}
+			case isNew:
+				e.Doubts = e.Doubts[:len(e.Doubts)-1]
+			case d.Verdict != Rejected:
+				d.Verdict, d.Run = Unfinished, r.Run.ID
+			}
+		})
+	}
+}
+
+// published reports whether a gate's failure is a message that its author wrote for all to read.
+func (r Recorder) published(gate int) bool {
+	f := r.Run.Tasks[gate].Failure
+	if f.Opaque == nil {
+		return f.Class == dag.RuleFailed && !slices.ContainsFunc(r.Tasks[gate].steps, func(s step) bool { return s.text.Raises })
+	}
+	return f.Class == dag.RuleFailed && !*f.Opaque
+}
+
+// Skip records a task that a condition ruled out. A gate that is not to run leaves nothing of this run waiting for it.
+func (r Recorder) Skip(gate int) {
+	own := func(since string) bool {
+		return since == r.subject() || slices.ContainsFunc(r.Run.Tasks, func(t dag.Task) bool { return t.From != 0 && since == dag.RunID(t.From) })
+	}
+	for _, table := range r.Tasks[gate].guards {
+		r.amend(table, gate, func(e *Entry) {
+			e.dismiss(func(d Doubt) bool { return d.Job == r.Job.Name && d.Task == r.Job.Tasks[gate].Name && own(d.Since) })
+		})
+	}
+}
+
+// End records the writes that an ended run did not make, and lists the tables that it leaves in doubt.
+func (r Recorder) End() (left []dag.Table) {
+	listed := map[ID]bool{}
+	for i, spec := range r.Job.Tasks {
+		t := &r.Run.Tasks[i]
+		if t.Status != dag.Completed && !t.Owed() && t.From == 0 {
+			continue
+		}
+		for _, table := range r.Tasks[i].Writes {
+			if !listed[table] {
+				listed[table] = true
+				left = append(left, r.close(table)...)
+			}
+		}
+		if t.Owed() && slices.ContainsFunc(r.Tasks[i].steps, func(s step) bool { return s.blind && !s.text.Query }) {
+			left = append(left, dag.Table{Datasource: spec.Datasource, Name: dag.UnknownTable, Task: spec.Name, State: dag.InDoubt})
+		}
+	}
+	return left
+}
+
+func (r Recorder) close(table ID) []dag.Table {
+	var begun, emptied bool
+	writers := r.writers[table]
+	for _, i := range writers {
+		if t := &r.Run.Tasks[i]; t.Status == dag.Completed && !t.CheckOnly || t.From != 0 && r.Run.RerunOf != 0 {
+			for _, s := range r.Tasks[i].steps {
+				if s.Writes.has(table) && s.changesRows() {
+					begun, emptied = true, s.empties() && s.clears
+				}
+			}
+		}
+	}
+	for _, i := range writers {
+		t := &r.Run.Tasks[i]
+		abandoned := emptied && t.LeftOut() && t.From == 0 && r.Run.Partial()
+		if fate := r.fateOf(r.Run, i, table); t.Owed() && !t.CheckOnly && !fate.wrote && !fate.unknown || abandoned {
+			r.amend(table, i, func(e *Entry) { r.miss(e, i, begun) })
+		}
+	}
+	e := r.Ledger.Entry(table)
+	// A back-fill's days wait for its closing tasks as a matter of course.
+	d := worst(slices.DeleteFunc(e.Doubts, func(d Doubt) bool { return d.Run != r.Run.ID || d.Verdict == Awaited && d.Backfill != 0 }))
+	if d.State == OK {
+		return nil
+	}
+	left := dag.Table{Datasource: e.Datasource, Name: cmp.Or(r.spelling[table], e.Name), Task: cmp.Or(d.Writer, d.Task), BuiltOn: d.BuiltOn}
+	switch d.State {
+	case Stale:
+		left.State, left.HeldRun, left.HeldAt = dag.Stale, e.Written.Run, e.Written.At
+	case Partial:
+		left.State = dag.Partly
+	case Unknown:
+		left.State = dag.InDoubt
+	default:
+		if left.State = dag.Unchecked; d.Verdict != "" {
+			left.Gate, left.NoVerdict, left.NotRun = d.Task, d.Verdict == Unfinished, d.Verdict == Awaited
+		}
+	}
+	return []dag.Table{left}
+}
+
+// miss records that a task did not make its write. begun says that another task of the run has made its own.
+func (r Recorder) miss(e *Entry, i int, begun bool) {
+	state := Partial
+	if !begun {
+		state = Stale
+		e.dismiss(func(d Doubt) bool { return d.State == Stale })
+	}
+	d, _ := e.doubt(state, r.Job.Name, r.Job.Tasks[i].Name, r.writtenValues(r.Run, i), false)
+	d.Run = r.Run.ID
+}
