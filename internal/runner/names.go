@@ -87,6 +87,7 @@ type lookups struct {
 	provisional bool   // the ledger holds tables up under names that this engine is yet to be asked about
 	redefinedAt uint64 // when a task last may have changed what a name means
 	asking      bool
+	slowBecause string  // what the engine says that the question waits for
 	askers      []*live // for the question under way, and then for the next
 	nextAskers  []*live
 	nextAhead   []ahead
@@ -189,6 +190,7 @@ func (s *Step) ask(w *warehouse, l *live) {
 	if !l.asks[w] {
 		l.asks[w], w.nextAskers = true, append(w.nextAskers, l)
 	}
+	w.explainTo(l)
 	s.askNext(w)
 }
 
@@ -254,11 +256,16 @@ func (r *Runner) consult(w *warehouse, work func(context.Context, engine.Engine)
 }
 
 func (s *Step) sayWhy(w *warehouse, reason string) {
-	for _, l := range w.askers {
-		if l.Run.Status == dag.Queued && reason != "" {
-			l.WaitFor("the datasource " + w.env.Datasource + ": " + reason)
-			s.visit(l)
-		}
+	w.slowBecause = reason
+	for _, l := range slices.Concat(w.askers, w.nextAskers) {
+		w.explainTo(l)
+		s.visit(l)
+	}
+}
+
+func (w *warehouse) explainTo(l *live) {
+	if l.Run.Status == dag.Queued && w.slowBecause != "" {
+		l.WaitFor("the datasource " + w.env.Datasource + ": " + w.slowBecause)
 	}
 }
 
@@ -280,13 +287,17 @@ func (s *Step) learn(w *warehouse, q catalog.Question, answer catalog.Answer) {
 }
 
 func (s *Step) endQuestion(w *warehouse, failure error) {
-	askers, followers := w.askers, w.followers
-	w.asking, w.provisional, w.askers, w.followers = false, false, nil, nil
-	// All stake their claims before any begins, so that they begin in their order.
-	for _, l := range askers {
-		if delete(l.asks, w); failure != nil {
+	for _, l := range w.askers {
+		if failure != nil {
 			l.fail(w.env.Datasource, failure)
 		}
+	}
+	// Those that came too late for this answer ask again, unless it serves them too.
+	askers, followers := slices.Concat(w.askers, w.nextAskers), w.followers
+	w.asking, w.provisional, w.slowBecause, w.askers, w.nextAskers, w.followers = false, false, "", nil, nil, nil
+	// All stake their claims before any begins, so that they begin in their order.
+	for _, l := range askers {
+		delete(l.asks, w)
 		s.contain(l, func() { s.refresh(l) })
 	}
 	s.visit(askers...)

@@ -87,11 +87,7 @@ func findPostgres() (bin string, err error) {
 }
 
 func (s *PostgresServer) create() (err error) {
-	if s.port, err = FreePort(); err != nil {
-		return err
-	}
 	password := rand.Text()
-	s.DSN = fmt.Sprintf("postgres://tester:%s@127.0.0.1:%d/postgres?sslmode=disable", password, s.port)
 	if err := os.WriteFile(filepath.Join(s.dir, "password"), []byte(password), 0o644); err != nil {
 		return err
 	}
@@ -112,7 +108,10 @@ func (s *PostgresServer) create() (err error) {
 	if output, err := initdb.CombinedOutput(); err != nil {
 		return fmt.Errorf("initdb: %w\n%s", err, output)
 	}
-	return nil
+	// The port is chosen last, so that another test has little time to take it.
+	s.port, err = FreePort()
+	s.DSN = fmt.Sprintf("postgres://tester:%s@127.0.0.1:%d/postgres?sslmode=disable", password, s.port)
+	return err
 }
 
 func (s *PostgresServer) command(program string, args ...string) *exec.Cmd {
