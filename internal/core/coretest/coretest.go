@@ -1,9 +1,10 @@
-// Package coretest runs a real Core on DuckDB and bbolt for the tests of the ways in.
+// Package coretest runs a real Core on bbolt, and DuckDB or PostgreSQL, for the tests of the ways in.
 package coretest
 
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -14,14 +15,22 @@ import (
 	"medallion-bot/internal/dispatch"
 	"medallion-bot/internal/engine"
 	"medallion-bot/internal/engine/duckdb"
+	"medallion-bot/internal/engine/postgres"
 	"medallion-bot/internal/store"
+	"medallion-bot/internal/testrig"
 )
 
-const baseConfig = `data_dir: .bot
-jobs_dir: jobs
-datasources:
-  warehouse: {type: duckdb, show_rows: true}
-`
+// OnBoth runs a test on an empty DuckDB and an empty PostgreSQL, giving it the keys of that datasource.
+func OnBoth(t *testing.T, test func(t *testing.T, datasource string)) {
+	t.Parallel()
+	t.Run("duckdb", func(t *testing.T) { t.Parallel(); test(t, "type: duckdb") })
+	t.Run("postgres", func(t *testing.T) { t.Parallel(); test(t, Postgres(t)) })
+}
+
+// Postgres returns the keys of a datasource on a server that lasts as long as the test.
+func Postgres(t testing.TB) string {
+	return fmt.Sprintf("type: postgres, dsn: %q", testrig.Postgres(t))
+}
 
 // Bot is a running Core in a temporary folder.
 type Bot struct {
@@ -37,16 +46,23 @@ type Bot struct {
 // ends in a DuckDB datasource `warehouse`, so it can add datasources, users, slack, webhook_secrets and public_url.
 func Start(t testing.TB, extraConfig string, jobs map[string]string) *Bot {
 	t.Helper()
+	return StartOn(t, "type: duckdb", extraConfig, jobs)
+}
+
+// StartOn is Start with the keys of the datasource `warehouse`.
+func StartOn(t testing.TB, datasource, extraConfig string, jobs map[string]string) *Bot {
+	t.Helper()
+	baseConfig := "data_dir: .bot\njobs_dir: jobs\ndatasources:\n  warehouse: {show_rows: true, " + datasource + "}\n"
 	dir := t.TempDir()
 	b := &Bot{t: t}
 	path := filepath.Join(dir, "bot.yaml")
 	b.must(os.WriteFile(path, []byte(baseConfig+extraConfig), 0o600))
 	b.must(os.Mkdir(filepath.Join(dir, "jobs"), 0o700))
 	var err error
-	b.Config, err = config.Load(path, []engine.Driver{duckdb.Driver})
+	b.Config, err = config.Load(path, []engine.Driver{duckdb.Driver, postgres.Driver})
 	b.must(err)
 	for name, source := range b.Config.Datasources {
-		source.Settings = watched{source.Settings.(*duckdb.Settings), &b.wire}
+		source.Settings = watched{source.Settings, &b.wire}
 		b.Config.Datasources[name] = source
 	}
 	for name, source := range jobs {

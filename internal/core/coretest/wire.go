@@ -7,10 +7,9 @@ import (
 	"sync"
 
 	"medallion-bot/internal/engine"
-	"medallion-bot/internal/engine/duckdb"
 )
 
-// wire sits between the runner and DuckDB, to count statements, hold them and lose their answers.
+// wire sits between the runner and the engine, to count statements, hold them and lose their answers.
 type wire struct {
 	mu    sync.Mutex
 	sent  []string
@@ -23,7 +22,7 @@ type hold struct {
 	reached, released chan struct{}
 }
 
-// Hold makes statements that contain marker wait, before reaching DuckDB, until release is called or they are cancelled.
+// Hold makes statements that contain marker wait, before reaching the engine, until release is called or they are cancelled.
 // reached gets a signal for each.
 func (w *wire) Hold(marker string) (reached <-chan struct{}, release func()) {
 	h := &hold{marker, make(chan struct{}, 4096), make(chan struct{})}
@@ -40,7 +39,7 @@ func (w *wire) LoseAnswer(marker string) {
 	w.lose = append(w.lose, marker)
 }
 
-// Sent counts the statements containing text that have reached DuckDB.
+// Sent counts the statements containing text that have reached the engine.
 func (w *wire) Sent(text string) (n int) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -53,7 +52,7 @@ func (w *wire) Sent(text string) (n int) {
 }
 
 type watched struct {
-	*duckdb.Settings
+	engine.Settings
 	wire *wire
 }
 
