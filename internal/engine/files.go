@@ -31,6 +31,8 @@ type FileReader interface {
 	// Retype returns the statements that change a column's type and keep all else about its table. There is one, unless the engine is Embedded.
 	Retype(table, column, sqlType string, ask Ask) ([]string, error)
 
+	// Rows is a query that gives some rows of constants. Each is a list of expressions.
+	Rows(rows []string) string
 	// Matches tests the whole of a text against a regular expression that has no quote or backslash.
 	Matches(text, pattern string) string
 	// ParseTime reads a text by a strftime layout, and gives NULL where it cannot. %y is a year from 1969 to 2068.

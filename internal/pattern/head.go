@@ -52,7 +52,7 @@ func readHead(lines []string, options headOptions) (top head, err error) {
 			lines[0] = ""
 		}
 	}
-	if strings.Contains(strings.Join(lines, ""), "\x00") {
+	if text := strings.Join(lines, ""); 10*strings.Count(text, "\x00") > len(text) { // as in UTF-16; a stray one is only a character
 		return top, errors.New(engine.NotUTF8)
 	}
 	clear(lines[:min(max(headerLine-1, 0), len(lines))])
@@ -133,27 +133,26 @@ var valueForms = []func(string) bool{
 // headsItsLike reports whether a cell of the header is of a kind with the cells under it: it has their form, or is one of them.
 func headsItsLike(header record, rows []record) bool {
 	rows = slices.DeleteFunc(slices.Clone(rows), func(r record) bool { return slices.Equal(r.cells, header.cells) })
-	recurring := 0
+	below, recurs := head{rows: each(rows, func(r record) []string { return r.cells })}, false
 	for i, cell := range header.cells {
-		under := head{rows: each(rows, func(r record) []string { return r.cells })}.values(i)
-		if cell == "" || len(under) == 0 {
-			continue
-		}
 		forms := valueForms
 		if year.MatchString(cell) {
 			forms = forms[:1]
 		} else if mask := codeMask(cell); strings.Count(mask, "9") > 1 {
 			forms = append(slices.Clone(forms), func(other string) bool { return codeMask(other) == mask })
 		}
-		if slices.ContainsFunc(forms, func(has func(string) bool) bool { return has(cell) && howMany(under, has) == len(under) }) {
-			return true
+		for _, has := range forms {
+			if !has(cell) {
+				continue
+			}
+			if under := below.values(i); len(under) > 0 && howMany(under, has) == len(under) {
+				return true
+			}
 		}
-		if slices.Contains(under, cell) {
-			recurring++
-		}
+		recurs = recurs || cell != "" && slices.ContainsFunc(below.rows, func(row []string) bool { return i < len(row) && row[i] == cell })
 	}
 	// Over a column of figures, a word is a name whatever else the line holds.
-	return recurring > 0 && !slices.ContainsFunc(rows, holdsData)
+	return recurs && !slices.ContainsFunc(rows, holdsData)
 }
 
 // codeMask is the same for codes of one pattern, such as AB-123 and XY-987.

@@ -1,6 +1,8 @@
 package pattern
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -174,6 +176,21 @@ func TestAReaderThatLosesAFilesRowsFailsTheTask(t *testing.T) {
 	w.fails(w.ingesting("*.csv"), engine.RuleFailed, "a.csv: it has rows, but the engine's reader gave none")
 	w.intercept = nil
 	w.run(w.ingesting("*.csv"), "files=1 rescued=0 rows=1")
+}
+
+func TestTheSQLThatEveryoneSeesHoldsNoValueOfAFile(t *testing.T) {
+	w := engines["duckdb"](t)
+	w.save("a.csv", "name,amount\nAnn,70001\nBob,70002\nTotal,140003\n")
+	s := enginetest.Connect(t, w.engine)
+	outcome, err := Run(t.Context(), w.work(w.ingesting("*.csv")), func(ctx context.Context, statement engine.Statement, public string) (engine.Result, error) {
+		if shown := cmp.Or(public, statement.SQL); strings.Contains(shown, "Total,140003") || strings.Contains(shown, "'140003") {
+			t.Error(shown)
+		}
+		return s.Exec(ctx, statement)
+	})
+	if w.says(summary(outcome), "rows=2"); err != nil {
+		t.Error(err)
+	}
 }
 
 // asFirstRelease makes the tables as commit b1dd0d9 left them after loading a.csv, and after being cut off before it completed the ledger's row for b.csv.

@@ -183,6 +183,10 @@ func TestText(t *testing.T) {
 			w.load("a.csv", "id,name\r\n1,\"a\r\nb\nc\"\"\r\"\n2,5\" pipe\r\n3,x")
 			w.want(names, "a\r\nb\nc\"\r; 5\" pipe; x")
 		},
+		"a stray NUL is a character": func(w *warehouse) {
+			w.load("a.csv", "id,name\n1,Ann\x00\n")
+			w.want(names, "Ann\x00")
+		},
 		"JSON lists, one to a line": func(w *warehouse) {
 			w.load("a.jsonl", "[\"id\", \"name\"]\n[1, \"Rome\"]\n[9007199254740993]\n")
 			w.want("SELECT id, name FROM @bronze ORDER BY id", "1|Rome; 9007199254740993|NULL")

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -47,6 +48,8 @@ func (in *ingestion) filesToLoad() (load []*inputFile) {
 	if len(files) == filesPerRun {
 		in.warn("A run loads at most %d files. Run it again for the rest.", filesPerRun)
 	}
+	// Excel keeps ~$NAME.xlsx beside a workbook while it is open.
+	files = slices.DeleteFunc(files, func(f *inputFile) bool { return in.spec.Format == "xlsx" && strings.HasPrefix(path.Base(f.name), "~$") })
 	changes := in.compare(files)
 	var touched []*inputFile
 	in.eachFile(files, func(f *inputFile) error {
@@ -156,6 +159,8 @@ func (in *ingestion) storageError(err error) error {
 		return engine.StoppedError()
 	case errors.Is(err, storage.ErrReplaced):
 		return faultf("%v. The next run reads it again.", err)
+	case errors.Is(err, storage.ErrForbidden):
+		return faultf("%v.", err)
 	case errors.Is(err, storage.ErrUnavailable):
 		return engine.Errorf(engine.Transient, "%v", err)
 	}

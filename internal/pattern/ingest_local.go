@@ -27,7 +27,7 @@ import (
 
 // scratch is the folder for this task's copies of files. Tasks with one target take turns, so the next also clears what a crash left.
 func (in *ingestion) scratch() string {
-	sum := sha256.Sum256([]byte(in.Task.Datasource + "\x00" + in.identity(strings.Join(in.Task.Writes, " "))))
+	sum := sha256.Sum256([]byte(in.Task.Datasource + "\x00" + in.spec.Target))
 	return filepath.Join(in.DataDir, "ingest", fmt.Sprintf("%x", sum[:8]))
 }
 
@@ -121,7 +121,7 @@ func (in *ingestion) readContent(path string, read func(io.Reader) error) error 
 func (in *ingestion) compareLocal(f *inputFile) (change fileChange, err error) {
 	source := f.path
 	if in.spec.Format == "xlsx" {
-		err = in.writeCopy(f, "", func(to io.Writer) error { return in.writeSheet(to, source) })
+		err = in.writeCopy(f, "", func(to io.Writer) error { return in.writeSheet(to, source, f.name) })
 	} else if in.bucket == nil {
 		if f.seen, err = os.Stat(source); err != nil {
 			return change, readFault(err)

@@ -56,16 +56,16 @@ func (r *columnRegistry) guessed(name, sqlType string) bool {
 }
 
 func (in *ingestion) factValues(facts []columnFact) string {
-	return "VALUES " + strings.Join(each(facts, func(f columnFact) string {
-		return "(" + list(each([]string{f.name, f.header, f.guessed, f.currency}, in.textLiteral)) + ")"
-	}), ",\n")
+	return in.reader.Rows(each(facts, func(f columnFact) string {
+		return list(each([]string{f.name, f.header, f.guessed, f.currency}, in.textLiteral))
+	}))
 }
 
 // createRegistry makes the table, with the facts that are known so far.
 func (in *ingestion) createRegistry() {
 	query := noRows(each([]string{"name", "header", "guessed_type", "currency"}, func(name string) column { return in.column(name, in.flavour.TextType()) }))
 	if len(in.registry.unsaved) > 0 {
-		query += "\nUNION ALL SELECT * FROM (" + in.factValues(in.registry.unsaved) + ") AS facts"
+		query += "\nUNION ALL " + in.factValues(in.registry.unsaved)
 	}
 	in.do(in.flavour.Replace(in.registry.table, query))
 	in.registry.read, in.registry.unsaved = true, nil

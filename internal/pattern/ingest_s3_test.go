@@ -41,7 +41,7 @@ func (w *warehouse) fromBucket(bucket storage.Settings, glob string) (string, er
 func through(t testing.TB, bucket storage.Settings, before func(*http.Request), after func(*http.Response) error) storage.Settings {
 	server, _ := url.Parse(bucket.Endpoint)
 	proxy := httptest.NewServer(&httputil.ReverseProxy{ModifyResponse: after, FlushInterval: -1, Rewrite: func(r *httputil.ProxyRequest) {
-		before(r.In)
+		before(r.Out)
 		r.SetURL(server)
 		r.Out.Host = r.In.Host // it is signed
 	}})
@@ -133,6 +133,15 @@ func TestS3(t *testing.T) {
 		w.want("SELECT id FROM @bronze", "1")
 		loads(w, lake, "replaced/*.csv", "files=1")
 		w.want("SELECT id FROM @bronze ORDER BY id", "1; 3")
+	})
+	run("an object that may not be read holds up no other", func(w *warehouse) {
+		forbidding := through(w.t, lake, func(r *http.Request) {
+			if strings.HasSuffix(r.URL.Path, "b.csv") {
+				r.Header.Del("Authorization")
+			}
+		}, nil)
+		fails(w, forbidding, "two/*.csv", engine.RuleFailed, "two/b.csv: the keys may list it but not read it")
+		w.want("SELECT id FROM @bronze", "1")
 	})
 	run("a download that breaks off", func(w *warehouse) {
 		breaking := through(w.t, lake, func(*http.Request) {}, func(r *http.Response) error {

@@ -168,7 +168,7 @@ func TestIngest(t *testing.T) {
 			}
 		},
 		"dates, money and totals as a spreadsheet saves them": func(w *warehouse) {
-			w.load("a.csv", "id,amount,day,born\n1,$0.10,34773,15/03/69\n2,$0.20,34774,1/2/68\nTotal,$0.30,,\n", "columns: {day: date, born: date}")
+			w.load("a.csv", "id,amount $,day,born\n1,$0.10,34773,15/03/69\n2,$0.20,34774,1/2/68\nTotal,$0.30,,\n", "columns: {day: date, born: date}")
 			w.want("SELECT id, amount + 0.2 = 0.3, day, born FROM @bronze ORDER BY id", "1|true|1995-03-15|1969-03-15; 2|false|1995-03-16|2068-02-01")
 			w.want("SELECT skipped_lines FROM @bronze__files", "Total,$0.30")
 		},

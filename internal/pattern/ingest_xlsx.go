@@ -35,14 +35,19 @@ type cellFormat struct {
 	padded      int // the width of a code such as 00042
 }
 
-// writeSheet writes a workbook's sheet as CSV, with a line for each row. A formula gives the result that was saved with it.
-func (in *ingestion) writeSheet(to io.Writer, path string) error {
+// writeSheet writes a workbook's sheet as CSV, with a line for each row.
+func (in *ingestion) writeSheet(to io.Writer, path, name string) (err error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return readFault(err)
 	}
 	defer file.Close()
 	damaged := faultf("it is not an .xlsx workbook, or is damaged, locked with a password, or over %d MiB unpacked.", largestWorkbook>>20)
+	defer func() { // a panic of the parser is this file's fault, and must not hold up the others
+		if recover() != nil {
+			err = damaged
+		}
+	}()
 	book, err := excelize.OpenReader(file, excelize.Options{RawCellValue: true, UnzipSizeLimit: largestWorkbook, UnzipXMLSizeLimit: largestWorkbook})
 	if err != nil {
 		return damaged
@@ -69,7 +74,11 @@ func (in *ingestion) writeSheet(to io.Writer, path string) error {
 		}
 		cells, err := rows.Columns(excelize.Options{RawCellValue: true})
 		for i := 0; i < len(cells) && err == nil; i++ {
-			cells[i], err = s.cell(cells[i], i+1, row)
+			place, _ := excelize.CoordinatesToCellName(i+1, row)
+			if cells[i] == "" {
+				cells[i] = in.calculate(s, place, name)
+			}
+			cells[i], err = s.cell(cells[i], place)
 		}
 		if err != nil {
 			return damaged
@@ -84,6 +93,19 @@ func (in *ingestion) writeSheet(to io.Writer, path string) error {
 	return out.Error()
 }
 
+// calculate gives the result of an empty cell's formula, if it has one. Excel saves each result, but a program that writes workbooks often does not.
+func (in *ingestion) calculate(s sheet, place, name string) string {
+	if formula, _ := s.book.GetCellFormula(s.name, place); formula == "" {
+		return ""
+	}
+	result, err := s.book.CalcCellValue(s.name, place, excelize.Options{RawCellValue: true})
+	if err != nil {
+		in.note("Some formulas have no saved result and could not be calculated, so their cells are empty: %s. Save it in Excel.", name)
+		return ""
+	}
+	return result
+}
+
 func firstVisibleSheet(book *excelize.File) string {
 	for _, name := range book.GetSheetList() {
 		if visible, _ := book.GetSheetVisible(name); visible {
@@ -94,12 +116,11 @@ func firstVisibleSheet(book *excelize.File) string {
 }
 
 // cell writes a stored value as a clean CSV file would have it.
-func (s sheet) cell(stored string, column, row int) (string, error) {
+func (s sheet) cell(stored, place string) (string, error) {
 	value, notNumber := strconv.ParseFloat(stored, 64)
 	if notNumber != nil {
 		return stored, nil //nolint:nilerr // it is text
 	}
-	place, _ := excelize.CoordinatesToCellName(column, row)
 	kind, typeErr := s.book.GetCellType(s.name, place)
 	format, formatErr := s.format(place)
 	switch err := errors.Join(typeErr, formatErr); {

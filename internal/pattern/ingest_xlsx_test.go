@@ -61,6 +61,14 @@ func TestWorkbooks(t *testing.T) {
 				}), "decimal_mark: comma")
 			w.want("SELECT day, n FROM @bronze ORDER BY n", "1995-03-15|1.234; NULL|2.500")
 		},
+		"a formula with no saved result, in a workbook that is open": func(w *warehouse) {
+			w.save("~$a.xlsx", "Ann")
+			report := w.load("a.xlsx", workbook(w.t, [][]any{{"n", "twice", "odd"}, {1.5}}, func(book *excelize.File) error {
+				return errors.Join(book.SetCellFormula("Sheet1", "B2", "A2*2"), book.SetCellFormula("Sheet1", "C2", "NOSUCH(A2)"))
+			}))
+			w.says(report, "could not be calculated")
+			w.want("SELECT twice, odd FROM @bronze", "3|NULL")
+		},
 		"each sheet is loaded once": func(w *warehouse) {
 			book := workbook(w.t, [][]any{{"id"}, {1}}, func(book *excelize.File) error {
 				_, err := book.NewSheet("März")

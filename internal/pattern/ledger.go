@@ -13,7 +13,7 @@ import (
 // loaded_rows afterwards. A run that was cut off in between is settled by looking in the target for rows with that load's time.
 
 // ledgerRowsAtOnce bounds the size of a statement.
-const ledgerRowsAtOnce = 1000
+const ledgerRowsAtOnce = 500
 
 // ledgerEntry is what is known of a file's last load.
 type ledgerEntry struct {
@@ -97,12 +97,9 @@ func (in *ingestion) enter(files []*inputFile) {
 		in.now = in.literal(row[0].Raw, "TIMESTAMP")
 	}
 	for chunk := range slices.Chunk(files, ledgerRowsAtOnce) {
-		rows := each(chunk, func(f *inputFile) string {
-			return "(" + list([]string{in.stateOf(f), in.textLiteral(f.skipped), in.now}) + ")"
-		})
-		statement := "INSERT INTO " + in.ledger + " (file, size, modified, digest, etag, skipped_lines, ingested_at) VALUES\n" + strings.Join(rows, ",\n")
 		in.hideSkippedLines(chunk)
-		in.do(statement)
+		in.do("INSERT INTO " + in.ledger + " (file, size, modified, digest, etag, skipped_lines, ingested_at)\n" +
+			in.reader.Rows(each(chunk, func(f *inputFile) string { return list([]string{in.stateOf(f), in.textLiteral(f.skipped), in.now}) })))
 	}
 }
 
@@ -118,9 +115,9 @@ func (in *ingestion) hideSkippedLines(files []*inputFile) {
 // touch notes the new time of files whose content is the same, so that they are not read again.
 func (in *ingestion) touch(files []*inputFile) {
 	for chunk := range slices.Chunk(files, ledgerRowsAtOnce) {
-		in.do(fmt.Sprintf("MERGE INTO %s AS t\nUSING (SELECT * FROM (VALUES %s) AS v(file, size, modified, digest, etag)) AS s\nON t.file = s.file\n"+
+		in.do(fmt.Sprintf("MERGE INTO %s AS t\nUSING (SELECT * FROM (%s) AS v(file, size, modified, digest, etag)) AS s\nON t.file = s.file\n"+
 			"WHEN MATCHED THEN UPDATE SET size = s.size, modified = s.modified, digest = s.digest, etag = s.etag",
-			in.ledger, strings.Join(each(chunk, func(f *inputFile) string { return "(" + in.stateOf(f) + ")" }), ",\n")))
+			in.ledger, in.reader.Rows(each(chunk, in.stateOf))))
 	}
 }
 

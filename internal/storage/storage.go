@@ -42,6 +42,8 @@ type Object struct {
 var (
 	// ErrReplaced means that an object is no longer the one that was listed.
 	ErrReplaced = errors.New("it was replaced or deleted while it was being read")
+	// ErrForbidden means that an object is listed, but may not be read.
+	ErrForbidden = errors.New("the keys may list it but not read it, or it is archived")
 	// ErrUnavailable marks a failure of the network or the server, which may pass.
 	ErrUnavailable = errors.New("the server did not answer in full")
 )
@@ -97,6 +99,9 @@ func (b *Bucket) List(ctx context.Context, glob string) (objects []Object, err e
 func (b *Bucket) Download(ctx context.Context, object Object, to io.Writer) error {
 	key := strings.TrimPrefix(object.URL, b.root())
 	reply, err := b.client.GetObject(ctx, &s3.GetObjectInput{Bucket: &b.settings.Bucket, Key: &key, IfMatch: &object.ETag})
+	if statusOf(err) == http.StatusForbidden {
+		return ErrForbidden
+	}
 	if err != nil {
 		return b.explain(err)
 	}
@@ -114,11 +119,15 @@ func (b *Bucket) Download(ctx context.Context, object Object, to io.Writer) erro
 	return nil
 }
 
-func (b *Bucket) explain(err error) error {
-	s, status, code := b.settings, 0, ""
+func statusOf(err error) int {
 	if reply, ok := errors.AsType[*smithyhttp.ResponseError](err); ok {
-		status = reply.HTTPStatusCode()
+		return reply.HTTPStatusCode()
 	}
+	return 0
+}
+
+func (b *Bucket) explain(err error) error {
+	s, status, code := b.settings, statusOf(err), ""
 	if refusal, ok := errors.AsType[smithy.APIError](err); ok {
 		code = refusal.ErrorCode()
 	}
@@ -130,7 +139,7 @@ func (b *Bucket) explain(err error) error {
 	case code == "AuthorizationHeaderMalformed" || status == http.StatusMovedPermanently:
 		return fmt.Errorf(`storage.%s: the bucket %q is not in the region %s. Check "region".`, s.Name, s.Bucket, s.Region)
 	case status == http.StatusForbidden || status == http.StatusUnauthorized:
-		return fmt.Errorf(`storage.%s: access to the bucket %q was refused (%s). Check "access_key" and "secret_key", and that they may list and read it.`,
+		return fmt.Errorf(`storage.%s: access to the bucket %q was refused (%s). Check "access_key" and "secret_key", and that they may list it.`,
 			s.Name, s.Bucket, code)
 	case status >= 300 && status < 500 && status != http.StatusTooManyRequests:
 		return fmt.Errorf(`storage.%s: the server refused the request (%d %s).`, s.Name, status, code)

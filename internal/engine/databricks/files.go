@@ -110,6 +110,11 @@ func (flavour) Retype(table, column, sqlType string, _ engine.Ask) ([]string, er
 	return []string{"ALTER TABLE " + table + " ALTER COLUMN " + column + " TYPE " + sqlType}, nil
 }
 
+// Rows avoids VALUES, in which Spark cannot evaluate the form that a text with a $ is written in.
+func (flavour) Rows(rows []string) string {
+	return "SELECT " + strings.Join(rows, "\nUNION ALL SELECT ")
+}
+
 func (flavour) Matches(text, pattern string) string { return text + " RLIKE '^(?:" + pattern + ")$'" }
 
 var (

@@ -198,6 +198,10 @@ func (f flavour) Retype(table, column, sqlType string, ask engine.Ask) ([]string
 	return append(append(drop, alter), create...), err
 }
 
+func (flavour) Rows(rows []string) string {
+	return "SELECT * FROM (VALUES (" + strings.Join(rows, "),\n(") + "))"
+}
+
 func (flavour) Matches(text, pattern string) string {
 	return "regexp_full_match(" + text + ", '" + pattern + "')"
 }
