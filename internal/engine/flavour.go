@@ -64,6 +64,13 @@ type Indexer interface {
 	JoinByIndex() string
 }
 
+// RowSwapper is the Flavour of an engine on which updating scattered rows costs far more than deleting and inserting them.
+// It has transactions and DELETE … USING.
+type RowSwapper interface {
+	// NeedsUpdates is a query that gives a row if something, such as a foreign key, could tell the two apart for a table.
+	NeedsUpdates(table string) string
+}
+
 // Retyper is the Flavour of an engine that can change a column's type, as FileReader describes it. It has TRY_CAST.
 type Retyper interface {
 	Embedded() bool

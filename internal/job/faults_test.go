@@ -72,6 +72,15 @@ tasks:
 		[]string{"6: only reads", "6: not a column name", "6: another table", `7: "rule" is missing`, "7: already an expectation"}},
 	{"apply_changes", "tasks:\n- {name: a, type: apply_changes, datasource: warehouse, source: s, target: t -- x, keys: [id], sequence_by: ID, scd_type: 4, deletes: soft, except_columns: id}",
 		[]string{"6: from 1 to 3", "6: not a table name", `6: among "keys"`, "6: is a key", `6: needs "delete_when"`}},
+	{"cursors", `
+tasks:
+- {name: a, type: expect, datasource: warehouse, source: s, target: a, cursor: at, expectations: [{name: n, rule: x}]}
+- {name: b, type: apply_changes, datasource: warehouse, source: s, target: b, keys: [id], sequence_by: [at, ID], lookback_seconds: 5}
+- {name: c, type: apply_changes, datasource: warehouse, target: c, keys: [id], sequence_by: at}
+- {name: d, type: apply_changes, datasource: warehouse, source: s, target: d, keys: [id]}`,
+		[]string{`6: needs "keys"`, `7: needs "cursor"`, `7: among "keys"`, `8: needs "source"`, `9: needs "sequence_by"`}},
+	{"change_feed", "tasks:\n- {name: a, type: apply_changes, datasource: reporting, change_feed: s, source: s, cursor: at, target: t, keys: [id]}",
+		[]string{"6: needs a Databricks datasource", `6: takes no "source"`, `6: takes no "cursor"`}},
 }
 
 func TestFaultsAreReportedWithTheirLines(t *testing.T) {

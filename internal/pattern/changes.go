@@ -32,10 +32,10 @@ func (t *task) applyChanges(spec *job.ApplyChanges) {
 	c.progress = c.resume(target != nil)
 	in := c.readSource()
 	logged, incoming := c.selectChanges(in)
-	small := in.begin(c.lookups(target)...)
+	in.begin(c.lookups(target)...)
 
 	batch, resumed := c.checked+1, c.checked > c.applied
-	added, deletes := c.record(logged, incoming, batch, small)
+	added, deletes := c.record(logged, incoming, batch, in.small())
 	c.explainFeed()
 	if t.may(added) || c.logged == nil {
 		c.mark(checkedMark, batch)
@@ -45,7 +45,7 @@ func (t *task) applyChanges(spec *job.ApplyChanges) {
 		// A column that the source no longer has is NULL in its later changes.
 		former := c.logged.without(append(logged.names(), logColumns...)...)
 		c.values, c.shown = append(c.values, former...), append(c.shown, former...)
-		c.write(target)
+		c.write(target, in)
 		if c.hard && (t.may(deletes) || resumed) {
 			c.erase()
 		}
@@ -117,7 +117,7 @@ func (c *changes) selectChanges(in *increment) (logged columns, query string) {
 }
 
 // write brings the touched keys' rows up to date, in one statement.
-func (c *changes) write(target columns) {
+func (c *changes) write(target columns, in *increment) {
 	history, filled := c.fillPlaceholders(c.touched())
 	rows, identity := rowSet{}, c.keys
 	if c.spec.SCDType == 2 {
@@ -145,7 +145,7 @@ func (c *changes) write(target columns) {
 		}
 		rules.replaces = c.row(rules.sets, "t.") + " <> " + c.row(rules.sets, "s.")
 	}
-	c.upsert(c.spec.Target, query, cs, cs.spell(identity), rules)
+	in.merge(c.spec.Target, target, query, cs, cs.spell(identity), rules)
 }
 
 // settings names whatever decides what the log and the target mean.

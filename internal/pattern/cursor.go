@@ -180,13 +180,13 @@ func (in *increment) index(lookups ...lookup) (all bool) {
 	return all
 }
 
+func (in *increment) small() bool { return in.partial && in.size <= fewRows && !in.planning }
+
 // begin has a small increment joined through the indexes.
-func (in *increment) begin(lookups ...lookup) (small bool) {
-	small = in.partial && in.size <= fewRows && !in.planning
-	if small && in.index(lookups...) {
+func (in *increment) begin(lookups ...lookup) {
+	if in.small() && in.index(lookups...) {
 		in.do(in.flavour.(engine.Indexer).JoinByIndex())
 	}
-	return small
 }
 
 // finish moves the bookmark, once the increment is in the target.

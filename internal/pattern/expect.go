@@ -187,7 +187,7 @@ func (c *checked) merge(has columns, in *increment, kept int64) int64 {
 	if has == nil {
 		c.create(c.spec.Target, query)
 	} else if c.may(kept) {
-		c.upsert(c.spec.Target, query, cs, cs.spell(keys), mergeRules{replaces: c.notOlder(cs.spell(age))})
+		in.merge(c.spec.Target, has, query, cs, cs.spell(keys), mergeRules{replaces: c.notOlder(cs.spell(age))})
 	}
 	in.finish(byKeys)
 	return counts[0]

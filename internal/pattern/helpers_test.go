@@ -164,11 +164,13 @@ func (w *warehouse) cutAtWrite(keys string, statements int) (sent int, more bool
 func (w *warehouse) cutAt(keys string, stop func(sent int, sql string) bool) (sent int, more bool) {
 	w.t.Helper()
 	crashing := *w
-	crashing.intercept = func(_ enginetest.Session, sql string) (string, error) {
+	crashing.intercept = func(s enginetest.Session, sql string) (string, error) {
 		if stop(sent, sql) {
 			return "", errCut
 		}
-		sent++
+		if sent++; w.intercept != nil {
+			return w.intercept(s, sql)
+		}
 		return sql, nil
 	}
 	_, err := crashing.try(keys)

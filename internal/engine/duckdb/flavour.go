@@ -43,6 +43,13 @@ func (f flavour) Stage(spare, query string) engine.Stage {
 	return engine.TemporaryStage(spare, query, f.Dialect)
 }
 
+// NeedsUpdates goes by the last part of the name, so it may give a row for a namesake, which costs only time.
+func (f flavour) NeedsUpdates(table string) string {
+	parts, _ := sqltext.NameParts(table, f.Dialect)
+	return fmt.Sprintf("SELECT 1 FROM duckdb_constraints() WHERE lower(referenced_table) = lower(%[1]s)\n"+
+		"UNION ALL SELECT 1 FROM duckdb_triggers() WHERE lower(table_name) = lower(%[1]s)", f.Text(parts[len(parts)-1]))
+}
+
 func (flavour) Analyze(string) string { return "" }
 
 func (flavour) JoinInBulk() string { return "" }
