@@ -1,6 +1,7 @@
 package tables
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -24,11 +25,14 @@ type Input struct {
 	Backfills []uint64 // those that wrote a blocking table, and will check it if they are still under way
 }
 
-// Input judges the tables that a task reads. A task that only reads is held up by none.
+// Input judges the tables that a task reads. A task that only reads is held up by none, unless its output is then written.
 func (f *Footprint) Input(ledger Ledger, run *dag.Run, i int) (in Input) {
 	t := &f.Tasks[i]
-	if !t.MayWrite() || t.Gate && len(t.Writes) == 0 {
+	if !t.builds {
 		return in
+	}
+	for _, giver := range t.givers {
+		in.Unsound = cmp.Or(in.Unsound, run.Tasks[giver].BuiltOn)
 	}
 	var entries []Entry
 	for _, table := range t.Reads {

@@ -30,6 +30,8 @@ type Task struct {
 
 	steps    []step
 	checks   bool         // it is a gate that data can fail
+	builds   bool         // what it reads ends up in a table
+	givers   []int        // the tasks whose outputs its SQL holds
 	guards   set          // the tables that its job writes and it checks
 	gates    map[ID][]int // for each table that it writes, the gates that check that write
 	evidence []int        // the tasks that prepare what its rules read
@@ -55,6 +57,7 @@ func NewFootprint(j *job.Job, names Names) *Footprint {
 			}
 		}
 	}
+	f.findBuilders()
 	f.implyOrder()
 	for i := range f.Tasks {
 		if f.Tasks[i].checks {
@@ -87,6 +90,27 @@ func (f *Footprint) resolve(i int, r resolver, definitions []sqltext.Effects) {
 	}
 	if t.ReadsAny {
 		f.readsAny = append(f.readsAny, i)
+	}
+}
+
+func (f *Footprint) findBuilders() {
+	for i, spec := range slices.Backward(f.Job.Tasks) {
+		t := &f.Tasks[i]
+		if t.builds = t.builds || len(t.Writes) > 0 || t.WritesAny && !t.Gate; !t.builds {
+			continue
+		}
+		uses := spec.Uses.Tasks
+		if spec.Type == job.SQLTask { // a condition only decides whether it runs
+			uses = nil
+			for _, statement := range spec.Statements {
+				uses = append(uses, statement.Uses.Tasks...)
+			}
+		}
+		for _, use := range uses {
+			if giver, _ := f.Job.TaskIndex(use.Task); use.IsOutput() {
+				t.givers, f.Tasks[giver].builds = append(t.givers, giver), true
+			}
+		}
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"medallion-bot/internal/dag"
+	"medallion-bot/internal/sqltext"
 )
 
 // Recorder writes what a run does into the ledger.
@@ -47,7 +48,15 @@ func (r Recorder) Attempt(i int) {
 
 func (r Recorder) write(e *Entry, i int, fate fate) {
 	spec, t, values := r.Job.Tasks[i], &r.Run.Tasks[i], r.writtenValues(r.Run, i)
-	write := Write{Job: r.Job.Name, Task: spec.Name, Run: r.Run.ID, At: r.Now.Time, Step: r.Now.Step, Values: values}
+	write := Write{Job: r.Job.Name, Task: spec.Name, Run: r.Run.ID, At: r.Now.Time, Step: r.Now.Step}
+	// The task that empties a table may read no parameter, while those that fill it do.
+	var filling sqltext.Uses
+	if fate.replaced || fate.cleared || fate.unknown {
+		for _, writer := range r.writers[e.ID] {
+			filling = sliceUses(filling, r.Tasks[writer].upstream)
+		}
+	}
+	write.Values = dag.Given(filling, r.Run)
 	if fate.wrote {
 		e.Datasource, e.Written = spec.Datasource, write
 	}
