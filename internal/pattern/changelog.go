@@ -70,9 +70,10 @@ func (c *changes) mark(mark string, batch int64) {
 }
 
 // record reads the source, once, and adds to the log as one batch the changes that it lacks.
-func (c *changes) record(logged columns, incoming string, batch int64, small bool) (added, deletes int64) {
+func (c *changes) record(logged columns, incoming string, batch int64, in *increment) (added, deletes int64) {
 	deleted := column{"_deleted", "_deleted", "BOOLEAN"}
-	compared := func() columns { return append(slices.Clone(c.values), deleted) }
+	// A change that is delivered twice has two cursor values.
+	compared := func() columns { return append(c.values.without(in.cursor.name), deleted) }
 	given, from := append(slices.Clone(logged), deleted), "("+incoming+") AS incoming"
 	if has := c.logged; has == nil {
 		none := "CAST(NULL AS " + c.flavour.TextType() + ")"
@@ -103,7 +104,7 @@ func (c *changes) record(logged columns, incoming string, batch int64, small boo
 		c.reject("%s: the sequence %s is NULL in %s", c.spec.Target, list(c.sequence.names()), plural(counts[3], "change"))
 	}
 	if c.may(counts[0]) {
-		if !small {
+		if !in.small() {
 			c.do(c.flavour.Analyze(c.log))
 		}
 		counts[0] -= c.checkRepeats(compared(), batch)

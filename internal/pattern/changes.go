@@ -35,7 +35,7 @@ func (t *task) applyChanges(spec *job.ApplyChanges) {
 	in.begin(c.lookups(target)...)
 
 	batch, resumed := c.checked+1, c.checked > c.applied
-	added, deletes := c.record(logged, incoming, batch, in.small())
+	added, deletes := c.record(logged, incoming, batch, in)
 	c.explainFeed()
 	if t.may(added) || c.logged == nil {
 		c.mark(checkedMark, batch)

@@ -170,6 +170,6 @@ null
 	w.run(w.ingesting("*.jsonl"), "")
 	w.run(`type: apply_changes, target: '@dim', keys: [id], sequence_by: lsn, delete_when: op = 'd', except_columns: [op], source: "
 		SELECT CAST(coalesce(after, before) ->> 'id' AS BIGINT) AS id, after ->> 'city' AS city, CAST(source ->> 'lsn' AS BIGINT) AS lsn, op
-		FROM @bronze WHERE op IS NOT NULL"`, "changes=4 deletes=1 rows=4")
+		FROM @bronze"`, "changes=4 deletes=1 rows=4")
 	w.want(dim, "1|Bern|10")
 }

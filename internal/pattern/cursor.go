@@ -18,6 +18,7 @@ const fewRows = 20_000
 
 var (
 	timeKind   = regexp.MustCompile(`(?i)^(date|timestamp)[^\[]*$`)
+	floatKind  = regexp.MustCompile(`(?i)^(double|float|real)`)
 	numberKind = regexp.MustCompile(`(?i)^(u?(tiny|small|big|huge)?int(eger)?|decimal|numeric|double( precision)?|float|real|pg_lsn)(\(.*\))?$`)
 	// mayVary reports whether SQL reads the clock or draws lots, so that a row could pass one reading and not the next.
 	mayVary = regexp.MustCompile(
@@ -87,7 +88,7 @@ func (in *increment) afterLastLoad() {
 		newer = in.cursor.sql + " > " + in.value(in.place)
 	}
 	for _, row := range in.rows(fmt.Sprintf("SELECT %s, count(*), %s FROM %s", in.highest("TRUE"), countIf(newer), in.from), 1) {
-		total, size := integerOf(row[1]), integerOf(row[2])
+		total, size := wholeNumber(row[1]), wholeNumber(row[2])
 		in.next.place, in.next.seen = row[0].Raw, row[1].Raw
 		if in.place != "" && in.seen == strconv.FormatInt(total-size, 10) {
 			in.from, in.partial, in.size = in.where(newer), true, size
@@ -116,6 +117,8 @@ func (in *increment) fromPlace(spare string, lookback time.Duration) {
 	plausible := "TRUE"
 	if timeKind.MatchString(in.cursor.kind) { // a stand-in such as 9999-12-31 would hide every later row
 		plausible = fmt.Sprintf("%s < DATE '%d-01-01'", cursor, time.Now().Year()+10)
+	} else if floatKind.MatchString(in.cursor.kind) { // and so would NaN
+		plausible = fmt.Sprintf("%s < CAST('Infinity' AS %s)", cursor, in.cursor.kind)
 	}
 	if in.place != "" {
 		in.stage = in.flavour.Stage(spare, fmt.Sprintf("SELECT * FROM %s\nWHERE %[2]s IS NULL OR %[2]s >= %s", in.from, cursor, start(in.place)))
@@ -125,7 +128,7 @@ func (in *increment) fromPlace(spare string, lookback time.Duration) {
 		staged, reached := in.stage.Table+" AS source", plausible+" AND "+cursor+" >= "+in.value(in.place)
 		for _, row := range in.rows(fmt.Sprintf("SELECT %s, count(*) FROM %s", in.highest(reached), staged), 1) {
 			if in.partial = row[0].Kind != sqltext.Null; in.partial {
-				in.from, in.next.place, in.size = staged, row[0].Raw, integerOf(row[1])
+				in.from, in.next.place, in.size = staged, row[0].Raw, wholeNumber(row[1])
 			}
 		}
 	}

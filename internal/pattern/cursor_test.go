@@ -70,6 +70,22 @@ func TestCursor(t *testing.T) {
 			w.run(task, "")
 			w.want(amounts, "1|1; 2|2; 3|3")
 		},
+		"nor does NaN": func(w *warehouse) {
+			w.do("CREATE TABLE @orders AS SELECT 1 AS id, 1 AS amount, CAST('NaN' AS FLOAT) AS v")
+			for _, row := range []string{"(2, 2, 0.1)", "(3, 3, 0.2)"} {
+				w.do("INSERT INTO @orders VALUES " + row)
+				w.run(merging("cursor: v, "), "")
+			}
+			w.want(amounts, "1|1; 2|2; 3|3")
+		},
+		"a change that is delivered again later is one change": func(w *warehouse) {
+			const task = "type: apply_changes, source: '@orders', target: '@dim', keys: [id], sequence_by: amount, cursor: changed"
+			w.order("(1, 5, 1)")
+			w.run(task, "")
+			w.order("(1, 5, 2), (1, 4, 2)")
+			w.run(task, "changes=1 deletes=0 rows=1")
+			w.want("SELECT amount FROM @dim", "5")
+		},
 		"everything is read again after an edit, a drop, or a new source": func(w *warehouse) {
 			w.order("(1, 1, 1), (2, -2, 2), (3, 3, 3)")
 			w.reads(task, "3")

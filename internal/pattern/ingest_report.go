@@ -4,11 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"medallion-bot/internal/engine"
-	"medallion-bot/internal/sqltext"
 )
 
 // mostNamed is how many files or columns a message names.
@@ -133,10 +131,4 @@ func some(names []string) string {
 		return fmt.Sprintf("%s and %d more", list(names[:mostNamed]), len(names)-mostNamed)
 	}
 	return list(names)
-}
-
-// wholeNumber reads a count. NULL is 0.
-func wholeNumber(value sqltext.Value) int64 {
-	n, _ := strconv.ParseInt(value.Raw, 10, 64)
-	return n
 }

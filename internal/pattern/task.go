@@ -65,13 +65,13 @@ func (t *task) counts(from string, selected ...string) []int64 {
 	counts := make([]int64, len(selected))
 	for _, row := range t.rows("SELECT "+list(selected)+"\nFROM "+from, 1) {
 		for i, value := range row {
-			counts[i] = integerOf(value)
+			counts[i] = wholeNumber(value)
 		}
 	}
 	return counts
 }
 
-func integerOf(value sqltext.Value) int64 {
+func wholeNumber(value sqltext.Value) int64 {
 	n, _ := strconv.ParseInt(value.Raw, 10, 64)
 	return n
 }
