@@ -21,8 +21,10 @@ type FileReader interface {
 	CSV(paths []string, layout CSVLayout) string
 	// JSON gives each document's text as _raw, and the value of each key as text, in c1, c2 and so on.
 	JSON(paths, keys []string) string
-	// JSONKeys gives each top-level key and, if typed, whether its values are all strings. That is NULL for a key that is always null.
-	JSONKeys(paths []string, typed bool) string
+	// JSONKeys gives each top-level key. It is quicker than JSONTypes.
+	JSONKeys(paths []string) string
+	// JSONTypes gives each top-level key of at most so many documents, and whether its values are all strings. That is NULL if they are all null.
+	JSONTypes(paths []string, documents int) string
 	// ParquetShapes gives _file and a text that is equal for files with the same columns, or is "" if each file must be read alone.
 	ParquetShapes(paths []string) string
 	Parquet(paths []string) string
@@ -44,6 +46,9 @@ type FileReader interface {
 	// Object writes a JSON object from alternating keys and values, without the NULL values.
 	Object(pairs []string) string
 }
+
+// AllDocuments is no limit on JSONTypes. An engine may always read them all.
+const AllDocuments = 0
 
 // CSVLayout is how a CSV file is laid out.
 type CSVLayout struct {

@@ -89,6 +89,9 @@ func fileRaces() []race {
 			"SELECT DISTINCT unnest(json_keys(json)) FROM read_ndjson_objects('bookings.jsonl')", // is there a new column?
 			rescuing + ", json FROM (" + textColumns + ` FROM (SELECT json, filename, unnest(from_json(json,
 			'{"id": "VARCHAR", "customer": "VARCHAR", "amount": "VARCHAR", "day": "VARCHAR", "city": "VARCHAR"}')) FROM read_ndjson_objects('bookings.jsonl', filename = true)))`}},
+		{name: "ingest JSON, finding types", task: task + "jsonl", compare: benchSum, handWritten: []string{
+			"CREATE TABLE @target AS SELECT * EXCLUDE filename, " + arrived + " FROM read_json('bookings.jsonl', filename = true, sample_size = -1)" +
+				" POSITIONAL JOIN (SELECT CAST(json AS VARCHAR) AS _raw_payload FROM read_ndjson_objects('bookings.jsonl'))"}},
 		{name: "ingest Parquet", task: task + "parquet", compare: benchSum, handWritten: []string{
 			"CREATE TABLE @target AS SELECT * EXCLUDE filename, " + arrived + " FROM read_parquet('bookings.parquet', filename = true)"}},
 	}
@@ -126,7 +129,7 @@ func (r race) measure(b *testing.B, datasource *warehouse) {
 		work(w)
 		w.do("CHECKPOINT") // or the next side pays for this one's writes
 		took, result := time.Since(began), fmt.Sprint(w.do(r.compare).Rows)
-		w.do(each([]string{"target", "bad", "log", "target__changes", "target__files"}, func(table string) string { return "DROP TABLE IF EXISTS @" + table })...)
+		w.do(each([]string{"target", "bad", "log", "target__changes", "target__files", "target__columns"}, func(table string) string { return "DROP TABLE IF EXISTS @" + table })...)
 		return took, result
 	}
 	best, bestByHand := time.Hour, time.Hour

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"medallion-bot/internal/sqltext"
+	"medallion-bot/internal/engine"
 )
 
 // open works out how to read some files.
@@ -29,25 +29,47 @@ func (in *ingestion) open(files []*inputFile) (batches []batch) {
 	return in.openCSV(files)
 }
 
-func (in *ingestion) openJSON(files []*inputFile) batch {
-	firstLoad := len(in.known) == 0 // every key is new, so the quicker reading would be wasted
-	found := in.rows(in.reader.JSONKeys(pathsOf(files), firstLoad), mostColumns+1)
-	if len(found) > mostColumns {
+// sampledDocuments is how many documents are first asked whether a key holds strings.
+const sampledDocuments = 10_000
+
+// jsonKeys returns the files' keys and, where a key's column has no type yet, whether it holds strings: "true", "false", or "" if it is always null.
+// Telling that is slow, so the rest of the files is read for it only if the first documents leave it open.
+func (in *ingestion) jsonKeys(paths []string) (keys []string, holdsStrings map[string]string) {
+	holdsStrings = map[string]string{}
+	read := func(query string) (keys []string) {
+		for _, row := range in.rows(query, mostColumns+1) {
+			if keys = append(keys, row[0].Raw); len(row) > 1 {
+				holdsStrings[row[0].Raw] = row[1].Raw
+			}
+		}
+		return keys
+	}
+	if keys = read(in.reader.JSONKeys(paths)); len(keys) > mostColumns {
 		in.stop(faultf("its documents have more than %d different keys.", mostColumns))
-		return batch{}
 	}
-	keysOf := func(found [][]sqltext.Value) []string {
-		return each(found, func(row []sqltext.Value) string { return row[0].Raw })
+	if in.err != nil {
+		return nil, nil
 	}
-	if !firstLoad && slices.ContainsFunc(in.placeKeys(keysOf(found)), func(name string) bool { return in.typeOf(name) == "" }) {
-		found = in.rows(in.reader.JSONKeys(pathsOf(files), true), mostColumns)
+	names := map[string]string{}
+	for i, name := range in.placeKeys(keys) {
+		names[keys[i]] = name
 	}
-	keys := keysOf(found)
+	for _, documents := range []int{sampledDocuments, engine.AllDocuments} {
+		if slices.ContainsFunc(keys, func(key string) bool { return holdsStrings[key] == "" && in.typeOf(names[key]) == "" }) {
+			inOrder := read(in.reader.JSONTypes(paths, documents)) // as the documents have them
+			keys = append(inOrder, slices.DeleteFunc(keys, func(key string) bool { return slices.Contains(inOrder, key) })...)
+		}
+	}
+	return keys, holdsStrings
+}
+
+func (in *ingestion) openJSON(files []*inputFile) batch {
+	keys, holdsStrings := in.jsonKeys(pathsOf(files))
 	b := batch{files: files, read: func(paths []string) string { return in.reader.JSON(paths, keys) }}
 	unplaced := "substr(ltrim(_raw), 1, 1) <> '{'"
 	for i, name := range in.placeKeys(keys) {
 		f := field{name: name, value: fmt.Sprint("c", i+1), could: kinds}
-		switch found[i][1].Raw {
+		switch holdsStrings[keys[i]] {
 		case "true": // always a string, so "12345" is text
 			f.could = []*kindOf{date, timestamp}
 		case "false":

@@ -103,6 +103,10 @@ func TestAGuessedTypeFollowsItsValues(t *testing.T) {
 		w.types("DECIMAL(38,1); BIGINT; VARCHAR")
 		w.want("SELECT sum(n) FROM @bronze", "8.7")
 	}
+	cases["JSON whose keys show late"] = func(w *warehouse) {
+		w.load("a.jsonl", strings.Repeat(`{"n": 1, "zip": null}`+"\n", sampledDocuments)+`{"n": 1.5, "zip": "12345", "late": 2}`)
+		w.types("DECIMAL(18,1); VARCHAR; BIGINT")
+	}
 	cases["Parquet"] = func(w *warehouse) {
 		w.parquet("a.parquet", "SELECT 1 AS id, 1 AS n, DATE '1995-03-15' AS t, [] AS tags, {'x': []} AS nested, 0.5::FLOAT AS f")
 		w.run(w.ingesting("*.parquet"), "")

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"encoding/csv"
 	"encoding/json"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -64,4 +65,21 @@ func FuzzWriteObjects(f *testing.F) {
 			}
 		}
 	})
+}
+
+// It is not parallel, so that it counts its own allocations alone.
+func TestTheBotsMemoryDoesNotGrowWithAFile(t *testing.T) {
+	datasource := engines["duckdb"](t)
+	allocated := func(megabytes int) uint64 {
+		w, rows := datasource.apart(t), "1,"+strings.Repeat("\xe9", 250)+"\r\n2,\""+strings.Repeat("x", 250)+"\"\n"
+		w.save("a.csv", "id,note\n"+strings.Repeat(rows, megabytes<<20/len(rows)))
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		w.run(w.ingesting("*.csv")+", encoding: latin1", "")
+		runtime.ReadMemStats(&after)
+		return after.TotalAlloc - before.TotalAlloc
+	}
+	if small, large := allocated(1), allocated(16); large > small+2<<20 {
+		t.Errorf("it allocates %d bytes for 1 MiB, and %d for 16", small, large)
+	}
 }

@@ -81,8 +81,10 @@ func (f flavour) JSON(paths, keys []string) string {
 	return "SELECT " + selected + " FROM (SELECT *, from_json(_raw, 'map<string, string>') AS found FROM " + f.documents(paths) + ")"
 }
 
-// JSONKeys also fails on a line that is not JSON, which from_json would take for NULL.
-func (f flavour) JSONKeys(paths []string, _ bool) string {
+func (f flavour) JSONKeys(paths []string) string { return f.JSONTypes(paths, engine.AllDocuments) }
+
+// JSONTypes also fails on a line that is not JSON, which from_json would take for NULL.
+func (f flavour) JSONTypes(paths []string, _ int) string {
 	return "SELECT key, bool_and(nullif(schema_of_variant(value), 'VOID') = 'STRING') FROM " + f.documents(paths) +
 		", LATERAL variant_explode(parse_json(_raw)) WHERE key IS NOT NULL GROUP BY key ORDER BY key"
 }

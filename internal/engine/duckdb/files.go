@@ -107,11 +107,16 @@ func (f flavour) JSON(paths, keys []string) string {
 		selected, strings.Join(pointers, ", "), f.documents(paths))
 }
 
-func (f flavour) JSONKeys(paths []string, typed bool) string {
-	if !typed {
-		return "SELECT DISTINCT unnest(names), FALSE FROM (SELECT DISTINCT json_keys(json) AS names FROM " + f.documents(paths) + ") ORDER BY 1"
+func (f flavour) JSONKeys(paths []string) string {
+	return "SELECT DISTINCT unnest(names) FROM (SELECT DISTINCT json_keys(json) AS names FROM " + f.documents(paths) + ") ORDER BY 1"
+}
+
+func (f flavour) JSONTypes(paths []string, documents int) string {
+	from := f.documents(paths)
+	if documents != engine.AllDocuments {
+		from = fmt.Sprintf("(SELECT json FROM %s LIMIT %d)", from, documents)
 	}
-	return "SELECT key, bool_and(nullif(value ->> '$', 'NULL') = 'VARCHAR') FROM (SELECT DISTINCT json_structure(json) AS shape FROM " + f.documents(paths) +
+	return "SELECT key, bool_and(nullif(value ->> '$', 'NULL') = 'VARCHAR') FROM (SELECT DISTINCT json_structure(json) AS shape FROM " + from +
 		"), json_each(shape) WHERE json_type(shape) = 'OBJECT' GROUP BY key ORDER BY min(id), key"
 }
 
