@@ -121,10 +121,23 @@ func (b *Bot) Restart() {
 // Crash stops the Core and puts the store back as it was at this moment, which is what kill -9 leaves. Call Open next.
 func (b *Bot) Crash() {
 	b.t.Helper()
+	b.CrashTo(b.Snapshot())
+}
+
+// Snapshot copies the store as its last commit left it. A subscriber may call it, and so catch any commit.
+func (b *Bot) Snapshot() []byte {
 	var copied bytes.Buffer
-	b.must(b.Dispatcher.Backup(dispatch.Caller{Name: config.Operator, Via: dispatch.ViaCLI}, &copied))
+	if err := b.Dispatcher.Backup(dispatch.Caller{Name: config.Operator, Via: dispatch.ViaCLI}, &copied); err != nil {
+		b.t.Error(err)
+	}
+	return copied.Bytes()
+}
+
+// CrashTo is Crash at the moment of an earlier Snapshot.
+func (b *Bot) CrashTo(snapshot []byte) {
+	b.t.Helper()
 	b.Stop()
-	b.must(os.WriteFile(filepath.Join(b.Config.DataDir, store.FileName), copied.Bytes(), 0o600))
+	b.must(os.WriteFile(filepath.Join(b.Config.DataDir, store.FileName), snapshot, 0o600))
 }
 
 // WriteJob adds or replaces jobs/NAME.yaml.
