@@ -35,6 +35,7 @@ type Config struct {
 	Users          map[string]User
 	WebhookSecrets map[string]string
 	Secrets        map[string]string // for {{ secrets.NAME }}
+	Variables      sqltext.Values    // for {{ vars.NAME }}
 	Slack          *Slack
 	LLM            *LLM
 

@@ -20,6 +20,7 @@ type fileKeys struct {
 	Users          *yaml.Node               `yaml:"users"`
 	WebhookSecrets map[string]yamlfile.Text `yaml:"webhook_secrets"`
 	Secrets        map[string]yamlfile.Text `yaml:"secrets"`
+	Variables      map[string]yamlfile.Text `yaml:"variables"`
 	Slack          *slackKeys               `yaml:"slack"`
 	LLM            *llmKeys                 `yaml:"llm"`
 }

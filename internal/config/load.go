@@ -93,6 +93,7 @@ func (r reader) config(path string) *Config {
 		Users:          r.users(file.Users),
 		WebhookSecrets: r.secrets("webhook_secrets", file.WebhookSecrets),
 		Secrets:        r.secrets("secrets", file.Secrets),
+		Variables:      r.variables(file.Variables),
 		Slack:          r.slack(file.Slack),
 		LLM:            r.llm(file.LLM),
 	}

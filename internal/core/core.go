@@ -47,6 +47,7 @@ func Library(cfg *config.Config) *job.Library {
 		Users:          slices.Sorted(maps.Keys(cfg.Users)),
 		WebhookSecrets: slices.Sorted(maps.Keys(cfg.WebhookSecrets)),
 		Secrets:        slices.Sorted(maps.Keys(cfg.Secrets)),
+		Variables:      cfg.Variables,
 	}
 	for name, source := range cfg.Datasources {
 		env.Datasources[name] = job.Datasource{

@@ -91,7 +91,9 @@ func (r *reader) undeclared(node *yaml.Node, use sqltext.ParamUse, declared []st
 	p := &draftParameter{name: use.Name}
 	if r.parameters = append(r.parameters, p); len(r.parameters) <= MaxParameters {
 		if suggestion := r.Suggest(use.Name, declared); suggestion != "" {
-			r.warn(r.LineAt(node, use.Offset), "The parameter %q is read but not declared.%s", use.Name, suggestion)
+			warning := r.problemAt(node, use.Offset)
+			warning.Message = fmt.Sprintf("The parameter %q is read but not declared.%s", use.Name, suggestion)
+			r.job.Warnings = append(r.job.Warnings, warning)
 		}
 	}
 	return p
@@ -167,12 +169,10 @@ func (r *reader) value(p Parameter, node *yaml.Node) (sqltext.Value, bool) {
 		return value, false
 	case yamlfile.IsNull(node):
 		return value, true
-	case node.Tag == "!!bool" && p.Type != String:
-		value = sqltext.BoolValue(strings.EqualFold(node.Value, "true"))
-	case node.Style != 0 && node.Tag == "!!str":
+	case p.Type == String:
 		value = sqltext.TextValue(node.Value)
 	default:
-		value = sqltext.Typed(node.Value)
+		value = text{Value: node.Value, Node: node}.SQLValue()
 	}
 	value, err := p.accept(value)
 	if err != nil {

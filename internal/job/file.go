@@ -84,6 +84,7 @@ type taskKeys struct {
 	Description string `yaml:"description"`
 	DependsOn   []text `yaml:"depends_on" doc:"The tasks that must end first."`
 	Condition   text   `yaml:"condition" doc:"The task runs only when this holds. It sees params, tasks and run_date."`
+	ForEach     []text `yaml:"for_each" doc:"Makes a task NAME.ITEM for each item, which it reads as {{ item }}."`
 	Backfill    string `yaml:"backfill" default:"each" enum:"each once" doc:"Whether a back-fill runs the task for each day, or once."`
 }
 
@@ -103,7 +104,8 @@ type warehouseKeys struct {
 }
 
 type sqlKeys struct {
-	Statements []text `yaml:"statements" required:"true" doc:"One statement to an entry, run in order on one session."`
+	Statements []text `yaml:"statements" doc:"One statement to an entry, run in order on one session. Required, unless there is a file."`
+	File       text   `yaml:"file" doc:"A file of statements, by its path from this file's folder."`
 }
 
 type conditionKeys struct {

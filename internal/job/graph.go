@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -19,10 +20,27 @@ func (j *Job) TaskIndex(name string) (int, error) {
 	return 0, fault.New(fault.Invalid, "%s has no task %q.%s", j.Name, clip(name), fault.Suggest(name, j.taskNames())).At("task")
 }
 
-func (j *Job) taskNames() []string {
-	names := make([]string, len(j.Tasks))
+// TaskIndexes is TaskIndex for a name that may also be a for_each task's, which stands for the tasks of all its items.
+func (j *Job) TaskIndexes(name string) (indexes []int, err error) {
 	for i, task := range j.Tasks {
-		names[i] = task.Name
+		if task.Group != "" && strings.EqualFold(task.Group, name) {
+			indexes = append(indexes, i)
+		}
+	}
+	if len(indexes) > 0 {
+		return indexes, nil
+	}
+	i, err := j.TaskIndex(name)
+	return []int{i}, err
+}
+
+func (j *Job) taskNames() []string {
+	var names []string
+	for i, task := range j.Tasks {
+		if task.Group != "" && (i == 0 || j.Tasks[i-1].Group != task.Group) {
+			names = append(names, task.Group)
+		}
+		names = append(names, task.Name)
 	}
 	return names
 }
@@ -40,6 +58,7 @@ func (r *reader) link() bool {
 			j.taskIndex[key] = i
 		}
 	}
+	r.gatherGroups()
 	for i, draft := range r.drafts {
 		draft.task.Parents = append(draft.task.Parents, r.resolve(draft.keys.DependsOn)...)
 		for b, names := range draft.branches {
@@ -56,10 +75,31 @@ func (r *reader) link() bool {
 	return acyclic
 }
 
+// gatherGroups also makes sure that a name stands for one thing.
+func (r *reader) gatherGroups() {
+	r.groups = map[string][]int{}
+	first := map[string]*taskReader{}
+	for i, draft := range r.drafts {
+		group, key := draft.task.Group, strings.ToLower(draft.task.Group)
+		if group == "" {
+			continue
+		}
+		if other, taken := r.job.taskIndex[key]; taken {
+			first[key] = r.drafts[other]
+		}
+		if first[key] = cmp.Or(first[key], draft); first[key].keys.Node != draft.keys.Node {
+			r.FaultOnLine(draft.keys.Name.Node.Line, "There is already a task named %q, on line %d.", group, first[key].task.Line)
+		}
+		r.groups[group] = append(r.groups[group], i)
+	}
+}
+
 func (r *reader) resolve(names []text) (indexes []int) {
 	for _, name := range names {
 		if i, ok := r.findTask(name.Value); ok {
 			indexes = append(indexes, i)
+		} else if group := r.groups[name.Value]; group != nil {
+			indexes = append(indexes, group...)
 		} else {
 			r.Fault(name.Node, "There is no task %q.%s", name.Value, r.suggestTask(name.Value))
 		}
@@ -162,7 +202,10 @@ func (r *reader) checkTaskUses(acyclic bool) {
 		for _, placed := range draft.uses {
 			for _, use := range placed.Tasks {
 				source, ok := r.findTask(use.Task)
-				if !ok {
+				if r.groups[use.Task] != nil {
+					r.faultAt(placed.node, use.Offset, `%q is a task for each item. Name one, as tasks["%[1]s.ITEM"].%s.`, use.Task, use.Field)
+					continue
+				} else if !ok {
 					r.faultAt(placed.node, use.Offset, "There is no task %q.%s", use.Task, r.suggestTask(use.Task))
 					continue
 				}

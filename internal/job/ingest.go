@@ -35,7 +35,7 @@ type ingestKeys struct {
 	Files        text            `yaml:"files" required:"true" doc:"A glob or URL."`
 	Format       string          `yaml:"format" enum:"csv json parquet xlsx" doc:"Told by the extension when left out."`
 	Target       text            `yaml:"target" required:"true"`
-	SourceSystem string          `yaml:"source_system" doc:"Stored in the column _source_system."`
+	SourceSystem text            `yaml:"source_system" doc:"Stored in the column _source_system."`
 	DateOrder    string          `yaml:"date_order" enum:"dmy mdy" doc:"How to read 03/04/1995 in a CSV file."`
 	DecimalMark  string          `yaml:"decimal_mark" enum:"point comma" doc:"How to read 1,234 and 1.234 in a CSV file."`
 	HeaderLine   *int            `yaml:"header_line" min:"0" max:"999" doc:"The line that names the columns, or 0 if none does. Told from the file when left out."`
@@ -46,8 +46,9 @@ type ingestKeys struct {
 }
 
 func (keys *ingestKeys) read(r *taskReader) {
+	keys.Files, keys.Sheet = r.plain(keys.Files), r.plain(keys.Sheet)
 	ingest := &Ingest{
-		Files: keys.Files.Value, Format: keys.Format, Target: r.target(keys.Target), SourceSystem: keys.SourceSystem,
+		Files: keys.Files.Value, Format: keys.Format, Target: r.target(keys.Target), SourceSystem: r.plain(keys.SourceSystem).Value,
 		DateOrder: keys.DateOrder, DecimalMark: keys.DecimalMark, Sheet: keys.Sheet.Value, OnChange: keys.OnChange,
 		Encoding: r.encoding(keys.Encoding), Columns: r.columnTypes(keys.Columns),
 	}
@@ -57,9 +58,6 @@ func (keys *ingestKeys) read(r *taskReader) {
 	}
 	if r.hasDialect && !r.warehouse.ReadsFiles {
 		r.Fault(r.keys.At("datasource"), "This datasource cannot read files, so an ingest task cannot run there.")
-	}
-	if strings.Contains(ingest.Files, "{{") {
-		r.Fault(keys.Files.Node, `"files" takes no {{ }}. Use a glob: each file is loaded only once.`)
 	}
 	if keys.Files.Node != nil && !r.keys.Has("format") {
 		if ingest.Format = formatOf(ingest.Files); ingest.Format == "" {

@@ -15,8 +15,9 @@ type Job struct {
 	Owner       string // "operator" when the file names none
 	Identity    string // who it runs as: the owner or the service account
 	Path        string
-	Source      string // this job's own YAML document, which Restore reads back
-	Version     string // a short hash of Source, the same however the file was saved
+	Source      string // this job's own YAML document
+	Stored      string // Source, and the files and variables that it reads. Restore reads it back
+	Version     string // a short hash of Stored, the same however the files were saved
 
 	FailFast          bool
 	Concurrency       int
@@ -104,6 +105,7 @@ const (
 // Task is one node of a job's graph. Indexes are into Job.Tasks.
 type Task struct {
 	Name        string
+	Group       string // under for_each, the name that stands for the tasks of all the items
 	Type        TaskType
 	Line        int
 	Fingerprint string // changes when what the task does changes, and not with layout or retry settings
@@ -117,6 +119,7 @@ type Task struct {
 	Datasource      string
 	Dialect         sqltext.Dialect
 	Statements      []*sqltext.Template // of a sql task
+	SQL             []SQL               // all that the author wrote, in a task of any type
 	Ingest          *Ingest
 	Expect          *Expect
 	ApplyChanges    *ApplyChanges
@@ -137,6 +140,13 @@ type Task struct {
 	GivesReads, GivesWrites, GivesGate bool            // the file has that key
 	UnknownTables                      bool            // it may touch tables that are not listed
 	Uses                               sqltext.Uses    // of everything in the task: statements, conditions and pattern keys
+}
+
+// SQL is a statement, query or row condition, and where it was written.
+type SQL struct {
+	*sqltext.Template
+	Place
+	IsCondition bool
 }
 
 // Branch is one choice of a condition task.

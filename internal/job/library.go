@@ -94,6 +94,24 @@ func (l *Library) Names() []string {
 	return slices.Clone(l.names)
 }
 
+// File reads the jobs of one file by itself, whatever its name ends in.
+func (l *Library) File(name string) ([]*Job, []Broken) {
+	return sortOut(byName(l.refresh(&jobFile{name: name}).entries))
+}
+
+// TestFiles lists the files that hold tests, by their names within the folder.
+func (l *Library) TestFiles() (names []string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.scan()
+	for _, file := range withoutLinkedCopies(l.known) {
+		if file.hasTests {
+			names = append(names, file.name)
+		}
+	}
+	return names
+}
+
 func (l *Library) reindex() {
 	var entries []entry
 	byPath := make(map[string]*jobFile, len(l.known))

@@ -3,6 +3,7 @@ package job
 import (
 	"cmp"
 	"crypto/sha256"
+	"embed"
 	"encoding/hex"
 	"fmt"
 	"maps"
@@ -21,6 +22,8 @@ import (
 // Limits on one job.
 const (
 	MaxTasks      = 10_000
+	MaxItems      = 1_000 // of one for_each
+	MaxSQLBytes   = 64 << 20
 	MaxParameters = 1_000
 	MaxTriggers   = 100
 	MaxNameLength = 128
@@ -35,6 +38,7 @@ type Environment struct {
 	Users          []string // for notify.mention and the owner
 	WebhookSecrets []string // their names
 	Secrets        []string // the names that {{ secrets.NAME }} may have
+	Variables      sqltext.Values
 }
 
 // Datasource is what loading must know of a warehouse.
@@ -56,40 +60,30 @@ type Broken struct {
 	Problems Problems
 }
 
-// Parse reads every job in one file. It returns those that are sound, and those that are not.
+// Parse reads every job in one text, which has no files beside it. It returns those that are sound, and those that are not.
 func Parse(path string, source []byte, env Environment) ([]*Job, []Broken) {
-	return sortOut(byName(parseFile(path, source, env)))
+	entries, _ := parseFile(path, source, env, noFolder())
+	return sortOut(byName(entries))
 }
 
-// Restore reads a stored Job.Source back. Users and webhook secrets that have gone since do not matter to it.
-func Restore(source string, env Environment) (*Job, error) { return restore(source, env, false) }
+func noFolder() *folder { return &folder{files: embed.FS{}, name: ".", read: map[string]*sqlFile{}} }
 
-// RestoreAsWritten is Restore for a run whose tasks were stored in the order that the file alone gives them.
-func RestoreAsWritten(source string, env Environment) (*Job, error) {
-	return restore(source, env, true)
-}
+// TestKind is the `kind` of the documents that test jobs, which may lie among them.
+const TestKind = "Test"
 
-func restore(source string, env Environment, asWritten bool) (*Job, error) {
-	documents := yamlfile.Parse("stored job", []byte(source))
-	if len(documents) != 1 {
-		return nil, Problems{{File: "stored job", Message: "Expected one job."}}
-	}
-	restored := (&reader{Document: documents[0], env: env, restoring: true, asWritten: asWritten}).entry()
-	if restored.job == nil {
-		return nil, restored.problems
-	}
-	return restored.job, nil
-}
-
-func parseFile(path string, source []byte, env Environment) (entries []entry) {
+func parseFile(path string, source []byte, env Environment, beside *folder) (entries []entry, hasTests bool) {
 	documents := yamlfile.Parse(path, source)
 	if len(documents) == 0 {
-		return []entry{unreadable(path, "The file holds no job.")}
+		return []entry{unreadable(path, "The file holds no job.")}, false
 	}
 	for _, document := range documents {
-		entries = append(entries, (&reader{Document: document, env: env}).entry())
+		if document.IsKind(TestKind) {
+			hasTests = true
+		} else {
+			entries = append(entries, (&reader{Document: document, env: env, folder: beside}).entry())
+		}
 	}
-	return entries
+	return entries, hasTests
 }
 
 func unreadable(path, message string) entry {
@@ -102,6 +96,7 @@ func stem(path string) string { return strings.TrimSuffix(filepath.Base(path), f
 type reader struct {
 	*yamlfile.Document
 	env       Environment
+	folder    *folder
 	restoring bool
 	asWritten bool
 
@@ -110,6 +105,10 @@ type reader struct {
 	taskNames  []string      // for suggestions
 	parameters []*draftParameter
 	templates  map[templateKey]*compiled
+	groups     map[string][]int // the tasks of each for_each, in file order
+	kept       kept
+	fileOf     map[*yaml.Node]string // for statements from SQL files
+	sqlBytes   int
 }
 
 // nameInText finds a job's name in a file that is no longer YAML, so that the job can still say why it cannot run.
@@ -117,6 +116,7 @@ var nameInText = regexp.MustCompile(`(?m)^metadata:(?:[^\n]*?[{,]|[^\n]*\n(?:(?:
 
 func (r *reader) entry() entry {
 	e := entry{name: stem(r.File), path: r.File}
+	r.kept, r.fileOf = kept{map[string]string{}, sqltext.Values{}}, map[*yaml.Node]string{}
 	if r.Root == nil {
 		if match := nameInText.FindStringSubmatch(r.Source); match != nil {
 			e.name, e.named = match[1], true
@@ -125,7 +125,7 @@ func (r *reader) entry() entry {
 		e.name, e.named, e.line = name.Value, true, name.Node.Line
 	}
 	if r.Faults() > 0 {
-		e.problems = withoutCredentials(r.Problems(), r.Source)
+		e.problems = withoutCredentials(r.Problems(), append(slices.Collect(maps.Values(r.kept.Files)), r.Source))
 	} else {
 		e.job = r.job
 	}
@@ -144,14 +144,12 @@ func (r *reader) read() text {
 	} else if runID.MatchString(name.Value) {
 		r.Fault(name.Node, "The name %q looks like the id of a run or back-fill. Choose another.", name.Value)
 	}
-	version := sha256.Sum256([]byte(r.Source))
 	r.job = &Job{
 		Name:              name.Value,
 		Description:       strings.TrimSpace(file.Metadata.Description),
 		Owner:             cmp.Or(file.Metadata.Owner, operator),
 		Path:              r.File,
 		Source:            r.Source,
-		Version:           hex.EncodeToString(version[:6]),
 		AsWritten:         r.asWritten,
 		FailFast:          settings.FailFast,
 		Concurrency:       settings.Concurrency,
@@ -176,7 +174,11 @@ func (r *reader) read() text {
 		r.assignPhases()
 	}
 	r.readTriggers(file.Spec.Triggers, tasksAreSound)
-	slices.SortStableFunc(r.job.Warnings, func(a, b Problem) int { return cmp.Compare(a.Line, b.Line) })
+	r.job.Warnings.Sort(r.File)
+	r.job.Warnings = slices.Compact(r.job.Warnings)
+	r.job.Stored = r.kept.after(r.Source)
+	version := sha256.Sum256([]byte(r.job.Stored))
+	r.job.Version = hex.EncodeToString(version[:6])
 	return name
 }
 
@@ -249,5 +251,6 @@ func (r *reader) datasource(name text) (Datasource, bool) {
 
 // faultAt records a problem at an offset in a value's text.
 func (r *reader) faultAt(node *yaml.Node, offset int, format string, args ...any) {
-	r.FaultOnLine(r.LineAt(node, offset), format, args...)
+	at := r.problemAt(node, offset)
+	r.FaultIn(at.File, at.Line, format, args...)
 }

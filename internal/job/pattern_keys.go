@@ -155,7 +155,8 @@ func (r *taskReader) target(source text) string {
 }
 
 func (r *taskReader) source(source text) *sqltext.Template {
-	if name := strings.TrimSpace(source.Value); r.nameParts(name) > 0 {
+	resolved, _ := r.inSQL(source)
+	if name := strings.TrimSpace(resolved.Text); r.nameParts(name) > 0 {
 		source.Value = "SELECT * FROM " + name
 	}
 	return r.query(source, `"source" must be a table's name, or a query that only reads.`)
@@ -179,7 +180,8 @@ func (r *taskReader) predicate(source text) *sqltext.Template {
 	if predicate == nil {
 		return nil
 	}
-	if asQuery, err := sqltext.Compile("SELECT "+source.Value, r.warehouse.Dialect); err == nil {
+	r.task.SQL[len(r.task.SQL)-1].IsCondition = true
+	if asQuery, err := sqltext.Compile("SELECT "+predicate.Source, r.warehouse.Dialect); err == nil {
 		r.touch(asQuery.Effects)
 	}
 	return predicate

@@ -49,10 +49,12 @@ func (s stamp) holds(files fs.FS, name string) bool {
 
 // jobFile is one file as last read, or a folder that could not be read.
 type jobFile struct {
-	name    string // within the library
-	stamp   stamp
-	sum     [sha256.Size]byte
-	entries []entry
+	name     string // within the library
+	stamp    stamp
+	sum      [sha256.Size]byte
+	entries  []entry
+	beside   *folder // nil until it has been parsed
+	hasTests bool
 }
 
 func (l *Library) path(name string) string { return filepath.Join(l.dir, filepath.FromSlash(name)) }
@@ -111,33 +113,46 @@ func (l *Library) walk(folder string, above []fs.FileInfo, files []*jobFile) []*
 
 // refresh returns the same file when its content is unchanged, and otherwise a new one.
 func (l *Library) refresh(file *jobFile) *jobFile {
-	if file.stamp.holds(l.files, file.name) {
+	sameSQL := file.beside != nil && file.beside.holds()
+	if sameSQL && file.stamp.holds(l.files, file.name) {
 		return file
 	}
-	now, err := newStamp(l.files, file.name)
-	if err != nil {
-		return l.unreadable(file.name, "file", err)
-	}
-	if !now.info.Mode().IsRegular() {
-		return l.unreadable(file.name, "file", errors.New("it is not a regular file"))
-	}
-	source, err := yamlfile.ReadFile(l.files, file.name)
+	now, source, err := readRegular(l.files, file.name)
 	if err != nil {
 		return l.unreadable(file.name, "file", err)
 	}
 	sum := sha256.Sum256(source)
-	if sum == file.sum {
+	if sameSQL && sum == file.sum {
 		file.stamp = now
 		return file
 	}
-	return &jobFile{file.name, now, sum, parseFile(l.path(file.name), source, l.env)}
+	beside := &folder{l.files, path.Dir(file.name), map[string]*sqlFile{}}
+	entries, hasTests := parseFile(l.path(file.name), source, l.env, beside)
+	return &jobFile{file.name, now, sum, entries, beside, hasTests}
+}
+
+// readRegular refuses a pipe or a device, whose reading may never end.
+func readRegular(files fs.FS, name string) (stamp, []byte, error) {
+	now, err := newStamp(files, name)
+	if err != nil {
+		return now, nil, err
+	}
+	if !now.info.Mode().IsRegular() {
+		return now, nil, errors.New("it is not a regular file")
+	}
+	source, err := yamlfile.ReadFile(files, name)
+	return now, source, err
 }
 
 func (l *Library) unreadable(name, what string, err error) *jobFile {
+	return &jobFile{name: name, entries: []entry{unreadable(l.path(name), cannotRead(what, err))}}
+}
+
+func cannotRead(what string, err error) string {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}
-	return &jobFile{name: name, entries: []entry{unreadable(l.path(name), "The "+what+" cannot be read: "+err.Error()+".")}}
+	return "The " + what + " cannot be read: " + err.Error() + "."
 }
 
 // withoutLinkedCopies keeps one path to each file, so that a link does not make a job its own duplicate.

@@ -30,7 +30,11 @@ func (r *taskReader) template(source text) *sqltext.Template {
 	if source.Node == nil || !r.hasDialect || r.swallowsCode(source) {
 		return nil
 	}
-	key := templateKey{source.Value, r.warehouse.Dialect}
+	resolved, ok := r.inSQL(source)
+	if _, inFile := r.fileOf[source.Node]; !ok || !inFile && !r.spend(source.Node, len(resolved.Text)) {
+		return nil
+	}
+	key := templateKey{resolved.Text, r.warehouse.Dialect}
 	c := r.templates[key]
 	if c == nil {
 		c = &compiled{essence: essence(key.sql, key.dialect)}
@@ -38,16 +42,17 @@ func (r *taskReader) template(source text) *sqltext.Template {
 		r.templates[key] = c
 	}
 	if c.err != nil {
-		r.faultIn(source.Node, c.err)
+		r.faultIn(source.Node, resolved, c.err)
 		return nil
 	}
 	for _, use := range c.template.Secrets {
 		if !r.restoring && !slices.Contains(r.env.Secrets, use.Name) {
-			r.faultAt(source.Node, use.Offset, "There is no secret %q under secrets in bot.yaml.%s", use.Name, r.Suggest(use.Name, r.env.Secrets))
+			r.faultAt(source.Node, resolved.Origin(use.Offset), "There is no secret %q under secrets in bot.yaml.%s", use.Name, r.Suggest(use.Name, r.env.Secrets))
 		}
 	}
 	r.describe(c.essence)
-	r.use(placedUses{c.template.Uses, source.Node, false})
+	r.use(placedUses{c.template.Uses, source.Node, false}, resolved)
+	r.task.SQL = append(r.task.SQL, SQL{Template: c.template, Place: r.startOf(source.Node)})
 	return c.template
 }
 
@@ -55,27 +60,35 @@ func (r *taskReader) condition(source text) *sqltext.Condition {
 	if source.Node == nil {
 		return nil
 	}
-	condition, err := sqltext.CompileCondition(source.Value)
+	var condition *sqltext.Condition
+	resolved, err := r.constants().InExpression(source.Value)
+	if err == nil {
+		condition, err = sqltext.CompileCondition(resolved.Text)
+	}
 	if err != nil {
-		r.faultIn(source.Node, err)
+		r.faultIn(source.Node, resolved, err)
 		return nil
 	}
-	r.describe(essence(source.Value, sqltext.Dialect{BackslashEscapes: true, DoubleQuotedText: true, Backticks: true}))
-	r.use(placedUses{condition.Uses, source.Node, true})
+	r.describe(essence(resolved.Text, sqltext.Dialect{BackslashEscapes: true, DoubleQuotedText: true, Backticks: true}))
+	r.use(placedUses{condition.Uses, source.Node, true}, resolved)
 	return condition
 }
 
-func (r *taskReader) faultIn(node *yaml.Node, err error) {
+func (r *taskReader) faultIn(node *yaml.Node, resolved sqltext.Resolved, err error) {
 	offset := 0
 	if placed, ok := errors.AsType[*sqltext.Error](err); ok {
-		offset = placed.Offset
+		offset = resolved.Origin(placed.Offset)
 	}
 	r.faultAt(node, offset, "%s", sentence(err.Error()))
 }
 
 // withoutCredentials is for every reader, since problems reach Slack and the audit, and an author has the line itself.
-func withoutCredentials(problems Problems, source string) Problems {
-	typed := sqltext.NewRedactor(sqltext.Credentials(source))
+func withoutCredentials(problems Problems, sources []string) Problems {
+	var credentials []string
+	for _, source := range sources {
+		credentials = append(credentials, sqltext.Credentials(source)...)
+	}
+	typed := sqltext.NewRedactor(credentials)
 	for i := range problems {
 		problems[i].Message = typed.ReplaceInError(problems[i].Message)
 	}
@@ -94,8 +107,15 @@ func sentence(message string) string {
 	return message + "."
 }
 
-func (r *taskReader) use(uses placedUses) {
+func (r *taskReader) use(uses placedUses, resolved sqltext.Resolved) {
 	r.task.Uses.Add(uses.Uses)
+	uses.Params, uses.Tasks = slices.Clone(uses.Params), slices.Clone(uses.Tasks)
+	for i, use := range uses.Params {
+		uses.Params[i].Offset = resolved.Origin(use.Offset)
+	}
+	for i, use := range uses.Tasks {
+		uses.Tasks[i].Offset = resolved.Origin(use.Offset)
+	}
 	if len(uses.Params)+len(uses.Tasks) > 0 {
 		r.uses = append(r.uses, uses)
 	}
@@ -155,7 +175,15 @@ func (r *taskReader) name(source text, of string, maxParts int) string {
 	if source.Node == nil || !r.hasDialect {
 		return ""
 	}
-	name := strings.TrimSpace(source.Value)
+	resolved, ok := r.inSQL(source)
+	if !ok {
+		return ""
+	}
+	name := strings.TrimSpace(resolved.Text)
+	if strings.Contains(name, "{{") {
+		r.Fault(source.Node, "A %s's name takes {{ }} only as {{ identifier(…) }}, of vars, item and literals.", of)
+		return ""
+	}
 	if parts := r.nameParts(name); parts == 0 || parts > maxParts {
 		r.Fault(source.Node, "%q is not a %s name. Quote a name with spaces or hyphens as the warehouse does.", name, of)
 		return ""

@@ -18,6 +18,7 @@ type taskReader struct {
 	*reader
 	task       *Task
 	keys       taskKeys
+	item       text // absent without for_each
 	warehouse  Datasource
 	hasDialect bool
 	branches   [][]text // the names under each of task.Branches
@@ -40,9 +41,20 @@ func (r *reader) readTasks(spec specKeys) {
 	}
 	r.templates = map[templateKey]*compiled{}
 	for _, node := range spec.Tasks {
-		draft := &taskReader{reader: r, task: &Task{Line: node.Line}}
-		draft.read(node)
-		r.drafts = append(r.drafts, draft)
+		for _, item := range r.items(node) {
+			if len(r.drafts) == MaxTasks {
+				r.Fault(node, "With its items written out, the job has more than the limit of %d tasks.", MaxTasks)
+				r.drafts = nil
+				return
+			}
+			draft := &taskReader{reader: r, task: &Task{Line: node.Line}, item: item}
+			draft.read(node)
+			r.drafts = append(r.drafts, draft)
+			if r.sqlBytes > MaxSQLBytes {
+				r.drafts = nil
+				return
+			}
+		}
 	}
 }
 
@@ -51,7 +63,8 @@ func (r *taskReader) read(node *yaml.Node) {
 	if t.Type = TaskType(r.Variant(node, "a task", taskTypes)); t.Type == "" {
 		// Keep its name, so that the tasks which depend on it are not blamed too.
 		if name := yamlfile.Lookup(node, "name"); name != nil {
-			t.Name, r.keys.Name = name.Value, text{Value: name.Value, Node: name}
+			r.keys.Name = text{Value: name.Value, Node: name}
+			r.nameTask()
 		}
 		return
 	}
@@ -62,12 +75,13 @@ func (r *taskReader) read(node *yaml.Node) {
 	} else {
 		var keys warehouseKeys
 		r.Decode(node, what, &r.keys, &keys, body)
+		keys.Datasource = r.plain(keys.Datasource)
 		r.warehouse, r.hasDialect = r.datasource(keys.Datasource)
 		body.read(r)
 		r.readWarehouseKeys(keys)
 	}
-	r.checkName(r.keys.Name, "task")
-	t.Name = r.keys.Name.Value
+	r.nameTask()
+	r.keys.DependsOn = r.linkedNames(r.keys.DependsOn)
 	r.describe("condition")
 	t.Condition = r.condition(r.keys.Condition)
 	sum := sha256.Sum256([]byte(string(t.Type) + "\x00" + strings.Join(r.behaviour, "\x00")))
@@ -124,6 +138,16 @@ func sortedSet(tables []sqltext.Table) []sqltext.Table {
 }
 
 func (keys *sqlKeys) read(r *taskReader) {
+	switch statements := yamlfile.Lookup(r.keys.Node, "statements"); {
+	case r.keys.Has("file") && r.keys.Has("statements"):
+		r.Fault(r.keys.At("file"), `A task takes "statements" or "file", and not both.`)
+	case r.keys.Has("file"):
+		keys.Statements = r.statementsIn(keys.File)
+	case r.keys.Has("statements") && statements.Kind == yaml.SequenceNode && len(statements.Content) == 0:
+		r.Fault(statements, `"statements" is empty. Add at least one entry.`)
+	case !r.keys.Has("statements") && !r.Misspelt(r.keys.Node, "statements", "file"):
+		r.FaultOnLine(r.task.Line, `"statements" is missing in a task of type sql. Give them, or name a "file".`)
+	}
 	var each []sqltext.Effects
 	for _, source := range keys.Statements {
 		if statement := r.template(source); statement != nil {
@@ -151,7 +175,7 @@ func (keys *conditionKeys) read(r *taskReader) {
 		}
 		r.describe("branch")
 		r.task.Branches = append(r.task.Branches, Branch{When: r.condition(branch.When)})
-		r.branches = append(r.branches, branch.Tasks)
+		r.branches = append(r.branches, r.linkedNames(branch.Tasks))
 		for _, name := range branch.Tasks {
 			r.describe(name.Value)
 		}

@@ -63,7 +63,7 @@ func (s *Step) Accepting() error {
 func (s *Step) enqueue(j *job.Job, run *dag.Run) *live {
 	run.ID, run.CreatedAt = s.NewRunID(), s.Now
 	if key := store.Within(j.Name, j.Version); !store.Versions.Has(s.Tx, key) {
-		store.Versions.Put(s.Tx, key, j.Source)
+		store.Versions.Put(s.Tx, key, j.Stored)
 	}
 	if previous := s.Header(run.RerunOf); previous != nil {
 		previous.RerunAs = run.ID

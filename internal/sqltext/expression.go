@@ -180,6 +180,8 @@ func (c *compiler) variable(n *ast.IdentifierNode) (evaluator, error) {
 		return nil, c.errorf(n, "a condition cannot read a secret")
 	case n.Value == "secrets":
 		return nil, c.errorf(n, "a secret stands alone: write {{ secrets.NAME }}, and join it to other text in SQL")
+	case n.Value == "vars":
+		return nil, c.errorf(n, "write vars.NAME")
 	case n.Value == "params" || n.Value == "tasks":
 		return nil, c.errorf(n, "write params.NAME or tasks.TASK.FIELD")
 	}
@@ -218,8 +220,9 @@ func (c *compiler) member(n *ast.MemberNode, p place) (evaluator, error) {
 	case root.Value == "params" && len(names) == 1:
 		c.uses.Params = append(c.uses.Params, ParamUse{Name: names[0], HasDefault: p.defaulted, Offset: offset, yields: p.yields})
 		return paramVariable(names[0], c.condition && !p.defaulted), nil
-	case root.Value == "tasks" && len(names) == 2:
-		use := TaskUse{Task: names[0], Field: names[1], HasDefault: p.defaulted, Offset: offset}
+	case root.Value == "tasks" && len(names) >= 2:
+		last := len(names) - 1 // a task's name may hold dots
+		use := TaskUse{Task: strings.Join(names[:last], "."), Field: names[last], HasDefault: p.defaulted, Offset: offset}
 		c.uses.Tasks = append(c.uses.Tasks, use)
 		return taskVariable(use), nil
 	}
@@ -257,9 +260,12 @@ func (c *compiler) call(n ast.Node, name string, arguments []ast.Node, p place) 
 		}
 		return c.fallback(arguments[0], arguments[1], p, false)
 	}
+	if name == "identifier" {
+		return nil, c.errorf(n, "identifier() gives a name in SQL, and stands alone in its {{ }}")
+	}
 	function := textFunctions[name]
 	if function == nil {
-		return nil, c.errorf(n, "unknown function %q; there are default, lower, upper, trim, len and string", name)
+		return nil, c.errorf(n, "unknown function %q; there are default, identifier, lower, upper, trim, len and string", name)
 	}
 	if len(arguments) != 1 {
 		return nil, c.errorf(n, "%s takes one value", name)
@@ -368,7 +374,7 @@ func (c *compiler) membership(subject ast.Node, candidates []ast.Node, p place) 
 
 // checkStates refuses a comparison such as tasks.load.status == 'success', which would never hold.
 func (c *compiler) checkStates(subject ast.Node, candidates []ast.Node) error {
-	if _, names := c.path(subject); len(names) != 2 || names[1] != "status" {
+	if _, names := c.path(subject); len(names) < 2 || names[len(names)-1] != "status" {
 		return nil
 	}
 	for _, candidate := range candidates {

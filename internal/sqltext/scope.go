@@ -54,7 +54,7 @@ func (e absentError) Error() string { return string(e) }
 // evaluator is a compiled expression.
 type evaluator func(*Scope) (Value, error)
 
-var variableNames = []string{"run_date", "run_started_at", "run_id", "job_name", "params", "tasks", "secrets"}
+var variableNames = []string{"run_date", "run_started_at", "run_id", "job_name", "params", "tasks", "secrets", "vars", "item"}
 
 // runVariable returns the evaluator of a variable that every run has, or nil.
 func runVariable(name string) evaluator {

@@ -32,7 +32,7 @@ var typeKeywords = map[string]string{
 }
 
 // quotedPlaceholder tells a misplaced {{ }} from an array or JSON text such as '{{1,2},{3,4}}'.
-var quotedPlaceholder = regexp.MustCompile(`\{\{\s*[A-Za-z_][\w.-]*\s*(\}\}|\|)|\{\{[^{}]*\b(params[.\[]|tasks[.\[]|run_date\b|run_started_at\b|run_id\b|job_name\b)[^{}]*\}\}`)
+var quotedPlaceholder = regexp.MustCompile(`\{\{\s*[A-Za-z_][\w.-]*\s*(\}\}|\|)|\{\{[^{}]*\b(identifier\(|params[.\[]|tasks[.\[]|run_date\b|run_started_at\b|run_id\b|job_name\b)[^{}]*\}\}`)
 
 // Compile reads one statement. Two statements in one text are an *Error; a closing ; is fine.
 func Compile(sql string, d Dialect) (*Template, error) {
@@ -81,7 +81,7 @@ func checkQuoted(token Token) error {
 
 func (t *Template) addSlot(c code, i int) error {
 	token, before := c[i], c.at(i-1)
-	value, uses, err := compileExpression(token.Text[2:len(token.Text)-2], token.Offset+2, false)
+	value, uses, err := compileExpression(token.inside(), token.Offset+2, false)
 	if err != nil {
 		return err
 	}

@@ -247,3 +247,13 @@ func (f *Field) bounds() string {
 	}
 	return " from " + f.Min + " to " + f.Max
 }
+
+// Misspelt reports whether a mapping has a key that was likely meant to be one of these.
+func (d *Document) Misspelt(mapping *yaml.Node, keys ...string) bool {
+	for key := range pairs(mapping) {
+		if d.faulted[key] && fault.Nearest(key.Value, keys) != "" {
+			return true
+		}
+	}
+	return false
+}

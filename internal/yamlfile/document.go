@@ -8,8 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	"gopkg.in/yaml.v3"
 )
 
@@ -60,14 +58,10 @@ func Parse(path string, source []byte) []*Document {
 		d.FaultOnLine(0, format, args...)
 		return []*Document{d}
 	}
-	if len(source) > MaxBytes {
-		return refuse("The file is larger than the limit of %d MiB.", MaxBytes>>20)
+	text, refusal := DecodeText(source)
+	if refusal != "" {
+		return refuse("%s", refusal)
 	}
-	decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), source)
-	if err != nil {
-		return refuse("The file is not UTF-8 or UTF-16 text. Save it as UTF-8.")
-	}
-	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(decoded))
 	if separators(text) > MaxValues {
 		return refuse("The file holds more than the limit of %d values.", MaxValues)
 	}

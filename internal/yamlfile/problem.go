@@ -36,6 +36,12 @@ func (p Problems) Error() string {
 	return strings.Join(lines, "\n")
 }
 
+// Sort orders problems by file and line, starting with one file's.
+func (p Problems) Sort(first string) {
+	rank := func(p Problem) string { return strings.TrimPrefix(p.File, first) }
+	slices.SortStableFunc(p, func(a, b Problem) int { return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.Line, b.Line)) })
+}
+
 // Fault records a problem with a node. A single value gets only its first, since the rest follow from it.
 func (d *Document) Fault(node *yaml.Node, format string, args ...any) {
 	if node.Kind == yaml.ScalarNode && d.faulted[node] {
@@ -47,11 +53,16 @@ func (d *Document) Fault(node *yaml.Node, format string, args ...any) {
 
 // FaultOnLine records a problem on a line of the file.
 func (d *Document) FaultOnLine(line int, format string, args ...any) {
+	d.FaultIn(d.File, line, format, args...)
+}
+
+// FaultIn records a problem on a line of a file that the document names.
+func (d *Document) FaultIn(file string, line int, format string, args ...any) {
 	d.faults++
 	if d.full() {
 		return
 	}
-	if problem := (Problem{d.File, line, fmt.Sprintf(format, args...)}); !slices.Contains(d.problems, problem) {
+	if problem := (Problem{file, line, fmt.Sprintf(format, args...)}); !slices.Contains(d.problems, problem) {
 		d.problems = append(d.problems, problem)
 	}
 }
@@ -62,7 +73,7 @@ func (d *Document) Faults() int { return d.faults }
 // Problems lists what was recorded, by line.
 func (d *Document) Problems() Problems {
 	problems := slices.Clone(d.problems)
-	slices.SortStableFunc(problems, func(a, b Problem) int { return cmp.Compare(a.Line, b.Line) })
+	problems.Sort(d.File)
 	if d.full() {
 		problems = append(problems, Problem{d.File, 0, fmt.Sprintf("Stopped after %d faults.", MaxProblems)})
 	}

@@ -1,0 +1,24 @@
+package sqltext
+
+// Piece is one statement of a script, without the comments around it and its closing semicolon.
+type Piece struct {
+	Text   string
+	Offset int
+}
+
+// Split cuts a script into its statements. A semicolon in a string, a comment or a block ends none.
+func Split(script string, d Dialect) ([]Piece, error) {
+	tokens, err := Lex(script, d)
+	if err != nil {
+		return nil, err
+	}
+	var pieces []Piece
+	for c := codeOf(tokens); len(c) > 0; {
+		end := c.statementEnd()
+		if end > 0 {
+			pieces = append(pieces, Piece{c[:end].text(script), c[0].Offset})
+		}
+		c = c[min(end+1, len(c)):]
+	}
+	return pieces, nil
+}
