@@ -120,15 +120,17 @@ func (in *increment) fromPlace(spare string, lookback time.Duration) {
 	} else if floatKind.MatchString(in.cursor.kind) { // and so would NaN
 		plausible = fmt.Sprintf("%s < CAST('Infinity' AS %s)", cursor, in.cursor.kind)
 	}
+	var newer int64
 	if in.place != "" {
 		in.stage = in.flavour.Stage(spare, fmt.Sprintf("SELECT * FROM %s\nWHERE %[2]s IS NULL OR %[2]s >= %s", in.from, cursor, start(in.place)))
 		in.do(in.stage.Create)
 		in.do(in.flavour.Analyze(in.stage.Table))
 		// A source with nothing at or past the place may have been made again, and is read whole.
 		staged, reached := in.stage.Table+" AS source", plausible+" AND "+cursor+" >= "+in.value(in.place)
-		for _, row := range in.rows(fmt.Sprintf("SELECT %s, count(*) FROM %s", in.highest(reached), staged), 1) {
+		selected := []string{in.highest(reached), "count(*)", countIf(cursor + " > " + in.value(in.place))}
+		for _, row := range in.rows("SELECT "+list(selected)+" FROM "+staged, 1) {
 			if in.partial = row[0].Kind != sqltext.Null; in.partial {
-				in.from, in.next.place, in.size = staged, row[0].Raw, wholeNumber(row[1])
+				in.from, in.next.place, in.size, newer = staged, row[0].Raw, wholeNumber(row[1]), wholeNumber(row[2])
 			}
 		}
 	}
@@ -141,7 +143,7 @@ func (in *increment) fromPlace(spare string, lookback time.Duration) {
 		in.next.seen = margin(in.next.place)
 	}
 	if in.partial && margin(in.place) == in.seen {
-		in.from = in.where(cursor + " > " + in.value(in.place))
+		in.from, in.size = in.where(cursor+" > "+in.value(in.place)), newer
 	}
 }
 

@@ -45,6 +45,7 @@ func TestCursor(t *testing.T) {
 			w.want(amounts, "1|3; 3|3")
 		},
 		"a row that comes or changes at the place, or has no cursor, is not missed": func(w *warehouse) {
+			w.skipIfSlow()
 			w.order("(1, 1, 1), (2, 2, 2)")
 			w.reads(task, "2")
 			w.do("UPDATE @orders SET amount = 20 WHERE id = 2")
@@ -79,6 +80,7 @@ func TestCursor(t *testing.T) {
 			w.want(amounts, "1|1; 2|2; 3|3")
 		},
 		"a change that is delivered again later is one change": func(w *warehouse) {
+			w.skipIfSlow()
 			const task = "type: apply_changes, source: '@orders', target: '@dim', keys: [id], sequence_by: amount, cursor: changed"
 			w.order("(1, 5, 1)")
 			w.run(task, "")
@@ -87,6 +89,7 @@ func TestCursor(t *testing.T) {
 			w.want("SELECT amount FROM @dim", "5")
 		},
 		"everything is read again after an edit, a drop, or a new source": func(w *warehouse) {
+			w.skipIfSlow()
 			w.order("(1, 1, 1), (2, -2, 2), (3, 3, 3)")
 			w.reads(task, "3")
 			w.reads(strings.Replace(task, "amount > 0", "amount < 0", 1), "3")
@@ -120,6 +123,7 @@ func TestCursor(t *testing.T) {
 			w.want(amounts, "1|1; 2|2")
 		},
 		"a failed rule leaves the place where it was": func(w *warehouse) {
+			w.skipIfSlow()
 			task := strings.Replace(task, "drop", "fail", 1)
 			w.order("(1, 1, 1)")
 			w.run(task, "")

@@ -22,16 +22,20 @@ func (c *changes) isUnavailable(value column) string {
 	return fmt.Sprintf("CASE WHEN length(%s) >= %d THEN %s ELSE FALSE END", text, len(unavailable), c.flavour.Matches(text, unavailablePattern))
 }
 
-// fillPlaceholders gives logged changes with each placeholder replaced by the column's value in the change before, and reports
+// fillPlaceholders gives the touched keys' changes with each placeholder replaced by the column's value in the change before, and reports
 // whether there were any. The log keeps the placeholders, since the change before may be yet to come.
-func (c *changes) fillPlaceholders(from string) (filled string, found bool) {
+func (c *changes) fillPlaceholders(small bool) (filled string, found bool) {
+	from, searched := c.touched(), c.log // for a large batch, reading the whole log is cheaper than picking its keys
+	if small {
+		searched = from
+	}
 	large := slices.DeleteFunc(slices.Clone(c.values), func(value column) bool { return !largeKind.MatchString(value.kind) })
 	if len(large) == 0 {
 		return from, false
 	}
 	var lacking columns
 	var runs, values, unknown []string
-	for i, n := range c.counts(from, each(each(large, c.isUnavailable), countIf)...) {
+	for i, n := range c.counts(searched, each(each(large, c.isUnavailable), countIf)...) {
 		if n == 0 {
 			continue
 		}

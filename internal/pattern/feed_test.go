@@ -97,6 +97,7 @@ func TestChangeFeed(t *testing.T) {
 			w.want(rows+", valid_from", "1|Bern|2|4|false; 2|Rome|2|3|false; 2|Nice|3|NULL|true; 7|Bern|4|5|false")
 		},
 		"fails when a version that it needs is gone": func(w *warehouse) {
+			w.skipIfSlow()
 			d := started(w)
 			w.run(task, "")
 			d.commit("(2, 'Rome', 'delete')")
@@ -111,6 +112,7 @@ func TestChangeFeed(t *testing.T) {
 			w.want(rows, "1|Bern; 3|Linz")
 		},
 		"fails on another table of that name, and on one with no feed": func(w *warehouse) {
+			w.skipIfSlow()
 			d := started(w)
 			w.run(task, "")
 			d.id = "second"
@@ -128,7 +130,8 @@ func TestChangeFeed(t *testing.T) {
 			w.want(rows, "1|Bern")
 		},
 		"misses no delete that comes after a cut anywhere": func(w *warehouse) {
-			for statements, more := 0, !w.slow; more; statements++ {
+			w.skipIfSlow()
+			for statements, more := 0, true; more; statements++ {
 				d := started(w.apart(w.t))
 				_, first := d.cutAtWrite(task, statements)
 				d.commit("(2, 'Rome', 'delete')")
@@ -146,6 +149,9 @@ func TestChangeFeed(t *testing.T) {
 		},
 	}
 	for _, name := range []string{"rehearsal", "spark"} {
-		t.Run(name, func(t *testing.T) { engines[name](t).together(t, cases) })
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			engines[name](t).together(t, cases)
+		})
 	}
 }

@@ -180,11 +180,15 @@ func (w *warehouse) cutAt(keys string, stop func(sent int, sql string) bool) (se
 	return sent, err != nil
 }
 
-// afterEveryCut prepares a fresh warehouse, cuts a task off after 0, 1, 2… statements, runs it again and checks.
-func (w *warehouse) afterEveryCut(prepare func(*warehouse), keys string, check func(*warehouse)) {
+func (w *warehouse) skipIfSlow() {
 	if w.slow {
 		w.t.Skip("NOT TESTED on Spark, where it would take many minutes")
 	}
+}
+
+// afterEveryCut prepares a fresh warehouse, cuts a task off after 0, 1, 2… statements, runs it again and checks.
+func (w *warehouse) afterEveryCut(prepare func(*warehouse), keys string, check func(*warehouse)) {
+	w.skipIfSlow()
 	for statements, more := 0, true; more; statements++ {
 		fresh := w.apart(w.t)
 		prepare(fresh)

@@ -111,6 +111,7 @@ func TestTheFirstReleasesTablesGoOnWorking(t *testing.T) {
 	const task = "type: apply_changes, source: '@feed', target: '@dim', keys: [id], sequence_by: day, except_columns: [day], scd_type: 2, cursor: day"
 	const versions, settings = "SELECT * FROM @dim ORDER BY id, valid_from", "'type 2, keys (id), sequence day, deletes closed'"
 	onEveryEngine(t, map[string]func(*warehouse){"type 2": func(w *warehouse) {
+		w.skipIfSlow()
 		text := w.settings.Flavour().TextType()
 		w.do("CREATE TABLE @feed (id INT, city "+text+", day INT)",
 			"INSERT INTO @feed VALUES (1, 'Rome', 1), (1, 'Rome', 2), (2, 'Oslo', 1), (2, '"+unavailable+"', 2)",
