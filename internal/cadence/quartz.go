@@ -15,7 +15,8 @@ func isQuartz(fields []string) bool {
 	return (len(fields) == 6 || len(fields) == 7) && (fields[3] == "?" || fields[5] == "?")
 }
 
-// quartzError refuses a Quartz expression, with its translation if it has one. It is not accepted as it stands, since Quartz numbers the weekdays from 1.
+// quartzError refuses a Quartz expression, with its translation if it has one.
+// It is not accepted as it stands, since Quartz numbers the weekdays from 1.
 func quartzError(fields []string) error {
 	refuse := func(advice string, args ...any) error {
 		return fmt.Errorf("%q is a Quartz expression, as Databricks uses. %s", strings.Join(fields, " "), fmt.Sprintf(advice, args...))

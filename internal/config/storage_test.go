@@ -9,11 +9,13 @@ import (
 
 func TestStorageIsReadAndItsSecretHidden(t *testing.T) {
 	t.Setenv("LAKE_SECRET", "wJal/rXUtnFEMI+K7\n")
-	c, err := Parse("bot.yaml", []byte("storage:\n  lake: {type: s3, bucket: raw, endpoint: 'http://127.0.0.1:9/', access_key: id, secret_key: '${LAKE_SECRET}'}"), nil)
+	c, err := Parse("bot.yaml", []byte("storage:\n  lake: {type: s3, bucket: raw, endpoint: 'http://127.0.0.1:9/', access_key: "+
+		"id, secret_key: '${LAKE_SECRET}'}"), nil)
 	if err != nil {
 		t.Fatal(err)
 	}
-	want := storage.Settings{Name: "lake", Bucket: "raw", Region: "us-east-1", Endpoint: "http://127.0.0.1:9", AccessKey: "id", SecretKey: "wJal/rXUtnFEMI+K7"}
+	want := storage.Settings{Name: "lake", Bucket: "raw", Region: "us-east-1", Endpoint: "http://127.0.0.1:9", AccessKey: "id",
+		SecretKey: "wJal/rXUtnFEMI+K7"}
 	if len(c.Storage) != 1 || c.Storage[0] != want {
 		t.Errorf("got %+v", c.Storage)
 	}

@@ -38,9 +38,9 @@ type ingestKeys struct {
 	SourceSystem text            `yaml:"source_system" doc:"Stored in the column _source_system."`
 	DateOrder    string          `yaml:"date_order" enum:"dmy mdy" doc:"How to read 03/04/1995 in a CSV file."`
 	DecimalMark  string          `yaml:"decimal_mark" enum:"point comma" doc:"How to read 1,234 and 1.234 in a CSV file."`
-	HeaderLine   *int            `yaml:"header_line" min:"0" max:"999" doc:"The line that names the columns, or 0 if none does. Told from the file when left out."`
+	HeaderLine   *int            `yaml:"header_line" min:"0" max:"999" doc:"The line of column names, or 0 for none. Found when left out."`
 	Encoding     text            `yaml:"encoding" doc:"Of CSV or JSON files that are not UTF-8 and have no byte order mark, such as windows-1252."`
-	Columns      map[string]text `yaml:"columns" doc:"Types for some columns: text, integer, bigint, double, decimal(18,2), boolean, date or timestamp."`
+	Columns      map[string]text `yaml:"columns" doc:"Types for some columns, such as text, bigint, decimal(18,2) or date."`
 	Sheet        text            `yaml:"sheet" doc:"The name of a sheet of an .xlsx file. The first when left out."`
 	OnChange     string          `yaml:"on_change" enum:"append replace ignore" doc:"For a file that changed after loading. append when left out."`
 }
@@ -71,7 +71,8 @@ func (keys *ingestKeys) read(r *taskReader) {
 		r.Fault(keys.Encoding.Node, `"encoding" is only for CSV and JSON files.`)
 	}
 	r.describe(ingest.Files, ingest.Format, ingest.SourceSystem, ingest.DateOrder, ingest.DecimalMark, strconv.Itoa(ingest.HeaderLine))
-	if ingest.NoHeader || len(ingest.Columns) > 0 || keys.Encoding.Value+ingest.Sheet+ingest.OnChange != "" { // other tasks keep their stored fingerprint
+	// A task with none of these keys keeps the fingerprint that its stored runs have.
+	if ingest.NoHeader || len(ingest.Columns) > 0 || keys.Encoding.Value+ingest.Sheet+ingest.OnChange != "" {
 		r.describe(fmt.Sprint(ingest.NoHeader, ingest.Columns), keys.Encoding.Value, ingest.Sheet, ingest.OnChange)
 	}
 }

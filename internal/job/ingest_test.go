@@ -9,12 +9,14 @@ import (
 )
 
 func ingestWith(keys string) (*Job, error) {
-	return Restore("apiVersion: qry.dev/v1\nkind: Job\nmetadata: {name: j}\nspec: {tasks: [{name: t, type: ingest, datasource: w, target: t, "+keys+"}]}",
+	return Restore("apiVersion: qry.dev/v1\nkind: Job\nmetadata: {name: j}\nspec: {tasks: [{name: t, type: ingest, datasource: "+
+		"w, target: t, "+keys+"}]}",
 		Environment{Datasources: map[string]Datasource{"w": {ReadsFiles: true}}})
 }
 
 func TestIngestKeys(t *testing.T) {
-	j, err := ingestWith(`files: a.csv, encoding: IBM437, header_line: 0, on_change: replace, columns: {zip: Text, amount: "numeric(18, 2)", n: "decimal(5)"}`)
+	j, err := ingestWith(`files: a.csv, encoding: IBM437, header_line: 0, on_change: replace, columns: {zip: Text, amount: ` +
+		`"numeric(18, 2)", n: "decimal(5)"}`)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -118,7 +118,8 @@ func findHeader(records []record) (at int, err error) {
 	return at, err
 }
 
-// valueForms are the forms of text that are values, and not names, where the whole column under them has the same form. A year over other figures is a name.
+// valueForms are the forms of text that are values, and not names, where the whole column under them has the same form.
+// A year over other figures is a name.
 var valueForms = []func(string) bool{
 	year.MatchString,
 	boolean.matches,

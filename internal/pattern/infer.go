@@ -120,7 +120,8 @@ func (in *ingestion) survey(from string, fields []field) []int64 {
 		}
 		totals = append(totals, "bit_or("+bit+")", digits, scale)
 	}
-	return in.counts(fmt.Sprintf("(SELECT %s\nFROM (SELECT %s FROM %s) AS texts) AS surveyed", strings.Join(bits, ",\n  "), list(texts), from), totals...)
+	return in.counts(fmt.Sprintf("(SELECT %s\nFROM (SELECT %s FROM %s) AS texts) AS surveyed", strings.Join(bits, ",\n  "), list(texts), from),
+		totals...)
 }
 
 // addType takes a file's own type for a column as evidence of the values that it may hold.
@@ -135,8 +136,10 @@ func (e *evidence) addType(sqlType string) {
 		e.saw |= sawInteger
 	case digits > 0:
 		e.saw |= sawFixed
-	case kind == number:
+	case plainType(sqlType) == "FLOAT":
 		e.saw |= sawExponent
+	case kind == number:
+		e.saw |= sawExponent | sawFixed
 	case kind != nil:
 		e.saw |= kind.bit
 	}
@@ -175,7 +178,7 @@ func (in *ingestion) widerTypes(held string, e *evidence) []string {
 		return []string{timestamp.sql}
 	case kind != integer && kind != number || saw == 0:
 	case digits == 0: // it is floating-point
-		if plainType(held) == "FLOAT" && e.typed != held {
+		if plainType(held) == "FLOAT" && saw != sawExponent {
 			return []string{number.sql}
 		}
 	case kind == integer && saw == sawInteger:

@@ -158,7 +158,8 @@ func (in *ingestion) perFile(files []*inputFile, value func(*inputFile) string) 
 	if values := slices.Compact(each(files, value)); len(values) == 1 {
 		return values[0]
 	}
-	return "CASE _file" + strings.Join(each(files, func(f *inputFile) string { return " WHEN " + in.dialect.Text(f.path) + " THEN " + value(f) }), "") + " END"
+	cases := each(files, func(f *inputFile) string { return " WHEN " + in.dialect.Text(f.path) + " THEN " + value(f) })
+	return "CASE _file" + strings.Join(cases, "") + " END"
 }
 
 // literal writes a text as a value of a type. An empty one is NULL.

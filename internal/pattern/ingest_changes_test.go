@@ -81,7 +81,8 @@ func TestATargetIsTheUsersTable(t *testing.T) {
 			}
 			w.says(watched.load("a.csv", "id,v\n1,2.5\n", "on_change: replace"), "Widened to hold the new values: v to DECIMAL(38,1).")
 			w.want(idsAndValues, "1|2.5")
-			w.want("SELECT is_unique, i.comment, t.comment FROM duckdb_indexes() AS i JOIN duckdb_tables() AS t USING (table_oid) WHERE index_name = '"+index+"'",
+			w.want("SELECT is_unique, i.comment, t.comment FROM duckdb_indexes() AS i JOIN duckdb_tables() AS t USING (table_oid) "+
+				"WHERE index_name = '"+index+"'",
 				"true|quick|mine")
 
 			w.says(w.load("b.csv", "id,v\n2.5,1\n"), "could not be changed: id.")
@@ -127,7 +128,8 @@ func TestABadFileHoldsUpNoOther(t *testing.T) {
 	cases := map[string]func(*warehouse){}
 	for _, c := range []struct{ extension, good, bad, cause string }{
 		{"csv", "id,v\n%d,1\n", "id,v\n9,\"secret\n", "never closed"},
-		{"csv", "id,v\n%d,1\n", "id,v\n" + strings.Repeat("9,1\n", 2*headLines) + strings.Repeat("secret,", 20) + "x\n", "line 2002: the row has far more cells"},
+		{"csv", "id,v\n%d,1\n", "id,v\n" + strings.Repeat("9,1\n", 2*headLines) + strings.Repeat("secret,", 20) + "x\n",
+			"line 2002: the row has far more cells"},
 		{"csv", "id,v\n%d,1\n", "id,v\n9,secr\xe9t\n", "line 2: it is not UTF-8"},
 		{"csv", "id,v\n%d,1\n", "id,v\n9,1\n,2\n", "breaks a constraint"},
 		{"jsonl", `{"id": %d}`, `{"id": 9}` + "\n" + `{"secret": `, "not valid JSON"},
@@ -181,8 +183,8 @@ func TestAReaderThatLosesAFilesRowsFailsTheTask(t *testing.T) {
 func TestTheSQLThatEveryoneSeesHoldsNoValueOfAFile(t *testing.T) {
 	w := engines["duckdb"](t)
 	w.save("a.csv", "name,amount\nAnn,70001\nBob,70002\nTotal,140003\n")
-	s := enginetest.Connect(t, w.engine)
-	outcome, err := Run(t.Context(), w.work(w.ingesting("*.csv")), func(ctx context.Context, statement engine.Statement, public string) (engine.Result, error) {
+	s, work := enginetest.Connect(t, w.engine), w.work(w.ingesting("*.csv"))
+	outcome, err := Run(t.Context(), work, func(ctx context.Context, statement engine.Statement, public string) (engine.Result, error) {
 		if shown := cmp.Or(public, statement.SQL); strings.Contains(shown, "Total,140003") || strings.Contains(shown, "'140003") {
 			t.Error(shown)
 		}
@@ -193,15 +195,18 @@ func TestTheSQLThatEveryoneSeesHoldsNoValueOfAFile(t *testing.T) {
 	}
 }
 
-// asFirstRelease makes the tables as commit b1dd0d9 left them after loading a.csv, and after being cut off before it completed the ledger's row for b.csv.
+// asFirstRelease makes the tables as commit b1dd0d9 left them after loading a.csv, and after being cut off before it
+// completed the ledger's row for b.csv.
 func (w *warehouse) asFirstRelease() {
 	w.save("a.csv", "id,Price $,Price €,refund,net\n1,10,9,,0.1\n")
 	w.save("b.csv", "id,net\n2,0.2\n")
 	name := strings.TrimPrefix(w.landing(), w.dir+"/")
 	w.do("CREATE TABLE @bronze (id BIGINT, price BIGINT, price_2 BIGINT, refund VARCHAR, net DOUBLE, "+
 		"_ingested_at TIMESTAMP, _source_file VARCHAR, _batch_id VARCHAR, _source_system VARCHAR, _rescued_data VARCHAR)",
-		fmt.Sprintf("INSERT INTO @bronze VALUES (1, 10, 9, NULL, 0.1, now(), '%[1]s/a.csv', '1', NULL, NULL), (2, NULL, NULL, NULL, 0.2, now(), '%[1]s/b.csv', '2', NULL, NULL)", name),
-		fmt.Sprintf("CREATE TABLE @bronze__files AS SELECT replace(filename, '%s/', '') AS file, size, CAST(NULL AS TIMESTAMP) AS modified, md5(content) AS digest, "+
+		fmt.Sprintf("INSERT INTO @bronze VALUES (1, 10, 9, NULL, 0.1, now(), '%[1]s/a.csv', '1', NULL, NULL), (2, NULL, NULL, "+
+			"NULL, 0.2, now(), '%[1]s/b.csv', '2', NULL, NULL)", name),
+		fmt.Sprintf("CREATE TABLE @bronze__files AS SELECT replace(filename, '%s/', '') AS file, size, CAST(NULL AS TIMESTAMP) AS "+
+			"modified, md5(content) AS digest, "+
 			"CAST(CASE WHEN filename LIKE '%%a.csv' THEN 1 END AS BIGINT) AS loaded_rows FROM read_blob('%s/*.csv')", w.dir, w.landing()))
 }
 

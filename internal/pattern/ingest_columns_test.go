@@ -62,7 +62,7 @@ func TestAGuessedTypeFollowsItsValues(t *testing.T) {
 		{"_|9 10", "BIGINT", "NULL; 9; 10", "rescued=0"},
 		{"_|_|15/03/1995", "DATE", "NULL; NULL; 1995-03-15", ""},
 		{"_|x|5", "VARCHAR", "NULL; x; 5", ""},
-		{"n/a|9", "VARCHAR", "n/a; 9", "Left as text"},
+		{"n/a|9", "BIGINT", "NULL; 9", "rescued=0"},
 		{"5|3.7|0.25", "DECIMAL(38,2)", "5.00; 3.70; 0.25", "Widened to hold the new values: v to DECIMAL(38,2)."},
 		{"5|3.0", "BIGINT", "5; 3", "rescued=0"},
 		{"0.5|123456789012345678.5", "DECIMAL(38,1)", "0.5; 123456789012345678.5", ""},
@@ -96,6 +96,13 @@ func TestAGuessedTypeFollowsItsValues(t *testing.T) {
 			w.want("SELECT v FROM @bronze ORDER BY id", c.want)
 			w.says(report, c.report)
 		}
+	}
+	cases["placeholders that came first are rescued, after a cut anywhere"] = func(w *warehouse) {
+		w.save("a.csv", "id,v,n\n1,n/a,?\n2,-,5\n3,,6\n")
+		w.save("b.csv", "id,v\n4,9\n")
+		w.afterEveryCut(func(fresh *warehouse) { fresh.run(w.ingesting("a.csv"), "") }, w.ingesting("*.csv"), func(fresh *warehouse) {
+			fresh.want("SELECT v + 1, _rescued_data FROM @bronze ORDER BY id", `NULL|{"v":"n/a","n":"?"}; NULL|{"v":"-"}; NULL|NULL; 10|NULL`)
+		})
 	}
 	cases["JSON"] = func(w *warehouse) {
 		w.load("a.jsonl", `{"n": 5, "later": null, "zip": null}`)

@@ -41,7 +41,8 @@ func signsIn(header string) string {
 // headerKey is equal for headers that differ only in letter case, spacing and punctuation.
 func headerKey(header string) string { return cleanName(header) + " " + signsIn(header) }
 
-// place gives each header its column: the one that it has filled before, else one that its like has, else the first free one of price, price_2 and so on.
+// place gives each header its column: the one that it has filled before, else one that its like has, else the first
+// free one of price, price_2 and so on.
 // The headers' order decides only between those that differ in nothing but letter case.
 func (r *columnRegistry) place(written []string) []string {
 	headers, order := make([]string, len(written)), make([]int, len(written))
@@ -83,8 +84,10 @@ func (in *ingestion) placeHeaders(headers []string) ([]string, error) {
 		}
 		name := columnName(header, i)
 		free := func(name string) bool { _, exists := in.has.find(name); return exists && !in.registry.claimed[name] }
-		if alike := howMany(headers, func(other string) bool { return cleanName(other) == name || cleanName(other) == name+"_2" }); alike == 1 && free(name) && free(name+"_2") {
-			return nil, faultf("one of its headers could belong to %[1]s or to %[1]s_2. Load a file that has both first, or add its name and header to %[2]s.",
+		alike := howMany(headers, func(other string) bool { return cleanName(other) == name || cleanName(other) == name+"_2" })
+		if alike == 1 && free(name) && free(name+"_2") {
+			return nil, faultf("one of its headers could belong to %[1]s or to %[1]s_2. Load a file that has both first, or add its "+
+				"name and header to %[2]s.",
 				name, in.registry.table)
 		}
 	}

@@ -25,7 +25,9 @@ func (in *ingestion) insert(b batch, files []*inputFile) {
 		}
 		in.do(insert)
 		for _, f := range files {
-			in.stop(in.checkUnchanged(f))
+			if in.err == nil {
+				in.stop(in.checkUnchanged(f))
+			}
 		}
 	})
 }
@@ -73,7 +75,8 @@ func (in *ingestion) rowsToInsert(b batch, files []*inputFile) (into columns, qu
 	for _, c := range in.arrivalColumns() {
 		into, selected = append(into, c), append(selected, arrival[c.name]+" AS "+c.sql)
 	}
-	return into, fmt.Sprintf("SELECT %s\nFROM (SELECT %s\nFROM %s) AS typed", list(selected), strings.Join(append([]string{"*"}, typed...), ",\n  "), b.from(files))
+	return into, fmt.Sprintf("SELECT %s\nFROM (SELECT %s\nFROM %s) AS typed", list(selected),
+		strings.Join(append([]string{"*"}, typed...), ",\n  "), b.from(files))
 }
 
 // atomically runs steps in a transaction where the engine has them. Elsewhere the steps must be one statement.

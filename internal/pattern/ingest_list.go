@@ -67,7 +67,8 @@ func (in *ingestion) filesToLoad() (load []*inputFile) {
 		case change == onlyGrew:
 			f.replaces = ownRows + " AND t." + ingestedAt + " = " + in.literal(f.entry.ingestedAt, "TIMESTAMP")
 		case change == changeUnknown:
-			return faultf("it changed after loading, and is too large to tell whether it only grew. Give it a new name, or set on_change to replace or ignore.")
+			return faultf("it changed after loading, and is too large to tell whether it only grew. Give it a new name, or set " +
+				"on_change to replace or ignore.")
 		}
 		load = append(load, f)
 		return nil

@@ -173,12 +173,12 @@ func hashWithStart(sum hash.Hash, content io.Reader, startLength int64) (whole, 
 // checkUnchanged fails if a file was written anew since its digest was taken, for the ledger would then describe other rows than were loaded.
 // One that only grew passes: the next run replaces its rows.
 func (in *ingestion) checkUnchanged(f *inputFile) error {
-	if f.original == "" || in.err != nil {
+	if f.original == "" {
 		return nil
 	}
-	now, err := os.Stat(f.original)
-	if err != nil || os.SameFile(now, f.seen) && now.Size() == f.seen.Size() && now.ModTime().Equal(f.seen.ModTime()) {
-		return nil // one that has been moved away was read whole
+	now, _ := os.Stat(f.original) // one that has been moved away was read whole
+	if now == nil || os.SameFile(now, f.seen) && now.Size() == f.seen.Size() && now.ModTime().Equal(f.seen.ModTime()) {
+		return nil
 	}
 	_, start, err := in.digests(f.original, f.digest)
 	if err == nil && start != f.digest {

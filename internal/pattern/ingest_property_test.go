@@ -67,7 +67,8 @@ func bare(c randomColumn, value string) string {
 func (h habits) csv(cs []randomColumn, rows [][]string) string {
 	r := h.r
 	separator, quoteAll, grouped := pick(r, ",", ";", "\t", "|"), r.IntN(4) == 0, r.IntN(2) == 0
-	layout, ends := pick(r, time.DateOnly, "02/01/2006", "1/2/2006", "02.01.2006", "2-Jan-2006"), pick(r, []string{"\n"}, []string{"\r\n"}, []string{"\n", "\r\n"})
+	layout, ends := pick(r, time.DateOnly, "02/01/2006", "1/2/2006", "02.01.2006", "2-Jan-2006"),
+		pick(r, []string{"\n"}, []string{"\r\n"}, []string{"\n", "\r\n"})
 	line := func(cells []string) string {
 		return strings.Join(each(cells, func(cell string) string {
 			if quoteAll || strings.ContainsAny(cell, separator+"\"\n") {
@@ -76,7 +77,8 @@ func (h habits) csv(cs []randomColumn, rows [][]string) string {
 			return cell
 		}), separator) + pick(r, ends...)
 	}
-	text := pick(r, "", "", "Monthly report"+ends[0]+ends[0]) + line(each(cs, func(c randomColumn) string { return pick(r, c.header, strings.ToUpper(c.header)) }))
+	text := pick(r, "", "", "Monthly report"+ends[0]+ends[0])
+	text += line(each(cs, func(c randomColumn) string { return pick(r, c.header, strings.ToUpper(c.header)) }))
 	for _, row := range rows {
 		cells := slices.Clone(row)
 		for i, c := range cs {

@@ -63,7 +63,8 @@ func (in *ingestion) factValues(facts []columnFact) string {
 
 // createRegistry makes the table, with the facts that are known so far.
 func (in *ingestion) createRegistry() {
-	query := noRows(each([]string{"name", "header", "guessed_type", "currency"}, func(name string) column { return in.column(name, in.flavour.TextType()) }))
+	names := []string{"name", "header", "guessed_type", "currency"}
+	query := noRows(each(names, func(name string) column { return in.column(name, in.flavour.TextType()) }))
 	if len(in.registry.unsaved) > 0 {
 		query += "\nUNION ALL " + in.factValues(in.registry.unsaved)
 	}

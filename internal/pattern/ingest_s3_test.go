@@ -118,7 +118,8 @@ func TestS3(t *testing.T) {
 		fails(w, wrongSecret, "two/*.csv", engine.SQLError, `storage.lake: access to the bucket "landing" was refused (SignatureDoesNotMatch)`)
 		fails(w, wrongID, "two/*.csv", engine.SQLError, `Check "access_key"`)
 		fails(w, missing, "two/*.csv", engine.SQLError, `storage.lake: the bucket "missing" does not exist`)
-		w.fails("type: ingest, target: '@bronze', files: 's3://other/*.csv'", engine.SQLError, `No entry under "storage" in bot.yaml has the bucket "other"`)
+		w.fails("type: ingest, target: '@bronze', files: 's3://other/*.csv'", engine.SQLError,
+			`No entry under "storage" in bot.yaml has the bucket "other"`)
 		loads(w, lake, "none/*.csv", "No file matches")
 	})
 	run("an object replaced after the listing", func(w *warehouse) {

@@ -128,8 +128,12 @@ func (in *ingestion) addColumns(added columns) {
 func (in *ingestion) widenColumn(name string, types []string) {
 	held, _ := in.has.find(name)
 	wasText := plainType(held.kind) == "TEXT"
+	mayGo := "FALSE"
+	if wasText && in.reader.Embedded() {
+		mayGo = in.rescuePlaceholders(held)
+	}
 	for _, sqlType := range types {
-		if in.retype(held, sqlType) == "" {
+		if in.retype(held, sqlType, mayGo) == "" {
 			if !wasText {
 				in.note("Widened to hold the new values: %s.", name+" to "+sqlType)
 			}
@@ -139,8 +143,19 @@ func (in *ingestion) widenColumn(name string, types []string) {
 	if wasText {
 		in.note("Left as text, although the new values have a type, since the column could not be changed: %s.", name)
 	} else {
-		in.note("Too narrow for the new values, and could not be changed: %s. An index or key on a column prevents that, and so does Delta by default.", name)
+		in.note("Too narrow for the new values, and could not be changed: %s. An index or key on a column prevents that, and so "+
+			"does Delta by default.", name)
 	}
+}
+
+// rescuePlaceholders copies a text column's placeholders to where they would be, had it had a type when they came.
+// It is safe to repeat, and returns the condition that picks them.
+func (in *ingestion) rescuePlaceholders(c column) (picked string) {
+	picked = in.reader.Matches("trim("+c.sql+")", placeholder)
+	pair := "rtrim(" + in.reader.Object([]string{in.dialect.Text(c.name), c.sql}) + ", '}')"
+	in.do(fmt.Sprintf("UPDATE %s SET %[2]s = %[3]s || coalesce(',' || substr(%[2]s, 2), '}')\nWHERE %[4]s AND coalesce(instr(%[2]s, %[5]s), 0) = 0",
+		in.spec.Target, rescuedData, pair, picked, "substr("+pair+", 2)"))
+	return picked
 }
 
 // applyDeclared brings the target's columns to the types that the task gives them.
@@ -154,7 +169,7 @@ func (in *ingestion) applyDeclared() {
 			continue
 		}
 		if sqlType := in.declared(held.name); plainType(sqlType) != plainType(held.kind) {
-			if obstacle := in.retype(held, sqlType); obstacle != "" {
+			if obstacle := in.retype(held, sqlType, "FALSE"); obstacle != "" {
 				in.refuse("columns makes %s %s, but in %s it is %s, and %s. Change the column, or drop the table to load every file again.",
 					held.name, sqlType, in.spec.Target, held.kind, obstacle)
 			}
@@ -163,12 +178,14 @@ func (in *ingestion) applyDeclared() {
 }
 
 // retype changes a column's type in place, in one commit. It returns what prevented that, or "".
-func (in *ingestion) retype(c column, sqlType string) (obstacle string) {
+// Only values that meet the condition mayGo may become NULL.
+func (in *ingestion) retype(c column, sqlType, mayGo string) (obstacle string) {
 	if in.err != nil {
 		return ""
 	}
-	altered := fmt.Sprintf("trim(%s) <> '' AND TRY_CAST(TRY_CAST(%[2]s AS %[3]s) AS %[4]s) IS DISTINCT FROM %[2]s", in.asText(c.sql), c.sql, sqlType, c.kind)
-	if n := in.counts(in.spec.Target, countIf(altered))[0]; n > 0 {
+	altered := fmt.Sprintf("trim(%s) <> '' AND TRY_CAST(TRY_CAST(%[2]s AS %[3]s) AS %[4]s) IS DISTINCT FROM %[2]s", in.asText(c.sql), c.sql,
+		sqlType, c.kind)
+	if n := in.counts(in.spec.Target, countIf(altered+" AND NOT "+mayGo))[0]; n > 0 {
 		return plural(n, "value") + " would be altered"
 	}
 	statements, err := in.reader.Retype(in.spec.Target, c.sql, sqlType, in.ask)

@@ -45,7 +45,8 @@ var (
 	readFiles  = regexp.MustCompile(`read_files\(('[^']*'|decode\(.*?'UTF-8'\)), format => '(\w+)'(?:, schema => '([^']*)')?([^)]*)\)`)
 	rescueCell = regexp.MustCompile(`, rescuedDataColumn => '(\w+)'`)
 	// Spark has no skipRows, but with a schema and no rescued column its header skips one line.
-	inSparksWords = strings.NewReplacer("header => false, skipRows => 1", "header true", ", skipRows => 0", "", ", schemaEvolutionMode => 'none'", "", " =>", "")
+	inSparksWords = strings.NewReplacer("header => false, skipRows => 1", "header true", ", skipRows => 0", "", ", schemaEvolutionMode => 'none'",
+		"", " =>", "")
 )
 
 // standInForReadFiles lets Spark run the rest of Databricks' SQL: each read_files becomes Spark's reader of that format.

@@ -81,7 +81,8 @@ func (in *ingestion) setAsideNonRows(file *csvFile, top head, names, tail []stri
 		file.skipped += strings.TrimRight(line[0].Raw, string(top.separator)) + "\n"
 	}
 	if file.skipped, file.notRows = strings.TrimSuffix(file.skipped, "\n"), conditions; len(lines) > 0 {
-		in.note("Lines of totals, closing notes or repeated headers are no rows in %s. They are kept in "+strings.ReplaceAll(in.ledger, "%", "%%")+".", file.name)
+		in.note("Lines of totals, closing notes or repeated headers are no rows in %s. They are kept in "+strings.ReplaceAll(in.ledger, "%",
+			"%%")+".", file.name)
 	}
 	return top.without(tests...), in.err
 }

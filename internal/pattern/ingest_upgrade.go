@@ -41,7 +41,8 @@ func (in *ingestion) loadedHeaders() (headers [][]string) {
 		return nil
 	}
 	var files []*inputFile
-	for _, row := range in.rows(fmt.Sprintf("SELECT f._file FROM (%s) AS f JOIN %s AS k ON k.file = %s AND k.size = f.size ORDER BY f.modified DESC LIMIT %d",
+	for _, row := range in.rows(fmt.Sprintf("SELECT f._file FROM (%s) AS f JOIN %s AS k ON k.file = %s AND k.size = f.size "+
+		"ORDER BY f.modified DESC LIMIT %d",
 		in.reader.List(in.glob), in.ledger, in.nameOf("f._file"), filesAtOnce), filesAtOnce) {
 		files = append(files, &inputFile{path: row[0].Raw})
 	}

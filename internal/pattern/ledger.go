@@ -25,7 +25,8 @@ type ledgerEntry struct {
 func (in *ingestion) ledgerColumns() columns {
 	text := in.flavour.TextType()
 	return columns{
-		in.column("file", text), in.column("size", "BIGINT"), in.column("modified", "TIMESTAMP"), in.column("digest", text), in.column("loaded_rows", "BIGINT"),
+		in.column("file", text), in.column("size", "BIGINT"), in.column("modified", "TIMESTAMP"), in.column("digest", text),
+		in.column("loaded_rows", "BIGINT"),
 		in.column("etag", text), in.column("skipped_lines", text), in.column("ingested_at", "TIMESTAMP"),
 	}
 }
@@ -66,7 +67,8 @@ func (in *ingestion) prepare() {
 	}
 	ledger := in.look(in.ledger)
 	if _, current := ledger.find("ingested_at"); ledger == nil {
-		in.do(in.flavour.Replace(in.ledger, fmt.Sprintf("%s\nUNION ALL SELECT %[2]s, NULL, NULL, NULL, count(*), NULL, NULL, CAST(max(%[4]s) AS TIMESTAMP)\n"+
+		in.do(in.flavour.Replace(in.ledger, fmt.Sprintf("%s\nUNION ALL SELECT %[2]s, NULL, NULL, NULL, count(*), NULL, NULL, "+
+			"CAST(max(%[4]s) AS TIMESTAMP)\n"+
 			"FROM %[3]s WHERE %[2]s IS NOT NULL GROUP BY %[2]s", noRows(in.ledgerColumns()), sourceFile, in.spec.Target, ingestedAt)))
 	} else if !current && !in.planning {
 		in.registerFirstRelease()
@@ -83,7 +85,8 @@ func (in *ingestion) prepare() {
 
 // stateOf writes the ledger's file, size, modified, digest and etag.
 func (in *ingestion) stateOf(f *inputFile) string {
-	return list([]string{in.dialect.Text(f.name), fmt.Sprint(f.size), in.literal(f.modified, "TIMESTAMP"), in.textLiteral(f.digest), in.textLiteral(f.etag)})
+	return list([]string{in.dialect.Text(f.name), fmt.Sprint(f.size), in.literal(f.modified, "TIMESTAMP"), in.textLiteral(f.digest),
+		in.textLiteral(f.etag)})
 }
 
 // enter picks this load's time, and adds a row for each file. The time is later than that of any earlier load, even if the clock went back.
@@ -92,7 +95,8 @@ func (in *ingestion) enter(files []*inputFile) {
 		return
 	}
 	in.now = "current_timestamp"
-	for _, row := range in.rows(fmt.Sprintf("SELECT %s\nFROM (SELECT max(ingested_at) AS latest FROM %s UNION ALL SELECT CAST(max(%s) AS TIMESTAMP) FROM %s) AS loads",
+	for _, row := range in.rows(fmt.Sprintf("SELECT %s\nFROM (SELECT max(ingested_at) AS latest FROM %s UNION ALL SELECT "+
+		"CAST(max(%s) AS TIMESTAMP) FROM %s) AS loads",
 		in.asText("greatest(CAST(current_timestamp AS TIMESTAMP), max(latest) + INTERVAL 1 MILLISECOND)"), in.ledger, ingestedAt, in.spec.Target), 1) {
 		in.now = in.literal(row[0].Raw, "TIMESTAMP")
 	}

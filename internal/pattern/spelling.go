@@ -46,8 +46,9 @@ var (
 	isSerialDate = matcher(serialDate)
 	// isLikelySerial covers 1982 to 2036, or so.
 	isLikelySerial = matcher("[34][0-9]{4}([.][0-9]+)?")
-	namesADate     = matcher(`(.*_)?(.*date|day|dt|dob|datum|fecha|data|timestamp|datetime|time|born|due|created|updated)(_.*)?|.*_(at|on)`)
-	currencySign   = regexp.MustCompile(`(?:US|AU|CA|NZ|HK|[ACRS])?\$|\p{Sc}`)
+	namesADate     = matcher(`.*(date|day|datum|fecha|time|birth|expir).*|.*_(at|on)|.*[^e]ed|` +
+		`(.*_)?(dt|dob|data|born|due|start|end|from|to|since|until|when|period|month|week)(_.*)?`)
+	currencySign = regexp.MustCompile(`(?:US|AU|CA|NZ|HK|[ACRS])?\$|\p{Sc}`)
 )
 
 // rewrite turns text in this spelling into SQL's.
@@ -65,7 +66,8 @@ func (s spelling) rewrite(in *ingestion, text string, kind *kindOf) string {
 		const spaces = " \u00a0\u202f"
 		sign := strings.Replace(s.currency, "$", "[$]", 1)
 		return fmt.Sprintf("CASE WHEN %s THEN translate(%[2]s, '%[3]s', '') ELSE %[2]s END",
-			in.reader.Matches(text, fmt.Sprintf(" *[-−(]?(%[1]s[%[2]s]*%[3]s|%[3]s[%[2]s]*%[1]s)[-)]? *", sign, spaces, signedFigure)), text, s.currency+spaces)
+			in.reader.Matches(text, fmt.Sprintf(" *[-−(]?(%[1]s[%[2]s]*%[3]s|%[3]s[%[2]s]*%[1]s)[-)]? *", sign, spaces, signedFigure)), text,
+			s.currency+spaces)
 	}
 	if s.minus {
 		return fmt.Sprintf("CASE WHEN %s THEN '-' || translate(trim(%[2]s), '()−-', '') ELSE %[2]s END", in.reader.Matches("trim("+text+")", oddNegative), text)
@@ -77,7 +79,8 @@ func (s spelling) rewrite(in *ingestion, text string, kind *kindOf) string {
 func (s spelling) rewriteTime(in *ingestion, text string) string {
 	if s.serial {
 		seconds := fmt.Sprintf("CAST(round((TRY_CAST(%s AS DOUBLE) - %d) * 86400) AS BIGINT)", text, serialOf1970)
-		return fmt.Sprintf("CASE WHEN %s THEN %s ELSE %s END", in.reader.Matches("trim("+text+")", serialDate), in.asText(in.reader.FromEpoch(seconds)), text)
+		return fmt.Sprintf("CASE WHEN %s THEN %s ELSE %s END", in.reader.Matches("trim("+text+")", serialDate),
+			in.asText(in.reader.FromEpoch(seconds)), text)
 	}
 	read, hasYear := in.reader.ParseTime("trim("+text+")", s.layout), in.reader.Matches(text, ".*[0-9]{4}.*")
 	if !strings.Contains(s.layout, "%M") {
@@ -91,9 +94,11 @@ func (s spelling) rewriteTime(in *ingestion, text string) string {
 
 // Some doubts leave a new column as text, which keeps every value. They fail a file only where its column has a type.
 var (
-	errListOrNumber = errors.New("its values could be numbers with a decimal comma, or lists. Set decimal_mark to comma for numbers, or to point for text.")
-	errWhichMark    = errors.New("in its numbers the mark could be for decimals or for thousands. Set decimal_mark to point or comma.")
-	errShortYears   = errors.New("its years have two digits, so the century is unknown. To read them as 1969 to 2068, name it in columns, as in {day: date}.")
+	errListOrNumber = errors.New("its values could be numbers with a decimal comma, or lists. Set decimal_mark to comma for " +
+		"numbers, or to point for text.")
+	errWhichMark  = errors.New("in its numbers the mark could be for decimals or for thousands. Set decimal_mark to point or comma.")
+	errShortYears = errors.New("its years have two digits, so the century is unknown. To read them as 1969 to 2068, name it " +
+		"in columns, as in {day: date}.")
 )
 
 // readSpellings tells from a column's first values how it is written, and which of the types it could still have.
@@ -209,7 +214,8 @@ type timeLayout struct {
 
 var (
 	timeLayouts = sync.OnceValue(func() (layouts []timeLayout) {
-		toGo := strings.NewReplacer("%Y%m%d", "20060102", "%Y", "2006", "%y", "06", "%m", "1", "%d", "2", "%b", "Jan", "%B", "January", "%H", "15", "%I", "3", "%M", "04", "%S", "05", "%p", "PM")
+		toGo := strings.NewReplacer("%Y%m%d", "20060102", "%Y", "2006", "%y", "06", "%m", "1", "%d", "2", "%b", "Jan", "%B", "January", "%H", "15",
+			"%I", "3", "%M", "04", "%S", "05", "%p", "PM")
 		add := func(order string, days ...string) {
 			for _, day := range days {
 				for _, clock := range []string{"", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"} {
@@ -224,7 +230,8 @@ var (
 		return layouts
 	})
 	hasYear   = regexp.MustCompile(`[0-9]{4}`)
-	shortYear = regexp.MustCompile(`^([0-3]?[0-9]/[0-3]?[0-9]/|[0-3][0-9]-[0-3][0-9]-|[0-3][0-9][.][01][0-9][.]|[0-3]?[0-9][- ][A-Za-z]{3}[- ])[0-9]{2}( [0-9]{1,2}:.*)?$`)
+	shortYear = regexp.MustCompile(`^([0-3]?[0-9]/[0-3]?[0-9]/|[0-3][0-9]-[0-3][0-9]-|[0-3][0-9][.][01][0-9][.]|` +
+		`[0-3]?[0-9][- ][A-Za-z]{3}[- ])[0-9]{2}( [0-9]{1,2}:.*)?$`)
 )
 
 func (l timeLayout) reads(value string) bool {

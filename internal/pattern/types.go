@@ -37,7 +37,8 @@ var fraction = func() string {
 }()
 
 // placeholder is text that stands for a missing value, such as n/a or a spreadsheet's #DIV/0!. It says nothing of a column's type.
-const placeholder = "(?i:n[/.]?[ad][.]?|null|none|nil|nan|nat|unknown|missing|undefined|not (available|applicable)|tb[acd]|[(](null|none|blank|empty)[)]|" +
+const placeholder = "(?i:n[/.]?[ad][.]?|null|none|nil|nan|nat|unknown|missing|undefined|not " +
+	"(available|applicable)|tb[acd]|[(](null|none|blank|empty)[)]|" +
 	"<(na|null)>|[^0-9a-z ]n|#n/a|#[a-z/0]+[!?]|#+|[-–—?.]+)"
 
 var (
@@ -57,7 +58,6 @@ var (
 	decimalType = regexp.MustCompile(`^(?i:decimal)\((\d+), ?(\d+)\)$`)
 	// untypedPart finds the type of the items of an empty list, as in NULL[] or array<void>.
 	untypedPart = regexp.MustCompile(`(^|[ (<,:])(?:NULL|void)\b`)
-	textType    = regexp.MustCompile(`^(?i:text|string|varchar|character varying)(\(\d+\))?$`)
 	integerType = regexp.MustCompile(`^(?i:u?(tiny|small|big|huge)?int(eger)?)$`)
 )
 
@@ -93,7 +93,8 @@ func capacity(sqlType string) (digits, scale int64) {
 		return max(digits-scale, 1), scale
 	}
 	return map[string]int64{ // an unsigned type counts for one more, so that it widens the signed one
-		"TINYINT": 3, "UTINYINT": 4, "SMALLINT": 5, "USMALLINT": 6, "INTEGER": 10, "UINTEGER": 11, "BIGINT": bigintDigits, "UBIGINT": 20, "HUGEINT": mostDigits,
+		"TINYINT": 3, "UTINYINT": 4, "SMALLINT": 5, "USMALLINT": 6, "INTEGER": 10, "UINTEGER": 11, "BIGINT": bigintDigits, "UBIGINT": 20,
+		"HUGEINT": mostDigits,
 	}[plainType(sqlType)], 0
 }
 

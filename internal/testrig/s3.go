@@ -35,14 +35,16 @@ func S3(t testing.TB) *S3Server {
 	}
 	dir := t.TempDir()
 	s := &S3Server{Bucket: "landing", Region: "us-east-1", AccessKey: "tester", SecretKey: rand.Text()}
-	identities := fmt.Sprintf(`{"identities": [{"name": "t", "credentials": [{"accessKey": %q, "secretKey": %q}], "actions": ["Admin", "Read", "Write", "List"]}]}`,
+	identities := fmt.Sprintf(`{"identities": [{"name": "t", "credentials": [{"accessKey": %q, "secretKey": %q}], "actions": `+
+		`["Admin", "Read", "Write", "List"]}]}`,
 		s.AccessKey, s.SecretKey)
 	if err := os.WriteFile(filepath.Join(dir, "s3.json"), []byte(identities), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	weed := exec.Command("weed", "server", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false",
 		"-master.volumeSizeLimitMB=64", "-volume.max=50", "-s3", "-s3.port.iceberg=0", "-s3.config=s3.json")
-	for _, flag := range []string{"master.port", "master.port.grpc", "volume.port", "volume.port.grpc", "filer.port", "filer.port.grpc", "s3.port.grpc", "s3.port"} {
+	for _, flag := range []string{"master.port", "master.port.grpc", "volume.port", "volume.port.grpc", "filer.port", "filer.port.grpc",
+		"s3.port.grpc", "s3.port"} {
 		port, err := FreePort()
 		if err != nil {
 			t.Fatal(err)

@@ -37,7 +37,8 @@ func (f flavour) List(glob string) string {
 }
 
 func (flavour) MatchedNothing(failure *engine.Error) bool {
-	return failure.Kind == "PATH_NOT_FOUND" || failure.Kind == "CF_EMPTY_DIR_FOR_SCHEMA_INFERENCE" || failure.Kind == "CF_PATH_DOES_NOT_EXIST_FOR_READ_FILES"
+	return failure.Kind == "PATH_NOT_FOUND" || failure.Kind == "CF_EMPTY_DIR_FOR_SCHEMA_INFERENCE" ||
+		failure.Kind == "CF_PATH_DOES_NOT_EXIST_FOR_READ_FILES"
 }
 
 func (f flavour) Digests(paths []string, start string) string {
@@ -123,7 +124,8 @@ var (
 	sparkLayout = strings.NewReplacer("%Y%m%d", "yyyyMMdd", "%Y", "yyyy", "%y", "yy", "%m", "M", "%d", "d", "%b", "MMM", "%B", "MMMM",
 		"%H", "H", "%I", "h", "%M", "mm", "%S", "ss", "%p", "a")
 	layoutShape = strings.NewReplacer("%Y%m%d", "[0-9]{8}", "%Y", "[0-9]{4}", "%y", "[0-9]{2}", "%m", "[0-9]{1,2}", "%d", "[0-9]{1,2}",
-		"%b", "[A-Za-z]{3}", "%B", "(?i:may|[a-z]{4,9})", "%H", "[0-9]{1,2}", "%I", "[0-9]{1,2}", "%M", "[0-9]{2}", "%S", "[0-9]{2}", "%p", "[AaPp][Mm]", ".", "[.]")
+		"%b", "[A-Za-z]{3}", "%B", "(?i:may|[a-z]{4,9})", "%H", "[0-9]{1,2}", "%I", "[0-9]{1,2}", "%M", "[0-9]{2}", "%S", "[0-9]{2}", "%p",
+		"[AaPp][Mm]", ".", "[.]")
 )
 
 // ParseTime first checks the text's shape. Unless its parser policy is CORRECTED, Spark fails on text that only its old, looser parser could read.

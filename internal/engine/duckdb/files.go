@@ -76,7 +76,8 @@ func (f flavour) CSV(paths []string, layout engine.CSVLayout) string {
 // Counting quotes would not do: that of 5" pipe opens nothing.
 func (f flavour) QuotesSpanLines(paths []string, separator rune, ask engine.Ask) (bool, error) {
 	endsInside := func(line string) string {
-		return "regexp_full_match(" + line + ", " + f.Text(strings.ReplaceAll(`(( *"([^"]|"")*" *| *([^" @][^@]*)?)[@])* *"([^"]|"")*`, "@", string(separator))) + ")"
+		return "regexp_full_match(" + line + ", " + f.Text(strings.ReplaceAll(`(( *"([^"]|"")*" *| *([^" @][^@]*)?)[@])* *"([^"]|"")*`, "@",
+			string(separator))) + ")"
 	}
 	opening, err := ask(fmt.Sprintf("SELECT 1 FROM (%s)\nWHERE CASE WHEN contains(line, '\"') THEN %s END LIMIT 1", f.lines(paths), endsInside("line")), 1)
 	if err != nil || len(opening.Rows) == 0 {
@@ -131,7 +132,8 @@ func (f flavour) Parquet(paths []string) string {
 
 var (
 	faultyLine = regexp.MustCompile(`^CSV Error on Line: (\d+)|^Malformed JSON in file .* in line (\d+):`)
-	// fileFaults has the words by which each of the readers' errors is known. The errors themselves quote rows, and advise options that a job cannot set.
+	// fileFaults has the words by which each of the readers' errors is known.
+	// The errors themselves quote rows, and advise options that a job cannot set.
 	fileFaults = []struct{ sign, cause string }{
 		{"Invalid unicode", engine.NotUTF8},
 		{"invalid UTF-8", engine.NotUTF8},
@@ -177,7 +179,8 @@ func (flavour) Explain(failure *engine.Error) *engine.FileFault {
 // indexedColumns finds what follows the table's name in a CREATE INDEX, as DuckDB writes it.
 var indexedColumns = regexp.MustCompile(`^CREATE (?:UNIQUE )?INDEX (?:"[^"]*"|[^ "])+ ON (?:"[^"]*"|[^ "(])+(.*?);?$`)
 
-// Retype drops the table's indexes and makes them again, since DuckDB alters no table that has one. It still refuses a column that is itself indexed.
+// Retype drops the table's indexes and makes them again, since DuckDB alters no table that has one.
+// It still refuses a column that is itself indexed.
 func (f flavour) Retype(table, column, sqlType string, ask engine.Ask) ([]string, error) {
 	const mostIndexes = 1000
 	indexes, err := ask("SELECT database_name, schema_name, index_name, is_unique, sql, comment FROM duckdb_indexes() WHERE table_oid IN ("+
