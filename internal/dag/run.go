@@ -113,6 +113,8 @@ type Task struct {
 	CheckOnly bool `json:"check_only,omitempty"`
 	// Checked is, with CheckOnly, the earlier run whose writes it checks.
 	Checked uint64 `json:"checked,omitempty"`
+	// FirstLoad marks a gate that was taken in with its writes only because it had never made them.
+	FirstLoad bool `json:"first_load,omitempty"`
 	// AssertsNothing marks a gate that has no rule, so it completes and does not pass.
 	AssertsNothing bool `json:"asserts_nothing,omitempty"`
 	// Repeats says which writes of an earlier run the task would make again. It is not sent without a yes.
@@ -231,6 +233,11 @@ func (f *Failure) InDoubt() bool { return f != nil && f.Class == OutcomeUnknown 
 
 // Partial reports whether the run was asked to leave tasks out.
 func (r *Run) Partial() bool { return r.Selection.Task != "" }
+
+// Whole reports whether the run does every task in full, and so stands on nothing that an earlier run did.
+func (r *Run) Whole() bool {
+	return !slices.ContainsFunc(r.Tasks, func(t Task) bool { return t.LeftOut() || t.CheckOnly || t.FirstLoad })
+}
 
 // LoadsDay reports whether the run's end decides the state of its day.
 func (r *Run) LoadsDay() bool {

@@ -117,6 +117,7 @@ func NewRerun(j *job.Job, previous *Run, parameters sqltext.Values) *Run {
 		case !known:
 		case previous.Tasks[at].Owed():
 			t.Status, t.SkipReason, t.CheckOnly = Pending, "", previous.Tasks[at].CheckOnly && !edited
+			t.FirstLoad = previous.Tasks[at].FirstLoad
 			if t.Repeats = previous.Tasks[at].stillRepeats(); t.CheckOnly {
 				t.Checked, t.Result = previous.Tasks[at].Checked, previous.Tasks[at].kept()
 			}
@@ -168,12 +169,12 @@ func (r *Run) PassOver(loadedBy uint64) {
 // Include takes a task that was left out into its run.
 func (t *Task) Include() {
 	t.Status, t.SkipReason, t.From, t.Result = Pending, "", 0, Result{}
-	t.CheckOnly, t.Checked, t.Repeats = false, 0, ""
+	t.CheckOnly, t.Checked, t.FirstLoad, t.Repeats = false, 0, false, ""
 }
 
 // IncludeToCheck takes a gate that was left out into its run, for its rules alone.
 func (t *Task) IncludeToCheck() {
-	t.Status, t.SkipReason, t.From, t.CheckOnly, t.Checked = Pending, "", 0, true, t.From
+	t.Status, t.SkipReason, t.From, t.CheckOnly, t.Checked, t.FirstLoad = Pending, "", 0, true, t.From, false
 }
 
 // kept is what later tasks read of a task.

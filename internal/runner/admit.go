@@ -31,7 +31,7 @@ func (s *Step) admit(l *live) {
 		carried = b.passed
 	}
 	// Tables may have changed while it was queued. An output that is gone fails the task that reads it, by name.
-	partial := !whole(l.Run)
+	partial := !l.Run.Whole()
 	if _ = guard(s.Tx, l.footprint, l.Run, carried); partial {
 		l.rewrite = true
 		if s.stake(l); s.staysQueued(l) {

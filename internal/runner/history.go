@@ -65,16 +65,12 @@ func (s *Step) rememberSuccess(j *job.Job, run *dag.Run) {
 	if run.Selection == (dag.Selection{}) {
 		record.LastGood = run.ID
 	}
-	if whole(run) {
+	if run.Whole() {
 		record.Durations = append(record.Durations, working(run))
 		record.Durations = record.Durations[max(0, len(record.Durations)-keptDurations):]
 	}
 	s.closeDays(&record, j, run)
 	store.Records.Put(s.Tx, run.Job, record)
-}
-
-func whole(run *dag.Run) bool {
-	return !slices.ContainsFunc(run.Tasks, func(t dag.Task) bool { return t.LeftOut() })
 }
 
 // working is how long a run took once its warehouse was ready. Tasks wait for that side by side, so the longest wait is taken off.

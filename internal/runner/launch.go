@@ -27,7 +27,9 @@ func (s *Step) launch(l *live) {
 		if !ok {
 			return
 		}
-		s.start(l, task)
+		if s.start(l, task); l.Run.Tasks[task].Status.Ended() && l.Holds() { // it was never sent, and others may have waited for it
+			s.apply(l, dag.Release{})
+		}
 	}
 }
 

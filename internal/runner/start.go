@@ -17,7 +17,7 @@ const LongestQueue = 20_000
 // Prepare checks a new run against what earlier runs left, adding the tasks that it needs. It writes nothing, and goes by
 // what the engines last said; the run is checked again when it begins.
 func Prepare(tx *store.Tx, j *job.Job, run *dag.Run) error {
-	if whole(run) {
+	if run.Whole() {
 		return nil
 	}
 	return guard(tx, tables.NewFootprint(j, tx.Ledger()), run, nil)

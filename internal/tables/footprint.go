@@ -34,6 +34,7 @@ type Task struct {
 	givers   []int        // the tasks whose outputs its SQL holds
 	guards   set          // the tables that its job writes and it checks
 	gates    map[ID][]int // for each table that it writes, the gates that check that write
+	suspects set          // the job's tables whose bad rows are collected for its rules
 	evidence []int        // the tasks that prepare what its rules read
 	upstream sqltext.Uses // what it and the tasks before it read of the run's slice
 	claims   []claim
@@ -58,6 +59,9 @@ func NewFootprint(j *job.Job, names Names) *Footprint {
 		}
 	}
 	f.findBuilders()
+	for i := range f.Tasks {
+		f.findSuspects(i)
+	}
 	f.implyOrder()
 	for i := range f.Tasks {
 		if f.Tasks[i].checks {
@@ -127,10 +131,32 @@ func sliceUses(all ...sqltext.Uses) (united sqltext.Uses) {
 	return united
 }
 
+// findSuspects looks behind each table that a rule wants empty. That is a table of bad rows, so the verdict is on where they come from.
+func (f *Footprint) findSuspects(gate int) {
+	g := &f.Tasks[gate]
+	for _, rule := range g.steps {
+		if !rule.wantsNoRows {
+			continue
+		}
+		for _, badRows := range rule.Reads {
+			for _, collector := range f.writers[badRows] {
+				for _, s := range f.Tasks[collector].steps {
+					for _, source := range s.Reads {
+						if s.Writes.has(badRows) && !rule.Reads.has(source) && len(f.writers[source]) > 0 {
+							g.suspects.add(source)
+						}
+					}
+				}
+			}
+		}
+	}
+}
+
 func (f *Footprint) implyOrder() {
 	access := make([]job.Access[ID], len(f.Tasks))
 	for i := range f.Tasks {
-		access[i] = job.Access[ID]{Reads: f.Tasks[i].Reads, Writes: f.Tasks[i].Writes, Checks: f.Tasks[i].checks}
+		t := &f.Tasks[i]
+		access[i] = job.Access[ID]{Reads: slices.Concat(t.Reads, t.suspects), Writes: t.Writes, Checks: t.checks}
 	}
 	for _, edge := range job.Imply(f.order, access) {
 		if !edge.Cycle {
@@ -139,10 +165,10 @@ func (f *Footprint) implyOrder() {
 	}
 }
 
-// builtOn reports whether a task after the gate may read the table.
+// builtOn reports whether a task after the gate may read the table. Other jobs may build on one of its suspects.
 func (f *Footprint) builtOn(gate int, table ID) bool {
 	follows := func(reader int) bool { return f.order.Before(gate, reader) }
-	return slices.ContainsFunc(f.readers[table], follows) || slices.ContainsFunc(f.readsAny, follows)
+	return f.Tasks[gate].suspects.has(table) || slices.ContainsFunc(f.readers[table], follows) || slices.ContainsFunc(f.readsAny, follows)
 }
 
 // guard finds the writes that a gate checks.

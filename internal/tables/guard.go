@@ -25,9 +25,12 @@ type Guard struct {
 // it says so in the task's Repeats. It fails when the run needs an output that was never given.
 func (g Guard) Apply() error {
 	for i := range g.Run.Tasks {
-		g.Run.Tasks[i].Gate = g.Tasks[i].Gate
+		t := &g.Run.Tasks[i]
+		if t.Gate = g.Tasks[i].Gate; t.FirstLoad && t.Status == dag.Pending && g.hasLoaded(i) {
+			t.IncludeToCheck()
+		}
 	}
-	if !slices.ContainsFunc(g.Run.Tasks, func(t dag.Task) bool { return t.LeftOut() }) {
+	if g.Run.Whole() {
 		return nil
 	}
 	var gates []string
@@ -63,14 +66,23 @@ func (g Guard) addGates() (added []string) {
 			continue
 		}
 		// A gate that loads what it checks has nothing to check until it has once run whole.
-		loaded := t.From != 0 || len(g.Tasks[i].Writes) == 0 || g.History.Mark(spec.Name).Wrote
-		if added = append(added, spec.Name); loaded && spec.Type == job.SQLTask {
+		if added = append(added, spec.Name); spec.Type == job.SQLTask && (t.From != 0 || g.hasLoaded(i)) {
 			t.IncludeToCheck()
 		} else {
 			t.Include()
+			t.FirstLoad = spec.Type == job.SQLTask
 		}
 	}
 	return added
+}
+
+// hasLoaded reports whether a gate has ever made its writes. The ledger knows that before the run that made them has ended.
+func (g Guard) hasLoaded(gate int) bool {
+	name := g.Job.Tasks[gate].Name
+	return g.History.Mark(name).Wrote || !slices.ContainsFunc(g.Tasks[gate].Writes, func(table ID) bool {
+		last := g.Ledger.Entry(table).Written
+		return last.Job != g.Job.Name || last.Task != name
+	})
 }
 
 // stands reports whether a query that no data can fail need not be asked again: the run has its answer, or that cannot have changed.

@@ -2,6 +2,7 @@ package tables
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -22,8 +23,15 @@ type step struct {
 	// clears is set when it removes the rows that its task then writes, so that the two are safe to repeat together.
 	clears       bool
 	callsReader  bool     // it calls a user's function that reads a table
+	wantsNoRows  bool     // it is a rule that fails on any row of what it reads
 	transactions []string // catalog.Table.Transaction of each table that it writes
 }
+
+var (
+	countsNone  = regexp.MustCompile(`(?i)\bcount\s*\(\s*[*1]\s*\)[^,=<>]*=\s*0\b|\bnot\s+exists\b`)
+	choosesRows = regexp.MustCompile(`(?i)\b(where|having|qualify|join|except|intersect)\b`)
+	quoted      = regexp.MustCompile(`'[^']*'|--.*`)
+)
 
 // changesRows is false for a write that only makes sure of a table's shape.
 func (s *step) changesRows() bool {
@@ -57,6 +65,7 @@ func (r resolver) steps(definitions []sqltext.Effects) []step {
 			// A range that no parameter bounds, such as "older than a year", is housekeeping and makes room for nothing.
 			bounded := s.uses.RunDate || len(s.uses.Params) > 0 || !strings.ContainsAny(statement.Source, "<>")
 			s.clears = s.replaces || text.Removes && bounded
+			s.wantsNoRows = text.Rule && countsNone.MatchString(statement.Source) && !choosesRows.MatchString(quoted.ReplaceAllString(statement.Source, ""))
 		} else {
 			s.text.MovesRows, s.text.Idempotent, s.replaces = true, true, r.spec.Rebuilds()
 		}

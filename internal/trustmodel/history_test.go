@@ -345,7 +345,13 @@ func (h *history) finish() {
 		}
 		time.Sleep(2 * time.Second) // past any retry's delay
 		if live := h.runsThat(isLive); len(live) > 0 && len(h.wire.ready()) == 0 {
-			h.fail("run %s never ends: %s %s", live[0].ID, live[0].Summary, live[0].WaitsFor)
+			for _, r := range live {
+				h.tell("run %s: %s %s", r.ID, r.Summary, r.WaitsFor)
+				for _, t := range r.Tasks {
+					h.tell("  %s: %s %s", t.Name, t.Status, t.Detail)
+				}
+			}
+			h.fail("run %s never ends", live[0].ID)
 		}
 	}
 	h.judgeLedger()

@@ -1,0 +1,70 @@
+package trust_test
+
+import "testing"
+
+// These are the faults that the seeded histories of package trustmodel have found, each at its smallest.
+
+const (
+	firstDay    = " with day = 2020-03-01"
+	collectBad  = "CREATE OR REPLACE TABLE bad AS SELECT * FROM s WHERE amount < 0"
+	noneAreBad  = "SELECT assert_true(count(*) = 0, 'bad rows, where none may be') FROM bad"
+	spoilBronze = "INSERT INTO bronze VALUES ('2020-03-01', -5)"
+)
+
+func TestATableOfBadRowsStandsForSilverInAJobWithNoGold(t *testing.T) {
+	for name, c := range map[string]struct {
+		gate        []string
+		ran, passed string
+	}{
+		"one task":  {[]string{task("dq", "depends_on: [load]", collectBad, noneAreBad)}, "", ""},
+		"two tasks": {[]string{task("collect", "depends_on: [load]", collectBad), task("dq", "depends_on: [collect]", noneAreBad)}, " collect=completed", " collect=not_selected"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := onDuckDB(t)
+			b.job("silver", "", append([]string{task("load", "", loadDay)}, c.gate...)...)
+			b.runs("run silver"+firstDay, "completed: load=completed"+c.ran+" dq=completed")
+			b.sql(spoilBronze)
+			b.runs("run silver"+firstDay+" only load", "completed: load=completed"+c.passed+" dq=not_selected")
+			b.is("unchecked", b.state("s"))
+			b.runs("run silver"+firstDay+" only dq", "failed: load=not_selected"+c.ran+" dq=failed")
+			b.is("unchecked", b.state("s"))
+		})
+	}
+}
+
+func TestAGateOnGoldSaysNothingOfSilver(t *testing.T) {
+	b := onDuckDB(t)
+	b.job("both", "", task("load", "", loadDay), task("sum", "depends_on: [load]", sumUp),
+		task("dq", "depends_on: [sum]", "SELECT assert_true(count(*) = 0, 'too much') FROM gold WHERE total > 50"))
+	b.runs("run both"+firstDay, "failed: load=completed sum=completed dq=failed")
+	b.is("ok unchecked", b.state("s"), b.state("gold"))
+}
+
+func TestAForgottenDependencyOnAGateOfBadRowsIsAdded(t *testing.T) {
+	b := onDuckDB(t)
+	b.sql(spoilBronze)
+	b.job("both", "", task("load", "", loadDay), task("collect", "depends_on: [load]", collectBad),
+		task("dq", "depends_on: [collect]", noneAreBad), task("sum", "depends_on: [load]", sumUp))
+	b.runs("run both"+firstDay, "failed: load=completed collect=completed dq=failed sum=fail_fast")
+	b.has("", "total", "gold")
+}
+
+func TestAGateThatFirstRanWhileAPartialRunWasQueuedOnlyChecks(t *testing.T) {
+	b := onDuckDB(t)
+	b.job("both", "", task("load", "", loadDay), task("dq", "depends_on: [load]", "INSERT INTO fuse VALUES (1)", rule), task("sum", "depends_on: [dq]", sumUp))
+	reached, release := b.Hold("INSERT INTO s")
+	b.begin("run both" + firstDay)
+	<-reached
+	partial := b.begin("run both" + firstDay + " only sum")
+	release()
+	b.ends(partial, "completed: load=not_selected dq=completed sum=completed")
+	b.has("1", "n", "fuse")
+}
+
+func TestARunEndsWhenATaskThatAnotherWaitsForIsBlocked(t *testing.T) {
+	b := onDuckDB(t)
+	b.sql("CREATE VIEW totals AS SELECT * FROM gold")
+	b.spoil()
+	b.job("report", "settings: {fail_fast: false}", task("copy", "", "INSERT INTO fuse SELECT total FROM totals"), task("sum", "", sumUp))
+	b.runs("run report", "failed: copy=failed sum=failed")
+}
