@@ -1,6 +1,7 @@
 package jobs_test
 
 import (
+	_ "medallion-bot/internal/trigger" // registers the triggers, and with them the verbs
 	"slices"
 	"testing"
 

@@ -2,6 +2,8 @@ package api
 
 import (
 	"context"
+	"reflect"
+	"strings"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -10,11 +12,24 @@ import (
 	"medallion-bot/internal/dispatch"
 	"medallion-bot/internal/fault"
 	"medallion-bot/internal/report"
+	"medallion-bot/internal/verb"
 )
 
 func (s *server) addAskRoutes(api huma.API) {
 	add(api, route{pattern: "POST /api/ask", id: "ask", summary: "Ask in words, as in chat"}, s.ask)
 	add(api, route{pattern: "POST /api/pending/{id}", id: "decide", summary: "Say yes or no to a command that waits for it"}, s.decide)
+
+	// A reply also has the keys of its verb's result.
+	schemas := api.OpenAPI().Components.Schemas
+	keys := schemas.Schema(reflect.TypeFor[report.Reply](), false, "").Properties
+	for _, v := range verb.All() {
+		if v.Result != nil {
+			for field := range reflect.TypeOf(v.Result).Fields() {
+				key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+				keys[key] = huma.SchemaFromField(schemas, field, "")
+			}
+		}
+	}
 }
 
 type askRequest struct {

@@ -30,24 +30,20 @@ type AuditFilter struct {
 	DayRange
 }
 
-func (s *server) readAudit(ctx context.Context, filter AuditFilter, page Paging) (report.Reply, error) {
-	return s.carryOut(ctx, command.Command{
+func (s *server) readAudit(ctx context.Context, filter AuditFilter, page Paging) (report.AuditList, error) {
+	return read[report.AuditList](ctx, s, command.Command{
 		Verb: command.Audit, User: filter.User, Job: filter.Job, Run: filter.Run, From: filter.From, To: filter.To,
 		Limit: page.Limit, Cursor: page.Cursor,
-	}, "")
-}
-
-type auditList struct {
-	Audit      []report.AuditEntry `json:"audit"`
-	NextCursor string              `json:"next_cursor,omitempty"`
+	})
 }
 
 func (s *server) listAudit(ctx context.Context, in *struct {
 	AuditFilter
 	Paging
-}) (*reply[auditList], error) {
-	answer, err := s.readAudit(ctx, in.AuditFilter, in.Paging)
-	return &reply[auditList]{auditList{orEmpty(answer.Audit), answer.NextCursor}}, err
+}) (*reply[report.AuditList], error) {
+	list, err := s.readAudit(ctx, in.AuditFilter, in.Paging)
+	list.Audit = orEmpty(list.Audit)
+	return &reply[report.AuditList]{list}, err
 }
 
 // exportAudit holds one page in memory at a time, and no lock while the client reads.

@@ -191,7 +191,7 @@ func decode[T any](r response) (value T) {
 
 func (r *rig) wantRuns(want int) {
 	r.t.Helper()
-	if runs := decode[runList](r.as(leadToken).call("GET "+runsPath, "").is(200)).Runs; len(runs) != want {
+	if runs := decode[report.RunList](r.as(leadToken).call("GET "+runsPath, "").is(200)).Runs; len(runs) != want {
 		r.t.Fatalf("%d runs, want %d", len(runs), want)
 	}
 }

@@ -34,17 +34,13 @@ type DayRange struct {
 	To   string `query:"to" doc:"The last day, YYYY-MM-DD"`
 }
 
-type jobList struct {
-	Jobs []report.Job `json:"jobs"`
-}
-
-func (s *server) listJobs(ctx context.Context, _ *struct{}) (*reply[jobList], error) {
-	answer, err := s.carryOut(ctx, command.Command{Verb: command.Jobs}, "")
-	return &reply[jobList]{jobList{orEmpty(answer.Jobs)}}, err
+func (s *server) listJobs(ctx context.Context, _ *struct{}) (*reply[report.JobList], error) {
+	list, err := read[report.JobList](ctx, s, command.Command{Verb: command.Jobs})
+	return &reply[report.JobList]{report.JobList{Jobs: orEmpty(list.Jobs)}}, err
 }
 
 func (s *server) getJob(ctx context.Context, in *OfJob) (*reply[*report.Job], error) {
-	answer, err := s.carryOut(ctx, command.Command{Verb: command.Show, Job: in.Job}, "")
+	answer, err := read[report.JobResult](ctx, s, command.Command{Verb: command.Show, Job: in.Job})
 	return &reply[*report.Job]{answer.Job}, err
 }
 
@@ -52,7 +48,7 @@ func (s *server) getDays(ctx context.Context, in *struct {
 	OfJob
 	DayRange
 }) (*reply[*report.Days], error) {
-	answer, err := s.carryOut(ctx, command.Command{Verb: command.Days, Job: in.Job, From: in.From, To: in.To}, "")
+	answer, err := read[report.DaysResult](ctx, s, command.Command{Verb: command.Days, Job: in.Job, From: in.From, To: in.To})
 	return &reply[*report.Days]{answer.Days}, err
 }
 
@@ -117,7 +113,7 @@ func (s *server) planRun(ctx context.Context, in *struct {
 	Body *runRequest
 }) (*reply[*report.Plan], error) {
 	answer, err := s.carryOutRun(ctx, command.Plan, in.Job, in.Body, "")
-	return &reply[*report.Plan]{answer.Plan}, err
+	return &reply[*report.Plan]{report.ResultOf[report.PlanResult](answer).Plan}, err
 }
 
 func (s *server) startRun(ctx context.Context, in *struct {

@@ -115,6 +115,12 @@ func (s *server) carryOut(ctx context.Context, cmd command.Command, key string) 
 	return answer, nil
 }
 
+// read returns the result of a verb that changes nothing.
+func read[Result any](ctx context.Context, s *server, cmd command.Command) (Result, error) {
+	answer, err := s.carryOut(ctx, cmd, "")
+	return report.ResultOf[Result](answer), err
+}
+
 // await returns when the run or back-fill has ended, the time is up or the server stops. The state read afterwards tells which.
 func (s *server) await(ctx context.Context, id string, wait patience) {
 	ctx, stop := httpkit.UntilShutdown(ctx)

@@ -126,7 +126,7 @@ func TestRunsArePagedNewestFirst(t *testing.T) {
 	r.call("POST "+nightly+"/run"+untilDone, "").is(202)
 	var pages []string
 	for cursor, more := "", true; more; more = cursor != "" {
-		page := decode[runList](r.call("GET "+runsPath+"?job=daily&status=completed&limit=2&cursor="+cursor, "").is(200))
+		page := decode[report.RunList](r.call("GET "+runsPath+"?job=daily&status=completed&limit=2&cursor="+cursor, "").is(200))
 		for _, run := range page.Runs {
 			pages = append(pages, run.ID)
 		}
@@ -138,7 +138,7 @@ func TestRunsArePagedNewestFirst(t *testing.T) {
 func TestJobsPlansAndSchedules(t *testing.T) {
 	r := start(t)
 	viewer := r.as(analystToken)
-	equal(t, len(decode[jobList](viewer.call("GET /api/lakeflow/jobs", "").is(200)).Jobs), 2)
+	equal(t, len(decode[report.JobList](viewer.call("GET /api/lakeflow/jobs", "").is(200)).Jobs), 2)
 	equal(t, decode[report.Job](viewer.call("GET "+daily, "").is(200)).Source, dailyJob)
 	viewer.call("POST "+daily+"/plan", goodDay).is(200, "DATE '1995-03-15'")
 	equal(t, r.Sent("SELECT"), 0)
@@ -250,9 +250,9 @@ func TestTheAuditIsFilteredPagedAndExported(t *testing.T) {
 	for range refusals {
 		r.as(analystToken).call("POST "+daily+"/run", goodDay).is(403)
 	}
-	page := decode[auditList](r.call("GET /api/lakeflow/audit?user=analyst&limit=2", "").is(200))
+	page := decode[report.AuditList](r.call("GET /api/lakeflow/audit?user=analyst&limit=2", "").is(200))
 	equal(t, fmt.Sprint(len(page.Audit), page.Audit[0].Outcome, page.NextCursor != ""), fmt.Sprint(2, report.Refused, true))
-	equal(t, len(decode[auditList](r.call("GET /api/lakeflow/audit?job=nightly", "").is(200, `"run_status":"completed"`)).Audit), 1)
+	equal(t, len(decode[report.AuditList](r.call("GET /api/lakeflow/audit?job=nightly", "").is(200, `"run_status":"completed"`)).Audit), 1)
 	seen := map[string]bool{}
 	for line := range strings.Lines(r.call("GET /api/lakeflow/audit.jsonl?user=analyst", "").is(200).body) {
 		seen[decode[report.AuditEntry](response{t: t, body: line}).ID] = true

@@ -49,18 +49,14 @@ type changeInput struct {
 	Body *noFields
 }
 
-type runList struct {
-	Runs       []report.Run `json:"runs"`
-	NextCursor string       `json:"next_cursor,omitempty"`
-}
-
 func (s *server) listRuns(ctx context.Context, in *struct {
 	Job    string `query:"job"`
 	Status string `query:"status" enum:"queued,running,completed,failed,cancelled"`
 	Paging
-}) (*reply[runList], error) {
-	answer, err := s.carryOut(ctx, command.Command{Verb: command.Runs, Job: in.Job, Status: in.Status, Limit: in.Limit, Cursor: in.Cursor}, "")
-	return &reply[runList]{runList{orEmpty(answer.Runs), answer.NextCursor}}, err
+}) (*reply[report.RunList], error) {
+	list, err := read[report.RunList](ctx, s, command.Command{Verb: command.Runs, Job: in.Job, Status: in.Status, Limit: in.Limit, Cursor: in.Cursor})
+	list.Runs = orEmpty(list.Runs)
+	return &reply[report.RunList]{list}, err
 }
 
 func (s *server) readRun(ctx context.Context, id string) (*report.Run, error) {

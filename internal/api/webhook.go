@@ -22,6 +22,7 @@ import (
 	"medallion-bot/internal/fault"
 	"medallion-bot/internal/report"
 	"medallion-bot/internal/sqltext"
+	"medallion-bot/internal/trigger"
 )
 
 const (
@@ -59,7 +60,7 @@ func (s *server) hook(c *gin.Context) {
 		c.JSON(http.StatusOK, receipt{Outcome: report.Answered, Text: "The signature is right. A ping starts nothing."})
 		return
 	}
-	answer := s.Dispatcher.Deliver(c.Request.Context(), job, got.secretName, got.key(job), got.payload)
+	answer := trigger.Deliver(c.Request.Context(), s.Dispatcher, job, got.secretName, got.key(job), got.payload)
 	if problem := httpkit.Refusal(answer); problem != nil {
 		problem.Write(c.Writer)
 		return
@@ -84,7 +85,7 @@ func (d delivery) key(job string) string {
 }
 
 func (s *server) receive(r *http.Request, job string) (delivery, *httpkit.Problem) {
-	secrets, err := s.Dispatcher.WebhookSecrets(job)
+	secrets, err := trigger.WebhookSecrets(s.Dispatcher, job)
 	if err != nil {
 		return delivery{}, httpkit.ProblemOf(err)
 	}

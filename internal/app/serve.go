@@ -18,7 +18,7 @@ import (
 	"medallion-bot/internal/cli/local"
 	"medallion-bot/internal/config"
 	"medallion-bot/internal/core"
-	"medallion-bot/internal/schedule"
+	"medallion-bot/internal/trigger"
 	"medallion-bot/internal/web"
 )
 
@@ -35,13 +35,13 @@ type Server struct {
 	URL       string // where people reach it
 	TokenFile string // holds the operator's API token; empty when users have their own
 
-	log       *slog.Logger
-	host      *local.Host
-	http      *http.Server
-	failed    chan error
-	workers   sync.WaitGroup
-	stopSlots context.CancelFunc
-	stopSlack context.CancelFunc
+	log          *slog.Logger
+	host         *local.Host
+	http         *http.Server
+	failed       chan error
+	workers      sync.WaitGroup
+	stopTriggers context.CancelFunc
+	stopSlack    context.CancelFunc
 }
 
 // Start takes the store, waiting until ctx ends for a command that has it, and serves until Stop.
@@ -76,7 +76,7 @@ func Start(ctx context.Context, cfg *config.Config, version string, logTo io.Wri
 	}
 	s.http = api.New(options)
 	s.workers.Go(func() { s.failed <- s.http.Serve(listener) })
-	s.stopSlots = s.work(func(ctx context.Context) { schedule.Run(ctx, d, s.log) })
+	s.stopTriggers = s.work(func(ctx context.Context) { trigger.Run(ctx, d, s.log) })
 	s.log.Info("serving", "version", version, "listen", s.Address, "data_dir", cfg.DataDir, "slack", cfg.Slack != nil)
 	return s, nil
 }
@@ -102,7 +102,7 @@ func (s *Server) Failed() <-chan error { return s.failed }
 // Slack and HTTP stay up until then, so that the runs which end are reported.
 func (s *Server) Stop(grace time.Duration) error {
 	s.log.Info("stopping", "grace", grace)
-	s.stopSlots()
+	s.stopTriggers()
 	ctx, cancel := context.WithTimeout(context.Background(), grace)
 	defer cancel()
 	err := s.host.Close(ctx)

@@ -53,8 +53,8 @@ func (b *Bot) home(ctx context.Context, caller dispatch.Caller) slack.HomeTabVie
 		return layout.HomeNotice(jobs.Text)
 	}
 	runs := func(status report.Status) []report.Run {
-		return ask(command.Command{Verb: command.Runs, Status: string(status), Limit: homeRuns}).Runs
+		return report.ResultOf[report.RunList](ask(command.Command{Verb: command.Runs, Status: string(status), Limit: homeRuns})).Runs
 	}
 	ended := slices.DeleteFunc(runs(""), func(r report.Run) bool { return !r.Status.Ended() })
-	return layout.Home(report.Overview(append(runs(report.Running), runs(report.Queued)...), ended, jobs.Jobs))
+	return layout.Home(report.Overview(append(runs(report.Running), runs(report.Queued)...), ended, report.ResultOf[report.JobList](jobs).Jobs))
 }

@@ -7,8 +7,10 @@ import (
 	"time"
 
 	"medallion-bot/internal/chat/layout"
+	"medallion-bot/internal/chat/mailbox"
 	"medallion-bot/internal/chat/markup"
 	"medallion-bot/internal/chat/people"
+	"medallion-bot/internal/command"
 	"medallion-bot/internal/config"
 	"medallion-bot/internal/dispatch"
 	"medallion-bot/internal/fault"
@@ -34,7 +36,7 @@ func (b *Bot) workInbox(ctx context.Context) {
 	for {
 		select {
 		case <-b.arrived:
-			letters, err := b.d.LettersAfter(cursor)
+			letters, err := mailbox.Of(b.d).LettersAfter(cursor)
 			if err != nil {
 				b.log.Error("the inbox cannot be read", "error", err)
 			}
@@ -49,7 +51,7 @@ func (b *Bot) workInbox(ctx context.Context) {
 		case user := <-b.visits:
 			b.threads.Go("home:"+user, func() { fault.Contain(b.log, "drawing an App Home", func() { b.drawHome(ctx, user) }) })
 		case <-forget.C:
-			if err := b.d.ForgetLetters(ctx, time.Now().Add(-keepKeysFor)); err != nil && ctx.Err() == nil {
+			if err := mailbox.Of(b.d).ForgetLetters(ctx, time.Now().Add(-keepKeysFor)); err != nil && ctx.Err() == nil {
 				b.log.Warn("old inbox keys could not be dropped", "error", err)
 			}
 			forget.Reset(forgetEvery)
@@ -78,7 +80,7 @@ func (b *Bot) answer(ctx context.Context, l mail.Letter) {
 	if ctx.Err() != nil {
 		return
 	}
-	if err := b.d.SaveMail(ctx, done); err != nil && fault.From(err).Code != fault.Unavailable && ctx.Err() == nil {
+	if err := mailbox.Of(b.d).Save(ctx, done); err != nil && fault.From(err).Code != fault.Unavailable && ctx.Err() == nil {
 		b.log.Error("an answer for Slack could not be stored", "error", err)
 	}
 	if l.Kind == mail.HomeButton {
@@ -92,7 +94,7 @@ func (b *Bot) giveUp(ctx context.Context, l mail.Letter) {
 	if apology.Reply.Ephemeral && l.Root {
 		apology.Place.Thread = ""
 	}
-	if err := b.d.SaveMail(context.WithoutCancel(ctx), mail.Batch{Answered: []string{l.ID}, Notices: []mail.Notice{apology}}); err != nil {
+	if err := mailbox.Of(b.d).Save(context.WithoutCancel(ctx), mail.Batch{Answered: []string{l.ID}, Notices: []mail.Notice{apology}}); err != nil {
 		b.log.Error("a letter that caused a panic could not be dropped", "error", err)
 	}
 }
@@ -105,7 +107,10 @@ func (b *Bot) ask(ctx context.Context, l mail.Letter, caller dispatch.Caller) re
 	switch {
 	case l.HeldSecret:
 		request.Text = l.Text
-		return b.d.RefuseSecret(ctx, request)
+		return b.d.Submit(ctx, request, func(*command.Command) (string, error) { // what is left is not what was asked, so it must not run
+			return "", fault.New(fault.Invalid,
+				"That holds one of the bot's own secrets, so I did nothing. Slack has now seen it: delete the message and change the secret.")
+		})
 	case l.Pending != "":
 		return b.d.Decide(ctx, request, l.Pending, l.Yes)
 	case l.Command == nil:

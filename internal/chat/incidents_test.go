@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"medallion-bot/internal/chat/mailbox"
 	"medallion-bot/internal/chat/slackfake"
 	"medallion-bot/internal/command"
 )
@@ -14,7 +15,7 @@ const badDay, nextDay = "1995-03-15", "1995-03-16"
 
 func (w *world) incidents(n int) {
 	w.t.Helper()
-	if all, err := w.Dispatcher.Incidents(); err != nil || len(all) != n {
+	if all, err := mailbox.Of(w.Dispatcher).Incidents(); err != nil || len(all) != n {
 		w.t.Errorf("want %d incidents: %+v, %v", n, all, err)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/slack-go/slack"
 
 	"medallion-bot/internal/chat/layout"
+	"medallion-bot/internal/chat/mailbox"
 	"medallion-bot/internal/chat/markup"
 	"medallion-bot/internal/chat/slackapi"
 	"medallion-bot/internal/mail"
@@ -65,7 +66,7 @@ func (b *Bot) accept(ctx context.Context, got delivery, acknowledge func()) erro
 		b.triggers.Store(l.Key, got.trigger)
 		time.AfterFunc(triggerLife, func() { b.triggers.Delete(l.Key) })
 	}
-	if err := b.d.Receive(ctx, *l); err != nil {
+	if err := mailbox.Of(b.d).Receive(ctx, *l); err != nil {
 		b.log.Error("a request from Slack could not be stored, so it is not acknowledged", "error", err)
 		return err
 	}

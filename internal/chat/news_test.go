@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"medallion-bot/internal/chat/mailbox"
 	"medallion-bot/internal/chat/slackfake"
 	"medallion-bot/internal/command"
 	"medallion-bot/internal/mail"
@@ -68,13 +69,13 @@ func TestAnIncidentOfTheFirstReleaseGainsItsSlices(t *testing.T) {
 		w.unattended(inRegion("DE", badDay))
 		w.unattended(inRegion("ES", nextDay))
 		w.stop()
-		stored, _ := w.Dispatcher.Incidents()
+		stored, _ := mailbox.Of(w.Dispatcher).Incidents()
 		old := stored[0]
 		old.Slices, old.Days, old.Headline, old.Signature = nil, map[string]time.Time{}, "closed by zelda", "load 1 closed by zelda"
 		for _, run := range w.runs("regional", 2) {
 			old.Days[run.Day] = run.FinishedAt
 		}
-		if err := w.Dispatcher.SaveMail(w.t.Context(), mail.Batch{Incidents: []mail.Incident{old}}); err != nil {
+		if err := mailbox.Of(w.Dispatcher).Save(w.t.Context(), mail.Batch{Incidents: []mail.Incident{old}}); err != nil {
 			w.t.Fatal(err)
 		}
 		w.restart()

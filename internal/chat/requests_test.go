@@ -14,12 +14,13 @@ import (
 	"testing"
 	"time"
 
+	"medallion-bot/internal/chat/mailbox"
 	"medallion-bot/internal/chat/slackfake"
 	"medallion-bot/internal/command"
 	"medallion-bot/internal/config"
 	"medallion-bot/internal/core"
 	"medallion-bot/internal/dispatch"
-	"medallion-bot/internal/schedule"
+	"medallion-bot/internal/trigger"
 )
 
 func TestAMentionGetsOneReplyThatFollowsTheRun(t *testing.T) {
@@ -167,7 +168,7 @@ func TestALetterReplayedAfterItsRunBeganStartsNoOther(t *testing.T) {
 	inWorld(t, signedHTTP, func(w *world) {
 		w.stop()
 		root := w.deliver(w.slack.Mention(lead, data, "", "run quick"))
-		letters, _ := w.Dispatcher.LettersAfter("")
+		letters, _ := mailbox.Of(w.Dispatcher).LettersAfter("")
 		l := letters[0]
 		w.Dispatcher.Handle(w.t.Context(), dispatch.Request{
 			Caller: dispatch.Caller{Name: "lead", Role: config.Admin, Via: dispatch.ViaSlack}, Text: "run quick", Key: l.Key, Place: &l.Place,
@@ -358,7 +359,7 @@ func TestTheSocketComesBackAfterSilenceAndAfterARefresh(t *testing.T) {
 		}
 		ctx, stop := context.WithCancel(w.t.Context())
 		defer stop()
-		go schedule.Run(ctx, w.Dispatcher, slog.New(slog.DiscardHandler))
+		go trigger.Run(ctx, w.Dispatcher, slog.New(slog.DiscardHandler))
 		w.ask(lead, "resume tick")
 		heal := w.slack.Inject(unavailable)
 		w.slack.StopPings()

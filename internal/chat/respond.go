@@ -3,7 +3,6 @@ package chat
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strings"
 	"time"
 
@@ -74,12 +73,11 @@ func isDirect(p mail.Place) bool { return p.Channel == p.User || strings.HasPref
 
 // hasOwnMessage reports whether the reply's run or back-fill was committed with a notice, which says all.
 func hasOwnMessage(r report.Reply) bool {
-	starters := []command.Verb{command.Run, command.Backfill, command.Rerun, command.Reload}
-	return r.Outcome == report.Started && r.Command != nil && slices.Contains(starters, r.Command.Verb)
+	return r.Outcome == report.Started && r.Command != nil && r.Command.Verb.Does(command.Starts)
 }
 
 func wantsPicture(r report.Reply) bool {
-	return r.Outcome == report.Answered && r.Run != nil && r.Command != nil && r.Command.Verb == command.Timeline
+	return r.Outcome == report.Answered && r.Run != nil && r.Command != nil && r.Command.Verb.Exports(command.Picture)
 }
 
 // concernsOthers is true of a reply to what everyone saw asked, and of any change. The rest is for the asker alone.

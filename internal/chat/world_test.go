@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"medallion-bot/internal/chat"
+	"medallion-bot/internal/chat/mailbox"
 	"medallion-bot/internal/chat/slackfake"
 	"medallion-bot/internal/command"
 	"medallion-bot/internal/config"
@@ -248,7 +249,7 @@ func runOn(job, day string) command.Command {
 
 func (w *world) runs(job string, n int) []report.Run {
 	w.t.Helper()
-	runs := w.Dispatcher.Handle(w.t.Context(), dispatch.Request{Caller: viaAPI, Command: &command.Command{Verb: command.Runs, Job: job, Limit: 100}}).Runs
+	runs := report.ResultOf[report.RunList](w.Dispatcher.Handle(w.t.Context(), dispatch.Request{Caller: viaAPI, Command: &command.Command{Verb: command.Runs, Job: job, Limit: 100}})).Runs
 	if len(runs) != n {
 		w.t.Fatalf("%d runs of %s, want %d", len(runs), job, n)
 	}
@@ -258,8 +259,8 @@ func (w *world) runs(job string, n int) []report.Run {
 // drained wants nothing left in the inbox or the outbox.
 func (w *world) drained() {
 	w.t.Helper()
-	letters, _ := w.Dispatcher.LettersAfter("")
-	notices, _ := w.Dispatcher.NoticesAfter("")
+	letters, _ := mailbox.Of(w.Dispatcher).LettersAfter("")
+	notices, _ := mailbox.Of(w.Dispatcher).NoticesAfter("")
 	if len(letters)+len(notices) > 0 {
 		w.t.Errorf("left over: %+v %+v", letters, notices)
 	}

@@ -133,13 +133,13 @@ func (p *program) helpCommand() *cobra.Command {
 			if !p.json {
 				return topic.Help()
 			}
-			reply := report.Reply{Outcome: report.Answered, Text: topic.Short, Command: &command.Command{Verb: command.Help}}
+			var help report.Help
 			for _, c := range cmd.Root().Commands() {
 				if topic == c || !topic.HasParent() {
-					reply.Help = append(reply.Help, report.HelpLine{Usage: c.Use, Summary: c.Short, Example: strings.TrimSpace(c.Example)})
+					help.Verbs = append(help.Verbs, report.HelpLine{Usage: c.Use, Summary: c.Short, Example: strings.TrimSpace(c.Example)})
 				}
 			}
-			return printJSON(reply)
+			return printJSON(report.Reply{Outcome: report.Answered, Text: topic.Short, Command: &command.Command{Verb: command.Help}, Result: help})
 		},
 	}
 }

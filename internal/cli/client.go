@@ -154,10 +154,7 @@ func (t *client) printReply(reply report.Reply) error {
 	if !t.json {
 		t.out.Reply(reply)
 	}
-	if reply.Outcome != report.Answered || reply.Command == nil || t.dryRun {
-		return nil
-	}
-	if spec, _ := reply.Command.Verb.Spec(); spec.Export != command.Picture {
+	if reply.Outcome != report.Answered || reply.Command == nil || t.dryRun || !reply.Command.Verb.Exports(command.Picture) {
 		return nil
 	}
 	if reply.Run == nil {
@@ -181,7 +178,7 @@ func (t *client) printReply(reply report.Reply) error {
 func (t *client) await(ctx context.Context, reply *report.Reply) error {
 	id, _ := reply.Subject()
 	// A cancel only looks at a run that someone else started.
-	own := reply.Command.Verb != command.Cancel
+	own := !reply.Command.Verb.Does(command.Stops)
 	live := t.out.Live()
 	defer live.Stop()
 	show := func(state report.Reply) {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -83,7 +84,7 @@ func (p *program) verbCommand(spec command.Spec) *cobra.Command {
 			}
 		}
 		if export {
-			return t.exportAudit(request)
+			return t.export(request)
 		}
 		t.request(request)
 		return nil
@@ -98,8 +99,8 @@ func (t *client) refuse(text string) {
 	})
 }
 
-// exportAudit prints every entry that matches, or as many as a limit says.
-func (t *client) exportAudit(request local.Request) error {
+// export prints every entry that matches, or as many as a limit says. They are under the verb's name in its result.
+func (t *client) export(request local.Request) error {
 	defer t.release(t.session)
 	request.DryRun = t.dryRun
 	for {
@@ -110,16 +111,25 @@ func (t *client) exportAudit(request local.Request) error {
 		if reply.Outcome != report.Answered {
 			return errors.New(reply.Text)
 		}
-		for _, entry := range reply.Audit {
+		var entries []json.RawMessage
+		if listed := report.ResultOf[map[string]json.RawMessage](reply)[string(reply.Command.Verb)]; listed != nil {
+			if err := json.Unmarshal(listed, &entries); err != nil {
+				return err
+			}
+		}
+		for _, entry := range entries {
 			if err := printJSON(entry); err != nil {
 				return err
 			}
 		}
-		if limited := request.Args != nil && reply.Command.Limit > 0; limited || reply.NextCursor == "" {
+		next := report.ResultOf[struct {
+			Cursor string `json:"next_cursor"`
+		}](reply).Cursor
+		if limited := request.Args != nil && reply.Command.Limit > 0; limited || next == "" {
 			return nil
 		}
 		// The export is one request, and has been audited with its first page.
 		request = local.Request{Command: reply.Command, DryRun: true}
-		request.Command.Limit, request.Command.Cursor = command.MaxLimit, reply.NextCursor
+		request.Command.Limit, request.Command.Cursor = command.MaxLimit, next
 	}
 }

@@ -1,7 +1,11 @@
 // Package command holds the Command, the table of verbs, and the clauses that their typed forms are made of.
 package command
 
-import "medallion-bot/internal/sqltext"
+import (
+	"strings"
+
+	"medallion-bot/internal/sqltext"
+)
 
 // Verb is what a Command does.
 type Verb string
@@ -31,4 +35,12 @@ type Command struct {
 	User   string `json:"user,omitempty"`   // audit: only this person's requests
 	Limit  int    `json:"limit,omitempty"`
 	Cursor string `json:"cursor,omitempty"`
+}
+
+// Clip cuts text to the length of the longest message.
+func Clip(text string) string {
+	if len(text) > MaxBytes {
+		return strings.ToValidUTF8(text[:MaxBytes], "") + "…"
+	}
+	return text
 }

@@ -23,6 +23,14 @@ const (
 	JSONLines
 )
 
+// Effect is what a change does to runs, for those who show its buttons and replies.
+type Effect uint8
+
+const (
+	Starts Effect = iota + 1 // a run or back-fill, which then reports for itself
+	Stops                    // one that someone else may have started
+)
+
 // Spec declares a verb. Reading it from text, its flags, its help and what the model is told all follow from this.
 type Spec struct {
 	Verb    Verb
@@ -32,6 +40,9 @@ type Spec struct {
 	Right   Right
 	States  []string // what STATE may be
 	Export  Export
+	Effect  Effect
+	Confirm string // the label of its yes on a page, if not "Yes, VERB"
+	Rank    int    // its place in help, lowest first
 
 	// Register fills these in from Usage. A Spec lists in Takes only what is never typed.
 	Takes    Field // what the verb may be given
@@ -42,7 +53,7 @@ type Spec struct {
 
 var table []Spec
 
-// Register adds verbs to the table, in the order that help lists them. Call it from init: a wrong Spec panics.
+// Register adds verbs to the table. Package verb calls it from init: a wrong Spec panics.
 func Register(specs ...Spec) {
 	for _, spec := range specs {
 		if _, taken := spec.Verb.Spec(); taken {
@@ -59,6 +70,7 @@ func Register(specs ...Spec) {
 		}
 		table = append(table, spec)
 	}
+	slices.SortStableFunc(table, func(a, b Spec) int { return a.Rank - b.Rank })
 }
 
 func (s *Spec) readUsage() {
@@ -104,6 +116,18 @@ func (v Verb) Spec() (Spec, bool) {
 func (v Verb) Changes() bool {
 	spec, _ := v.Spec()
 	return spec.Right == Change
+}
+
+// Does reports whether the verb has that effect.
+func (v Verb) Does(effect Effect) bool {
+	spec, _ := v.Spec()
+	return spec.Effect == effect
+}
+
+// Exports reports whether the verb's result is made into that kind of file.
+func (v Verb) Exports(kind Export) bool {
+	spec, _ := v.Spec()
+	return spec.Export == kind
 }
 
 // Takes reports whether the verb may be given any of the fields.

@@ -19,7 +19,9 @@ func TestAUsageSaysWhatAVerbTakes(t *testing.T) {
 }
 
 func TestAWrongSpecIsRefused(t *testing.T) {
-	for _, spec := range []Spec{{Verb: "x", Usage: "x JOB beside THING"}, Specs()[0]} {
+	taken := Spec{Verb: "taken", Usage: "taken"}
+	table = []Spec{taken}
+	for _, spec := range []Spec{{Verb: "x", Usage: "x JOB beside THING"}, taken} {
 		t.Run(spec.Usage, func(t *testing.T) {
 			defer func() {
 				if recover() == nil {

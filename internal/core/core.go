@@ -16,6 +16,7 @@ import (
 	"medallion-bot/internal/pattern"
 	"medallion-bot/internal/runner"
 	"medallion-bot/internal/store"
+	_ "medallion-bot/internal/trigger" // registers the triggers, and with them the verbs
 	"medallion-bot/jobs"
 )
 

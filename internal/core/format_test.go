@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"medallion-bot/internal/chat/mailbox"
 	"medallion-bot/internal/command"
 	"medallion-bot/internal/config"
 	"medallion-bot/internal/core"
@@ -110,9 +111,9 @@ func writeFixture(b bot, path string) {
 	b.ended(b.ask("backfill sales from 1995-03-03 to 1995-03-04").Backfill.ID) // runs 3 to 5
 	b.ask("resume sales")
 	b.handle(dispatch.Request{Caller: analyst, Text: "reload 2"})
-	b.must(b.Dispatcher.Receive(ctx, mail.Letter{Key: "event", At: time.Now().UTC(), Kind: mail.Typed, Place: thread, Text: "status"}))
+	b.must(mailbox.Of(b.Dispatcher).Receive(ctx, mail.Letter{Key: "event", At: time.Now().UTC(), Kind: mail.Typed, Place: thread, Text: "status"}))
 	posted := mail.Posted{Channel: "C1", TS: "1.2"}
-	b.must(b.Dispatcher.SaveMail(ctx, mail.Batch{
+	b.must(mailbox.Of(b.Dispatcher).Save(ctx, mail.Batch{
 		Notices: []mail.Notice{{Place: thread, Posted: &posted, Reply: &mail.Reply{Message: mail.Message{Text: "owed"}}}},
 		Incidents: []mail.Incident{{ID: "sales/1", Job: "sales", Run: "2", Headline: "negative amount", Posted: &posted,
 			Days: map[string]time.Time{"1995-03-02": time.Now().UTC()}}},
@@ -172,7 +173,7 @@ func (b bot) hasItsRuns() {
 
 	backfill := b.ask("status b1").Backfill
 	b.is("completed 2 loaded 5", backfill.Status, report.Tally(backfill.Days), backfill.ClosingRun)
-	b.is("4 loaded, 2 failed", report.Tally(b.ask("days sales from 1995-03-01 to 1995-03-06").Days.Days))
+	b.is("4 loaded, 2 failed", report.Tally(report.ResultOf[report.DaysResult](b.ask("days sales from 1995-03-01 to 1995-03-06")).Days.Days))
 }
 
 func (b bot) hasItsRequests() {
@@ -180,7 +181,7 @@ func (b bot) hasItsRequests() {
 	b.is("1 lead", again.Run.ID, again.FirstBy)
 	b.is("2", b.handle(dispatch.Request{Caller: lead, Text: "status", Conversation: thread.Conversation()}).Run.ID)
 
-	entries := b.handle(dispatch.Request{Caller: lead, Command: &command.Command{Verb: command.Audit, User: "analyst"}}).Audit
+	entries := report.ResultOf[report.AuditList](b.handle(dispatch.Request{Caller: lead, Command: &command.Command{Verb: command.Audit, User: "analyst"}})).Audit
 	b.is("1 reload 2 confirm", len(entries), entries[0].Text, entries[0].Outcome)
 	// The proposal lapses some hours after the store is written. Both answers show that it was read.
 	decision := b.Dispatcher.Decide(b.t.Context(), dispatch.Request{Caller: lead}, "p1", false)
@@ -188,22 +189,24 @@ func (b bot) hasItsRequests() {
 		b.t.Errorf("the proposal: %s", decision.Text)
 	}
 
-	timetables, err := b.Dispatcher.Timetables(b.t.Context())
-	b.must(err)
-	b.is("sales false false", timetables[0].Job, timetables[0].Edited, timetables[0].Through.IsZero())
+	b.must(b.Dispatcher.View(func(tx *store.Tx) error {
+		schedule, _ := store.Schedules.Get(tx, "sales")
+		b.is("true 1 false", schedule.Enabled, len(schedule.Crons), schedule.Through.IsZero())
+		return nil
+	}))
 }
 
 func (b bot) hasItsMail() {
-	b.must(b.Dispatcher.Receive(b.t.Context(), mail.Letter{Key: "event"}))
-	letters, err := b.Dispatcher.LettersAfter("")
+	b.must(mailbox.Of(b.Dispatcher).Receive(b.t.Context(), mail.Letter{Key: "event"}))
+	letters, err := mailbox.Of(b.Dispatcher).LettersAfter("")
 	b.must(err)
 	b.is("1 status {C1 1.2 U1}", len(letters), letters[0].Text, letters[0].Place)
 
-	notices, err := b.Dispatcher.NoticesAfter("")
+	notices, err := mailbox.Of(b.Dispatcher).NoticesAfter("")
 	b.must(err)
 	b.is("2 owed 1.2", notices[0].Subject, notices[1].Reply.Message.Text, notices[1].Posted.TS)
 
-	incidents, err := b.Dispatcher.Incidents()
+	incidents, err := mailbox.Of(b.Dispatcher).Incidents()
 	b.must(err)
 	b.is("negative amount [1995-03-02]", incidents[0].Headline, slices.Collect(maps.Keys(incidents[0].Days)))
 }

@@ -30,7 +30,7 @@ func TestABackfillShowsItsPlanAndRunsUndatedTasksOnce(t *testing.T) {
 	b.medallion()
 	b.runs("run sales with day = 1995-03-01", allPassed)
 	asked := dispatch.Request{Caller: lead, Text: "backfill sales from 1995-03-02 to 1995-03-06", Conversation: "c"}
-	plan := b.handle(asked, report.Confirm, "5 days and 8 task runs, about").Plan
+	plan := report.ResultOf[report.PlanResult](b.handle(asked, report.Confirm, "5 days and 8 task runs, about")).Plan
 	equal(t, plan.TaskRuns, 8)
 	equal(t, b.Sent("INSERT INTO silver"), 1)
 
@@ -66,7 +66,7 @@ func TestDaysStayUncheckedUntilTheClosingTasksPass(t *testing.T) {
 	b.sql("INSERT INTO bronze VALUES ('1995-03-02', -1)")
 	id := b.begin("backfill sales from 1995-03-01 to 1995-03-02")
 	equal(t, b.backfillEnds(id, "failed: unchecked unchecked").Actions[0].Command.String(), "reload "+id)
-	equal(t, states(b.ask("days sales", report.Answered).Days.Days), "unchecked unchecked")
+	equal(t, states(report.ResultOf[report.DaysResult](b.ask("days sales", report.Answered)).Days.Days), "unchecked unchecked")
 	b.sql("DELETE FROM silver WHERE amount < 0")
 	b.backfillEnds(b.begin("rerun "+id), "completed: loaded loaded")
 	equal(t, b.Sent("INSERT INTO silver"), 2)
@@ -109,7 +109,7 @@ func TestMissingOnlyClosesTheGaps(t *testing.T) {
 	b.runs("run sales with day = 1995-03-04", allPassed)
 	equal(t, b.runs("run sales with day = 1995-02-28", allPassed).Empty, true)
 	days := b.ask("days sales", report.Answered, "2 loaded, 1 empty, 2 missing")
-	equal(t, states(days.Days.Days), "empty loaded missing missing loaded")
+	equal(t, states(report.ResultOf[report.DaysResult](days).Days.Days), "empty loaded missing missing loaded")
 	gaps := days.Actions[0].Command.String()
 	b.backfillEnds(b.begin(gaps), "completed: loaded loaded")
 	b.ask(gaps, report.Answered, "No day")

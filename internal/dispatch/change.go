@@ -3,8 +3,6 @@ package dispatch
 import (
 	"context"
 	"fmt"
-	"slices"
-	"strings"
 
 	"medallion-bot/internal/command"
 	"medallion-bot/internal/config"
@@ -15,51 +13,18 @@ import (
 	"medallion-bot/internal/report"
 	"medallion-bot/internal/runner"
 	"medallion-bot/internal/store"
+	"medallion-bot/internal/verb"
+	"medallion-bot/internal/words"
 )
 
-// order is a change that has passed every check against one state of the store.
-type order struct {
-	reply    report.Reply // its text says what the change means; a plan or actions may go with it
-	job      *job.Job     // of the run or back-fill that it starts; nil when it starts none
-	needsYes bool
-	// warns is set when the text tells something that the command does not, so that a route's yes in advance cannot cover it.
-	warns bool
-	// state is what the order rests on. A yes is refused if that has changed since it was asked for.
-	state string
-	// perform carries it out, and returns the run or back-fill concerned and what to say. Nil means that there is nothing to do.
-	perform func(s *runner.Step, by dag.Trigger) (subject, text string, err error)
-}
-
-// checker finishes the checking of a change against the store. What is slow, such as reading job files, is done before.
-type checker func(*store.Tx) (*order, error)
-
-func (d *Dispatcher) prepare(x *exchange) (checker, error) {
-	switch x.command.Verb {
-	case command.Run:
-		return d.prepareRun(x)
-	case command.Backfill:
-		return d.prepareBackfill(x)
-	case command.Rerun, command.Reload:
-		return d.prepareRepair(x)
-	case command.Cancel:
-		return d.prepareCancel(x)
-	case command.Accept:
-		return d.prepareAccept(x), nil
-	case command.Pause, command.Resume:
-		return d.prepareSwitch(x)
-	default:
-		return nil, fault.New(fault.Invalid, "`%s` cannot be carried out.", x.command.Verb).At("verb")
-	}
-}
-
 // change checks a command and, in one commit, either carries it out or files it to wait for a yes.
-func (d *Dispatcher) change(ctx context.Context, x *exchange) (reply report.Reply, err error) {
-	check, err := d.prepare(x)
+func (d *Dispatcher) change(ctx context.Context, x *exchange, v verb.Verb) (reply report.Reply, err error) {
+	check, err := v.Change(d.lend(x))
 	if err != nil {
 		return reply, err
 	}
 	if x.DryRun {
-		err = d.view(func(tx *store.Tx) error {
+		err = d.View(func(tx *store.Tx) error {
 			o, err := check(tx)
 			if err == nil {
 				reply = x.rehearse(o)
@@ -68,8 +33,8 @@ func (d *Dispatcher) change(ctx context.Context, x *exchange) (reply report.Repl
 		})
 		return reply, err
 	}
-	if x.starts != nil && x.Role == config.Admin {
-		d.runner.AskAhead(ctx, x.starts)
+	if x.lent.Starts != nil && x.Role == config.Admin {
+		d.runner.AskAhead(ctx, x.lent.Starts)
 	}
 	var subject string
 	var first *store.Receipt
@@ -92,53 +57,56 @@ func (d *Dispatcher) change(ctx context.Context, x *exchange) (reply report.Repl
 	case decided != nil:
 		return d.alreadyDecided(ctx, x, decided)
 	}
+	if reply.Outcome == report.Started && subject == "" {
+		nudge(d.switched)
+	}
 	d.attach(&reply, x.Caller, subject)
 	return reply, nil
 }
 
 // waits reports whether an order needs a yes that it does not have.
-func (x *exchange) waits(o *order) bool {
-	return x.Role != config.Admin || !x.Yes && (o.needsYes || x.guessed || x.Late) || o.warns && (!x.Yes || x.untyped())
+func (x *exchange) waits(o *verb.Order) bool {
+	return x.Role != config.Admin || !x.Yes && (o.NeedsYes || x.guessed || x.Late) || o.Warns && (!x.Yes || x.untyped())
 }
 
 // untyped reports whether the request came from a button or a route, which may have been set up long before.
 func (x *exchange) untyped() bool { return x.Command != nil && x.approving == nil }
 
-func (x *exchange) rehearse(o *order) report.Reply {
-	reply := o.reply
+func (x *exchange) rehearse(o *verb.Order) report.Reply {
+	reply := o.Reply
 	switch {
-	case o.perform == nil:
+	case o.Perform == nil:
 		reply.Outcome = report.Answered
 	case x.waits(o):
 		reply.Outcome, reply.Text = report.Confirm, x.asking(o)
 	default:
-		reply.Outcome, reply.Text = report.Started, sentences(fmt.Sprintf("Dry run: `%s` would be carried out.", x.command), reply.Text)
+		reply.Outcome, reply.Text = report.Started, words.Sentences(fmt.Sprintf("Dry run: `%s` would be carried out.", x.command), reply.Text)
 	}
 	return reply
 }
 
-func (d *Dispatcher) carryOut(s *runner.Step, x *exchange, o *order) (reply report.Reply, subject string, err error) {
-	reply = o.reply
+func (d *Dispatcher) carryOut(s *runner.Step, x *exchange, o *verb.Order) (reply report.Reply, subject string, err error) {
+	reply = o.Reply
 	if err := x.sameAsShown(o); err != nil {
 		return reply, "", err
 	}
 	switch {
-	case o.perform == nil:
+	case o.Perform == nil:
 		reply.Outcome = report.Answered
-	case x.waits(o) && x.Via == ViaSlack && len(x.command.String()) > command.MaxShown:
+	case x.waits(o) && x.Via.Channel && len(x.command.String()) > command.MaxShown:
 		return reply, "", fault.New(fault.Invalid, "That command needs a yes, and is too long to show whole: over %d bytes. Nothing was done.", command.MaxShown)
 	case x.waits(o):
 		reply.Outcome, reply.Text, reply.Pending = report.Confirm, x.asking(o), d.propose(s, x, o)
 	default:
-		if subject, reply.Text, err = o.perform(s, x.trigger()); err != nil {
+		if subject, reply.Text, err = o.Perform(s, x.trigger()); err != nil {
 			return reply, "", err
 		}
-		reply.Outcome, reply.Actions = report.Started, o.reply.Actions
-		if o.job != nil {
+		reply.Outcome, reply.Actions = report.Started, o.Reply.Actions
+		if o.Job != nil {
 			if blocker := s.Blocker(subject); blocker != 0 {
 				reply.Text += fmt.Sprintf(" It is queued behind run %d.", blocker)
 			}
-			d.notify(s, o.job, x.Place, subject, reply.Text)
+			d.notify(s, o.Job, x.Place, subject, reply.Text)
 		}
 	}
 	if x.approving != nil {
@@ -151,7 +119,7 @@ func (d *Dispatcher) carryOut(s *runner.Step, x *exchange, o *order) (reply repo
 func (x *exchange) trigger() dag.Trigger {
 	p := x.approving
 	if p == nil {
-		return dag.Trigger{Type: string(x.Via), By: x.Name}
+		return dag.Trigger{Type: x.Via.Name, By: x.Name}
 	}
 	trigger := dag.Trigger{Type: p.Via, By: p.By}
 	if p.By != x.Name {
@@ -189,8 +157,4 @@ func (d *Dispatcher) channel(j *job.Job) string {
 	default:
 		return d.config.Slack.Channel
 	}
-}
-
-func sentences(parts ...string) string {
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " ")
 }

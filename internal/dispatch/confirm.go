@@ -11,6 +11,8 @@ import (
 	"medallion-bot/internal/report"
 	"medallion-bot/internal/runner"
 	"medallion-bot/internal/store"
+	"medallion-bot/internal/verb"
+	"medallion-bot/internal/words"
 )
 
 // How long a command waits for its yes.
@@ -34,42 +36,42 @@ func (p *proposal) settle(s *runner.Step, by, subject string) *report.Pending {
 	return p.pending()
 }
 
-func (x *exchange) asking(o *order) string {
+func (x *exchange) asking(o *verb.Order) string {
 	switch {
 	case x.Role != config.Admin:
-		return sentences(fmt.Sprintf("%s asks for `%s`, which needs an admin's approval.", x.Name, x.command), o.reply.Text)
+		return words.Sentences(fmt.Sprintf("%s asks for `%s`, which needs an admin's approval.", x.Name, x.command), o.Reply.Text)
 	case x.Late:
-		return sentences(fmt.Sprintf("This reached me late, so I have not acted on it. Shall I still `%s`?", x.command), o.reply.Text)
+		return words.Sentences(fmt.Sprintf("This reached me late, so I have not acted on it. Shall I still `%s`?", x.command), o.Reply.Text)
 	default:
-		return sentences(fmt.Sprintf("Shall I `%s`?", x.command), o.reply.Text)
+		return words.Sentences(fmt.Sprintf("Shall I `%s`?", x.command), o.Reply.Text)
 	}
 }
 
-func (d *Dispatcher) propose(s *runner.Step, x *exchange, o *order) *report.Pending {
+func (d *Dispatcher) propose(s *runner.Step, x *exchange, o *verb.Order) *report.Pending {
 	p := proposal{"p" + strconv.FormatUint(store.Proposals.NextID(s.Tx), 10), store.Proposal{
-		Command: x.command, By: x.Name, Via: string(x.Via), Text: d.quote(x), Shown: digest(o.state), ExpiresAt: s.Now.Add(confirmLifetime),
+		Command: x.command, By: x.Name, Via: x.Via.Name, Text: d.quote(x), Shown: digest(o.State), ExpiresAt: s.Now.Add(confirmLifetime),
 	}}
 	if x.Role != config.Admin {
 		p.Approval, p.ExpiresAt = true, s.Now.Add(approvalLifetime)
 	}
-	if o.job != nil {
-		p.Version = o.job.Version
+	if o.Job != nil {
+		p.Version = o.Job.Version
 	}
 	store.Proposals.Put(s.Tx, p.id, p.Proposal)
 	return p.pending()
 }
 
 // sameAsShown keeps a yes or a button from doing anything but what it was given for.
-func (x *exchange) sameAsShown(o *order) error {
+func (x *exchange) sameAsShown(o *verb.Order) error {
 	version, state := x.command.Version, ""
 	if x.approving != nil {
 		version, state = x.approving.Version, x.approving.Shown
 	}
 	switch {
-	case o.job != nil && version != "" && version != o.job.Version:
-		return fault.New(fault.Conflict, "The file of %s has changed since this was asked, so nothing was started. Ask again.", o.job.Name)
-	case o.perform != nil && state != "" && state != digest(o.state):
-		return fault.New(fault.Conflict, "%s", sentences("Things have changed since this was asked, so nothing was done.", o.reply.Text, "Ask again."))
+	case o.Job != nil && version != "" && version != o.Job.Version:
+		return fault.New(fault.Conflict, "The file of %s has changed since this was asked, so nothing was started. Ask again.", o.Job.Name)
+	case o.Perform != nil && state != "" && state != digest(o.State):
+		return fault.New(fault.Conflict, "%s", words.Sentences("Things have changed since this was asked, so nothing was done.", o.Reply.Text, "Ask again."))
 	}
 	return nil
 }
@@ -86,7 +88,7 @@ func (d *Dispatcher) Decide(ctx context.Context, r Request, pendingID string, ye
 }
 
 func (d *Dispatcher) proposal(id string) (p *proposal, err error) {
-	err = d.view(func(tx *store.Tx) error {
+	err = d.View(func(tx *store.Tx) error {
 		if stored, found := store.Proposals.Get(tx, id); found {
 			p = &proposal{id, stored}
 			return nil
@@ -112,10 +114,10 @@ func (d *Dispatcher) decide(ctx context.Context, x *exchange, id string, yes boo
 	}
 	x.approving, x.Yes = p, true
 	if yes {
-		return d.change(ctx, x)
+		return d.perform(ctx, x)
 	}
 	reply := report.Reply{Outcome: report.Answered, Text: fmt.Sprintf("%s declined `%s`. Nothing was done.", x.Name, p.Command)}
-	if x.Name == p.By && x.Via != ViaSlack { // in Slack, others read it too
+	if x.Name == p.By && !x.Via.Channel {
 		reply.Text = fmt.Sprintf("All right, I will not `%s`. Nothing was done.", p.Command)
 	}
 	if x.DryRun {
@@ -189,7 +191,7 @@ func (d *Dispatcher) decideInThread(ctx context.Context, x *exchange, yes bool) 
 		return d.decide(ctx, x, open[0], yes)
 	case len(open) > 1:
 		return report.Reply{}, fault.New(fault.Unclear, "%d requests are waiting here, so I cannot tell which you mean. Use its buttons.", len(open))
-	case yes && x.Via == ViaSlack:
+	case yes && x.Via.Channel:
 		return report.Reply{}, fault.New(fault.Unclear, "Nothing here is waiting for your yes, so I did nothing. A yes counts in the thread of my question, until that expires.")
 	case yes:
 		return report.Reply{}, fault.New(fault.Unclear, "Nothing here is waiting for your yes, so I did nothing.")

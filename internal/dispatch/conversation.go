@@ -12,6 +12,7 @@ import (
 	"medallion-bot/internal/report"
 	"medallion-bot/internal/runner"
 	"medallion-bot/internal/store"
+	"medallion-bot/internal/verb"
 )
 
 // questionLifetime is how long a message may still be the answer to the bot's question.
@@ -67,7 +68,7 @@ func (x *exchange) converse(s *runner.Step, reply report.Reply, subject string) 
 		await(&thread, reply.Pending.ID)
 	}
 	// A passing question about another run does not change which run the thread's "rerun" means.
-	if subject != "" && (reply.Outcome == report.Started || thread.Subject == "" || x.Via != ViaSlack) {
+	if subject != "" && (reply.Outcome == report.Started || thread.Subject == "" || !x.Via.Channel) {
 		turnTo(s.Tx, &thread, subject)
 	}
 	if thread.Subject != "" || thread.Question != nil || len(thread.Proposals) > 0 || store.Conversations.Has(s.Tx, x.Conversation) {
@@ -88,7 +89,7 @@ func turnTo(tx *store.Tx, thread *store.Conversation, subject string) {
 	switch id, isBackfill := dag.ParseID(subject); {
 	case isBackfill:
 		if b, found := store.Backfills.Get(tx, store.Key(id)); found {
-			thread.Last = new(backfillCommand(&b))
+			thread.Last = new(verb.BackfillCommand(&b))
 		}
 	default:
 		if run := tx.Header(id); run != nil {
@@ -123,7 +124,7 @@ func (d *Dispatcher) amend(ctx context.Context, conversation string, change func
 // Of other talk it keeps only that there was some, and only while a command waits for a yes.
 func (d *Dispatcher) Addressed(ctx context.Context, conversation, text string) (bool, error) {
 	var stored, thread store.Conversation
-	if err := d.view(func(tx *store.Tx) error {
+	if err := d.View(func(tx *store.Tx) error {
 		stored, _ = store.Conversations.Get(tx, conversation)
 		thread = openThread(tx, conversation)
 		return nil

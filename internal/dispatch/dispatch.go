@@ -16,6 +16,7 @@ import (
 	"medallion-bot/internal/report"
 	"medallion-bot/internal/runner"
 	"medallion-bot/internal/store"
+	"medallion-bot/internal/verb"
 )
 
 // Dispatcher is safe for concurrent use.
@@ -27,13 +28,15 @@ type Dispatcher struct {
 	model  *intent.Model // nil with no `llm`
 	log    *slog.Logger
 
-	logins      logins
-	rescheduled chan struct{}
+	logins   logins
+	switched chan struct{}
 }
 
 // New returns the gate to a runner and its store.
 func New(r *runner.Runner, jobs *job.Library) *Dispatcher {
-	d := &Dispatcher{config: r.Config, store: r.Store, runner: r, jobs: jobs, log: r.Log, rescheduled: make(chan struct{}, 1)}
+	d := &Dispatcher{config: r.Config, store: r.Store, runner: r, jobs: jobs, log: r.Log, switched: make(chan struct{}, 1)}
+	d.logins.tokens = map[string]login{}
+	verb.All() // a form with nothing to carry it out stops the start
 	if d.config.LLM != nil {
 		d.model = intent.New(*d.config.LLM)
 	}
@@ -43,12 +46,12 @@ func New(r *runner.Runner, jobs *job.Library) *Dispatcher {
 // exchange is one request on its way to a reply.
 type exchange struct {
 	Request
-	command  command.Command   // as understood, and then as checked
-	guessed  bool              // a change waits for a yes
-	question *command.Question // what the reply asks for
-	missing  []job.Parameter
-	starts   *job.Job // the job that the command would start
-	thread   store.Conversation
+	command          command.Command   // as understood, and then as checked
+	guessed          bool              // a change waits for a yes
+	question         *command.Question // what the reply asks for
+	lent             verb.Request      // what the verb was given, and has filled in
+	audited, signsIn bool
+	thread           store.Conversation
 
 	approving *proposal // set when this request is the yes to an earlier one
 }
@@ -94,13 +97,22 @@ func (d *Dispatcher) handle(ctx context.Context, x *exchange) (report.Reply, err
 		return report.Reply{}, fault.New(fault.Unclear, "I did not understand that, so I did nothing. Try `run JOB with NAME = VALUE`, `status JOB` or `help`.")
 	case command.Understood:
 	}
-	if err := d.screen(x); err != nil {
+	return d.perform(ctx, x)
+}
+
+// perform hands a command to its verb, if the caller may use it.
+func (d *Dispatcher) perform(ctx context.Context, x *exchange) (report.Reply, error) {
+	v, known := verb.Named(x.command.Verb)
+	if !known {
+		return report.Reply{}, fault.New(fault.Invalid, "That is not a command. `help` lists them.").At("verb")
+	}
+	if err := d.screen(x, v.Spec); err != nil {
 		return report.Reply{}, err
 	}
-	if x.command.Verb.Changes() {
-		return d.change(ctx, x)
+	if v.Change != nil {
+		return d.change(ctx, x, v)
 	}
-	return d.answer(ctx, x)
+	return d.answer(ctx, x, v)
 }
 
 // understand tries the grammar, and the model only for what the grammar cannot account for.
@@ -125,7 +137,10 @@ func (d *Dispatcher) refuse(ctx context.Context, x *exchange, err error) report.
 	cause := d.safe(err)
 	reply := report.Reply{Outcome: report.Refused, Text: d.config.Redact(cause.Message), Code: cause.Code, Field: cause.Field}
 	if cause.Code == fault.Unclear {
-		reply.Outcome, reply.Missing = report.Clarify, report.Parameters(x.missing)
+		reply.Outcome, reply.Missing = report.Clarify, report.Parameters(x.lent.Missing)
+		if x.lent.Asks != "" {
+			x.question = &command.Question{Command: x.command, Field: x.lent.Asks, Guessed: x.guessed}
+		}
 	} else {
 		x.question = nil
 	}
@@ -151,8 +166,8 @@ func (d *Dispatcher) safe(err error) *fault.Error {
 	return cause
 }
 
-// view reads the store. Its error is fit to show.
-func (d *Dispatcher) view(read func(*store.Tx) error) error {
+// View reads the store. Its error is fit to show.
+func (d *Dispatcher) View(read func(*store.Tx) error) error {
 	if err := d.store.View(read); err != nil {
 		return d.safe(err)
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"time"
 
 	"medallion-bot/internal/dag"
@@ -12,6 +13,8 @@ import (
 	"medallion-bot/internal/fault"
 	"medallion-bot/internal/report"
 	"medallion-bot/internal/store"
+	"medallion-bot/internal/tables"
+	"medallion-bot/internal/verb"
 )
 
 // IsBackfill tells a back-fill's id ("b7") from a run's ("42").
@@ -21,42 +24,25 @@ func IsBackfill(id string) bool {
 }
 
 // Run returns a run as the caller may see it. Its error is a *fault.Error.
-func (d *Dispatcher) Run(c Caller, id string) (run *report.Run, err error) {
-	err = d.view(func(tx *store.Tx) (err error) { run, err = d.readRun(tx, c, id); return err })
-	return run, err
-}
-
-func (d *Dispatcher) readRun(tx *store.Tx, c Caller, id string) (*report.Run, error) {
-	if err := admit(c); err != nil {
-		return nil, err
-	}
-	if number, isBackfill := dag.ParseID(id); !isBackfill {
-		if run := tx.Run(number); run != nil {
-			return d.reader(c).Run(run), nil
-		}
-	}
-	return nil, fault.New(fault.NotFound, "There is no run %.40s.", id)
+func (d *Dispatcher) Run(c Caller, id string) (*report.Run, error) {
+	return readAs(d, c, func(tx *store.Tx) (*report.Run, error) { return verb.ReadRun(tx, d.reader(c), id) })
 }
 
 // Backfill returns a back-fill as the caller may see it. Its error is a *fault.Error.
-func (d *Dispatcher) Backfill(c Caller, id string) (backfill *report.Backfill, err error) {
-	err = d.view(func(tx *store.Tx) (err error) { backfill, err = d.readBackfill(tx, c, id); return err })
-	return backfill, err
+func (d *Dispatcher) Backfill(c Caller, id string) (*report.Backfill, error) {
+	return readAs(d, c, func(tx *store.Tx) (*report.Backfill, error) { return verb.ReadBackfill(tx, d.reader(c), id) })
 }
 
-func (d *Dispatcher) readBackfill(tx *store.Tx, c Caller, id string) (*report.Backfill, error) {
-	if err := admit(c); err != nil {
-		return nil, err
+// Tables returns the ledger. Its error is a *fault.Error.
+func (d *Dispatcher) Tables(c Caller) ([]tables.Entry, error) {
+	return readAs(d, c, func(tx *store.Tx) ([]tables.Entry, error) { return slices.Collect(tx.Ledger().Entries("")), nil })
+}
+
+func readAs[T any](d *Dispatcher, c Caller, read func(*store.Tx) (T, error)) (found T, err error) {
+	if err = admit(c); err == nil {
+		err = d.View(func(tx *store.Tx) (err error) { found, err = read(tx); return err })
 	}
-	found, err := findSubject(tx, id)
-	if err != nil || found.backfill == nil {
-		return nil, fault.New(fault.NotFound, "There is no back-fill %.40s.", id)
-	}
-	days := []report.Day{}
-	for _, day := range store.BackfillDays.All(tx, store.Key(found.backfill.ID)) {
-		days = append(days, report.NewDay(day, tx.Unchecked(found.job, day)))
-	}
-	return d.reader(c).Backfill(found.backfill, days, tx.Run(found.backfill.Current)), nil
+	return found, err
 }
 
 // canonical spells an id as changes do.
@@ -97,8 +83,8 @@ func (d *Dispatcher) Watch(id string) (changed <-chan struct{}, stop func()) {
 func (d *Dispatcher) Wait(ctx context.Context, id string) error {
 	ended, stop := d.signal(id, func(change Change) bool { return change.Ended })
 	defer stop()
-	var found subject
-	if err := d.view(func(tx *store.Tx) (err error) { found, err = findSubject(tx, id); return err }); err != nil || found.status.Ended() {
+	var found verb.Subject
+	if err := d.View(func(tx *store.Tx) (err error) { found, err = verb.FindSubject(tx, id); return err }); err != nil || found.Status.Ended() {
 		return err
 	}
 	return d.runner.Await(ctx, ended)
@@ -118,7 +104,7 @@ func (d *Dispatcher) Health() error {
 // Stats is for metrics.
 func (d *Dispatcher) Stats() (stats report.Stats, err error) {
 	stats.LastSuccess = map[string]time.Time{}
-	err = d.view(func(tx *store.Tx) error {
+	err = d.View(func(tx *store.Tx) error {
 		stats.Queued, stats.Running, stats.Outbox = len(tx.RunIDs(dag.Queued)), len(tx.RunIDs(dag.Running)), store.Outbox.Len(tx)
 		for name, record := range store.Records.All(tx, "") {
 			if !record.LastSuccess.IsZero() {

@@ -13,6 +13,7 @@ import (
 	"medallion-bot/internal/report"
 	"medallion-bot/internal/runner"
 	"medallion-bot/internal/store"
+	"medallion-bot/internal/verb"
 )
 
 // longestName bounds a request key or conversation, which become keys in the store.
@@ -27,7 +28,7 @@ func (d *Dispatcher) recall(x *exchange) (receipt *store.Receipt, err error) {
 		x.Key, x.Conversation = "", ""
 		return nil, fault.New(fault.Invalid, "A request key or conversation may have at most %d bytes.", longestName)
 	}
-	err = d.view(func(tx *store.Tx) error {
+	err = d.View(func(tx *store.Tx) error {
 		x.thread = openThread(tx, x.Conversation)
 		receipt = x.receipt(tx)
 		return nil
@@ -47,7 +48,7 @@ func (x *exchange) receipt(tx *store.Tx) *store.Receipt {
 
 // digest tells a repeat of a request from another request under the same key.
 func (x *exchange) digest() string {
-	if x.Via == ViaWebhook { // a sender's retry is the same delivery, whatever the job now makes of it
+	if x.Via.Redelivers {
 		return ""
 	}
 	asked := []byte(x.words())
@@ -83,7 +84,7 @@ func (d *Dispatcher) repeat(ctx context.Context, x *exchange, first *store.Recei
 
 func (d *Dispatcher) alreadyDone(ctx context.Context, x *exchange, reply report.Reply, subject string) (report.Reply, error) {
 	// The process that took the first request may be gone, and then this one must see its run through.
-	if d.runner.OnDemand && !x.DryRun && x.command.Verb != command.Cancel {
+	if d.runner.OnDemand && !x.DryRun && !x.command.Verb.Does(command.Stops) {
 		if err := d.runner.Do(ctx, func(s *runner.Step) error { s.Want(subject); return nil }); err != nil {
 			return reply, err
 		}
@@ -115,12 +116,12 @@ func (d *Dispatcher) record(ctx context.Context, x *exchange, reply report.Reply
 
 // write puts all that a request leaves behind in the step: its audit entry, its conversation and, if it did something, its key.
 func (d *Dispatcher) write(s *runner.Step, x *exchange, reply report.Reply, subject string) {
-	entry := store.AuditEntry{At: s.Now, By: x.Name, Via: string(x.Via), Text: d.quote(x), Outcome: string(reply.Outcome), Subject: subject}
+	entry := store.AuditEntry{At: s.Now, By: x.Name, Via: x.Via.Name, Text: d.quote(x), Outcome: string(reply.Outcome), Subject: subject}
 	if x.command.Verb != "" {
 		entry.Command = &x.command
 	}
 	if reply.Outcome == report.Refused || reply.Outcome == report.Clarify {
-		entry.Reason = clip(reply.Text)
+		entry.Reason = command.Clip(reply.Text)
 	}
 	if p := x.approving; p != nil {
 		entry.By, entry.Via, entry.Text = p.By, p.Via, p.Text
@@ -131,8 +132,8 @@ func (d *Dispatcher) write(s *runner.Step, x *exchange, reply report.Reply, subj
 		}
 	}
 	if entry.Job = x.command.Job; entry.Job == "" {
-		found, _ := findSubject(s.Tx, x.command.Run)
-		entry.Job = found.job
+		found, _ := verb.FindSubject(s.Tx, x.command.Run)
+		entry.Job = found.Job
 	}
 	s.AddAudit(entry)
 	if x.Key != "" && (reply.Outcome == report.Started || reply.Outcome == report.Confirm) {
@@ -146,11 +147,4 @@ func (d *Dispatcher) write(s *runner.Step, x *exchange, reply report.Reply, subj
 }
 
 // quote is the asker's words, as they may be stored.
-func (d *Dispatcher) quote(x *exchange) string { return clip(d.config.Redact(x.words())) }
-
-func clip(text string) string {
-	if len(text) > command.MaxBytes {
-		return strings.ToValidUTF8(text[:command.MaxBytes], "") + "…"
-	}
-	return text
-}
+func (d *Dispatcher) quote(x *exchange) string { return command.Clip(d.config.Redact(x.words())) }

@@ -23,9 +23,9 @@ func TestAFailedRuleExplainsItselfAndReloadRepairsIt(t *testing.T) {
 
 	contains(t, strings.Join(b.ask("explain sales", report.Answered).Run.Differences, "\n"), "day is 1995-03-02", "silver wrote 2 rows")
 	rows := b.handle(dispatch.Request{Caller: leadInSlack, Text: "rows " + run.ID}, report.Answered)
-	equal(t, asJSON(rows.Rows)+asJSON(rows.Private), `{"columns":["day","amount"],"rows":[["1995-03-02",-77]]}true`)
+	equal(t, asJSON(report.ResultOf[report.RowsResult](rows).Rows)+asJSON(rows.Private), `{"columns":["day","amount"],"rows":[["1995-03-02",-77]]}true`)
 	b.handle(dispatch.Request{Caller: analyst, Text: "rows " + run.ID}, report.Refused, "admin")
-	audit := asJSON(b.ask("audit "+run.ID, report.Answered).Audit)
+	audit := asJSON(report.ResultOf[report.AuditList](b.ask("audit "+run.ID, report.Answered)).Audit)
 	contains(t, audit, `"verb":"rows"`, `"outcome":"refused"`)
 	equal(t, strings.Contains(audit, "-77"), false)
 
@@ -112,7 +112,7 @@ func TestShowTracesTablesAcrossJobs(t *testing.T) {
 	b.medallion()
 	b.job("landing", "", task("in", "", "INSERT INTO bronze SELECT * FROM raw"))
 	var lines []string
-	for _, line := range b.ask("show sales", report.Answered).Job.Lineage {
+	for _, line := range report.ResultOf[report.JobResult](b.ask("show sales", report.Answered)).Job.Lineage {
 		lines = append(lines, strings.Repeat(">", line.Depth)+line.Table+":"+line.Job)
 	}
 	contains(t, strings.Join(lines, " "), "gold:sales >silver:sales >>bronze:", ">>>raw:")

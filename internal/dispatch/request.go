@@ -9,16 +9,21 @@ import (
 	"medallion-bot/internal/runner"
 )
 
-// Via is the way by which a request came.
-type Via string
+// Via is the way by which a request came. The gate goes by these traits, and never by the name.
+type Via struct {
+	Name       string // as the audit and runs record it
+	Channel    bool   // others read the reply, so it holds no warehouse value and is of limited length
+	MayAsk     bool   // a viewer may ask for a change, which then waits for an admin's approval
+	Local      bool   // the caller has the bot's own files
+	Redelivers bool   // a key names a delivery, so a repeat is the same request whatever it would now come to
+}
 
-const (
-	ViaCLI      Via = "cli"
-	ViaSlack    Via = "slack"
-	ViaAPI      Via = "api"
-	ViaWeb      Via = "web"
-	ViaWebhook  Via = "webhook"
-	ViaSchedule Via = "schedule"
+// The ways by which people ask. Each trigger has a Via of its own.
+var (
+	ViaCLI   = Via{Name: "cli", Local: true}
+	ViaSlack = Via{Name: "slack", Channel: true, MayAsk: true}
+	ViaAPI   = Via{Name: "api"}
+	ViaWeb   = Via{Name: "web"}
 )
 
 // Caller is who asks, as the way in has established it just now.
@@ -34,8 +39,8 @@ type Caller struct {
 // Channel is the reader of anything posted in Slack: it sees no warehouse value.
 var Channel = Caller{Name: "channel", Role: config.Viewer, Via: ViaSlack}
 
-// seesValues is false in Slack even for an admin, since anyone in a channel reads its threads.
-func (c Caller) seesValues() bool { return c.Role == config.Admin && c.Via != ViaSlack }
+// seesValues is false in a channel even for an admin, since anyone there reads its threads.
+func (c Caller) seesValues() bool { return c.Role == config.Admin && !c.Via.Channel }
 
 // Request is one thing asked of the bot: a Command, else Args, else Text.
 type Request struct {

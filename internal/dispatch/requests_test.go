@@ -67,16 +67,16 @@ func TestAViewersRequestWaitsForAnAdmin(t *testing.T) {
 	}), 1)
 	equal(t, b.ends("1", "completed: load=completed").Trigger, report.Trigger{Type: "slack", By: "analyst", ApprovedBy: "deputy"})
 
-	entry := b.ask("audit by deputy", report.Answered).Audit[0]
+	entry := report.ResultOf[report.AuditList](b.ask("audit by deputy", report.Answered)).Audit[0]
 	equal(t, asJSON([]string{entry.By, entry.Via, entry.Text, entry.ApprovedBy, entry.Run, string(entry.RunStatus)}),
 		`["analyst","slack","`+text+`","deputy","1","completed"]`)
-	equal(t, b.ask("audit by guest", report.Answered).Audit[0].Outcome, report.Refused)
+	equal(t, report.ResultOf[report.AuditList](b.ask("audit by guest", report.Answered)).Audit[0].Outcome, report.Refused)
 
 	zone := time.FixedZone("", -11*60*60)
 	for shift, want := range map[int]int{-1: 0, 0: 1} {
 		to := entry.At.In(zone).AddDate(0, 0, shift).Format(time.DateOnly)
 		filter := &command.Command{Verb: command.Audit, User: "deputy", Run: "1", To: to}
-		equal(t, len(b.handle(dispatch.Request{Caller: dispatch.Caller{Name: "lead", Role: config.Admin, Zone: zone}, Command: filter}, report.Answered).Audit), want)
+		equal(t, len(report.ResultOf[report.AuditList](b.handle(dispatch.Request{Caller: dispatch.Caller{Name: "lead", Role: config.Admin, Zone: zone}, Command: filter}, report.Answered)).Audit), want)
 	}
 }
 
@@ -134,8 +134,8 @@ func TestADryRunChangesAndRecordsNothing(t *testing.T) {
 	} {
 		b.handle(dispatch.Request{Caller: lead, Text: text, DryRun: true, Key: "k"}, want)
 	}
-	equal(t, len(b.ask("audit", report.Answered).Audit), 0)
-	equal(t, len(b.ask("runs", report.Answered).Runs), 0)
+	equal(t, len(report.ResultOf[report.AuditList](b.ask("audit", report.Answered)).Audit), 0)
+	equal(t, len(report.ResultOf[report.RunList](b.ask("runs", report.Answered)).Runs), 0)
 }
 
 func TestAPastedSecretIsNeitherStoredNorShown(t *testing.T) {
@@ -159,10 +159,10 @@ func TestListsArePaged(t *testing.T) {
 	var ids string
 	for more := true; more; more = request.Command.Cursor != "" {
 		reply := b.handle(request, report.Answered)
-		for _, run := range reply.Runs {
+		for _, run := range report.ResultOf[report.RunList](reply).Runs {
 			ids += run.ID
 		}
-		request.Command.Cursor = reply.NextCursor
+		request.Command.Cursor = report.ResultOf[report.RunList](reply).NextCursor
 	}
 	equal(t, ids, "54321")
 }
@@ -170,7 +170,7 @@ func TestListsArePaged(t *testing.T) {
 func TestASignInLinkWorksOnce(t *testing.T) {
 	b := start(t)
 	reply := b.handle(dispatch.Request{Caller: analyst, Text: "login"}, report.Answered)
-	_, token, _ := strings.Cut(reply.Link, "token=")
+	_, token, _ := strings.Cut(report.ResultOf[report.SignIn](reply).Link, "token=")
 	caller, ok := b.Dispatcher.Redeem(token)
 	equal(t, asJSON([]any{reply.Private, ok, caller.Name, caller.Role}), `[true,true,"analyst","viewer"]`)
 	_, ok = b.Dispatcher.Redeem(token)

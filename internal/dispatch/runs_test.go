@@ -41,7 +41,7 @@ func TestABadRequestMakesNoRun(t *testing.T) {
 	b.ask("run dialy", report.Clarify, "daily")
 	b.ask("run bad", report.Refused, "jobs/bad.yaml:")
 	equal(t, b.ask("run daily", report.Clarify, "day (date)").Missing[0].Name, "day")
-	equal(t, len(b.ask("runs", report.Answered).Runs), 0)
+	equal(t, len(report.ResultOf[report.RunList](b.ask("runs", report.Answered)).Runs), 0)
 	equal(t, b.Sent(""), 0)
 }
 
@@ -60,7 +60,7 @@ func TestAJoinFollowsTheChosenBranch(t *testing.T) {
 	b.sql("CREATE TABLE no_such_table AS SELECT 1")
 	b.runs("rerun 2", "completed: pick=not_selected seed=not_selected full=completed after-full=completed incr=condition join=completed")
 
-	plan := b.ask("plan branchy", report.Answered, "4 tasks").Plan
+	plan := report.ResultOf[report.PlanResult](b.ask("plan branchy", report.Answered, "4 tasks")).Plan
 	equal(t, plan.Tasks[2].Skipped, true)
 }
 

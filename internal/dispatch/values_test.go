@@ -167,7 +167,7 @@ func TestAnErrorOfTheStatementIsShownWhole(t *testing.T) {
 			for _, sql := range append(own, common...) {
 				run := b.try(report.Failed, task("only", "", sql))
 				told := b.handle(dispatch.Request{Caller: leadInSlack, Text: "explain " + run.ID}, report.Answered)
-				listed := b.handle(dispatch.Request{Caller: analyst, Text: "runs " + run.Job}, report.Answered).Runs[0]
+				listed := report.ResultOf[report.RunList](b.handle(dispatch.Request{Caller: analyst, Text: "runs " + run.Job}, report.Answered)).Runs[0]
 				if told.Private || told.Run.Failure.Message != run.Failure.Message || listed.Failure.Message != run.Failure.Message {
 					t.Errorf("%s\n got %q\nwant %q", sql, listed.Failure.Message, run.Failure.Message)
 				}

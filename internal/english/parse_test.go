@@ -11,6 +11,7 @@ import (
 	"medallion-bot/internal/english"
 	"medallion-bot/internal/job"
 	"medallion-bot/internal/sqltext"
+	_ "medallion-bot/internal/trigger" // registers the triggers, and with them the verbs
 )
 
 // said writes a reading in one line: the typed form, after ~ if it is guessed, or the fault's code and message.

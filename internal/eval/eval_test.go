@@ -10,6 +10,7 @@ import (
 	"medallion-bot/internal/command"
 	"medallion-bot/internal/eval"
 	"medallion-bot/internal/sqltext"
+	_ "medallion-bot/internal/verb" // registers the verbs
 )
 
 // ask answers with the outcome that the text names, and always the same command.

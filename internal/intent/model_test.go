@@ -15,6 +15,7 @@ import (
 	"medallion-bot/internal/config"
 	"medallion-bot/internal/intent"
 	"medallion-bot/internal/job"
+	_ "medallion-bot/internal/trigger" // registers the triggers, and with them the verbs
 )
 
 var environment = job.Environment{Datasources: map[string]job.Datasource{"warehouse": {}}}

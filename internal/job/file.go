@@ -53,22 +53,6 @@ type parameterKeys struct {
 	Enum        []*yaml.Node `yaml:"enum" doc:"The only values allowed."`
 }
 
-type scheduleKeys struct {
-	yamlfile.Keys
-	Type     string  `yaml:"type" required:"true"`
-	Cron     text    `yaml:"cron" required:"true" doc:"Minute, hour, day of month, month, day of week."`
-	Timezone string  `yaml:"timezone" default:"UTC" doc:"An IANA name, such as Europe/Madrid."`
-	CatchUp  CatchUp `yaml:"catch_up" default:"latest" enum:"latest all none" doc:"Which slots missed during downtime still run."`
-}
-
-type webhookKeys struct {
-	yamlfile.Keys
-	Type       string          `yaml:"type" required:"true"`
-	Secret     text            `yaml:"secret" required:"true" doc:"A name under webhook_secrets in bot.yaml."`
-	Parameters map[string]text `yaml:"parameters" doc:"Where each parameter is in the payload, such as payload.partition.date."`
-	When       text            `yaml:"when" doc:"A condition on payload. Other deliveries start nothing."`
-}
-
 type notifyKeys struct {
 	yamlfile.Keys
 	Channel string   `yaml:"channel" doc:"A Slack channel id."`

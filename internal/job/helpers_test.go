@@ -8,6 +8,7 @@ import (
 	"medallion-bot/internal/engine/sparksql"
 	"medallion-bot/internal/fault"
 	"medallion-bot/internal/job"
+	_ "medallion-bot/internal/trigger" // registers the triggers, and with them the verbs
 )
 
 var env = job.Environment{

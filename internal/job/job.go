@@ -4,7 +4,6 @@ package job
 import (
 	"time"
 
-	"medallion-bot/internal/cadence"
 	"medallion-bot/internal/sqltext"
 )
 
@@ -24,9 +23,8 @@ type Job struct {
 	MaxDuration       time.Duration
 	MaxConcurrentRuns int
 
-	Parameters []Parameter // those declared, then those that only SQL and conditions read
-	Schedules  []Schedule
-	Webhooks   []Webhook
+	Parameters []Parameter        // those declared, then those that only SQL and conditions read
+	Triggers   map[string]Trigger // by type
 	Notify     Notify
 	Tasks      []*Task // parents before children, and otherwise in file order
 	Warnings   Problems
@@ -56,21 +54,6 @@ type Parameter struct {
 	Default     *sqltext.Value // nil: none. `default: null` is the NULL value
 	Required    bool           // a run needs a value: it has no Default, and is declared required or read without default()
 	Enum        []sqltext.Value
-}
-
-// CatchUp says which slots missed during downtime still run.
-type CatchUp string
-
-const (
-	CatchUpLatest CatchUp = "latest"
-	CatchUpAll    CatchUp = "all"
-	CatchUpNone   CatchUp = "none"
-)
-
-// Schedule is a schedule trigger.
-type Schedule struct {
-	*cadence.Cadence
-	CatchUp CatchUp
 }
 
 // Notify says where and when runs that nobody asked for in Slack report.

@@ -26,7 +26,7 @@ func TestEveryKeyIsRead(t *testing.T) {
 	load, expect, changes := j.Tasks[2], j.Tasks[5].Expect, j.Tasks[6].ApplyChanges
 	got := []string{
 		fmt.Sprintln(j.Name, j.Owner, j.Identity, j.FailFast, j.Concurrency, j.MaxDuration, j.MaxConcurrentRuns, j.Notify, j.Warnings),
-		fmt.Sprintln(j.Schedules[0].Words(), j.Schedules[0].CatchUp, j.Webhooks[0].Secret, len(j.Parameters), j.DateParameters()),
+		fmt.Sprintln(j.Triggers["schedule"].Words(), len(j.Triggers), len(j.Parameters), j.DateParameters()),
 		fmt.Sprintln(j.Tasks[0].Branches[0].Tasks, j.Tasks[0].Branches[1]),
 		fmt.Sprintln(load.Line, load.ContinueOnError, load.Retries, load.RetryDelay, load.Timeout, load.Condition.Source),
 		fmt.Sprintln(*j.Tasks[4].Ingest),
@@ -38,7 +38,7 @@ func TestEveryKeyIsRead(t *testing.T) {
 		got = append(got, fmt.Sprintln(task.Name, task.Parents, task.Children, task.Gate, task.Reads, task.Writes, task.UnknownTables))
 	}
 	want := `every-key lead loader false 2 30m0s 3 {C0SALES [on-call] true false true false} 
-Every day at 03:00 · Europe/Madrid all bronze-loader 2 [day]
+Every day at 03:00 · Europe/Madrid 2 2 [day]
 [1] {<nil> [2]}
 29 true 2 0s 1m0s run_date >= '2020-01-01'
 {landing/*.CSV.gz csv lakehouse.bronze.Bookings desk   0 false <nil> map[]  }

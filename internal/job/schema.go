@@ -37,7 +37,11 @@ func Schema() []byte {
 	spec := root.Properties["spec"].Properties
 	spec["parameters"].Type = "object"
 	spec["parameters"].AdditionalProperties = &schema{AnyOf: []*schema{valueSchema(), objectSchema(&parameterKeys{})}}
-	spec["triggers"].Items = &schema{AnyOf: []*schema{variantSchema("schedule", &scheduleKeys{}), variantSchema("webhook", &webhookKeys{})}}
+	triggers := &schema{}
+	for _, name := range TriggerTypes() {
+		triggers.AnyOf = append(triggers.AnyOf, variantSchema(name, triggerKeys[name]()))
+	}
+	spec["triggers"].Items = triggers
 	tasks := &schema{}
 	for _, name := range taskTypes {
 		parts := []any{&taskKeys{}, newTaskBody(TaskType(name))}

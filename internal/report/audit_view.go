@@ -9,10 +9,16 @@ import (
 
 var outcomeStates = map[Outcome]view.State{Started: view.Completed, Answered: "", Confirm: view.Pending, Clarify: view.Warning, Refused: view.Failed}
 
-// AuditView lists who asked for what, and what came of it.
-func AuditView(entries []AuditEntry, cursor string) view.View {
-	table := view.Table{Columns: []string{"When", "Who", "Outcome", "Request", ""}, Cursor: cursor}
-	for _, e := range entries {
+// AuditList is a page of the audit.
+type AuditList struct {
+	Audit      []AuditEntry `json:"audit,omitzero"`
+	NextCursor string       `json:"next_cursor,omitempty"`
+}
+
+// View lists who asked for what, and what came of it.
+func (l AuditList) View(view.Room) view.View {
+	table := view.Table{Columns: []string{"When", "Who", "Outcome", "Request", ""}, Cursor: l.NextCursor}
+	for _, e := range l.Audit {
 		var understood string
 		if e.Command != nil {
 			understood = e.Command.String()

@@ -2,11 +2,16 @@ package report
 
 import "medallion-bot/internal/view"
 
-// HelpView lists each verb's form, with what it does.
-func HelpView(verbs []HelpLine) view.View {
+// Help is the verbs.
+type Help struct {
+	Verbs []HelpLine `json:"help,omitempty"`
+}
+
+// View lists each verb's form, with what it does.
+func (h Help) View(view.Room) view.View {
 	var table view.Table
-	for _, verb := range verbs {
-		table.Rows = append(table.Rows, view.Row{Cells: []view.Line{view.Literal.Of(verb.Usage)}, Notes: []view.Line{view.Plain(verb.Summary)}})
+	for _, line := range h.Verbs {
+		table.Rows = append(table.Rows, view.Row{Cells: []view.Line{view.Literal.Of(line.Usage)}, Notes: []view.Line{view.Plain(line.Summary)}})
 	}
 	return view.View{table}
 }

@@ -33,7 +33,7 @@ type Parameter struct {
 	Enum        []sqltext.Value `json:"enum,omitempty"`
 }
 
-// Schedule is a job's schedule triggers, read back.
+// Schedule is those of a job's triggers that `pause` and `resume` switch, read back.
 type Schedule struct {
 	Enabled bool      `json:"enabled"`
 	Words   string    `json:"words"`             // "Every day at 03:00 · Europe/Madrid"

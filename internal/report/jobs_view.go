@@ -6,13 +6,18 @@ import (
 	"medallion-bot/internal/words"
 )
 
-// JobsView lists jobs with their last runs and schedules, and says why any cannot run.
-func JobsView(jobs []Job, room view.Room) view.View {
+// JobList is the jobs, without their tasks, lineage or source.
+type JobList struct {
+	Jobs []Job `json:"jobs,omitzero"`
+}
+
+// View lists jobs with their last runs and schedules, and says why any cannot run.
+func (l JobList) View(room view.Room) view.View {
 	table := view.Table{Columns: []string{"Job", "Last run", "Schedule", "Description"}, Terse: true}
 	var problems []string
-	for i := range jobs {
-		table.Rows = append(table.Rows, jobs[i].row(room))
-		problems = append(problems, jobs[i].Problems...)
+	for _, j := range l.Jobs {
+		table.Rows = append(table.Rows, j.row(room))
+		problems = append(problems, j.Problems...)
 	}
 	if room == view.Large {
 		table.Columns = table.Columns[:3]

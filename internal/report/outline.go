@@ -2,7 +2,6 @@ package report
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"medallion-bot/internal/dag"
@@ -11,11 +10,11 @@ import (
 	"medallion-bot/internal/tables"
 )
 
-// Job sums a job up. latest may be nil.
-func (rd Reader) Job(j *job.Job, scheduled bool, latest *dag.Run) Job {
+// Job sums a job up, but for its schedule. latest may be nil.
+func (rd Reader) Job(j *job.Job, latest *dag.Run) Job {
 	summary := Job{
 		Name: j.Name, Description: j.Description, Owner: j.Owner, Parameters: Parameters(j.Parameters),
-		Schedule: NewSchedule(j, scheduled, rd.Now), Webhook: len(j.Webhooks) > 0, URL: rd.link("jobs", j.Name),
+		Webhook: j.Triggers["webhook"] != nil, URL: rd.link("jobs", j.Name),
 	}
 	if latest != nil {
 		summary.LastRun = rd.Run(latest)
@@ -40,26 +39,6 @@ func Parameters(parameters []job.Parameter) (reported []Parameter) {
 		})
 	}
 	return reported
-}
-
-// NewSchedule reads a job's schedule triggers back. It is nil for a job with none.
-func NewSchedule(j *job.Job, enabled bool, now time.Time) *Schedule {
-	if len(j.Schedules) == 0 {
-		return nil
-	}
-	schedule := &Schedule{Enabled: enabled}
-	var words []string
-	for _, trigger := range j.Schedules {
-		words = append(words, trigger.Words())
-		if !enabled {
-			continue
-		}
-		if next := trigger.Next(now); schedule.NextRun.IsZero() || next.Before(schedule.NextRun) {
-			schedule.NextRun = next.In(trigger.Zone)
-		}
-	}
-	schedule.Words = strings.Join(words, "; ")
-	return schedule
 }
 
 // Graph reports a job's tasks.

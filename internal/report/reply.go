@@ -29,18 +29,9 @@ type Reply struct {
 	Field   string           `json:"field,omitempty"` // the parameter or field at fault
 	Command *command.Command `json:"command,omitempty"`
 
-	Run        *Run         `json:"run,omitempty"`
-	Backfill   *Backfill    `json:"backfill,omitempty"`
-	Plan       *Plan        `json:"plan,omitempty"`
-	Runs       []Run        `json:"runs,omitempty"` // without tasks
-	Jobs       []Job        `json:"jobs,omitempty"` // without tasks, lineage or source
-	Job        *Job         `json:"job,omitempty"`
-	Days       *Days        `json:"days,omitempty"`
-	Audit      []AuditEntry `json:"audit,omitempty"`
-	Rows       *Rows        `json:"rows,omitempty"`
-	Help       []HelpLine   `json:"help,omitempty"`
-	Link       string       `json:"link,omitempty"` // for login
-	NextCursor string       `json:"next_cursor,omitempty"`
+	Run      *Run      `json:"run,omitempty"`
+	Backfill *Backfill `json:"backfill,omitempty"`
+	Result   Result    `json:"-"` // its keys stand beside these
 
 	Pending *Pending    `json:"pending,omitempty"` // with confirm, unless it is a dry run
 	Missing []Parameter `json:"missing,omitempty"` // with clarify: the parameters that still need a value

@@ -3,7 +3,6 @@ package report
 import (
 	"net/url"
 	"slices"
-	"strings"
 
 	"medallion-bot/internal/command"
 	"medallion-bot/internal/dag"
@@ -21,24 +20,11 @@ func (r Reply) View(room view.Room) view.View {
 	case r.Run != nil:
 		v = r.Run.View(room)
 	}
-	if r.Plan != nil {
-		v = append(v, r.Plan.View(room)...)
+	if r.Result != nil {
+		v = append(v, r.Result.View(room)...)
 	}
-	if r.Job != nil {
-		v = append(v, r.Job.View(room)...)
-	}
-	if r.Days != nil {
-		v = append(v, r.Days.View(room)...)
-	}
-	if r.Rows != nil {
-		v = append(v, r.Rows.View(room)...)
-	}
-	v = slices.Concat(v, RunsView(r.Runs, r.NextCursor, room), JobsView(r.Jobs, room), AuditView(r.Audit, r.NextCursor), HelpView(r.Help))
 	if room != view.Small { // a chat asks for them in a form
 		v = append(v, parameterTable(r.Missing))
-	}
-	if r.Link != "" && (room != view.Medium || !strings.Contains(r.Text, r.Link)) {
-		v = append(v, view.Text{Line: view.Line{{Text: "Sign in to the run pages", URL: r.Link}}})
 	}
 	return withActions(v, r.Actions)
 }
@@ -61,7 +47,7 @@ func withActions(v view.View, own []Action) view.View {
 // buttons leads with the first action, if that starts something.
 func buttons(actions ...Action) (offered []view.Button) {
 	for i, a := range actions {
-		stops := a.Command.Verb == command.Cancel
+		stops := a.Command.Verb.Does(command.Stops)
 		offered = append(offered, view.Button{Action: a, Danger: stops, Lead: i == 0 && !stops && a.Command.Verb.Changes()})
 	}
 	return offered

@@ -8,10 +8,16 @@ import (
 	"medallion-bot/internal/words"
 )
 
-// RunsView lists runs. One that warned or loaded nothing is set apart from a clean one.
-func RunsView(runs []Run, cursor string, room view.Room) view.View {
-	table := runTable(runs, room)
-	table.Cursor = cursor
+// RunList is a page of runs, without their tasks.
+type RunList struct {
+	Runs       []Run  `json:"runs,omitzero"`
+	NextCursor string `json:"next_cursor,omitempty"`
+}
+
+// View lists runs. One that warned or loaded nothing is set apart from a clean one.
+func (l RunList) View(room view.Room) view.View {
+	table := runTable(l.Runs, room)
+	table.Cursor = l.NextCursor
 	return view.View{table}
 }
 

@@ -56,10 +56,10 @@ func (h *history) calendar(j *job, each func(slice, report.Day)) {
 	for _, region := range all {
 		text := fmt.Sprintf("days %s from %s to %s%s", j.name, days[0], days[len(days)-1], when(j.regional, " with region = "+region))
 		reply := h.bot.Dispatcher.Handle(context.Background(), dispatch.Request{Caller: admin, Text: text})
-		if reply.Days == nil {
+		if report.ResultOf[report.DaysResult](reply).Days == nil {
 			h.fail("%s: %s", text, reply.Text)
 		}
-		for _, day := range reply.Days.Days {
+		for _, day := range report.ResultOf[report.DaysResult](reply).Days.Days {
 			each(slice{day.Day, region}, day)
 		}
 	}

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -31,7 +32,7 @@ type button struct {
 // Buttons keeps the actions that this reader may take.
 func (c controls) Buttons(actions []report.Action) (buttons []button) {
 	for _, action := range actions {
-		b := button{controls: c, Label: action.Label, Lead: len(buttons) == 0 && action.Command.Verb != command.Cancel}
+		b := button{controls: c, Label: action.Label, Lead: len(buttons) == 0 && !action.Command.Verb.Does(command.Stops)}
 		spec, _ := action.Command.Verb.Spec()
 		switch {
 		case spec.Right == command.Read && action.Command.Run != "":
@@ -127,10 +128,8 @@ func (s *site) showReply(v *visit, reply report.Reply) {
 		forms := newControls(v, back)
 		page := answerPage{Reply: reply, Heading: reply.Command.String(), Forms: forms, Back: back}
 		if reply.Outcome == report.Confirm {
-			label := "Yes, " + string(reply.Command.Verb)
-			if reply.Plan != nil {
-				label = "Start the back-fill"
-			}
+			spec, _ := reply.Command.Verb.Spec()
+			label := cmp.Or(spec.Confirm, "Yes, "+string(spec.Verb))
 			page.Buttons = []button{{controls: forms, Label: label, Lead: true, Pending: reply.Pending.ID}}
 		}
 		s.render(v, "answer", page.Heading, page, nil)

@@ -109,7 +109,7 @@ func (r *rig) await(id string) {
 
 func (r *rig) wantRuns(want int) {
 	r.t.Helper()
-	if got := len(r.say("runs").Runs); got != want {
+	if got := len(report.ResultOf[report.RunList](r.say("runs")).Runs); got != want {
 		r.t.Fatalf("%d runs, want %d", got, want)
 	}
 }

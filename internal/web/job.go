@@ -29,7 +29,8 @@ func (s *site) showJob(v *visit, name string, submitted url.Values, refusal *htt
 	if problem != nil {
 		return problem
 	}
-	job, path := shown.Job, report.JobPage(shown.Job.Name)
+	job := report.ResultOf[report.JobResult](shown).Job
+	path := report.JobPage(job.Name)
 	page := jobPage{Job: job, controls: newControls(v, path), Submitted: submitted, From: v.query("from"), To: v.query("to")}
 	page.Graph = newGraph(job.Tasks, s.lastStates(v, job))
 

@@ -171,8 +171,8 @@ func TestTheFieldsOfARunReachItsPageAndEveryList(t *testing.T) {
 	}{
 		{report.Reply{Run: &repair}, []string{"s-warning", "2 warnings", "Re-run 5</button>", "Re-run 6</button>", "Reload</button>"}},
 		{report.Reply{Run: &queued}, []string{"It waits for run 7.", "after a"}},
-		{report.Reply{Runs: []report.Run{queued, repair}}, []string{"mark s-warning", "2 warnings", "waits for run 7"}},
-		{report.Reply{Jobs: []report.Job{{Name: "silver", LastRun: &repair}}}, []string{"s-warning", "2 warnings"}},
+		{report.Reply{Result: report.RunList{Runs: []report.Run{queued, repair}}}, []string{"mark s-warning", "2 warnings", "waits for run 7"}},
+		{report.Reply{Result: report.JobList{Jobs: []report.Job{{Name: "silver", LastRun: &repair}}}}, []string{"s-warning", "2 warnings"}},
 		{report.Reply{Outcome: report.Refused, Actions: repair.Actions}, []string{"Re-run 5</button>"}},
 	} {
 		drawn, err := newRenderer("").blocks(controls{Admin: true}, c.reply.View(view.Large))

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"medallion-bot/internal/dispatch"
+	"medallion-bot/internal/report"
 )
 
 func TestEveryPageNeedsASignInAndIsReturnedTo(t *testing.T) {
@@ -35,7 +36,7 @@ func TestALinkSurvivesPreviewsAndSignsInOnce(t *testing.T) {
 	r := start(t, "")
 	person := r.stranger()
 	person.get("/jobs/sales").is(200, "Sign in")
-	link, _ := url.Parse(r.say("login").Link)
+	link, _ := url.Parse(report.ResultOf[report.SignIn](r.say("login")).Link)
 	preview := r.stranger().get(link.RequestURI()).is(200, "Continue")
 	person.get(link.RequestURI()).press("Continue").at("/jobs/sales").is(200, "lead · admin")
 	preview.press("Continue").is(401, "has been used")

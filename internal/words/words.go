@@ -53,6 +53,9 @@ func Join(separator string, parts ...string) string {
 	return strings.Join(slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return part == "" }), separator)
 }
 
+// Sentences joins the parts that are not empty with a space.
+func Sentences(parts ...string) string { return Join(" ", parts...) }
+
 // Dotted joins the parts that are not empty: "a · b".
 func Dotted(parts ...string) string { return Join(" · ", parts...) }
 

@@ -17,6 +17,7 @@ import (
 	"medallion-bot/internal/report"
 	"medallion-bot/internal/sqltext"
 	"medallion-bot/internal/testrig/golden"
+	_ "medallion-bot/internal/verb"
 	"medallion-bot/internal/view"
 )
 
@@ -154,13 +155,13 @@ func TestMessagesMatchTheirGoldenFiles(t *testing.T) {
 		"approval":      answer(report.Reply{Outcome: report.Confirm, Text: "An admin must approve.", Command: run, Pending: &report.Pending{ID: "p1", Approval: true, ExpiresAt: start}}),
 		"missing":       answer(report.Reply{Outcome: report.Clarify, Text: "Which day?", Command: run, Missing: job().Parameters}),
 		"explain":       answer(report.Reply{Text: "Run 42 failed.", Run: explained, Command: &command.Command{Verb: command.Explain}}),
-		"runs":          answer(report.Reply{Text: "4 runs.", Runs: []report.Run{*queued, *running(), *failed(), *repaired()}}),
-		"jobs":          answer(report.Reply{Text: "2 jobs.", Jobs: []report.Job{job(), {Name: "broken", Problems: []string{"broken.yaml:3: no tasks"}}}}),
-		"show":          answer(report.Reply{Text: "medallion-tpch", Job: new(job())}),
-		"plan":          answer(report.Reply{Text: "1 task.", Plan: &report.Plan{Tasks: []report.PlanTask{{Name: "a", Statements: []string{"SELECT `x` FROM t WHERE a < 1"}}, {Name: "b", Skipped: true, Detail: "not selected"}}}}),
-		"rows":          answer(report.Reply{Text: "1 row.", Rows: &report.Rows{Columns: []string{"id", "net"}, Rows: [][]sqltext.Value{{sqltext.IntValue(9007199254740993), {}}}}}),
-		"audit":         answer(report.Reply{Text: "1 request.", Audit: []report.AuditEntry{{At: start, By: "lead", Via: "slack", Command: run, Outcome: report.Started, Run: "42", RunStatus: report.Failed}}}),
-		"login":         answer(report.Reply{Text: "It works once.", Link: "https://bot.example.com/login?token=a&b"}),
+		"runs":          answer(report.Reply{Text: "4 runs.", Result: report.RunList{Runs: []report.Run{*queued, *running(), *failed(), *repaired()}}}),
+		"jobs":          answer(report.Reply{Text: "2 jobs.", Result: report.JobList{Jobs: []report.Job{job(), {Name: "broken", Problems: []string{"broken.yaml:3: no tasks"}}}}}),
+		"show":          answer(report.Reply{Text: "medallion-tpch", Result: report.JobResult{Job: new(job())}}),
+		"plan":          answer(report.Reply{Text: "1 task.", Result: report.PlanResult{Plan: &report.Plan{Tasks: []report.PlanTask{{Name: "a", Statements: []string{"SELECT `x` FROM t WHERE a < 1"}}, {Name: "b", Skipped: true, Detail: "not selected"}}}}}),
+		"rows":          answer(report.Reply{Text: "1 row.", Result: report.RowsResult{Rows: &report.Rows{Columns: []string{"id", "net"}, Rows: [][]sqltext.Value{{sqltext.IntValue(9007199254740993), {}}}}}}),
+		"audit":         answer(report.Reply{Text: "1 request.", Result: report.AuditList{Audit: []report.AuditEntry{{At: start, By: "lead", Via: "slack", Command: run, Outcome: report.Started, Run: "42", RunStatus: report.Failed}}}}),
+		"login":         answer(report.Reply{Text: "It works once.", Result: report.SignIn{Link: "https://bot.example.com/login?token=a&b"}}),
 	} {
 		golden.Check(t, name, "notification: "+m.Text+"\n\n"+posted(t, m).Shown()+"\n")
 	}
@@ -215,7 +216,7 @@ func TestAThousandJobsFit(t *testing.T) {
 		jobs, active, recent = append(jobs, job()), append(active, *running()), append(recent, *failed())
 	}
 	home := viewed(t, layout.Home(report.Overview(active, recent, jobs)))
-	for _, shown := range []string{home.Shown(), posted(t, layout.Reply(report.Reply{Text: "Jobs", Jobs: jobs}, start)).Shown()} {
+	for _, shown := range []string{home.Shown(), posted(t, layout.Reply(report.Reply{Text: "Jobs", Result: report.JobList{Jobs: jobs}}, start)).Shown()} {
 		if !strings.Contains(shown, "… and 9") {
 			t.Error("it does not count the jobs left out:\n", shown)
 		}
@@ -259,9 +260,9 @@ func TestAnyTextStaysWithinLimitsAndPingsNobody(t *testing.T) {
 		}
 		for _, m := range []mail.Message{
 			failure, layout.Noted(layout.Spent(failure), "x"+text()), layout.Live(r.View(view.Small), text(), start), layout.Plain("x" + text()),
-			layout.Reply(report.Reply{Outcome: report.Answered, Text: text(), Run: r, Job: &j, Command: long, Missing: j.Parameters}, start),
-			layout.Reply(report.Reply{Outcome: report.Answered, Plan: &report.Plan{Tasks: []report.PlanTask{{Name: text(), Statements: []string{text()}}}},
-				Rows: &report.Rows{Columns: []string{text()}, Rows: [][]sqltext.Value{{sqltext.TextValue(text())}}}}, start),
+			layout.Reply(report.Reply{Outcome: report.Answered, Text: text(), Run: r, Result: report.JobResult{Job: &j}, Command: long, Missing: j.Parameters}, start),
+			layout.Reply(report.Reply{Outcome: report.Answered, Result: report.PlanResult{Plan: &report.Plan{Tasks: []report.PlanTask{{Name: text(), Statements: []string{text()}}}}}}, start),
+			layout.Reply(report.Reply{Outcome: report.Answered, Result: report.RowsResult{Rows: &report.Rows{Columns: []string{text()}, Rows: [][]sqltext.Value{{sqltext.TextValue(text())}}}}}, start),
 		} {
 			if pings := posted(t, m).Pings(); len(pings) > 0 {
 				t.Fatal("it pings", pings)

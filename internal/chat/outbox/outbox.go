@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"medallion-bot/internal/chat/mailbox"
 	"medallion-bot/internal/chat/serial"
 	"medallion-bot/internal/chat/slackapi"
 	"medallion-bot/internal/dispatch"
@@ -105,7 +106,7 @@ func (o *Outbox) changed(c dispatch.Change) {
 }
 
 func (o *Outbox) recover(ctx context.Context) error {
-	stored, err := o.d.Incidents()
+	stored, err := mailbox.Of(o.d).Incidents()
 	if err != nil {
 		return err
 	}
@@ -140,7 +141,7 @@ func (o *Outbox) step(ctx context.Context) error {
 
 // read takes on the notices that were added since the last call. recovered ones may be posted already.
 func (o *Outbox) read(ctx context.Context, recovered bool) error {
-	notices, err := o.d.NoticesAfter(o.cursor)
+	notices, err := mailbox.Of(o.d).NoticesAfter(o.cursor)
 	for _, n := range notices {
 		o.cursor = n.ID
 		n.Place.Channel = cmp.Or(n.Place.Channel, o.defaultChannel)
@@ -213,7 +214,7 @@ func (o *Outbox) save(ctx context.Context) error {
 	if batch.Empty() {
 		return nil
 	}
-	err := o.d.SaveMail(ctx, batch)
+	err := mailbox.Of(o.d).Save(ctx, batch)
 	if err != nil {
 		o.record(func(later *mail.Batch) { *later = batch.Then(*later) })
 	}

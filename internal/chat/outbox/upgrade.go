@@ -22,8 +22,8 @@ func (o *Outbox) upgrade(ctx context.Context, incident *mail.Incident) error {
 	if first.run != nil {
 		incident.Signature, incident.Headline = signature(first.run), headline(first.run)
 	}
-	failures := o.d.Handle(ctx, dispatch.Request{Caller: dispatch.Channel, DryRun: true,
-		Command: &command.Command{Verb: command.Runs, Job: incident.Job, Status: string(report.Failed), Limit: 100}}).Runs
+	failures := report.ResultOf[report.RunList](o.d.Handle(ctx, dispatch.Request{Caller: dispatch.Channel, DryRun: true,
+		Command: &command.Command{Verb: command.Runs, Job: incident.Job, Status: string(report.Failed), Limit: 100}})).Runs
 	days := maps.Clone(incident.Days)
 	clear(incident.Days)
 	for day, failedAt := range days {

@@ -165,7 +165,7 @@ func TestAFollowerCarriesOnWhenTheServerStops(t *testing.T) {
 	if err := s.Follow(t.Context(), id, func(r report.Reply) { _, status = r.Subject() }); err != nil || !status.Ended() {
 		t.Errorf("the run ended as %q: %v", status, err)
 	}
-	if runs := must(s.Ask(t.Context(), local.Request{Text: "runs quick"}))(t).Runs; len(runs) != 1 {
+	if runs := report.ResultOf[report.RunList](must(s.Ask(t.Context(), local.Request{Text: "runs quick"}))(t)).Runs; len(runs) != 1 {
 		t.Errorf("asking the next holder again made %d runs", len(runs))
 	}
 }
@@ -223,7 +223,7 @@ func TestCommandsAtOnceEachStartOneRun(t *testing.T) {
 		})
 	}
 	all.Wait()
-	if runs := must(session(t, bot(core.OnDemand)).Ask(t.Context(), local.Request{Text: "runs"}))(t).Runs; len(runs) != commands {
+	if runs := report.ResultOf[report.RunList](must(session(t, bot(core.OnDemand)).Ask(t.Context(), local.Request{Text: "runs"}))(t)).Runs; len(runs) != commands {
 		t.Errorf("%d runs", len(runs))
 	}
 }

@@ -26,6 +26,8 @@ const (
 // errGone means that the holder went away before it had answered.
 var errGone = errors.New("the process that held the store went away")
 
+var errOtherVersion = fault.New(fault.Invalid, "The process that holds the store is another version of the bot. Restart it.")
+
 // remote is the holder in another process. It has one connection, so every call reaches the holder that presence describes.
 type remote struct {
 	presence
@@ -52,7 +54,15 @@ func connect(dir string) *remote {
 }
 
 func (r *remote) ask(ctx context.Context, c call) (reply report.Reply, err error) {
-	err = r.post(ctx, "/ask", c, each(func(got report.Reply) error { reply = got; return nil }))
+	err = r.post(ctx, "/ask", c, each(func(got answer) error {
+		if result, has := got.Reply.Result.(*report.Received); has {
+			result.Shown = got.View
+		}
+		if reply = got.Reply; reply.Outcome == "" {
+			return errOtherVersion
+		}
+		return nil
+	}))
 	return reply, err
 }
 
@@ -87,7 +97,7 @@ func (r *remote) post(ctx context.Context, path string, input any, read func(io.
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		return fault.New(fault.Invalid, "The process that holds the store is another version of the bot. Restart it.")
+		return errOtherVersion
 	}
 	if err := read(response.Body); err != nil {
 		return cmp.Or(ctx.Err(), err)

@@ -10,6 +10,7 @@ import (
 
 	"medallion-bot/internal/fault"
 	"medallion-bot/internal/report"
+	"medallion-bot/internal/view"
 )
 
 const (
@@ -21,6 +22,12 @@ const (
 	faultTrailer = "Bot-Fault"
 )
 
+// answer is a reply with the view of its result, whose type the client need not know.
+type answer struct {
+	Reply report.Reply
+	View  view.View
+}
+
 func (h *Host) routes() http.Handler {
 	mux, d := http.NewServeMux(), h.direct()
 	mux.HandleFunc("POST /holder", func(w http.ResponseWriter, _ *http.Request) {
@@ -31,7 +38,11 @@ func (h *Host) routes() http.Handler {
 		if reply.Outcome == report.Started {
 			h.started.Store(true)
 		}
-		return json.NewEncoder(w).Encode(reply)
+		sent := answer{Reply: reply}
+		if reply.Result != nil {
+			sent.View = reply.Result.View(view.Medium)
+		}
+		return json.NewEncoder(w).Encode(sent)
 	}))
 	mux.Handle("POST /follow", route(h, func(ctx context.Context, id string, w io.Writer) error {
 		return d.follow(ctx, id, func(state report.Reply) error { return json.NewEncoder(w).Encode(state) })

@@ -83,22 +83,22 @@ func replies() map[string]report.Reply {
 	gaps := backfillOf(20).Days
 	return map[string]report.Reply{
 		"queued":    {Run: queued},
-		"gaps":      {Days: &report.Days{Days: []report.Day{gaps[0], gaps[4], gaps[19]}}},
+		"gaps":      {Result: report.DaysResult{Days: &report.Days{Days: []report.Day{gaps[0], gaps[4], gaps[19]}}}},
 		"completed": {Run: repaired, Actions: repaired.Actions[1:]},
 		"failed":    {Run: failed()},
 		"backfill":  {Backfill: backfillOf(20)},
-		"days":      {Days: &report.Days{Days: backfillOf(45).Days}},
-		"runs":      {Text: "2 runs.", Runs: []report.Run{*failed(), *earlier}, NextCursor: "41"},
-		"jobs":      {Text: "2 jobs.", Jobs: []report.Job{job, {Name: "broken", Problems: []string{"jobs/broken.yaml:3: There are no tasks."}}}},
-		"show":      {Job: &job},
-		"plan": {Plan: &report.Plan{Tasks: []report.PlanTask{
+		"days":      {Result: report.DaysResult{Days: &report.Days{Days: backfillOf(45).Days}}},
+		"runs":      {Text: "2 runs.", Result: report.RunList{Runs: []report.Run{*failed(), *earlier}, NextCursor: "41"}},
+		"jobs":      {Text: "2 jobs.", Result: report.JobList{Jobs: []report.Job{job, {Name: "broken", Problems: []string{"jobs/broken.yaml:3: There are no tasks."}}}}},
+		"show":      {Result: report.JobResult{Job: &job}},
+		"plan": {Result: report.PlanResult{Plan: &report.Plan{Tasks: []report.PlanTask{
 			{Name: "silver", Statements: []string{"DELETE FROM sales\nWHERE day = DATE '1995-03-15'"}},
 			{Name: "gold", DependsOn: []string{"silver"}, Skipped: true, Detail: "not selected"},
-		}}},
-		"rows": {Rows: &report.Rows{Columns: []string{"id", "net"}, Rows: [][]sqltext.Value{{sqltext.IntValue(9007199254740993), {}}}}},
-		"audit": {Audit: []report.AuditEntry{
+		}}}},
+		"rows": {Result: report.RowsResult{Rows: &report.Rows{Columns: []string{"id", "net"}, Rows: [][]sqltext.Value{{sqltext.IntValue(9007199254740993), {}}}}}},
+		"audit": {Result: report.AuditList{Audit: []report.AuditEntry{
 			{At: at(0), By: "analyst", Via: "slack", Text: "run sales", ApprovedBy: "lead", Outcome: report.Started, Run: "42", RunStatus: report.Failed},
 			{At: at(0), By: "analyst", Via: "api", Text: "pause sales", Outcome: report.Refused, Reason: "Only an admin may do that."},
-		}},
+		}}},
 	}
 }

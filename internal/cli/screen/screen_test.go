@@ -18,6 +18,7 @@ import (
 	"medallion-bot/internal/report"
 	"medallion-bot/internal/sqltext"
 	"medallion-bot/internal/testrig/golden"
+	_ "medallion-bot/internal/verb"
 	"medallion-bot/internal/view"
 )
 
@@ -169,7 +170,7 @@ func TestTextCannotDriveTheTerminal(t *testing.T) {
 	r.Parameters = sqltext.Values{"note": sqltext.TextValue(hostile)}
 	for _, columns := range []int{0, 80} {
 		s, out := newScreen(columns, 24)
-		s.Reply(report.Reply{Text: hostile, Run: r, Audit: []report.AuditEntry{{Text: hostile}}})
+		s.Reply(report.Reply{Text: hostile, Run: r, Result: report.AuditList{Audit: []report.AuditEntry{{Text: hostile}}}})
 		if strings.ContainsAny(out.String(), "\x1b\a\r\u009b\u202e") {
 			t.Errorf("%q", out)
 		}

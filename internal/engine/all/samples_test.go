@@ -16,6 +16,7 @@ import (
 	"medallion-bot/internal/job"
 	"medallion-bot/internal/sqltext"
 	"medallion-bot/internal/testrig"
+	_ "medallion-bot/internal/trigger" // registers the triggers, and with them the verbs
 	"medallion-bot/jobs"
 )
 

@@ -1,4 +1,4 @@
-package dispatch
+package trigger
 
 import (
 	"fmt"
@@ -9,6 +9,7 @@ import (
 	"medallion-bot/internal/job"
 	"medallion-bot/internal/report"
 	"medallion-bot/internal/store"
+	"medallion-bot/internal/verb"
 )
 
 // What a schedule's slots stand for: the dates that they load, which of them have fired, and which were missed.
@@ -19,7 +20,7 @@ const mostStretches = 50
 // datesOf lists the values of run_date that a slot runs with, oldest first.
 func datesOf(j *job.Job, slot time.Time) []string {
 	dates := []string{slot.UTC().Format(time.DateOnly)}
-	for _, trigger := range j.Schedules {
+	for _, trigger := range schedulesOf(j) {
 		if own := trigger.Dates(slot); len(own) > len(dates) && trigger.Next(slot.Add(-time.Second)).Equal(slot) {
 			dates = own
 		}
@@ -29,9 +30,9 @@ func datesOf(j *job.Job, slot time.Time) []string {
 
 // nextSlot is the first slot after t of any of the job's schedules, in that schedule's zone.
 func nextSlot(j *job.Job, t time.Time) (next time.Time) {
-	for _, trigger := range j.Schedules {
+	for _, trigger := range schedulesOf(j) {
 		if slot := trigger.Next(t); next.IsZero() || !slot.IsZero() && slot.Before(next) {
-			next = slot
+			next = slot.In(trigger.Zone)
 		}
 	}
 	return next
@@ -59,14 +60,7 @@ func firedUntil(state store.Schedule, slot time.Time) time.Time {
 	return time.Time{}
 }
 
-// passOverFired keeps a schedule from promising a slot that ran while the clock was ahead.
-func passOverFired(schedule *report.Schedule, j *job.Job, state store.Schedule) {
-	for schedule != nil && !firedUntil(state, schedule.NextRun).IsZero() {
-		schedule.NextRun = nextSlot(j, firedUntil(state, schedule.NextRun))
-	}
-}
-
-func describeSetBack(t Timetable, now time.Time) string {
+func describeSetBack(t timetable, now time.Time) string {
 	text := fmt.Sprintf("The clock was set back from %s, and the schedule of %s goes on from now.", report.Moment(t.Through.UTC()), t.Job)
 	var early []string
 	for _, s := range t.state.Fired {
@@ -88,7 +82,7 @@ func describeSetBack(t Timetable, now time.Time) string {
 
 // missedDays lists the UTC dates that had a slot between two times. It takes a step a day, however many slots there are.
 func missedDays(j *job.Job, from, to time.Time) (days []string) {
-	for _, trigger := range j.Schedules {
+	for _, trigger := range schedulesOf(j) {
 		for slot := trigger.Next(from); !slot.IsZero() && !slot.After(to); {
 			days = append(days, trigger.Dates(slot)...)
 			slot = trigger.Next(slot.Truncate(24 * time.Hour).Add(24*time.Hour - time.Second))
@@ -98,7 +92,7 @@ func missedDays(j *job.Job, from, to time.Time) (days []string) {
 	return slices.Compact(days)
 }
 
-func describeMissed(tx *store.Tx, j *job.Job, slots Slots) string {
+func describeMissed(tx *store.Tx, j *job.Job, slots dueSlots) string {
 	if len(slots.Missed) == 0 {
 		return ""
 	}
@@ -112,7 +106,7 @@ func describeMissed(tx *store.Tx, j *job.Job, slots Slots) string {
 	text := fmt.Sprintf("The schedule of %s missed %s, on %s.", j.Name, report.Count(len(slots.Missed), "slot"), dag.List(days))
 	days = slices.DeleteFunc(days, func(day string) bool { return slices.Contains(starting, day) })
 	if gaps := stillMissing(tx, j, days, slots.Through); len(gaps) > 0 {
-		text += fmt.Sprintf(" `%s` loads what is missing.", closeGaps(j.Name, gaps[0], gaps[len(gaps)-1]).Command)
+		text += fmt.Sprintf(" `%s` loads what is missing.", verb.CloseGaps(j.Name, gaps[0], gaps[len(gaps)-1]).Command)
 	}
 	return text
 }
@@ -123,7 +117,7 @@ func stillMissing(tx *store.Tx, j *job.Job, dates []string, now time.Time) (gaps
 		return nil
 	}
 	coming := datesOf(j, nextSlot(j, now))
-	for _, day := range calendar(tx, j.Name, j, dates, sameSlice(j, nil)) {
+	for _, day := range verb.Calendar(tx, j.Name, j, dates, verb.SameSlice(j, nil)) {
 		if day.State.Gap() && !slices.Contains(coming, day.Day) {
 			gaps = append(gaps, day.Day)
 		}

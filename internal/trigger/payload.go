@@ -1,4 +1,4 @@
-package job
+package trigger
 
 import (
 	"bytes"
@@ -15,9 +15,9 @@ import (
 	"medallion-bot/internal/sqltext"
 )
 
-// Webhook is a webhook trigger.
-type Webhook struct {
-	Secret string // a name under webhook_secrets
+// webhook is one webhook trigger.
+type webhook struct {
+	secret string // a name under webhook_secrets
 
 	mappings []mapping
 	when     *vm.Program
@@ -29,8 +29,8 @@ type mapping struct {
 	steps           []string
 }
 
-// Read applies `when` and the parameter mapping to a JSON payload. The error is a *fault.Error (Invalid) with Field set.
-func (w Webhook) Read(payload []byte) (parameters sqltext.Values, wanted bool, err error) {
+// read applies `when` and the parameter mapping to a JSON payload. The error is a *fault.Error (Invalid) with Field set.
+func (w webhook) read(payload []byte) (parameters sqltext.Values, wanted bool, err error) {
 	parameters = sqltext.Values{}
 	if w.when == nil && len(w.mappings) == 0 {
 		return parameters, true, nil

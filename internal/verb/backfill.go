@@ -1,4 +1,4 @@
-package dispatch
+package verb
 
 import (
 	"fmt"
@@ -15,81 +15,54 @@ import (
 	"medallion-bot/internal/store"
 )
 
-// LongestRange is the most days in a back-fill or a calendar.
-const LongestRange = 10_000
-
-func backfillCommand(b *dag.Backfill) command.Command {
-	return command.Command{Verb: command.Backfill, Job: b.Job, From: b.From, To: b.To, Parameters: b.Parameters, DateParameter: b.DateParameter}
+func init() {
+	register(Verb{Change: prepareBackfill, Result: report.PlanResult{}, Spec: command.Spec{
+		Verb: command.Backfill, Rank: 30, Usage: "backfill JOB from DAY to DAY [with NAME = VALUE, …] [missing only]", Takes: command.VersionField, Effect: command.Starts,
+		Summary: "Run a job for each day of a range", Example: "backfill medallion-tpch from 1995-03-01 to 1995-03-07",
+		Confirm: "Start the back-fill",
+	}})
 }
 
-// readDay puts a day in its one spelling.
-func readDay(text *string, field string) (time.Time, error) {
-	day, err := job.ParseDate(*text)
-	if err != nil {
-		return time.Time{}, fault.From(err).At(field)
-	}
-	*text = day
-	return time.Parse(time.DateOnly, day)
-}
-
-// readRange checks a command's range, and lists its days.
-func readRange(cmd *command.Command) ([]string, error) {
-	from, err := readDay(&cmd.From, "from")
+func prepareBackfill(req *Request) (Check, error) {
+	j, err := req.findJob()
 	if err != nil {
 		return nil, err
 	}
-	to, err := readDay(&cmd.To, "to")
-	switch {
-	case err != nil:
-		return nil, err
-	case to.Before(from):
-		return nil, fault.New(fault.Invalid, "The range ends (%s) before it begins (%s).", cmd.To, cmd.From).At("to")
-	case !to.Before(from.AddDate(0, 0, LongestRange)):
-		return nil, fault.New(fault.Invalid, "%s to %s is more than the limit of %s.", cmd.From, cmd.To, report.Count(LongestRange, "day")).At("to")
-	}
-	return dag.Dates(from, to), nil
-}
-
-func (d *Dispatcher) prepareBackfill(x *exchange) (checker, error) {
-	j, err := d.findJob(x)
-	if err != nil {
-		return nil, err
-	}
-	cmd := &x.command
+	cmd := req.Command
 	if cmd.From == "" || cmd.To == "" {
-		x.ask(command.AskRange)
+		req.Asks = command.AskRange
 		return nil, fault.New(fault.Unclear, "From which day to which day?").At("from")
 	}
 	days, err := readRange(cmd)
 	if err != nil {
 		return nil, err
 	}
-	if err := x.checkParameters(j); err != nil {
+	if err := req.checkParameters(j); err != nil {
 		return nil, err
 	}
-	date, err := x.dateParameter(j)
+	date, err := req.dateParameter(j)
 	if err != nil {
 		return nil, err
 	}
 	bound, missing := j.Bind(cmd.Parameters)
-	if err := x.askFor(j, slices.DeleteFunc(missing, func(p job.Parameter) bool { return p.Name == date })); err != nil {
+	if err := req.askFor(j, slices.DeleteFunc(missing, func(p job.Parameter) bool { return p.Name == date })); err != nil {
 		return nil, err
 	}
 	delete(bound, date)
 	b := &dag.Backfill{Job: j.Name, From: cmd.From, To: cmd.To, Parameters: bound, DateParameter: date}
-	return func(tx *store.Tx) (*order, error) {
+	return func(tx *store.Tx) (*Order, error) {
 		if !cmd.MissingOnly {
 			return backfillOrder(tx, j, b, days), nil
 		}
 		var gaps []string
-		all := calendar(tx, j.Name, j, days, sameSlice(j, bound))
+		all := Calendar(tx, j.Name, j, days, SameSlice(j, bound))
 		for _, day := range all {
 			if day.State.Gap() {
 				gaps = append(gaps, day.Day)
 			}
 		}
 		if len(gaps) == 0 && !slices.ContainsFunc(all, func(day report.Day) bool { return needsClosing(tx, j, day) }) {
-			return &order{reply: report.Reply{Text: fmt.Sprintf("No day of %s is missing from %s to %s.", j.Name, b.From, b.To)}}, nil
+			return &Order{Reply: report.Reply{Text: fmt.Sprintf("No day of %s is missing from %s to %s.", j.Name, b.From, b.To)}}, nil
 		}
 		b.SkipsLoaded = true
 		return backfillOrder(tx, j, b, gaps), nil
@@ -97,9 +70,9 @@ func (d *Dispatcher) prepareBackfill(x *exchange) (checker, error) {
 }
 
 // dateParameter finds the parameter that takes each day. It is "" for a job that reads only run_date.
-func (x *exchange) dateParameter(j *job.Job) (string, error) {
+func (req *Request) dateParameter(j *job.Job) (string, error) {
 	dates := j.DateParameters()
-	if named := x.command.DateParameter; named != "" {
+	if named := req.Command.DateParameter; named != "" {
 		at := slices.IndexFunc(dates, func(date string) bool { return strings.EqualFold(date, named) })
 		if at < 0 {
 			return "", fault.New(fault.Invalid, "%s has no date parameter %q.%s", j.Name, named, fault.Suggest(named, dates)).At("date_parameter")
@@ -107,7 +80,7 @@ func (x *exchange) dateParameter(j *job.Job) (string, error) {
 		dates = dates[at : at+1]
 	}
 	free := slices.DeleteFunc(slices.Clone(dates), func(date string) bool {
-		_, given := x.command.Parameters[date]
+		_, given := req.Command.Parameters[date]
 		return given
 	})
 	switch {
@@ -118,12 +91,12 @@ func (x *exchange) dateParameter(j *job.Job) (string, error) {
 	case len(free) == 0:
 		return "", fault.New(fault.Invalid, "A back-fill sets %s to each day, so it cannot be given a value.", dates[0]).At(dates[0])
 	default:
-		x.ask(command.AskDateParameter)
+		req.Asks = command.AskDateParameter
 		return "", fault.New(fault.Unclear, "%s has several date parameters. Which one takes each day: %s?", j.Name, dag.List(free)).At("date_parameter")
 	}
 }
 
-func backfillOrder(tx *store.Tx, j *job.Job, b *dag.Backfill, days []string) *order {
+func backfillOrder(tx *store.Tx, j *job.Job, b *dag.Backfill, days []string) *Order {
 	plan := &report.Plan{Job: j.Name, Parameters: b.Parameters, Days: len(days)}
 	var estimate time.Duration
 	for _, spec := range j.Tasks {
@@ -152,11 +125,16 @@ func backfillOrder(tx *store.Tx, j *job.Job, b *dag.Backfill, days []string) *or
 	if b.To > time.Now().UTC().Format(time.DateOnly) {
 		text += " The range reaches into the future."
 	}
-	return &order{job: j, needsYes: true, state: strings.Join(days, " "), reply: report.Reply{Text: text, Plan: plan},
-		perform: func(s *runner.Step, by dag.Trigger) (string, string, error) {
+	return &Order{Job: j, NeedsYes: true, State: strings.Join(days, " "), Reply: report.Reply{Text: text, Result: report.PlanResult{Plan: plan}},
+		Perform: func(s *runner.Step, by dag.Trigger) (string, string, error) {
 			b.Trigger = by
 			err := s.StartBackfill(j, b, days)
 			id := dag.BackfillID(b.ID)
 			return id, fmt.Sprintf("Started back-fill %s of %s, from %s to %s. %s", id, j.Name, b.From, b.To, text), err
 		}}
+}
+
+// BackfillCommand is the command that would start b again.
+func BackfillCommand(b *dag.Backfill) command.Command {
+	return command.Command{Verb: command.Backfill, Job: b.Job, From: b.From, To: b.To, Parameters: b.Parameters, DateParameter: b.DateParameter}
 }

@@ -1,4 +1,4 @@
-package dispatch
+package verb
 
 import (
 	"fmt"
@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"medallion-bot/internal/catalog"
+	"medallion-bot/internal/command"
 	"medallion-bot/internal/dag"
 	"medallion-bot/internal/fault"
 	"medallion-bot/internal/report"
@@ -14,6 +15,13 @@ import (
 	"medallion-bot/internal/store"
 	"medallion-bot/internal/tables"
 )
+
+func init() {
+	register(Verb{Change: prepareAccept, Spec: command.Spec{
+		Verb: command.Accept, Rank: 170, Usage: "accept TABLE",
+		Summary: "Declare a table sound, so that jobs may build on it", Example: "accept lakehouse.silver.lineitem",
+	}})
+}
 
 // findTable finds a table in the ledger by any end of its name that only it has. The name may begin with a datasource.
 func findTable(tx *store.Tx, typed string) (tables.Entry, error) {
@@ -42,40 +50,28 @@ func findTable(tx *store.Tx, typed string) (tables.Entry, error) {
 	return tables.Entry{}, fault.New(fault.Invalid, "%q could be %s. Name it in full.", typed, dag.List(candidates)).At("table")
 }
 
-func (d *Dispatcher) prepareAccept(x *exchange) checker {
-	return func(tx *store.Tx) (*order, error) {
-		e, err := findTable(tx, x.command.Table)
+func prepareAccept(req *Request) (Check, error) {
+	return func(tx *store.Tx) (*Order, error) {
+		e, err := findTable(tx, req.Command.Table)
 		if err != nil {
 			return nil, err
 		}
 		if same, _ := findTable(tx, e.Name); same.ID == e.ID {
-			x.command.Table = e.Name
+			req.Command.Table = e.Name
 		}
 		if e.State() == tables.OK {
-			return &order{reply: report.Reply{Text: e.Name + " is already ok."}}, nil
+			return &Order{Reply: report.Reply{Text: e.Name + " is already ok."}}, nil
 		}
 		var causes []string
 		for _, doubt := range e.Doubts {
 			causes = append(causes, doubt.Cause())
 		}
-		o := &order{needsYes: true, state: strings.Join(causes, " ")}
-		o.reply.Text = fmt.Sprintf("%s is %s: %s. Other jobs may then build on it as it is.", e.Name, e.State(), dag.List(causes))
-		o.perform = func(s *runner.Step, _ dag.Trigger) (string, string, error) {
-			o.reply.Actions = report.Unblocked(s.Accept(e.ID))
+		o := &Order{NeedsYes: true, State: strings.Join(causes, " ")}
+		o.Reply.Text = fmt.Sprintf("%s is %s: %s. Other jobs may then build on it as it is.", e.Name, e.State(), dag.List(causes))
+		o.Perform = func(s *runner.Step, _ dag.Trigger) (string, string, error) {
+			o.Reply.Actions = report.Unblocked(s.Accept(e.ID))
 			return "", fmt.Sprintf("%s is accepted as sound. It was %s: %s.", e.Name, e.State(), dag.List(causes)), nil
 		}
 		return o, nil
-	}
-}
-
-// Tables returns the ledger. Its error is a *fault.Error.
-func (d *Dispatcher) Tables(c Caller) (ledger []tables.Entry, err error) {
-	if err := admit(c); err != nil {
-		return nil, err
-	}
-	err = d.view(func(tx *store.Tx) error {
-		ledger = slices.Collect(tx.Ledger().Entries(""))
-		return nil
-	})
-	return ledger, err
+	}, nil
 }

@@ -1,4 +1,5 @@
-package dispatch
+// Package mailbox keeps Slack's inbox, outbox and incidents. It is the only part of chat that knows the store.
+package mailbox
 
 import (
 	"context"
@@ -6,56 +7,51 @@ import (
 	"slices"
 	"time"
 
-	"medallion-bot/internal/fault"
+	"medallion-bot/internal/dispatch"
 	"medallion-bot/internal/mail"
-	"medallion-bot/internal/report"
-	"medallion-bot/internal/runner"
 	"medallion-bot/internal/store"
 )
 
-// The mailbox is how chat keeps its records. Each write shares the runner's next commit.
+// Box is the records in one bot's store. Each write shares the runner's next commit.
+type Box struct{ d *dispatch.Dispatcher }
+
+// Of returns the records that are kept behind a gate.
+func Of(d *dispatch.Dispatcher) Box { return Box{d} }
 
 // Receive puts a letter in the inbox, unless a copy of it came before. When it returns nil, the letter may be acknowledged.
-func (d *Dispatcher) Receive(ctx context.Context, letter mail.Letter) error {
+func (box Box) Receive(ctx context.Context, letter mail.Letter) error {
 	words := []string{letter.Text, html.UnescapeString(letter.Text)} // Slack escapes & < and >
 	if letter.Command != nil {
 		for _, value := range letter.Command.Parameters {
 			words = append(words, value.Raw)
 		}
 	}
-	if slices.ContainsFunc(words, d.config.HoldsSecret) {
-		letter.Text, letter.Command, letter.HeldSecret = d.config.Redact(html.UnescapeString(d.config.Redact(letter.Text))), nil, true
+	if slices.ContainsFunc(words, box.d.Config().HoldsSecret) {
+		letter.Text, letter.Command, letter.HeldSecret = box.d.Config().Redact(html.UnescapeString(box.d.Config().Redact(letter.Text))), nil, true
 	}
-	return d.runner.Do(ctx, func(s *runner.Step) error {
+	return box.d.Commit(ctx, func(s dispatch.Commit) error {
 		s.AddLetter(letter, s.Now)
 		return nil
 	})
 }
 
-// RefuseSecret answers and audits a letter that held a secret. What is left of it is not what was asked, so it must not run.
-func (d *Dispatcher) RefuseSecret(ctx context.Context, r Request) report.Reply {
-	return d.exchange(ctx, r, func(context.Context, *exchange) (report.Reply, error) {
-		return report.Reply{}, fault.New(fault.Invalid, "That holds one of the bot's own secrets, so I did nothing. Slack has now seen it: delete the message and change the secret.")
-	})
-}
-
 // LettersAfter returns the unanswered letters that came after the one with the given id, oldest first.
-func (d *Dispatcher) LettersAfter(id string) ([]mail.Letter, error) {
-	return recordsAfter(d.store, store.Inbox, id)
+func (box Box) LettersAfter(id string) ([]mail.Letter, error) {
+	return recordsAfter(box, store.Inbox, id)
 }
 
 // NoticesAfter returns the undelivered notices that were added after the one with the given id, oldest first.
-func (d *Dispatcher) NoticesAfter(id string) ([]mail.Notice, error) {
-	return recordsAfter(d.store, store.Outbox, id)
+func (box Box) NoticesAfter(id string) ([]mail.Notice, error) {
+	return recordsAfter(box, store.Outbox, id)
 }
 
 // Incidents returns every incident, by job and oldest first.
-func (d *Dispatcher) Incidents() ([]mail.Incident, error) {
-	return recordsAfter(d.store, store.Incidents, "")
+func (box Box) Incidents() ([]mail.Incident, error) {
+	return recordsAfter(box, store.Incidents, "")
 }
 
-func recordsAfter[T any](s *store.Store, table store.Table[T], key string) (records []T, err error) {
-	err = s.View(func(tx *store.Tx) error {
+func recordsAfter[T any](box Box, table store.Table[T], key string) (records []T, err error) {
+	err = box.d.View(func(tx *store.Tx) error {
 		for _, record := range table.From(tx, "", key+"\x00") {
 			records = append(records, record)
 		}
@@ -67,9 +63,9 @@ func recordsAfter[T any](s *store.Store, table store.Table[T], key string) (reco
 	return records, nil
 }
 
-// SaveMail commits a batch. What it both puts and removes is removed.
-func (d *Dispatcher) SaveMail(ctx context.Context, b mail.Batch) error {
-	return d.runner.Do(ctx, func(s *runner.Step) error {
+// Save commits a batch. What it both puts and removes is removed.
+func (box Box) Save(ctx context.Context, b mail.Batch) error {
+	return box.d.Commit(ctx, func(s dispatch.Commit) error {
 		for _, notice := range b.Notices {
 			if notice.ID == "" {
 				s.Notify(notice)
@@ -94,16 +90,16 @@ func (d *Dispatcher) SaveMail(ctx context.Context, b mail.Batch) error {
 }
 
 // ForgetLetters drops the keys of letters that came before cutoff, of which Slack sends no more copies.
-func (d *Dispatcher) ForgetLetters(ctx context.Context, cutoff time.Time) error {
+func (box Box) ForgetLetters(ctx context.Context, cutoff time.Time) error {
 	var removals []store.Removal
-	if err := d.store.View(func(tx *store.Tx) error {
+	if err := box.d.View(func(tx *store.Tx) error {
 		removals = store.LetterKeys.Older(tx, cutoff, func(at time.Time) time.Time { return at })
 		return nil
 	}); err != nil {
 		return err
 	}
 	for some := range slices.Chunk(removals, 1000) {
-		if err := d.runner.Do(ctx, func(s *runner.Step) error {
+		if err := box.d.Commit(ctx, func(s dispatch.Commit) error {
 			for _, remove := range some {
 				remove(s.Tx)
 			}

@@ -1,4 +1,4 @@
-package schedule_test
+package trigger_test
 
 import (
 	"context"
@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -15,7 +16,8 @@ import (
 	"medallion-bot/internal/core/coretest"
 	"medallion-bot/internal/dispatch"
 	"medallion-bot/internal/report"
-	"medallion-bot/internal/schedule"
+	"medallion-bot/internal/store"
+	"medallion-bot/internal/trigger"
 )
 
 var operator = dispatch.Caller{Name: config.Operator, Role: config.Admin, Via: dispatch.ViaCLI}
@@ -23,7 +25,7 @@ var operator = dispatch.Caller{Name: config.Operator, Role: config.Admin, Via: d
 type bench struct {
 	*coretest.Bot
 	t     *testing.T
-	clock *schedule.Clock
+	clock *trigger.Clock
 }
 
 func nightly(trigger, statement string) string {
@@ -49,11 +51,12 @@ func start(t *testing.T, trigger, through string) *bench {
 	t.Parallel()
 	b := &bench{Bot: coretest.Start(t, "", map[string]string{"nightly": nightly(trigger, "SELECT DATE {{ run_date }}")}), t: t}
 	b.ask("resume nightly")
-	timetables, err := b.Dispatcher.Timetables(t.Context())
-	if err == nil {
-		err = b.Dispatcher.Fire(t.Context(), timetables[0], dispatch.Slots{Through: at(through)})
-	}
-	if err != nil {
+	if err := b.Dispatcher.Commit(t.Context(), func(c dispatch.Commit) error {
+		state, _ := store.Schedules.Get(c.Tx, "nightly")
+		state.Through = at(through)
+		store.Schedules.Put(c.Tx, "nightly", state)
+		return nil
+	}); err != nil {
 		t.Fatal(err)
 	}
 	b.startAt(through)
@@ -61,7 +64,7 @@ func start(t *testing.T, trigger, through string) *bench {
 }
 
 func (b *bench) startAt(now string) {
-	b.clock = &schedule.Clock{Dispatcher: b.Dispatcher, Log: slog.New(slog.DiscardHandler), Started: at(now)}
+	b.clock = &trigger.Clock{Dispatcher: b.Dispatcher, Log: slog.New(slog.DiscardHandler), Started: at(now)}
 }
 
 func (b *bench) ask(text string) report.Reply {
@@ -86,7 +89,7 @@ func (b *bench) tick(now time.Time) {
 func (b *bench) ran(want string) {
 	b.t.Helper()
 	var dates []string
-	for _, run := range slices.Backward(b.ask("runs").Runs) {
+	for _, run := range slices.Backward(report.ResultOf[report.RunList](b.ask("runs")).Runs) {
 		dates = append(dates, run.RunDate[5:])
 	}
 	if got := strings.Join(dates, " "); got != want {
@@ -95,7 +98,7 @@ func (b *bench) ran(want string) {
 }
 
 func (b *bench) audited(text string) (n int) {
-	for _, entry := range b.ask("audit by schedule").Audit {
+	for _, entry := range report.ResultOf[report.AuditList](b.ask("audit by schedule")).Audit {
 		n += strings.Count(entry.Reason, text)
 	}
 	return n
@@ -129,7 +132,7 @@ func TestCatchUpAfterDowntime(t *testing.T) {
 			}
 			b.ran(want[0])
 			if want[1] != "" && b.audited(want[1]) != 1 {
-				t.Fatalf("the missed slots were not reported once: %+v", b.ask("audit").Audit)
+				t.Fatalf("the missed slots were not reported once: %+v", report.ResultOf[report.AuditList](b.ask("audit")).Audit)
 			}
 		})
 	}
@@ -163,7 +166,7 @@ func TestABrokenFileReportsItsSlotAndCatchesUpWhenMended(t *testing.T) {
 	b.tick(at("2026-02-01 03:00"))
 	b.tick(at("2026-02-01 03:01"))
 	if b.audited("nightly.yaml:") != 1 {
-		t.Fatalf("the lost slot was not reported once: %+v", b.ask("audit").Audit)
+		t.Fatalf("the lost slot was not reported once: %+v", report.ResultOf[report.AuditList](b.ask("audit")).Audit)
 	}
 	b.WriteJob("nightly", nightly(`cron: "0 3 * * *"`, "SELECT 1"))
 	b.tick(at("2026-02-01 08:00"))
@@ -236,7 +239,7 @@ func TestAClockThatIsPutRightNeitherSilencesNorRepeats(t *testing.T) {
 				}
 				b.ran("02-01 02-04 02-05 02-02 02-03 02-06")
 				if b.audited("The clock was set back") != 1 || b.audited("from 2026-02-04 03:00 UTC to 2026-02-05 03:00 UTC ran early") != 1 {
-					t.Errorf("it was not reported once: %+v", b.ask("audit").Audit)
+					t.Errorf("it was not reported once: %+v", report.ResultOf[report.AuditList](b.ask("audit")).Audit)
 				}
 			})
 		}
@@ -245,11 +248,11 @@ func TestAClockThatIsPutRightNeitherSilencesNorRepeats(t *testing.T) {
 
 func TestASlotThatRanEarlyIsNotPromised(t *testing.T) {
 	b := start(t, `cron: "@yearly"`, time.Now().UTC().Format("2006-01-02 15:04"))
-	promised := b.ask("jobs").Jobs[0].Schedule.NextRun
+	promised := report.ResultOf[report.JobList](b.ask("jobs")).Jobs[0].Schedule.NextRun
 	b.tick(promised)
 	b.tick(time.Now())
-	if next := b.ask("jobs").Jobs[0].Schedule.NextRun; !next.Equal(promised.AddDate(1, 0, 0)) || b.audited("ran early") != 1 {
-		t.Errorf("the next run is at %v: %+v", next, b.ask("audit").Audit)
+	if next := report.ResultOf[report.JobList](b.ask("jobs")).Jobs[0].Schedule.NextRun; !next.Equal(promised.AddDate(1, 0, 0)) || b.audited("ran early") != 1 {
+		t.Errorf("the next run is at %v: %+v", next, report.ResultOf[report.AuditList](b.ask("audit")).Audit)
 	}
 }
 
@@ -269,36 +272,36 @@ func TestOnlyAMissingDayIsToBeBackfilled(t *testing.T) {
 			b.startAt(c.back)
 			b.tick(at(c.back))
 			if b.audited("missed") != 1 || b.audited("`backfill nightly "+c.advice) != min(len(c.advice), 1) {
-				t.Errorf("%+v", b.ask("audit by schedule").Audit)
+				t.Errorf("%+v", report.ResultOf[report.AuditList](b.ask("audit by schedule")).Audit)
 			}
 		})
 	}
 }
 
-// fragile panics when it is to fire one job.
+// fragile panics at its first commit.
 type fragile struct {
 	*dispatch.Dispatcher
-	job string
+	broke atomic.Bool
 }
 
-func (f fragile) Fire(ctx context.Context, t dispatch.Timetable, slots dispatch.Slots) error {
-	if t.Job == f.job {
+func (f *fragile) Commit(ctx context.Context, change func(dispatch.Commit) error) error {
+	if !f.broke.Swap(true) {
 		panic("a fault in firing")
 	}
-	return f.Dispatcher.Fire(ctx, t, slots)
+	return f.Dispatcher.Commit(ctx, change)
 }
 
 func TestAPanicCostsOneJobItsSlotAndIsNotReplayed(t *testing.T) {
 	b := start(t, `cron: "@yearly"`, time.Now().UTC().Format("2006-01-02 15:04"))
 	b.WriteJob("other", strings.Replace(nightly(`cron: "@yearly"`, "SELECT 1"), "nightly", "other", 1))
 	b.ask("resume other")
-	slot := b.ask("jobs").Jobs[0].Schedule.NextRun
-	b.clock.Dispatcher = fragile{b.Dispatcher, "nightly"}
+	slot := report.ResultOf[report.JobList](b.ask("jobs")).Jobs[0].Schedule.NextRun
+	b.clock.Dispatcher = &fragile{Dispatcher: b.Dispatcher}
 	b.tick(slot)
 	b.Restart()
 	b.startAt(slot.Format("2006-01-02 15:04"))
 	b.tick(slot)
-	if runs := b.ask("runs").Runs; len(runs) != 1 || runs[0].Job != "other" || b.audited("nightly may have lost slots") != 1 {
-		t.Errorf("%+v\n%+v", runs, b.ask("audit").Audit)
+	if runs := report.ResultOf[report.RunList](b.ask("runs")).Runs; len(runs) != 1 || b.audited("may have lost slots") != 1 || b.audited(runs[0].Job+" may") != 0 {
+		t.Errorf("%+v\n%+v", runs, report.ResultOf[report.AuditList](b.ask("audit")).Audit)
 	}
 }

@@ -1,4 +1,4 @@
-package dispatch
+package verb
 
 import (
 	"cmp"
@@ -16,128 +16,27 @@ import (
 	"medallion-bot/internal/words"
 )
 
-// locate makes the command name one run or back-fill, so that a yes later on is for the one that was shown. It returns the job's name.
-func (d *Dispatcher) locate(x *exchange) (jobName string, err error) {
-	cmd := &x.command
-	if cmd.Job != "" {
-		if cmd.Job, err = d.jobName(cmd.Job); err != nil {
-			return "", err
-		}
-	}
-	err = d.view(func(tx *store.Tx) error {
-		if cmd.Run == "" {
-			if cmd.Run = latestOf(tx, cmd.Job, cmd.Verb); cmd.Run == "" {
-				return fault.New(fault.NotFound, "%s has no runs yet.", cmd.Job)
-			}
-		}
-		found, err := findSubject(tx, cmd.Run)
-		if err != nil {
-			return err
-		}
-		if cmd.Run, jobName = found.id, found.job; cmd.Job != "" && cmd.Job != jobName {
-			return fault.New(fault.Invalid, "%s belongs to %s, not %s.", found, jobName, cmd.Job)
-		}
-		return nil
-	})
-	return jobName, err
+func init() {
+	register(Verb{Change: prepareRepair, Spec: command.Spec{
+		Verb: command.Rerun, Rank: 40, Usage: "rerun RUN [anyway]", Effect: command.Starts,
+		Summary: "Run again what failed and what that held up", Example: "rerun 42",
+	}})
+	register(Verb{Change: prepareRepair, Result: report.PlanResult{}, Spec: command.Spec{
+		Verb: command.Reload, Rank: 50, Usage: "reload RUN [anyway]", Effect: command.Starts,
+		Summary: "Run every task again, with the same parameters and date", Example: "reload 42",
+	}})
 }
 
-// jobName spells a job's name as its history does. A job that is broken or gone still has history.
-func (d *Dispatcher) jobName(name string) (string, error) {
-	j, findErr := d.jobs.Find(name)
-	if findErr == nil {
-		return j.Name, nil
-	}
-	err := d.view(func(tx *store.Tx) error {
-		if fault.From(findErr).Code == fault.NotFound && tx.Latest(store.Filter{Job: name}) == nil && !store.Schedules.Has(tx, name) {
-			return findErr
-		}
-		return nil
-	})
-	return name, err
-}
-
-// latestOf picks a job's latest run. For cancel that is the latest which has not ended, or its back-fill.
-func latestOf(tx *store.Tx, jobName string, verb command.Verb) string {
-	filters := []store.Filter{{Job: jobName}}
-	if verb == command.Cancel {
-		filters = slices.Insert(filters, 0, store.Filter{Job: jobName, Status: dag.Queued}, store.Filter{Job: jobName, Status: dag.Running})
-	}
-	for _, filter := range filters {
-		switch run := tx.Latest(filter); {
-		case run == nil:
-		case verb == command.Cancel && run.Backfill != 0:
-			return dag.BackfillID(run.Backfill)
-		default:
-			return dag.RunID(run.ID)
-		}
-	}
-	return ""
-}
-
-// subject is a run, read without its tasks, or a back-fill.
-type subject struct {
-	id, job  string
-	status   dag.Status
-	run      *dag.Run
-	backfill *dag.Backfill
-}
-
-func (s subject) String() string {
-	if s.backfill != nil {
-		return "Back-fill " + s.id
-	}
-	return "Run " + s.id
-}
-
-func findSubject(tx *store.Tx, text string) (subject, error) {
-	id, isBackfill := dag.ParseID(text)
-	if isBackfill {
-		if b, found := store.Backfills.Get(tx, store.Key(id)); found {
-			return subject{id: dag.BackfillID(id), job: b.Job, status: b.Status, backfill: &b}, nil
-		}
-		return subject{}, fault.New(fault.NotFound, "There is no back-fill %s.", text)
-	}
-	if run := tx.Header(id); run != nil {
-		return subject{id: dag.RunID(id), job: run.Job, status: run.Status, run: run}, nil
-	}
-	return subject{}, fault.New(fault.NotFound, "There is no run %.40s.", text)
-}
-
-func (d *Dispatcher) prepareCancel(x *exchange) (checker, error) {
-	_, err := d.locate(x)
-	return func(tx *store.Tx) (*order, error) {
-		target, err := findSubject(tx, x.command.Run)
-		if err != nil {
-			return nil, err
-		}
-		if target.status.Ended() {
-			return nil, fault.New(fault.Conflict, "%s has already ended: it is %s.", target, target.status)
-		}
-		return &order{perform: func(s *runner.Step, by dag.Trigger) (string, string, error) {
-			s.Cancel(target.id, by.By)
-			text := fmt.Sprintf("%s of %s is being cancelled.", target, target.job)
-			if now, _ := findSubject(s.Tx, target.id); now.status.Ended() {
-				text = fmt.Sprintf("%s of %s is cancelled.", target, target.job)
-			}
-			if target.run != nil && target.run.Backfill != 0 {
-				text += " That stops its back-fill, " + dag.BackfillID(target.run.Backfill) + ", too."
-			}
-			return target.id, text, nil
-		}}, nil
-	}, err
-}
-
-func (d *Dispatcher) prepareRepair(x *exchange) (checker, error) {
-	name, err := d.locate(x)
+func prepareRepair(req *Request) (Check, error) {
+	name, err := req.locate(latestRun)
 	if err != nil {
 		return nil, err
 	}
-	j, err := d.jobs.Find(name)
-	x.starts = j
-	r := repair{job: j, reload: x.command.Verb == command.Reload, anyway: x.command.Anyway, untyped: x.untyped(), byButton: x.untyped() && !x.Yes}
-	return func(tx *store.Tx) (*order, error) {
-		target, err := findSubject(tx, x.command.Run)
+	j, err := req.Jobs.Find(name)
+	req.Starts = j
+	r := repair{job: j, reload: req.Command.Verb == command.Reload, anyway: req.Command.Anyway, untyped: req.Untyped, byButton: req.Untyped && !req.Yes}
+	return func(tx *store.Tx) (*Order, error) {
+		target, err := FindSubject(tx, req.Command.Run)
 		if err != nil {
 			return nil, err
 		}
@@ -154,7 +53,7 @@ type repair struct {
 	reload, anyway, untyped, byButton bool
 }
 
-func (r repair) run(tx *store.Tx, asked *dag.Run) (*order, error) {
+func (r repair) run(tx *store.Tx, asked *dag.Run) (*Order, error) {
 	// Whatever took the run up since is what now stands, so going back to the first would repeat completed tasks.
 	latest := asked
 	for next := asked; next != nil; next = tx.Header(next.RerunAs) {
@@ -182,9 +81,9 @@ func (r repair) run(tx *store.Tx, asked *dag.Run) (*order, error) {
 		return nil, err
 	}
 	run.Anyway = r.anyway
-	o, err := startOrder(tx, r.job, run, sentences(repeat, purpose))
+	o, err := startOrder(tx, r.job, run, words.Sentences(repeat, purpose))
 	if err == nil {
-		o.needsYes, o.state = o.needsYes || repeat != "", sentences(o.state, repeat, dag.RunID(latest.ID))
+		o.NeedsYes, o.State = o.NeedsYes || repeat != "", words.Sentences(o.State, repeat, dag.RunID(latest.ID))
 	}
 	return o, err
 }
@@ -203,7 +102,7 @@ func (r repair) repairedBy(tx *store.Tx, asked, latest *dag.Run) string {
 		return fmt.Sprintf("Run %d was already repaired by run %d (%s).", asked.ID, by.ID, by.Trigger.By)
 	}
 	if latest.Status != dag.Completed && !latest.Undated {
-		day := calendar(tx, r.job.Name, r.job, []string{latest.Day}, sameSlice(r.job, latest.Slice()))[0]
+		day := Calendar(tx, r.job.Name, r.job, []string{latest.Day}, SameSlice(r.job, latest.Slice()))[0]
 		if day.State == report.DayRunning || day.State == report.DayPending {
 			return fmt.Sprintf("%s is already being loaded again, by %s.", latest.Day, cmp.Or(words.Labelled("run", day.Run), "a back-fill"))
 		}
@@ -263,7 +162,7 @@ func rebind(j *job.Job, earlier sqltext.Values, exempt string) (sqltext.Values, 
 }
 
 // backfill starts a back-fill over, or resumes it. A reload resumes from the first task of the run that it stopped at.
-func (r repair) backfill(tx *store.Tx, b *dag.Backfill, startOver bool) (*order, error) {
+func (r repair) backfill(tx *store.Tx, b *dag.Backfill, startOver bool) (*Order, error) {
 	j, id := r.job, dag.BackfillID(b.ID)
 	if !b.Status.Ended() {
 		return nil, fault.New(fault.Conflict, "Back-fill %s is still running. Wait for it, or cancel it first.", id)
@@ -281,23 +180,23 @@ func (r repair) backfill(tx *store.Tx, b *dag.Backfill, startOver bool) (*order,
 	if b.Status == dag.Completed {
 		return nil, fault.New(fault.Conflict, "Back-fill %s completed, so nothing is left to re-run. `reload %[1]s` loads every day again.", id)
 	}
-	o, run := &order{job: j}, runner.Resumption(tx, j, b, r.reload)
+	o, run := &Order{Job: j}, runner.Resumption(tx, j, b, r.reload)
 	if b.Anyway = r.anyway; run != nil {
 		run.Anyway = r.anyway
 		if o, err = checkRun(tx, j, run); err != nil {
 			return nil, err
 		}
 	}
-	note := sentences("The days that are done are not run again.", words.If(b.Version != j.Version, "The job file has changed since; the rest uses today's."), o.state)
-	o.reply.Text, o.state = note, sentences(o.state, dag.RunID(b.Current))
-	o.perform = func(s *runner.Step, by dag.Trigger) (string, string, error) {
+	note := words.Sentences("The days that are done are not run again.", words.If(b.Version != j.Version, "The job file has changed since; the rest uses today's."), o.State)
+	o.Reply.Text, o.State = note, words.Sentences(o.State, dag.RunID(b.Current))
+	o.Perform = func(s *runner.Step, by dag.Trigger) (string, string, error) {
 		b.Trigger = by
 		return id, fmt.Sprintf("Resumed back-fill %s of %s. %s", id, j.Name, note), s.ResumeBackfill(j, b, run)
 	}
 	return o, nil
 }
 
-func (r repair) startOver(tx *store.Tx, b *dag.Backfill) (*order, error) {
+func (r repair) startOver(tx *store.Tx, b *dag.Backfill) (*Order, error) {
 	var days []string
 	for _, day := range store.BackfillDays.All(tx, store.Key(b.ID)) {
 		days = append(days, day.Day)
@@ -308,8 +207,8 @@ func (r repair) startOver(tx *store.Tx, b *dag.Backfill) (*order, error) {
 	}
 	again := &dag.Backfill{Job: b.Job, From: b.From, To: b.To, Parameters: b.Parameters, DateParameter: b.DateParameter, Anyway: r.anyway}
 	o := backfillOrder(tx, r.job, again, days)
-	start := o.perform
-	o.perform = func(s *runner.Step, by dag.Trigger) (subject, text string, err error) {
+	start := o.Perform
+	o.Perform = func(s *runner.Step, by dag.Trigger) (subject, text string, err error) {
 		if subject, text, err = start(s, by); err == nil {
 			s.Supersede(b.ID, again.ID)
 		}

@@ -1,5 +1,4 @@
-// Package schedule starts runs at their slots.
-package schedule
+package trigger
 
 import (
 	"context"
@@ -13,43 +12,26 @@ import (
 	"medallion-bot/internal/dispatch"
 	"medallion-bot/internal/fault"
 	"medallion-bot/internal/job"
+	"medallion-bot/internal/store"
 )
 
 const (
-	// recheck is how soon an edit to a job's triggers is noticed. Slots themselves are waited for exactly.
-	recheck = 10 * time.Second
 	// onTime is how late a slot may be seen without counting as missed.
 	onTime = time.Minute
 	// mostCaughtUp bounds what `catch_up: all` queues at once; older slots are reported.
 	mostCaughtUp = 1000
 )
 
-// Run fires due slots until ctx ends.
-func Run(ctx context.Context, d *dispatch.Dispatcher, log *slog.Logger) {
-	clock := Clock{Dispatcher: d, Log: log, Started: time.Now()}
-	for {
-		// Dispatch has logged a store that fails, and a slot refused by a full queue stays due.
-		next := time.Now().Add(recheck)
-		fault.Contain(log, "reading the schedules", func() { next, _ = clock.Tick(ctx, time.Now()) })
-		select {
-		case <-time.After(time.Until(next)):
-		case <-d.Rescheduled():
-		case <-ctx.Done():
-			return
-		}
-	}
-}
-
-// Dispatcher is the part of dispatch that a Clock uses.
-type Dispatcher interface {
-	Timetables(ctx context.Context) ([]dispatch.Timetable, error)
-	Fire(ctx context.Context, t dispatch.Timetable, slots dispatch.Slots) error
-	Abandon(ctx context.Context, t dispatch.Timetable, through time.Time) error
+// Gate is the part of dispatch that a Clock uses.
+type Gate interface {
+	Jobs() *job.Library
+	View(func(*store.Tx) error) error
+	Commit(context.Context, func(dispatch.Commit) error) error
 }
 
 // Clock fires the schedules of one process.
 type Clock struct {
-	Dispatcher Dispatcher
+	Dispatcher Gate
 	Log        *slog.Logger
 	Started    time.Time // slots before this were missed, however recent
 
@@ -63,16 +45,16 @@ func (c *Clock) Tick(ctx context.Context, now time.Time) (next time.Time, err er
 	if now.Before(c.Started) {
 		c.Started = now.Add(-onTime)
 	}
-	timetables, err := c.Dispatcher.Timetables(ctx)
+	timetables, err := c.timetables()
 	var firing errgroup.Group // together, so that the jobs of one slot share commits
 	for _, t := range timetables {
-		var slots dispatch.Slots
+		var slots dueSlots
 		err = errors.Join(err, c.alone(ctx, t, now, func() error {
 			next, slots = soonest(t, now, next), c.due(t, now)
 			return nil
 		}))
 		if t.Edited && !slots.Through.IsZero() || slots.SetBack || len(slots.Due)+len(slots.Missed) > 0 {
-			firing.Go(func() error { return c.alone(ctx, t, now, func() error { return c.Dispatcher.Fire(ctx, t, slots) }) })
+			firing.Go(func() error { return c.alone(ctx, t, now, func() error { return c.fire(ctx, t, slots) }) })
 		}
 	}
 	c.looked = now
@@ -80,15 +62,15 @@ func (c *Clock) Tick(ctx context.Context, now time.Time) (next time.Time, err er
 }
 
 // alone lets a panic cost one job its slots up to now, and nothing else.
-func (c *Clock) alone(ctx context.Context, t dispatch.Timetable, now time.Time, work func() error) (err error) {
+func (c *Clock) alone(ctx context.Context, t timetable, now time.Time, work func() error) (err error) {
 	if fault.Contain(c.Log, "the schedule of "+t.Job, func() { err = work() }) {
-		return c.Dispatcher.Abandon(ctx, t, now)
+		return c.abandon(ctx, t, now)
 	}
 	return err
 }
 
 // soonest returns the timetable's first slot after now, or limit if that comes first.
-func soonest(t dispatch.Timetable, now, limit time.Time) time.Time {
+func soonest(t timetable, now, limit time.Time) time.Time {
 	for _, trigger := range t.Triggers {
 		if slot := trigger.Next(now); !slot.IsZero() && slot.Before(limit) {
 			limit = slot
@@ -97,18 +79,18 @@ func soonest(t dispatch.Timetable, now, limit time.Time) time.Time {
 	return limit
 }
 
-func (c *Clock) due(t dispatch.Timetable, now time.Time) dispatch.Slots {
+func (c *Clock) due(t timetable, now time.Time) dueSlots {
 	// Through is also a little ahead of now when a schedule was switched on just as this tick began.
-	slots := dispatch.Slots{Through: now, SetBack: t.Through.Sub(now) > onTime}
+	slots := dueSlots{Through: now, SetBack: t.Through.Sub(now) > onTime}
 	for _, trigger := range t.Triggers {
-		from, catchUp := t.Through, trigger.CatchUp
+		from, mode := t.Through, trigger.catchUp
 		switch {
 		case slots.SetBack:
 			from = now.Add(-onTime)
 		case t.Edited && c.looked.After(from): // the edit is newer than that, so the slots before it were never its own
 			from = c.looked
 		case t.Edited && c.looked.IsZero(): // edited while the bot was down, at a time that nobody knows
-			catchUp = job.CatchUpNone
+			mode = catchUpNone
 		}
 		var passed []time.Time
 		for slot := trigger.Next(from); !slot.IsZero() && !slot.After(now); slot = trigger.Next(slot) {
@@ -116,7 +98,7 @@ func (c *Clock) due(t dispatch.Timetable, now time.Time) dispatch.Slots {
 				passed = append(passed, slot)
 			}
 		}
-		run := min(len(passed), c.toRun(catchUp, passed, now))
+		run := min(len(passed), c.toRun(mode, passed, now))
 		slots.Missed = append(slots.Missed, passed[:len(passed)-run]...)
 		slots.Due = append(slots.Due, passed[len(passed)-run:]...)
 	}
@@ -129,11 +111,11 @@ func (c *Clock) due(t dispatch.Timetable, now time.Time) dispatch.Slots {
 }
 
 // toRun is how many of the newest passed slots may run.
-func (c *Clock) toRun(catchUp job.CatchUp, passed []time.Time, now time.Time) int {
+func (c *Clock) toRun(mode catchUp, passed []time.Time, now time.Time) int {
 	switch {
-	case catchUp == job.CatchUpAll:
+	case mode == catchUpAll:
 		return mostCaughtUp
-	case catchUp == job.CatchUpLatest:
+	case mode == catchUpLatest:
 		return 1
 	case len(passed) > 0 && !passed[len(passed)-1].Before(c.Started) && now.Sub(passed[len(passed)-1]) < onTime:
 		return 1

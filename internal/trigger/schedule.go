@@ -1,0 +1,120 @@
+package trigger
+
+import (
+	"errors"
+	"log/slog"
+	"strings"
+	"time"
+
+	"medallion-bot/internal/cadence"
+	"medallion-bot/internal/dag"
+	"medallion-bot/internal/dispatch"
+	"medallion-bot/internal/job"
+	"medallion-bot/internal/report"
+	"medallion-bot/internal/runner"
+	"medallion-bot/internal/store"
+	"medallion-bot/internal/verb"
+	"medallion-bot/internal/words"
+	"medallion-bot/internal/yamlfile"
+)
+
+const scheduleType = "schedule"
+
+var scheduleKind = kind{
+	name: scheduleType,
+	keys: func() job.TriggerKeys { return &scheduleKeys{} },
+	watch: func(d *dispatch.Dispatcher, log *slog.Logger) watcher {
+		return &Clock{Dispatcher: d, Log: log, Started: time.Now()}
+	},
+}
+
+type scheduleKeys struct {
+	yamlfile.Keys
+	Type     string        `yaml:"type" required:"true"`
+	Cron     yamlfile.Text `yaml:"cron" required:"true" doc:"Minute, hour, day of month, month, day of week."`
+	Timezone string        `yaml:"timezone" default:"UTC" doc:"An IANA name, such as Europe/Madrid."`
+	CatchUp  catchUp       `yaml:"catch_up" default:"latest" enum:"latest all none" doc:"Which slots missed during downtime still run."`
+}
+
+// catchUp says which slots missed during downtime still run.
+type catchUp string
+
+const (
+	catchUpLatest catchUp = "latest"
+	catchUpAll    catchUp = "all"
+	catchUpNone   catchUp = "none"
+)
+
+func (keys *scheduleKeys) Read(r job.TriggerReader) job.Trigger {
+	all := schedulesOf(r.Job)
+	_, missing := r.Job.Bind(nil)
+	for _, p := range missing {
+		r.Fault(keys.Node, "A schedule gives no parameters, and %q has no default. Give it one under spec.parameters.", p.Name)
+	}
+	if keys.Cron.Node == nil {
+		return all
+	}
+	slots, err := cadence.Parse(keys.Cron.Value, keys.Timezone)
+	switch {
+	case errors.Is(err, cadence.ErrZone):
+		r.Fault(keys.At("timezone"), "%s", err)
+	case err != nil:
+		r.Fault(keys.Cron.Node, "%s", err)
+		if _, err := cadence.Parse("@daily", keys.Timezone); err != nil { // one fault must not hide the other
+			r.Fault(keys.At("timezone"), "%s", err)
+		}
+	default:
+		if r.ReadsRunDate {
+			slots = slots.ByDate()
+		}
+		all = append(all, schedule{slots, keys.CatchUp})
+	}
+	return all
+}
+
+type schedule struct {
+	*cadence.Cadence
+	catchUp catchUp
+}
+
+type schedules []schedule
+
+var _ verb.Switched = schedules{}
+
+func schedulesOf(j *job.Job) schedules {
+	found, _ := j.Triggers[scheduleType].(schedules)
+	return found
+}
+
+func (all schedules) Words() string { return strings.Join(words.Each(all, schedule.Words), "; ") }
+
+// NextRun passes over the slots that ran while the clock was ahead.
+func (schedules) NextRun(tx *store.Tx, j *job.Job, now time.Time) time.Time {
+	state, _ := store.Schedules.Get(tx, j.Name)
+	next := nextSlot(j, now)
+	for !firedUntil(state, next).IsZero() {
+		next = nextSlot(j, firedUntil(state, next))
+	}
+	return next
+}
+
+func (schedules) Missed(tx *store.Tx, j *job.Job, since, now time.Time) (string, []report.Action) {
+	missed := stillMissing(tx, j, missedDays(j, since, now), now)
+	if len(missed) == 0 {
+		return "", nil
+	}
+	return "Nothing is run for the pause, which missed " + dag.List(missed) + ".", []report.Action{verb.CloseGaps(j.Name, missed[0], missed[len(missed)-1])}
+}
+
+func (schedules) Begin(s *runner.Step, j *job.Job) {
+	state, _ := store.Schedules.Get(s.Tx, j.Name)
+	state.Crons = cronsOf(j)
+	store.Schedules.Put(s.Tx, j.Name, state)
+}
+
+func cronsOf(j *job.Job) (crons []store.Cron) {
+	for _, trigger := range schedulesOf(j) {
+		crons = append(crons, store.Cron{Cron: trigger.Cron, Zone: trigger.Zone.String()})
+	}
+	return crons
+}

@@ -1,0 +1,53 @@
+package verb
+
+import (
+	"cmp"
+	"fmt"
+
+	"medallion-bot/internal/command"
+	"medallion-bot/internal/dag"
+	"medallion-bot/internal/fault"
+	"medallion-bot/internal/runner"
+	"medallion-bot/internal/store"
+)
+
+func init() {
+	register(Verb{Change: prepareCancel, Spec: command.Spec{
+		Verb: command.Cancel, Rank: 60, Usage: "cancel RUN|JOB", Effect: command.Stops,
+		Summary: "Stop a run or a back-fill", Example: "cancel 42",
+	}})
+}
+
+func prepareCancel(req *Request) (Check, error) {
+	_, err := req.locate(latestLive)
+	return func(tx *store.Tx) (*Order, error) {
+		target, err := FindSubject(tx, req.Command.Run)
+		if err != nil {
+			return nil, err
+		}
+		if target.Status.Ended() {
+			return nil, fault.New(fault.Conflict, "%s has already ended: it is %s.", target, target.Status)
+		}
+		return &Order{Perform: func(s *runner.Step, by dag.Trigger) (string, string, error) {
+			s.Cancel(target.ID, by.By)
+			text := fmt.Sprintf("%s of %s is being cancelled.", target, target.Job)
+			if now, _ := FindSubject(s.Tx, target.ID); now.Status.Ended() {
+				text = fmt.Sprintf("%s of %s is cancelled.", target, target.Job)
+			}
+			if target.run != nil && target.run.Backfill != 0 {
+				text += " That stops its back-fill, " + dag.BackfillID(target.run.Backfill) + ", too."
+			}
+			return target.ID, text, nil
+		}}, nil
+	}, err
+}
+
+// latestLive prefers a run that has not ended, and gives its back-fill if it has one.
+func latestLive(tx *store.Tx, jobName string) string {
+	for _, status := range []dag.Status{dag.Queued, dag.Running, ""} {
+		if run := tx.Latest(store.Filter{Job: jobName, Status: status}); run != nil {
+			return cmp.Or(dag.BackfillID(run.Backfill), dag.RunID(run.ID))
+		}
+	}
+	return ""
+}

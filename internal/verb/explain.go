@@ -1,0 +1,63 @@
+package verb
+
+import (
+	"cmp"
+	"context"
+
+	"medallion-bot/internal/command"
+	"medallion-bot/internal/dag"
+	"medallion-bot/internal/fault"
+	"medallion-bot/internal/report"
+	"medallion-bot/internal/store"
+)
+
+func init() {
+	register(Verb{Read: explain, Spec: command.Spec{
+		Verb: command.Explain, Rank: 80, Usage: "explain RUN|JOB",
+		Summary: "Say why a run failed and what to do next", Example: "explain 42",
+	}})
+}
+
+func explain(ctx context.Context, req *Request) (report.Reply, error) {
+	reply, err := status(ctx, req)
+	run := reply.Run
+	if reply.Backfill != nil {
+		run = reply.Backfill.FailedRun
+	}
+	if err != nil || run == nil {
+		return reply, err
+	}
+	err = req.View(func(tx *store.Tx) error {
+		id, _ := dag.ParseID(run.ID)
+		stored := tx.Run(id)
+		if stored == nil {
+			return fault.New(fault.NotFound, "There is no run %s.", run.ID) // it has just expired
+		}
+		if req.Admin && run.Withholds() { // it is withheld from an admin only for the others in a channel
+			reader := req.Reader
+			reader.ErrorText, reply.Private = true, true
+			*run = *reader.Run(stored)
+			reply.Text += " The engine's text may quote data, so this is for you alone."
+		}
+		run.Differences = report.Differences(stored, lastGoodBefore(tx, run.Job, id))
+		return nil
+	})
+	return reply, err
+}
+
+// lastGoodBefore prefers a run that did every task, since only such a run has counts for them all.
+func lastGoodBefore(tx *store.Tx, jobName string, id uint64) *dag.Run {
+	const furthestBack = 100
+	var newest uint64
+	looked := 0
+	for run := range tx.Headers(store.Filter{Job: jobName, Status: dag.Completed}, id) {
+		if run.LoadsDay() {
+			return tx.Run(run.ID)
+		}
+		newest = cmp.Or(newest, run.ID)
+		if looked++; looked == furthestBack {
+			break
+		}
+	}
+	return tx.Run(newest)
+}

@@ -1,0 +1,48 @@
+package verb
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"medallion-bot/internal/command"
+	"medallion-bot/internal/job"
+	"medallion-bot/internal/report"
+	"medallion-bot/internal/store"
+)
+
+func init() {
+	register(Verb{Read: listJobs, Result: report.JobList{}, Spec: command.Spec{
+		Verb: command.Jobs, Rank: 130, Usage: "jobs",
+		Summary: "List the jobs", Example: "jobs",
+	}})
+}
+
+func listJobs(_ context.Context, req *Request) (reply report.Reply, err error) {
+	jobs, broken := req.Jobs.All()
+	var list []report.Job
+	err = req.View(func(tx *store.Tx) error {
+		for _, j := range jobs {
+			list = append(list, summarise(tx, req.Reader, j))
+		}
+		return nil
+	})
+	for _, b := range broken {
+		list = append(list, req.Reader.BrokenJob(b))
+	}
+	slices.SortStableFunc(list, func(a, b report.Job) int { return strings.Compare(a.Name, b.Name) })
+	reply.Text = report.Count(len(list), "job") + "."
+	if len(broken) > 0 {
+		reply.Text = fmt.Sprintf("%s, of which %d cannot run.", report.Count(len(list), "job"), len(broken))
+	}
+	reply.Result = report.JobList{Jobs: list}
+	return reply, err
+}
+
+func summarise(tx *store.Tx, reader report.Reader, j *job.Job) report.Job {
+	summary := reader.Job(j, tx.Latest(store.Filter{Job: j.Name}))
+	state, _ := store.Schedules.Get(tx, j.Name)
+	summary.Schedule = describeSwitched(tx, j, state.Enabled, reader.Now)
+	return summary
+}

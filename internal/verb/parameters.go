@@ -1,0 +1,55 @@
+package verb
+
+import (
+	"errors"
+	"maps"
+	"strings"
+
+	"medallion-bot/internal/dag"
+	"medallion-bot/internal/fault"
+	"medallion-bot/internal/job"
+	"medallion-bot/internal/sqltext"
+)
+
+// checkParameters puts the command's parameters in their checked form. An ambiguous one is asked for again.
+func (req *Request) checkParameters(j *job.Job) error {
+	checked, err := j.Check(req.Command.Parameters)
+	if cause, _ := errors.AsType[*fault.Error](err); cause != nil && cause.Code == fault.Unclear {
+		req.Command.Parameters = maps.Clone(req.Command.Parameters)
+		maps.DeleteFunc(req.Command.Parameters, func(name string, _ sqltext.Value) bool { return strings.EqualFold(name, cause.Field) })
+		req.Asks = cause.Field
+	}
+	if err == nil {
+		req.Command.Parameters = checked
+	}
+	return err
+}
+
+// askFor asks for the first of the parameters that have no value, if there are any.
+func (req *Request) askFor(j *job.Job, missing []job.Parameter) error {
+	if len(missing) == 0 {
+		return nil
+	}
+	req.Missing = missing
+	req.Asks = missing[0].Name
+	return fault.New(fault.Unclear, "%s needs a value for %s. What is %s?", j.Name, describeParameters(missing), missing[0].Name).At(missing[0].Name)
+}
+
+func describeParameters(parameters []job.Parameter) string {
+	var described []string
+	for _, p := range parameters {
+		var choices []string
+		for _, value := range p.Enum {
+			choices = append(choices, value.String())
+		}
+		switch {
+		case len(choices) > 0:
+			described = append(described, p.Name+" (one of "+dag.List(choices)+")")
+		case p.Type != "":
+			described = append(described, p.Name+" ("+string(p.Type)+")")
+		default:
+			described = append(described, p.Name)
+		}
+	}
+	return dag.List(described)
+}

@@ -1,0 +1,77 @@
+package verb
+
+import (
+	"context"
+	"time"
+
+	"medallion-bot/internal/command"
+	"medallion-bot/internal/config"
+	"medallion-bot/internal/engine"
+	"medallion-bot/internal/fault"
+	"medallion-bot/internal/job"
+	"medallion-bot/internal/pattern"
+	"medallion-bot/internal/report"
+	"medallion-bot/internal/sqltext"
+	"medallion-bot/internal/store"
+)
+
+// Request is a command that has passed the gate, with all that a verb may use.
+type Request struct {
+	Gate
+	// Command has the verb's shape. The verb puts its names in their checked spelling, which is what is audited and confirmed.
+	Command *command.Command
+	Config  *config.Config
+	Jobs    *job.Library
+	Reader  report.Reader // what the asker may see
+	Zone    *time.Location
+
+	Admin     bool
+	InChannel bool // others read the reply too, unless it is private
+	Untyped   bool // it came from a button or a route, which may have been set up long before
+	Yes       bool // the asker has said yes
+	DryRun    bool
+	Serving   bool // a server runs, so triggers fire and there are pages
+
+	// A verb sets these for the gate.
+	Asks    string          // the field that its Unclear error asks for, so that the next message can answer
+	Missing []job.Parameter // the parameters that still need a value
+	Starts  *job.Job        // the job that the change would start
+}
+
+// Gate is what dispatch lends a verb. None of it can write to the store.
+type Gate interface {
+	// View reads the store, in a transaction that refuses writes.
+	View(func(*store.Tx) error) error
+	// Work is a medallion task as it would run.
+	Work(*job.Task, sqltext.Scope) pattern.Work
+	// Audit records the request now. A verb calls it before it reads a warehouse's rows.
+	Audit(ctx context.Context, subject string) error
+	// Query reads at most so many rows from a warehouse. Its error may quote data.
+	Query(ctx context.Context, datasource, sql string, rows int) (engine.Result, error)
+	// SignIn makes the token of a link to the pages.
+	SignIn() string
+}
+
+// findJob looks up the command's job, and puts its name in the file's spelling.
+func (req *Request) findJob() (*job.Job, error) {
+	j, err := req.Jobs.Find(req.Command.Job)
+	if err == nil {
+		req.Command.Job = j.Name
+	}
+	return j, err
+}
+
+// jobName spells a job's name as its history does. A job that is broken or gone still has history.
+func (req *Request) jobName(name string) (string, error) {
+	j, findErr := req.Jobs.Find(name)
+	if findErr == nil {
+		return j.Name, nil
+	}
+	err := req.View(func(tx *store.Tx) error {
+		if fault.From(findErr).Code == fault.NotFound && tx.Latest(store.Filter{Job: name}) == nil && !store.Schedules.Has(tx, name) {
+			return findErr
+		}
+		return nil
+	})
+	return name, err
+}

@@ -1,0 +1,54 @@
+package verb
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"medallion-bot/internal/command"
+	"medallion-bot/internal/dag"
+	"medallion-bot/internal/fault"
+	"medallion-bot/internal/report"
+	"medallion-bot/internal/store"
+)
+
+func init() {
+	register(Verb{Read: listRuns, Result: report.RunList{}, Spec: command.Spec{
+		Verb: command.Runs, Rank: 110, Usage: "runs [JOB] [STATE] [limit N]", States: command.States(),
+		Summary: "List recent runs", Example: "runs medallion-tpch failed",
+	}})
+}
+
+func listRuns(_ context.Context, req *Request) (reply report.Reply, err error) {
+	cmd := req.Command
+	limit, before, err := page(*cmd)
+	if err != nil {
+		return reply, err
+	}
+	if cmd.Status != "" && !slices.Contains(command.States(), cmd.Status) {
+		return reply, fault.New(fault.Invalid, "A run's status is one of %s.", strings.Join(command.States(), ", ")).At("status")
+	}
+	if cmd.Job != "" {
+		if cmd.Job, err = req.jobName(cmd.Job); err != nil {
+			return reply, err
+		}
+	}
+	var list report.RunList
+	err = req.View(func(tx *store.Tx) error {
+		for run := range tx.Headers(store.Filter{Job: cmd.Job, Status: dag.Status(cmd.Status)}, before) {
+			if len(list.Runs) == limit {
+				list.NextCursor = list.Runs[limit-1].ID
+				break
+			}
+			list.Runs = append(list.Runs, *req.Reader.Run(run))
+		}
+		return nil
+	})
+	reply.Text = report.Count(len(list.Runs), strings.TrimSpace(cmd.Status+" run"))
+	if cmd.Job != "" {
+		reply.Text += " of " + cmd.Job
+	}
+	reply.Text += listEnding(len(list.Runs), list.NextCursor)
+	reply.Result = list
+	return reply, err
+}

@@ -1,0 +1,43 @@
+package verb
+
+import (
+	"context"
+	"fmt"
+
+	"medallion-bot/internal/command"
+	"medallion-bot/internal/dag"
+	"medallion-bot/internal/report"
+	"medallion-bot/internal/store"
+)
+
+func init() {
+	register(Verb{Read: status, Spec: command.Spec{
+		Verb: command.Status, Rank: 70, Usage: "status RUN|JOB",
+		Summary: "Show how a run stands", Example: "status medallion-tpch",
+	}})
+	register(Verb{Read: status, Spec: command.Spec{
+		Verb: command.Timeline, Rank: 90, Usage: "timeline RUN|JOB", Export: command.Picture,
+		Summary: "Draw a run as a picture", Example: "timeline 42",
+	}})
+}
+
+func status(_ context.Context, req *Request) (reply report.Reply, err error) {
+	if _, err := req.locate(latestRun); err != nil {
+		if _, unknown := req.Jobs.Find(req.Command.Job); req.Command.Run == "" && unknown == nil {
+			return report.Reply{Text: err.Error()}, nil // that a job has not run is an answer
+		}
+		return reply, err
+	}
+	err = req.View(func(tx *store.Tx) (err error) {
+		id := req.Command.Run
+		if _, isBackfill := dag.ParseID(id); isBackfill {
+			if reply.Backfill, err = ReadBackfill(tx, req.Reader, id); err == nil {
+				reply.Text = fmt.Sprintf("Back-fill %s of %s is %s.", id, reply.Backfill.Job, reply.Backfill.Status)
+			}
+		} else if reply.Run, err = ReadRun(tx, req.Reader, id); err == nil {
+			reply.Text = fmt.Sprintf("Run %s of %s: %s.", id, reply.Run.Job, reply.Run.Summary)
+		}
+		return err
+	})
+	return reply, err
+}

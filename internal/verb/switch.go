@@ -1,0 +1,52 @@
+package verb
+
+import (
+	"cmp"
+	"time"
+
+	"medallion-bot/internal/fault"
+	"medallion-bot/internal/job"
+	"medallion-bot/internal/report"
+	"medallion-bot/internal/runner"
+	"medallion-bot/internal/store"
+	"medallion-bot/internal/words"
+)
+
+// Switched is the triggers of one type in a job, when they are off until `resume`. A job has one switch for them all.
+type Switched interface {
+	job.Trigger
+	// NextRun is when they will next start a run. It is zero when that cannot be known.
+	NextRun(tx *store.Tx, j *job.Job, now time.Time) time.Time
+	// Missed says what a pause that began at since has left undone, and offers to make up for it.
+	Missed(tx *store.Tx, j *job.Job, since, now time.Time) (note string, offers []report.Action)
+	// Begin resets their state in the commit that switches them on, so that nothing from before then starts a run.
+	Begin(s *runner.Step, j *job.Job)
+}
+
+func switchedOf(j *job.Job) (found []Switched) {
+	for _, name := range job.TriggerTypes() {
+		if switched, ok := j.Triggers[name].(Switched); ok {
+			found = append(found, switched)
+		}
+	}
+	return found
+}
+
+// describeSwitched reads a job's switched triggers back. It is nil for a job with none.
+func describeSwitched(tx *store.Tx, j *job.Job, on bool, now time.Time) (schedule *report.Schedule) {
+	for _, switched := range switchedOf(j) {
+		schedule = cmp.Or(schedule, &report.Schedule{Enabled: on})
+		schedule.Words = words.Join("; ", schedule.Words, switched.Words())
+		if !on {
+			continue
+		}
+		if next := switched.NextRun(tx, j, now); schedule.NextRun.IsZero() || !next.IsZero() && next.Before(schedule.NextRun) {
+			schedule.NextRun = next
+		}
+	}
+	return schedule
+}
+
+func noSchedule(name string) error {
+	return fault.New(fault.Conflict, "%s has no schedule. Add a trigger of type schedule to its file.", name)
+}
