@@ -27,7 +27,8 @@ const jobs = `{apiVersion: qry.dev/v1, kind: Job, metadata: {name: quick}, spec:
   tasks: [{name: one, type: sql, datasource: warehouse, statements: ["SELECT {{ params.day }}"]}]}}
 ---
 {apiVersion: qry.dev/v1, kind: Job, metadata: {name: endless}, spec: {
-  tasks: [{name: spin, type: sql, datasource: warehouse, statements: ["SELECT count(*) FROM range(1000000000000000) t(i) WHERE i % 7 = 9"]}]}}
+  tasks: [{name: spin, type: sql, datasource: warehouse, retry_count: 1,
+    statements: ["SELECT count(*) FROM range(1000000000000000) t(i) WHERE i % 7 = 9"]}]}}
 `
 
 func must[T any](value T, err error) func(*testing.T) T {
