@@ -111,6 +111,10 @@ func (m *Machine) finish(e Finish, now Instant) {
 	m.inFlight--
 	m.record(e.Task, e.Last)
 	m.task(e.Task).setResult(e.Result)
+	if e.Waits != "" && e.Failure == nil {
+		m.ask(e.Task, e.Waits, now)
+		return
+	}
 	m.endAttempt(e.Task, e.Failure, now)
 }
 

@@ -42,7 +42,19 @@ type (
 		Task    int
 		Last    *Outcome // of the statement that was running
 		Result  Result
+		Waits   string // a question: the task then waits for an Answer
 		Failure *Failure
+	}
+	// Answer is a person's word on a task that waits.
+	Answer struct {
+		Task int
+		Yes  bool
+		By   string
+	}
+	// Proceed follows a yes. Again holds the ended tasks that must first run once more, as they are to be.
+	Proceed struct {
+		Task  int
+		Again map[int]Task
 	}
 	// Tick comes at WakeAt.
 	Tick struct{}
@@ -60,6 +72,8 @@ func (Refuse) event()  {}
 func (Wait) event()    {}
 func (Send) event()    {}
 func (Finish) event()  {}
+func (Answer) event()  {}
+func (Proceed) event() {}
 func (Tick) event()    {}
 func (Cancel) event()  {}
 func (Recover) event() {}

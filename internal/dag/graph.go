@@ -18,10 +18,13 @@ type node struct {
 // derive rebuilds the graph's counters from the tasks' states, and decides every task that can be decided.
 func (m *Machine) derive(now Instant) {
 	m.nodes = make([]node, len(m.Job.Tasks))
-	m.open = len(m.nodes)
+	m.open, m.asking = len(m.nodes), nil
 	m.halted = m.stopping() || m.Job.FailFast && m.Run.Failure != nil
 	for i, spec := range m.Job.Tasks {
 		m.nodes[i].unsettled = len(spec.Parents)
+		if t := &m.Run.Tasks[i]; t.Status == Waiting || t.Approved() {
+			m.asking = append(m.asking, i)
+		}
 		if spec.Type != job.ConditionTask && !slices.Contains(m.datasources, spec.Datasource) {
 			m.datasources = append(m.datasources, spec.Datasource)
 		}
@@ -36,6 +39,9 @@ func (m *Machine) derive(now Instant) {
 // passDown tells the children of an ended task, and so on for each that ends as a result.
 // A task outside the run waits for its parents too, so that order and failure carry through it.
 func (m *Machine) passDown(ended int, now Instant) {
+	if m.nodes[ended].unsettled > 0 { // a parent is running again after a wait, and passes this one down when it ends
+		return
+	}
 	for queue := []int{ended}; len(queue) > 0; queue = queue[1:] {
 		i := queue[0]
 		m.open--
@@ -101,6 +107,10 @@ func (m *Machine) evaluate(i int, now Instant) (ended bool) {
 		m.failFast(now)
 	case !holds:
 		m.skip(i, Condition)
+	case m.Run.Tasks[i].Approved():
+		return false
+	case m.Run.Tasks[i].Question != nil:
+		m.close(i, Completed, nil, now)
 	case spec.Type == job.ConditionTask:
 		t := m.task(i)
 		t.Attempts, t.StartedAt, t.Chosen = 1, now.Time, chosen
@@ -133,6 +143,7 @@ func (m *Machine) failFast(now Instant) {
 	}
 	m.halted = true
 	m.release()
+	m.dropQuestions(now)
 	ready := m.ready
 	m.ready = nil
 	for _, i := range ready {

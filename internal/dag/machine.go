@@ -24,6 +24,7 @@ type Machine struct {
 	open     int   // tasks that have not been passed down to their children
 	ready    []int // may launch now
 	held     []int // would be ready, but wait for something outside the run
+	asking   []int // wait for a person, or have a yes and wait for a Proceed
 	retrying []int // between attempts, until RetryAt
 	inFlight int
 	halted   bool // no further task starts
@@ -63,6 +64,10 @@ func (m *Machine) Apply(e Event, now Instant) ([]Effect, error) {
 		m.send(e)
 	case Finish:
 		m.finish(e, now)
+	case Answer:
+		m.answer(e, now)
+	case Proceed:
+		m.proceed(e, now)
 	case Tick:
 		m.tick(now)
 	case Cancel:
@@ -71,6 +76,7 @@ func (m *Machine) Apply(e Event, now Instant) ([]Effect, error) {
 	if m.Run.Status == Running && m.open == 0 {
 		m.end(now)
 	}
+	m.park()
 	return m.effects, nil
 }
 
@@ -89,6 +95,10 @@ func (m *Machine) allows(e Event) bool {
 		return moving && slices.Contains(m.ready, e.Task)
 	case Refuse:
 		return moving && slices.Contains(m.ready, e.Task)
+	case Answer:
+		return moving && m.Run.Tasks[e.Task].Status == Waiting
+	case Proceed:
+		return moving && m.Run.Tasks[e.Task].Approved()
 	case Wait:
 		return moving && m.attempting(e.Task)
 	case Send:
@@ -134,13 +144,22 @@ func (m *Machine) WakeAt() time.Time {
 	if m.Run.Status != Running || m.stopping() {
 		return time.Time{}
 	}
-	at := m.Run.StartedAt.Add(m.Job.MaxDuration)
+	at := m.deadline()
+	for _, i := range m.asking {
+		if t := &m.Run.Tasks[i]; t.Status == Waiting && t.Question.Until.Before(at) {
+			at = t.Question.Until
+		}
+	}
 	for _, i := range m.retrying {
 		if retryAt := m.Run.Tasks[i].RetryAt; retryAt.Before(at) {
 			at = retryAt
 		}
 	}
 	return at
+}
+
+func (m *Machine) deadline() time.Time {
+	return m.Run.StartedAt.Add(m.Job.MaxDuration + m.Run.Extended)
 }
 
 // TakeChanges returns what has changed since it was last called.
@@ -182,7 +201,7 @@ func (m *Machine) tick(now Instant) {
 	if m.stopping() {
 		return
 	}
-	if !now.Time.Before(m.Run.StartedAt.Add(m.Job.MaxDuration)) {
+	if m.expire(now); m.open > 0 && !now.Time.Before(m.deadline()) {
 		m.Run.TimedOut = true
 		m.stop(now)
 		return
@@ -213,6 +232,7 @@ func (m *Machine) stop(now Instant) {
 	m.changes.Header = true
 	m.halted = true
 	m.release()
+	m.dropQuestions(now)
 	waiting := append(m.ready, m.retrying...)
 	m.ready, m.retrying = nil, nil
 	for _, i := range waiting {
@@ -267,12 +287,12 @@ func (m *Machine) overdue() *Failure {
 
 // Abandon fails a run that cannot go on at all, and so needs no job.
 func Abandon(run *Run, reason string, now Instant) {
-	run.Status, run.FinishedAt, run.WaitsFor = Failed, now.Time, ""
+	run.Status, run.FinishedAt, run.WaitsFor, run.Parked = Failed, now.Time, "", false
 	run.Failure = &Failure{Class: NotRun, Message: reason}
 	for i := range run.Tasks {
 		t := &run.Tasks[i]
 		switch t.Status {
-		case Pending:
+		case Pending, Waiting:
 			t.Status, t.SkipReason, t.Waiting = Skipped, FailFast, ""
 		case Running:
 			if t.RetryAt.IsZero() {

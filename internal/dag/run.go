@@ -18,6 +18,7 @@ const (
 	Pending   Status = "pending"
 	Queued    Status = "queued"
 	Running   Status = "running"
+	Waiting   Status = "waiting" // of a task: for a person
 	Completed Status = "completed"
 	Failed    Status = "failed"
 	Cancelled Status = "cancelled"
@@ -76,6 +77,8 @@ type Run struct {
 	Unblocked []Ref    `json:"unblocked,omitempty"`  // blocked runs whose table it made sound
 
 	CancelledBy string        `json:"cancelled_by,omitempty"`
+	Extended    time.Duration `json:"extended,omitempty"` // what its limit is raised by, for waiting on people
+	Parked      bool          `json:"parked,omitempty"`   // it can go no further until a person answers
 	TimedOut    bool          `json:"timed_out,omitempty"`
 	Usual       time.Duration `json:"usual,omitempty"` // what such a run took before; 0 when unknown
 	Failure     *Failure      `json:"failure,omitempty"`
@@ -118,7 +121,8 @@ type Task struct {
 	// AssertsNothing marks a gate that has no rule, so it completes and does not pass.
 	AssertsNothing bool `json:"asserts_nothing,omitempty"`
 	// Repeats says which writes of an earlier run the task would make again. It is not sent without a yes.
-	Repeats string `json:"repeats,omitempty"`
+	Repeats  string    `json:"repeats,omitempty"`
+	Question *Question `json:"question,omitempty"`
 	Manner
 
 	Attempts   int       `json:"attempts,omitempty"`
@@ -207,6 +211,7 @@ const (
 	NotRun         Class = "not_run"     // it failed before any statement was sent
 	Blocked        Class = "blocked"     // a table that it reads holds up other jobs
 	Unconfirmed    Class = "unconfirmed" // it would repeat a write, which nobody has said yes to
+	Declined       Class = "declined"    // a person said no
 	Stopped        Class = "stopped"     // by a cancel
 )
 

@@ -169,7 +169,7 @@ func (r *Run) PassOver(loadedBy uint64) {
 // Include takes a task that was left out into its run.
 func (t *Task) Include() {
 	t.Status, t.SkipReason, t.From, t.Result = Pending, "", 0, Result{}
-	t.CheckOnly, t.Checked, t.FirstLoad, t.Repeats = false, 0, false, ""
+	t.CheckOnly, t.Checked, t.FirstLoad, t.Repeats, t.Question = false, 0, false, "", nil
 }
 
 // IncludeToCheck takes a gate that was left out into its run, for its rules alone.

@@ -116,6 +116,7 @@ type Task struct {
 	Dated   bool // it reads the date, or is marked `backfill: each`
 	Gate    bool // later tasks need it to have passed, in partial runs too
 	Checks  bool // it is a gate that data can fail, as far as its text tells
+	Waits   bool // it waits for a person, for at most Timeout
 	Asserts bool // it has a rule, so it can be said to pass
 	// Steps is what each statement of a sql task does. Any other task is one step.
 	Steps                              []sqltext.Effects

@@ -32,7 +32,7 @@ func (s *Step) admit(l *live) {
 	}
 	// Tables may have changed while it was queued. An output that is gone fails the task that reads it, by name.
 	partial := !l.Run.Whole()
-	if _ = guard(s.Tx, l.footprint, l.Run, carried); partial {
+	if _ = newGuard(s.Tx, l.footprint, l.Run, carried).Apply(); partial {
 		l.rewrite = true
 		if s.stake(l); s.staysQueued(l) {
 			return
@@ -55,6 +55,7 @@ func (s *Step) staysQueued(l *live) bool {
 		return false
 	}
 	l.WaitFor(what)
+	l.Park(s.runner.OnDemand && blocker.Run.Parked)
 	clear(l.trouble) // the datasource may be back by then
 	if head, _ := s.runner.queue.next(l.Run.Job); head == l {
 		// Only a run that has begun, or one that waits for a back-fill, can give way. One of those is in any circle.
@@ -70,7 +71,7 @@ func (s *Step) wait(l, other *live) {
 	if !slices.Contains(other.waiters, l) {
 		other.waiters = append(other.waiters, l)
 	}
-	if !other.wanted && !other.stored.Ended() {
+	if !other.wanted && !other.stored.Ended() && !other.Run.Parked {
 		s.wantFor(l, other)
 	}
 }
@@ -137,6 +138,7 @@ func (s *Step) awaitBackfill(l *live) (what string, waits bool) {
 				s.visit(b.current)
 			}
 			if b.current.backfillWanted = true; s.tryWait(l, b.current) {
+				l.Park(s.runner.OnDemand && b.current.Run.Parked)
 				return fmt.Sprintf("back-fill %s of %s, which has yet to check %s", dag.BackfillID(id), b.current.Run.Job, input.Blocker.Table.Name), true
 			}
 		}

@@ -111,9 +111,9 @@ func (h history) Run(id uint64) *dag.Run {
 	return h.runs[id]
 }
 
-func guard(tx *store.Tx, f *tables.Footprint, run *dag.Run, carried map[int]bool) error {
+func newGuard(tx *store.Tx, f *tables.Footprint, run *dag.Run, carried map[int]bool) tables.Guard {
 	earlier := history{tx, run.Job, map[uint64]*dag.Run{}}
-	return tables.Guard{Footprint: f, Ledger: tx.Ledger(), History: earlier, Run: run, Carried: carried}.Apply()
+	return tables.Guard{Footprint: f, Ledger: tx.Ledger(), History: earlier, Run: run, Carried: carried}
 }
 
 // recentOutputs is what a drift task gave in the job's recent good runs, newest first.

@@ -15,6 +15,7 @@ type Change struct {
 	Job      string
 	Status   string
 	Ended    bool          // this is its last change
+	Parked   bool          // it can go no further until a person answers
 	Duration time.Duration // of a run that ended
 }
 

@@ -19,6 +19,9 @@ func (s *Step) launch(l *live) {
 	if s.refresh(l); l.Holds() {
 		s.apply(l, dag.Release{})
 	}
+	for _, task := range l.Approved() {
+		s.proceed(l, task)
+	}
 	hasRoom := func(datasource string) bool {
 		return s.informed(l, datasource) && s.runner.warehouses[datasource].admits(l)
 	}
@@ -127,6 +130,9 @@ func (s *Step) finish(a *attempt, end dag.Finish) {
 	s.contain(l, func() {
 		s.apply(l, end)
 		s.record(l, a.footprint, a.task)
+		if end.Waits != "" { // it gives up the turns of the tasks after it
+			s.stake(l)
+		}
 	})
 	// The session goes to the runs that have waited longest.
 	w := a.warehouse

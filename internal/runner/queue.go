@@ -23,6 +23,7 @@ type live struct {
 	asks       map[*warehouse]bool // the datasources whose answer it waits for
 	trouble    map[string]error    // by datasource: what its next attempt there is to fail with
 	ticket     tables.Ticket
+	parked     bool // as last acted on
 	polled     bool // a poll has ended, and the claims that waited for it are yet to be staked
 
 	waitsFor, waiters []*live
@@ -123,9 +124,20 @@ func (q *queue) blocker(l *live) (blocker *live, what string) {
 		return running[0], fmt.Sprintf("run %d of this job", running[0].Run.ID)
 	}
 	for rival := range q.turns.Rivals(&l.ticket, q.urgent(l)) {
-		return q.owner(rival), describeRival(rival)
+		if other := q.owner(rival); !q.behindParked(other) {
+			return other, describeRival(rival)
+		}
 	}
 	return nil, ""
+}
+
+// behindParked reports whether a queued run cannot begin until a person answers. Other jobs do not wait their turn behind it.
+func (q *queue) behindParked(l *live) bool {
+	if l.Run.Status != dag.Queued {
+		return false
+	}
+	_, running := q.next(l.Run.Job)
+	return len(running) >= l.Job.MaxConcurrentRuns && !slices.ContainsFunc(running, func(other *live) bool { return !other.Run.Parked })
 }
 
 func (q *queue) owner(rival tables.Rival) *live { return rival.Owner.(*live) }

@@ -20,7 +20,7 @@ func Prepare(tx *store.Tx, j *job.Job, run *dag.Run) error {
 	if run.Whole() {
 		return nil
 	}
-	return guard(tx, tables.NewFootprint(j, tx.Ledger()), run, nil)
+	return newGuard(tx, tables.NewFootprint(j, tx.Ledger()), run, nil).Apply()
 }
 
 // Holds lists the tables that would block a run now, going by what the engines last said.

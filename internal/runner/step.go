@@ -56,6 +56,7 @@ func (s *Step) settle() {
 				s.launch(l)
 			}
 			s.save(l)
+			s.leaveParked(l)
 		})
 	}
 	s.todo = s.todo[:0]
@@ -154,7 +155,7 @@ func (s *Step) perform() {
 }
 
 func (r *Runner) announce(run *dag.Run) Change {
-	change := Change{ID: dag.RunID(run.ID), Job: run.Job, Status: string(run.Status), Ended: run.Status.Ended()}
+	change := Change{ID: dag.RunID(run.ID), Job: run.Job, Status: string(run.Status), Ended: run.Status.Ended(), Parked: run.Parked}
 	if change.Ended {
 		if !run.StartedAt.IsZero() {
 			change.Duration = run.FinishedAt.Sub(run.StartedAt)

@@ -35,6 +35,7 @@ type Task struct {
 	guards   set          // the tables that its job writes and it checks
 	gates    map[ID][]int // for each table that it writes, the gates that check that write
 	suspects set          // the job's tables whose bad rows are collected for its rules
+	waits    []int        // the tasks before it that wait for a person
 	evidence []int        // the tasks that prepare what its rules read
 	upstream sqltext.Uses // what it and the tasks before it read of the run's slice
 	claims   []claim
@@ -68,6 +69,7 @@ func NewFootprint(j *job.Job, names Names) *Footprint {
 			f.guard(i)
 		}
 	}
+	f.findWaits()
 	f.assignClaims()
 	return f
 }

@@ -62,6 +62,10 @@ func (g Guard) addGates() (added []string) {
 	}
 	for i, spec := range g.Job.Tasks {
 		t := &g.Run.Tasks[i]
+		if spec.Waits && t.LeftOut() && t.From == 0 && builtOn.Bit(i) == 1 { // leaving a task out is no way round a sign-off
+			t.Include()
+			added = append(added, spec.Name)
+		}
 		if !g.Tasks[i].Gate || !t.LeftOut() || builtOn.Bit(i) == 0 || g.Carried[i] || !g.Tasks[i].checks && g.stands(i) {
 			continue
 		}

@@ -64,6 +64,9 @@ func (t *Turns) Stake(ticket *Ticket, f *Footprint, foreseenOnly bool) {
 		s.tasks = 0
 	}
 	for i := range tasks {
+		if f.Tasks[i].suspended(ticket.Run, foreseenOnly) {
+			continue
+		}
 		for _, c := range f.Tasks[i].claims {
 			if tasks[i].Status.Ended() || c.poller > 0 && (!tasks[c.poller-1].Status.Ended() || foreseenOnly) {
 				continue
