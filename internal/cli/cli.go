@@ -111,7 +111,8 @@ func (p *program) root() *cobra.Command {
 		}
 	}
 	for _, cmd := range []*cobra.Command{
-		p.serveCommand(), p.initCommand(), p.validateCommand(), p.doctorCommand(), p.backupCommand(), p.evalCommand(), p.versionCommand(),
+		p.serveCommand(), p.initCommand(), p.validateCommand(), p.testCommand(), p.doctorCommand(),
+		p.backupCommand(), p.evalCommand(), p.versionCommand(),
 	} {
 		cmd.GroupID = adminGroup
 		root.AddCommand(cmd)

@@ -15,30 +15,33 @@ import (
 	"medallion-bot/internal/core"
 	"medallion-bot/internal/job"
 	"medallion-bot/internal/report"
+	"medallion-bot/internal/sqlcheck"
 	"medallion-bot/internal/yamlfile"
 )
 
 func (p *program) validateCommand() *cobra.Command {
-	var schema, strict bool
+	var schema, strict, connect bool
 	cmd := &cobra.Command{
-		Use: "validate [PATH…]", Short: "Check bot.yaml and the job files, touching no store or warehouse",
+		Use: "validate [PATH…]", Short: "Check bot.yaml, the jobs, their SQL and their tests, running nothing",
 		RunE: func(_ *cobra.Command, paths []string) error {
 			if schema {
 				_, err := os.Stdout.Write(job.Schema())
 				return err
 			}
-			return p.validate(paths, strict)
+			return p.validate(paths, strict, connect)
 		},
 	}
 	cmd.Flags().BoolVar(&schema, "schema", false, "print the JSON Schema of job files instead")
 	cmd.Flags().BoolVar(&strict, "strict", false, "count a warning as a fault")
+	cmd.Flags().BoolVar(&connect, "connect", false, "ask each datasource to check its SQL")
 	return cmd
 }
 
 // validation is what is known of a set of job files.
 type validation struct {
 	Valid    bool      `json:"valid"`
-	Jobs     []string  `json:"jobs"` // the sound ones
+	Jobs     []string  `json:"jobs"`            // the sound ones
+	Tests    []string  `json:"tests,omitempty"` // likewise
 	Faults   []problem `json:"faults"`
 	Warnings []problem `json:"warnings"`
 
@@ -57,7 +60,7 @@ func newValidation() *validation {
 	return &validation{Jobs: []string{}, Faults: []problem{}, Warnings: []problem{}, paths: map[string]string{}}
 }
 
-func (p *program) validate(paths []string, strict bool) error {
+func (p *program) validate(paths []string, strict, connect bool) error {
 	// `bot validate path/to/bot.yaml` means that configuration, not a job of that name.
 	isConfig := func(path string) bool {
 		return filepath.Base(path) == defaultConfig || filepath.Clean(path) == filepath.Clean(p.configPath) && p.configPath != ""
@@ -73,8 +76,8 @@ func (p *program) validate(paths []string, strict bool) error {
 		v.add(nil, []job.Broken{{Problems: faults}})
 	} else if err != nil {
 		return err
-	} else {
-		v.check(p.cfg, paths)
+	} else if unread := v.check(p.cfg, paths, connect); len(unread) > 0 {
+		p.notes.Say("The SQL for %s was not parsed. --connect asks the warehouse.", strings.Join(unread, ", "))
 	}
 
 	if v.Valid = len(v.Faults) == 0 && (!strict || len(v.Warnings) == 0); !v.Valid {
@@ -88,25 +91,31 @@ func (p *program) validate(paths []string, strict bool) error {
 		warning.Message = "warning: " + warning.Message
 		fmt.Fprintln(&text, warning)
 	}
-	return p.printResult(v, "%s%s, %s, %s.", &text,
-		report.Count(len(v.Jobs), "sound job"), report.Count(len(v.Faults), "fault"), report.Count(len(v.Warnings), "warning"))
+	sound := report.Count(len(v.Jobs), "sound job")
+	if len(v.Tests) > 0 {
+		sound += ", " + report.Count(len(v.Tests), "sound test")
+	}
+	return p.printResult(v, "%s%s, %s, %s.", &text, sound, report.Count(len(v.Faults), "fault"), report.Count(len(v.Warnings), "warning"))
 }
 
-// check reads the named files and folders, or else the configured jobs.
-func (v *validation) check(cfg *config.Config, paths []string) {
-	library := core.Library(cfg)
-	if len(paths) == 0 {
-		v.add(library.All())
+// check reads the named files and folders, or else the configured jobs. It returns the datasources whose SQL no parser saw.
+func (v *validation) check(cfg *config.Config, paths []string, connect bool) []string {
+	found := readProject(cfg, core.Library(cfg), paths)
+	v.add(found.sound, found.broken)
+	ctx, stop := interruptible()
+	defer stop()
+	findings := sqlcheck.Check(ctx, cfg, found.sound, connect)
+	v.Jobs = slices.DeleteFunc(v.Jobs, func(name string) bool { return findings.Flawed[name] })
+	v.add(nil, []job.Broken{{Problems: findings.Faults}})
+	for _, warning := range findings.Warnings {
+		v.Warnings = append(v.Warnings, problem(warning))
 	}
-	for _, path := range paths {
-		if info, err := os.Stat(path); err == nil && info.IsDir() {
-			v.add(job.NewLibrary(os.DirFS(path), path, library.Environment()).All())
-		} else if source, err := yamlfile.ReadFile(os.DirFS(filepath.Dir(path)), filepath.Base(path)); err != nil {
-			v.Faults = append(v.Faults, problem{File: path, Message: fmt.Sprintf("The file cannot be read: %v.", cmp.Or(errors.Unwrap(err), err))})
-		} else {
-			v.add(job.Parse(filepath.Clean(path), source, library.Environment()))
+	for _, test := range found.tests {
+		if v.add(nil, []job.Broken{{Problems: test.Problems}}); len(test.Problems) == 0 {
+			v.Tests = append(v.Tests, test.Name)
 		}
 	}
+	return findings.Unread
 }
 
 func (v *validation) add(sound []*job.Job, broken []job.Broken) {

@@ -19,6 +19,7 @@ const rescanAfter = 2 * time.Second
 type Library struct {
 	files fs.FS
 	dir   string
+	top   string // the folder within files whose jobs it has
 	env   Environment
 
 	mu      sync.Mutex
@@ -38,7 +39,14 @@ type indexed struct {
 
 // NewLibrary reads nothing yet. Messages call the folder dir.
 func NewLibrary(files fs.FS, dir string, env Environment) *Library {
-	return &Library{files: files, dir: dir, env: env, misses: rate.NewLimiter(5, 20)}
+	return &Library{files: files, dir: dir, top: ".", env: env, misses: rate.NewLimiter(5, 20)}
+}
+
+// Under returns a library of the jobs in one of the folders. Their SQL files may still be anywhere in the whole.
+func (l *Library) Under(folder string) *Library {
+	part := NewLibrary(l.files, l.dir, l.env)
+	part.top = folder
+	return part
 }
 
 // Environment is what the library checks its jobs against.
@@ -67,7 +75,7 @@ func (l *Library) Find(name string) (*Job, error) {
 }
 
 func (l *Library) isCurrent(key string) bool {
-	if time.Since(l.scanned) > rescanAfter || !l.root.holds(l.files, ".") {
+	if time.Since(l.scanned) > rescanAfter || !l.root.holds(l.files, l.top) {
 		return false
 	}
 	if found, ok := l.index[key]; ok && found.job != nil {
@@ -117,7 +125,7 @@ func (l *Library) reindex() {
 	byPath := make(map[string]*jobFile, len(l.known))
 	for _, file := range withoutLinkedCopies(l.known) {
 		entries = append(entries, file.entries...)
-		byPath[l.path(file.name)] = file
+		byPath[l.Path(file.name)] = file
 	}
 	l.entries, l.names, l.index = byName(entries), nil, make(map[string]indexed, len(entries))
 	for i, e := range l.entries {

@@ -57,16 +57,17 @@ type jobFile struct {
 	hasTests bool
 }
 
-func (l *Library) path(name string) string { return filepath.Join(l.dir, filepath.FromSlash(name)) }
+// Path is what messages call a file of the library.
+func (l *Library) Path(name string) string { return filepath.Join(l.dir, filepath.FromSlash(name)) }
 
 func (l *Library) scan() {
 	l.scanned = time.Now()
-	l.root, _ = newStamp(l.files, ".")
+	l.root, _ = newStamp(l.files, l.top)
 	before := make(map[string]*jobFile, len(l.known))
 	for _, file := range l.known {
 		before[file.name] = file
 	}
-	files := l.walk(".", []fs.FileInfo{l.root.info}, nil)
+	files := l.walk(l.top, []fs.FileInfo{l.root.info}, nil)
 	var group sync.WaitGroup
 	workers := runtime.GOMAXPROCS(0)
 	for worker := range workers {
@@ -127,7 +128,7 @@ func (l *Library) refresh(file *jobFile) *jobFile {
 		return file
 	}
 	beside := &folder{l.files, path.Dir(file.name), map[string]*sqlFile{}}
-	entries, hasTests := parseFile(l.path(file.name), source, l.env, beside)
+	entries, hasTests := parseFile(l.Path(file.name), source, l.env, beside)
 	return &jobFile{file.name, now, sum, entries, beside, hasTests}
 }
 
@@ -145,7 +146,7 @@ func readRegular(files fs.FS, name string) (stamp, []byte, error) {
 }
 
 func (l *Library) unreadable(name, what string, err error) *jobFile {
-	return &jobFile{name: name, entries: []entry{unreadable(l.path(name), cannotRead(what, err))}}
+	return &jobFile{name: name, entries: []entry{unreadable(l.Path(name), cannotRead(what, err))}}
 }
 
 func cannotRead(what string, err error) string {

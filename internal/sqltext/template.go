@@ -2,6 +2,7 @@ package sqltext
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -109,6 +110,27 @@ func (t *Template) Render(s Scope) (string, error) { return t.render(&s, false) 
 // for plans and for readers who may not see warehouse values. So is one that cannot be worked out.
 func (t *Template) RenderPublic(s Scope) string {
 	sql, _ := t.render(&s, true) // a public rendering has no errors
+	return sql
+}
+
+// RenderWith is Render for checking SQL with no run: standIn takes the place of every secret, and of each value that the scope lacks.
+func (t *Template) RenderWith(scope Scope, standIn Value) string {
+	filled := *t
+	filled.slots = slices.Clone(t.slots)
+	for i, s := range filled.slots {
+		filled.slots[i].readsOutput = false
+		if _, err := s.value(&scope); err == nil {
+			continue
+		}
+		if filled.slots[i].value = constant(standIn); s.keyword != "" {
+			filled.slots[i].value = constant(Value{})
+		}
+	}
+	secrets := map[string]string{}
+	for _, use := range t.Secrets {
+		secrets[use.Name] = standIn.Raw
+	}
+	sql, _, _ := FillSecrets(filled.RenderPublic(scope), t.dialect, secrets) // it lexes, and has no other secret
 	return sql
 }
 

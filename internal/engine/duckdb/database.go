@@ -24,6 +24,9 @@ var instances = sync.OnceValue(api.CreateInstanceCache)
 func openDatabase(ctx context.Context, path string, users []*warehouse, progress func(string)) (db api.Database, err error) {
 	for _, w := range users {
 		err = cmp.Or(err, os.MkdirAll(w.folder(), 0o700))
+		if w.settings.confined {
+			err = cmp.Or(err, os.MkdirAll(filepath.Dir(path), 0o700))
+		}
 	}
 	if err == nil {
 		db, err = openFile(path, users)
@@ -49,6 +52,10 @@ func openFile(path string, users []*warehouse) (api.Database, error) {
 			options["threads"] = strconv.Itoa(w.settings.Threads)
 		}
 	}
+	return openWith(path, options)
+}
+
+func openWith(path string, options map[string]string) (api.Database, error) {
 	var (
 		db      api.Database
 		config  api.Config
@@ -79,6 +86,9 @@ func furnishAll(ctx context.Context, db api.Database, users []*warehouse, progre
 		if err := furnish(ctx, c, w, users, progress); err != nil {
 			return err
 		}
+	}
+	if w := users[0]; w.settings.confined {
+		return confine(ctx, c, w.env.DataDir)
 	}
 	return nil
 }

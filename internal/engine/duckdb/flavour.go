@@ -21,6 +21,9 @@ func (f flavour) Exists(table string) string {
 	case 2: // the first part is a schema or a catalog
 		place = "(database_name = current_database() AND " + is("schema_name", parts[0]) + " OR " + is("database_name", parts[0]) + " AND schema_name = 'main')"
 	case 3:
+		if strings.EqualFold(parts[0], "main") {
+			parts[0] = mainStandIn
+		}
 		place = is("database_name", parts[0]) + " AND " + is("schema_name", parts[1])
 	}
 	return "SELECT 1 FROM duckdb_tables() WHERE " + place + " AND " + is("table_name", parts[len(parts)-1])

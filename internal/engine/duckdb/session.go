@@ -10,6 +10,7 @@ import (
 type session struct {
 	*conn
 	settings      *Settings
+	folder        string // of a confined session's files
 	release       func()
 	inTransaction bool
 }
@@ -48,6 +49,10 @@ func (s *session) read(sql string) (engine.Code, error) {
 	}
 	if s.settings.speaksDatabricks() {
 		translate(code)
+	}
+	if s.settings.confined {
+		renameMain(code)
+		redirect(code, s.folder)
 	}
 	return code, nil
 }

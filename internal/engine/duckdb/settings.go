@@ -24,6 +24,8 @@ type Settings struct {
 	SampleTPCH  float64  `yaml:"sample_tpch"`
 	MemoryLimit string   `yaml:"memory_limit"`
 	Threads     int      `yaml:"threads"`
+
+	confined bool // see Scratch
 }
 
 const maxSampleScale = 1000

@@ -94,7 +94,7 @@ func (w *warehouse) session(ctx context.Context, options engine.SessionOptions) 
 	if err != nil {
 		return nil, err
 	}
-	s := &session{conn: c, settings: w.settings, release: func() { w.database.disconnect(c) }}
+	s := &session{conn: c, settings: w.settings, folder: w.env.DataDir, release: func() { w.database.disconnect(c) }}
 	if err := w.catchUp(ctx, c, attempt); err != nil {
 		s.Close()
 		return nil, openingError(err)

@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"log/slog"
+	"maps"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"medallion-bot/internal/app"
+	"medallion-bot/internal/cli/screen"
+	"medallion-bot/internal/core"
+	"medallion-bot/internal/fault"
+	"medallion-bot/internal/jobtest"
+)
+
+func (p *program) testCommand() *cobra.Command {
+	var datasource, junit string
+	cmd := &cobra.Command{
+		Use: "test [PATH…]", Short: "Run the tests of jobs, each in a scratch warehouse",
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			if err := p.load(); err != nil {
+				return err
+			}
+			if _, known := p.cfg.Datasources[datasource]; !known && cmd.Flags().Changed("datasource") {
+				names := slices.Sorted(maps.Keys(p.cfg.Datasources))
+				return fault.New(fault.NotFound, "There is no datasource %q in bot.yaml.%s", datasource, fault.Suggest(datasource, names))
+			}
+			return p.test(paths, datasource, junit)
+		},
+	}
+	cmd.Flags().StringVar(&datasource, "datasource", "", "run in the configured datasource `NAME`, replacing the tables that the tests give and write")
+	cmd.Flags().StringVar(&junit, "junit", "", "also write the results to `FILE`, as JUnit XML")
+	return cmd
+}
+
+func (p *program) test(paths []string, datasource, junit string) error {
+	for _, path := range paths {
+		if _, err := os.Stat(path); err != nil {
+			return fault.New(fault.NotFound, "There is no file or folder %s.", path)
+		}
+	}
+	bench := jobtest.Bench{Config: p.cfg, Jobs: core.Library(p.cfg), Datasource: datasource, Log: app.NewLog(os.Stderr, p.cfg, slog.LevelError)}
+	found := readProject(p.cfg, bench.Jobs, paths)
+	for _, broken := range found.broken {
+		p.notes.Say("Passed over, as neither a sound job nor a test: %s", broken.Problems[0])
+	}
+	if len(found.tests) == 0 {
+		return fault.New(fault.NotFound, "There are no tests. A test is a YAML file of `kind: Test`, in jobs_dir or in %s/ beside bot.yaml.", testsFolder)
+	}
+	ctx, stop := interruptible()
+	defer stop()
+	var summary struct {
+		Passed int              `json:"passed"`
+		Failed int              `json:"failed"`
+		Tests  []jobtest.Result `json:"tests"`
+	}
+	for _, test := range found.tests {
+		result := bench.Run(ctx, test)
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if summary.Tests = append(summary.Tests, result); result.Status == jobtest.Passed {
+			summary.Passed++
+			p.out.Check(screen.Passed, result.Name)
+		} else {
+			summary.Failed, p.status = summary.Failed+1, failed
+			p.out.Check(screen.Fault, result.Name+" ("+result.File+")\n"+result.Message)
+		}
+	}
+	if junit != "" {
+		if err := os.WriteFile(junit, jobtest.JUnit(summary.Tests), 0o600); err != nil {
+			return err
+		}
+	}
+	return p.printResult(summary, "\n%d passed, %d failed.", summary.Passed, summary.Failed)
+}
