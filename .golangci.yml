@@ -29,7 +29,7 @@ linters:
           list-mode: lax
           deny: [{pkg: medallion-bot/internal/runner}, {pkg: medallion-bot/internal/store}, {pkg: medallion-bot/internal/engine}]
         never-upward:
-          files: ["**/internal/runner/**", "**/internal/store/**", "**/internal/engine/**", "**/internal/pattern/**", "**/internal/job/**", "!$test"]
+          files: ["**/internal/runner/**", "**/internal/store/**", "**/internal/engine/**", "**/internal/task/**", "**/internal/pattern/**", "**/internal/job/**", "!$test"]
           list-mode: lax
           deny: [{pkg: medallion-bot/internal/dispatch}, {pkg: medallion-bot/internal/report}, {pkg: medallion-bot/internal/chat}, {pkg: medallion-bot/internal/api}]
         no-dialect-in-runner:

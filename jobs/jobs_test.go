@@ -1,9 +1,11 @@
 package jobs_test
 
 import (
-	_ "medallion-bot/internal/trigger" // registers the triggers, and with them the verbs
 	"slices"
 	"testing"
+
+	_ "medallion-bot/internal/task/all"
+	_ "medallion-bot/internal/trigger" // registers the triggers, and with them the verbs
 
 	"medallion-bot/internal/engine"
 	"medallion-bot/internal/engine/duckdb"
@@ -17,7 +19,7 @@ var demo = &duckdb.Settings{DialectName: "databricks", Schemas: []string{"lakeho
 
 func library() *job.Library {
 	return job.NewLibrary(jobs.Files, "jobs", job.Environment{
-		Datasources: map[string]job.Datasource{"warehouse": {Dialect: demo.Dialect(), ReadsFiles: true}},
+		Datasources: map[string]job.Datasource{"warehouse": job.DatasourceOf(demo)},
 	})
 }
 

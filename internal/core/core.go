@@ -13,10 +13,10 @@ import (
 	"medallion-bot/internal/config"
 	"medallion-bot/internal/dispatch"
 	"medallion-bot/internal/job"
-	"medallion-bot/internal/pattern"
 	"medallion-bot/internal/runner"
 	"medallion-bot/internal/store"
-	_ "medallion-bot/internal/trigger" // registers the triggers, and with them the verbs
+	_ "medallion-bot/internal/task/all" // registers the task types
+	_ "medallion-bot/internal/trigger"  // registers the triggers, and with them the verbs
 	"medallion-bot/jobs"
 )
 
@@ -51,9 +51,7 @@ func Library(cfg *config.Config) *job.Library {
 		Variables:      cfg.Variables,
 	}
 	for name, source := range cfg.Datasources {
-		env.Datasources[name] = job.Datasource{
-			Dialect: source.Settings.Dialect(), ReadsFiles: pattern.ReadsFiles(source.Settings), HasChangeFeeds: pattern.HasChangeFeeds(source.Settings),
-		}
+		env.Datasources[name] = job.DatasourceOf(source.Settings)
 	}
 	if cfg.JobsDir == "" {
 		return job.NewLibrary(jobs.Files, "jobs", env)

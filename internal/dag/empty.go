@@ -12,7 +12,7 @@ import (
 func loadedNothing(j *job.Job, run *Run) bool {
 	dates := j.DateParameters()
 	incremental := func(spec *job.Task) bool {
-		return len(spec.Writes) > 0 && (spec.Type == job.IngestTask || spec.Uses.RunDate ||
+		return len(spec.Writes) > 0 && (spec.Incremental || spec.Uses.RunDate ||
 			slices.ContainsFunc(spec.Uses.Params, func(use sqltext.ParamUse) bool { return slices.Contains(dates, use.Name) }))
 	}
 	onlyIncremental := slices.ContainsFunc(j.Tasks, incremental)

@@ -25,8 +25,11 @@ func (m *Machine) derive(now Instant) {
 		if t := &m.Run.Tasks[i]; t.Status == Waiting || t.Approved() {
 			m.asking = append(m.asking, i)
 		}
-		if spec.Type != job.ConditionTask && !slices.Contains(m.datasources, spec.Datasource) {
-			m.datasources = append(m.datasources, spec.Datasource)
+		// A task with no session adds "", which is never full.
+		for side := spec; side != nil && spec.Type != job.ConditionTask; side = side.Source {
+			if !slices.Contains(m.datasources, side.Datasource) {
+				m.datasources = append(m.datasources, side.Datasource)
+			}
 		}
 	}
 	for i, spec := range m.Job.Tasks {

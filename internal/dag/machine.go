@@ -112,18 +112,21 @@ func (m *Machine) allows(e Event) bool {
 
 func (m *Machine) attempting(i int) bool { return m.Run.Tasks[i].Attempting() }
 
-// Ready returns the next task to launch among those whose datasource has room, if the job's concurrency allows one.
+// Ready returns the next task to launch among those whose datasources have room, if the job's concurrency allows one.
 func (m *Machine) Ready(hasRoom func(datasource string) bool) (task int, ok bool) {
 	var full []string
+	isFull := func(datasource string) bool {
+		if !slices.Contains(full, datasource) && !hasRoom(datasource) {
+			full = append(full, datasource)
+		}
+		return slices.Contains(full, datasource)
+	}
 	for _, i := range m.ready {
 		if m.inFlight >= m.Job.Concurrency || len(full) == len(m.datasources) {
 			break
 		}
-		if datasource := m.Job.Tasks[i].Datasource; !slices.Contains(full, datasource) {
-			if hasRoom(datasource) {
-				return i, true
-			}
-			full = append(full, datasource)
+		if !slices.ContainsFunc(m.Job.Tasks[i].Datasources(), isFull) {
+			return i, true
 		}
 	}
 	return 0, false

@@ -11,11 +11,11 @@ import (
 	"medallion-bot/internal/config"
 	"medallion-bot/internal/engine"
 	"medallion-bot/internal/job"
-	"medallion-bot/internal/pattern"
 	"medallion-bot/internal/report"
 	"medallion-bot/internal/runner"
 	"medallion-bot/internal/sqltext"
 	"medallion-bot/internal/store"
+	"medallion-bot/internal/task"
 	"medallion-bot/internal/verb"
 )
 
@@ -54,7 +54,7 @@ type gate struct {
 
 func (g gate) View(read func(*store.Tx) error) error { return g.d.View(read) }
 
-func (g gate) Work(spec *job.Task, scope sqltext.Scope) pattern.Work {
+func (g gate) Work(spec *job.Task, scope sqltext.Scope) task.Work {
 	return g.d.runner.Work(spec, scope)
 }
 

@@ -87,6 +87,11 @@ type warehouseKeys struct {
 	SchemaName        string  `yaml:"schema_name" doc:"Accepted and not used."`
 }
 
+// sourceKeys are the keys of every task that has two sessions.
+type sourceKeys struct {
+	SourceDatasource text `yaml:"source_datasource" required:"true" doc:"The datasource that is read."`
+}
+
 type sqlKeys struct {
 	Statements []text `yaml:"statements" doc:"One statement to an entry, run in order on one session. Required, unless there is a file."`
 	File       text   `yaml:"file" doc:"A file of statements, by its path from this file's folder."`
@@ -100,28 +105,4 @@ type branchKeys struct {
 	yamlfile.Keys
 	When  text   `yaml:"when" doc:"Left out in the last branch, it means otherwise."`
 	Tasks []text `yaml:"tasks"`
-}
-
-// taskBody is the keys that belong to one type of task.
-type taskBody interface {
-	read(r *taskReader)
-}
-
-var taskTypes = []string{"sql", "condition", "ingest", "expect", "apply_changes", "drift"}
-
-func newTaskBody(t TaskType) taskBody {
-	switch t {
-	case ConditionTask:
-		return &conditionKeys{}
-	case IngestTask:
-		return &ingestKeys{}
-	case ExpectTask:
-		return &expectKeys{}
-	case ApplyChangesTask:
-		return &applyChangesKeys{}
-	case DriftTask:
-		return &driftKeys{}
-	default:
-		return &sqlKeys{}
-	}
 }

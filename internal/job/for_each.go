@@ -57,8 +57,8 @@ func asName(item string) string {
 }
 
 // nameTask gives the task its name, which under for_each ends in its item.
-func (r *taskReader) nameTask() {
-	t, name := r.task, r.keys.Name
+func (r *TaskReader) nameTask() {
+	t, name := r.Task, r.keys.Name
 	t.Name = name.Value
 	if r.checkName(name, "task") && r.item.Node != nil {
 		t.Group, t.Name = name.Value, name.Value+"."+asName(r.item.Value)
@@ -67,10 +67,10 @@ func (r *taskReader) nameTask() {
 }
 
 // linkedNames writes constants into names of tasks, so that load.{{ item }} is the same item's task.
-func (r *taskReader) linkedNames(names []text) []text {
+func (r *TaskReader) linkedNames(names []text) []text {
 	for i, name := range names {
 		if strings.Contains(name.Value, "{{") {
-			names[i].Value = asName(r.plain(name).Value)
+			names[i].Value = asName(r.Plain(name).Value)
 		}
 	}
 	return names
@@ -80,7 +80,7 @@ func (r *reader) constants() sqltext.Constants {
 	return sqltext.Constants{Vars: r.env.Variables, Read: r.kept.Variables}
 }
 
-func (r *taskReader) constants() sqltext.Constants {
+func (r *TaskReader) constants() sqltext.Constants {
 	constants := r.reader.constants()
 	if r.item.Node != nil {
 		constants.Item = new(r.item.SQLValue())
@@ -88,8 +88,8 @@ func (r *taskReader) constants() sqltext.Constants {
 	return constants
 }
 
-// plain writes vars and item into a value that is not SQL, such as a path. After a fault the value is absent.
-func (r *taskReader) plain(source text) text { return r.plainWith(r.constants(), source) }
+// Plain writes vars and item into a value that is not SQL, such as a path. After a fault the value is absent.
+func (r *TaskReader) Plain(source text) text { return r.plainWith(r.constants(), source) }
 
 func (r *reader) plainWith(constants sqltext.Constants, source text) text {
 	value, err := constants.InText(source.Value)
@@ -101,7 +101,7 @@ func (r *reader) plainWith(constants sqltext.Constants, source text) text {
 }
 
 // inSQL writes vars, item and identifier() into SQL or a name. It reports false after a fault.
-func (r *taskReader) inSQL(source text) (sqltext.Resolved, bool) {
+func (r *TaskReader) inSQL(source text) (sqltext.Resolved, bool) {
 	resolved, err := r.constants().InSQL(source.Value, r.warehouse.Dialect)
 	if err != nil {
 		r.faultIn(source.Node, resolved, err)

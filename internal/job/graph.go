@@ -50,8 +50,8 @@ func (r *reader) link() bool {
 	j := r.job
 	j.taskIndex = make(map[string]int, len(r.drafts))
 	for i, draft := range r.drafts {
-		j.Tasks = append(j.Tasks, draft.task)
-		key := strings.ToLower(draft.task.Name)
+		j.Tasks = append(j.Tasks, draft.Task)
+		key := strings.ToLower(draft.Task.Name)
 		if first, taken := j.taskIndex[key]; taken {
 			r.FaultOnLine(draft.keys.Name.Node.Line, "There is already a task named %q, on line %d.", j.Tasks[first].Name, j.Tasks[first].Line)
 		} else if key != "" {
@@ -60,10 +60,10 @@ func (r *reader) link() bool {
 	}
 	r.gatherGroups()
 	for i, draft := range r.drafts {
-		draft.task.Parents = append(draft.task.Parents, r.resolve(draft.keys.DependsOn)...)
+		draft.Task.Parents = append(draft.Task.Parents, r.resolve(draft.keys.DependsOn)...)
 		for b, names := range draft.branches {
-			draft.task.Branches[b].Tasks = r.resolve(names)
-			for _, child := range draft.task.Branches[b].Tasks {
+			draft.Task.Branches[b].Tasks = r.resolve(names)
+			for _, child := range draft.Task.Branches[b].Tasks {
 				j.Tasks[child].Parents = append(j.Tasks[child].Parents, i)
 			}
 		}
@@ -78,9 +78,9 @@ func (r *reader) link() bool {
 // gatherGroups also makes sure that a name stands for one thing.
 func (r *reader) gatherGroups() {
 	r.groups = map[string][]int{}
-	first := map[string]*taskReader{}
+	first := map[string]*TaskReader{}
 	for i, draft := range r.drafts {
-		group, key := draft.task.Group, strings.ToLower(draft.task.Group)
+		group, key := draft.Task.Group, strings.ToLower(draft.Task.Group)
 		if group == "" {
 			continue
 		}
@@ -88,7 +88,7 @@ func (r *reader) gatherGroups() {
 			first[key] = r.drafts[other]
 		}
 		if first[key] = cmp.Or(first[key], draft); first[key].keys.Node != draft.keys.Node {
-			r.FaultOnLine(draft.keys.Name.Node.Line, "There is already a task named %q, on line %d.", group, first[key].task.Line)
+			r.FaultOnLine(draft.keys.Name.Node.Line, "There is already a task named %q, on line %d.", group, first[key].Task.Line)
 		}
 		r.groups[group] = append(r.groups[group], i)
 	}
@@ -168,9 +168,9 @@ func (r *reader) reportCycle(cycle []int) {
 func (r *reader) renumber(order []int) {
 	j := r.job
 	position := make([]int, len(order))
-	drafts := make([]*taskReader, len(order))
+	drafts := make([]*TaskReader, len(order))
 	for now, before := range order {
-		position[before], drafts[now], j.Tasks[now] = now, r.drafts[before], r.drafts[before].task
+		position[before], drafts[now], j.Tasks[now] = now, r.drafts[before], r.drafts[before].Task
 	}
 	r.drafts = drafts
 	move := func(indexes []int) {
@@ -209,11 +209,11 @@ func (r *reader) checkTaskUses(acyclic bool) {
 					r.faultAt(placed.node, use.Offset, "There is no task %q.%s", use.Task, r.suggestTask(use.Task))
 					continue
 				}
-				if _, isParent := slices.BinarySearch(draft.task.Parents, source); isParent || !acyclic {
+				if _, isParent := slices.BinarySearch(draft.Task.Parents, source); isParent || !acyclic {
 					continue
 				}
 				if !order.Before(source, i) {
-					r.faultAt(placed.node, use.Offset, `%q does not run before %q, so its %s is not known yet. Add it to "depends_on".`, use.Task, draft.task.Name, use.Field)
+					r.faultAt(placed.node, use.Offset, `%q does not run before %q, so its %s is not known yet. Add it to "depends_on".`, use.Task, draft.Task.Name, use.Field)
 				}
 			}
 		}

@@ -5,7 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"medallion-bot/internal/engine/sparksql"
+	"medallion-bot/internal/engine/databricks"
+	_ "medallion-bot/internal/task/all"
+
 	"medallion-bot/internal/fault"
 	"medallion-bot/internal/job"
 	_ "medallion-bot/internal/trigger" // registers the triggers, and with them the verbs
@@ -13,7 +15,7 @@ import (
 
 var env = job.Environment{
 	Datasources: map[string]job.Datasource{
-		"warehouse": {Dialect: sparksql.Dialect, ReadsFiles: true},
+		"warehouse": job.DatasourceOf(&databricks.Settings{}),
 		"reporting": {},
 	},
 	Users:          []string{"lead", "on-call", "loader"},

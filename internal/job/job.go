@@ -64,18 +64,6 @@ type Notify struct {
 	Warning                    bool
 }
 
-// TaskType is a task's `type`.
-type TaskType string
-
-const (
-	SQLTask          TaskType = "sql"
-	ConditionTask    TaskType = "condition"
-	IngestTask       TaskType = "ingest"
-	ExpectTask       TaskType = "expect"
-	ApplyChangesTask TaskType = "apply_changes"
-	DriftTask        TaskType = "drift"
-)
-
 // Phase is when a back-fill runs a task.
 type Phase uint8
 
@@ -99,37 +87,54 @@ type Task struct {
 	Condition *sqltext.Condition // nil: always
 	Branches  []Branch           // of a condition task; the first that holds is taken
 
-	Datasource      string
+	Datasource      string // "" if it has no session
 	Dialect         sqltext.Dialect
 	Statements      []*sqltext.Template // of a sql task
 	SQL             []SQL               // all that the author wrote, in a task of any type
-	Ingest          *Ingest
-	Expect          *Expect
-	ApplyChanges    *ApplyChanges
-	Drift           *Drift
+	Body            any                 // a task.Body; nil in a sql or condition task
 	ContinueOnError bool
 	Retries         int
 	RetryDelay      time.Duration
 	Timeout         time.Duration
 
+	// Source is the part of a task with two sessions that runs on `source_datasource`, and only reads. It has Datasource, Dialect,
+	// Steps, Reads and GivesReads.
+	Source *Task
+
+	// A type's Read sets these, and Gate.
+	Rebuilds    bool // it replaces all the rows of its tables
+	Incremental bool // it loads only what is new, so a run in which it loads no row is empty
+	Waits       bool // it may end an attempt with a question, and wait up to Timeout for the answer
+
 	Phase   Phase
 	Dated   bool // it reads the date, or is marked `backfill: each`
 	Gate    bool // later tasks need it to have passed, in partial runs too
 	Checks  bool // it is a gate that data can fail, as far as its text tells
-	Waits   bool // it waits for a person, for at most Timeout
 	Asserts bool // it has a rule, so it can be said to pass
 	// Steps is what each statement of a sql task does. Any other task is one step.
 	Steps                              []sqltext.Effects
 	Reads, Writes                      []sqltext.Table // as the file gives them, else as found in Steps
 	GivesReads, GivesWrites, GivesGate bool            // the file has that key
 	UnknownTables                      bool            // it may touch tables that are not listed
-	Uses                               sqltext.Uses    // of everything in the task: statements, conditions and pattern keys
+	Uses                               sqltext.Uses    // of everything in the task: statements, conditions and its type's keys
+}
+
+// Datasources lists those on which the task holds a session, in the order of their names.
+func (t *Task) Datasources() []string {
+	switch {
+	case t.Source != nil:
+		return []string{min(t.Datasource, t.Source.Datasource), max(t.Datasource, t.Source.Datasource)}
+	case t.Datasource != "":
+		return []string{t.Datasource}
+	}
+	return nil
 }
 
 // SQL is a statement, query or row condition, and where it was written.
 type SQL struct {
 	*sqltext.Template
 	Place
+	Datasource  string // where it runs
 	IsCondition bool
 }
 

@@ -130,14 +130,18 @@ func (r *reader) implyOrder() {
 	type table struct{ datasource, name string }
 	var names []string
 	for _, task := range tasks {
-		names = append(append(names, task.Reads...), task.Writes...)
+		if names = append(append(names, task.Reads...), task.Writes...); task.Source != nil {
+			names = append(names, task.Source.Reads...)
+		}
 	}
 	fullest := catalog.Guess(names)
 	access := make([]Access[table], len(tasks))
 	for i, task := range tasks {
 		access[i].Checks = task.Checks
-		for _, name := range task.Reads {
-			access[i].Reads = append(access[i].Reads, table{task.Datasource, fullest[name]})
+		for side := task; side != nil; side = side.Source {
+			for _, name := range side.Reads {
+				access[i].Reads = append(access[i].Reads, table{side.Datasource, fullest[name]})
+			}
 		}
 		for _, name := range task.Writes {
 			access[i].Writes = append(access[i].Writes, table{task.Datasource, fullest[name]})

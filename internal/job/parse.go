@@ -15,6 +15,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
+	"medallion-bot/internal/engine"
 	"medallion-bot/internal/sqltext"
 	"medallion-bot/internal/yamlfile"
 )
@@ -43,9 +44,13 @@ type Environment struct {
 
 // Datasource is what loading must know of a warehouse.
 type Datasource struct {
-	Dialect        sqltext.Dialect
-	ReadsFiles     bool // whether an ingest task can run there
-	HasChangeFeeds bool // whether apply_changes can take a change_feed there
+	Dialect sqltext.Dialect
+	Flavour engine.Flavour
+}
+
+// DatasourceOf describes a configured warehouse.
+func DatasourceOf(settings engine.Settings) Datasource {
+	return Datasource{settings.Dialect(), settings.Flavour()}
 }
 
 // Problem is one fault in a file. It prints as "file:line: message".
@@ -101,7 +106,7 @@ type reader struct {
 	asWritten bool
 
 	job        *Job
-	drafts     []*taskReader // in the order of job.Tasks
+	drafts     []*TaskReader // in the order of job.Tasks
 	taskNames  []string      // for suggestions
 	parameters []*draftParameter
 	templates  map[templateKey]*compiled
@@ -241,12 +246,12 @@ func (r *reader) notify(keys notifyKeys) Notify {
 	return notify
 }
 
-func (r *reader) datasource(name text) (Datasource, bool) {
+func (r *reader) datasource(name text) Datasource {
 	datasource, ok := r.env.Datasources[name.Value]
 	if !ok && name.Node != nil {
 		r.Fault(name.Node, "There is no datasource %q in bot.yaml.%s", name.Value, r.Hint(name.Value, slices.Sorted(maps.Keys(r.env.Datasources))))
 	}
-	return datasource, ok
+	return datasource
 }
 
 // faultAt records a problem at an offset in a value's text.

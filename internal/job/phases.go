@@ -58,12 +58,12 @@ func (r *reader) datedTasks() []bool {
 	}
 	dated := make([]bool, len(r.drafts))
 	for i, draft := range r.drafts {
-		uses := draft.task.Uses
+		uses := draft.Task.Uses
 		readsDate := uses.RunDate || slices.ContainsFunc(uses.Params, func(use sqltext.ParamUse) bool { return isDate[use.Name] })
 		if draft.keys.Backfill != "once" {
 			dated[i] = readsDate || draft.keys.Backfill == "each" && draft.keys.Has("backfill")
 		} else if readsDate {
-			r.Fault(draft.keys.At("backfill"), `%q reads the date, so it cannot be "backfill: once".`, draft.task.Name)
+			r.Fault(draft.keys.At("backfill"), `%q reads the date, so it cannot be "backfill: once".`, draft.Task.Name)
 		}
 	}
 	return dated

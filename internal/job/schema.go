@@ -43,11 +43,9 @@ func Schema() []byte {
 	}
 	spec["triggers"].Items = triggers
 	tasks := &schema{}
-	for _, name := range taskTypes {
-		parts := []any{&taskKeys{}, newTaskBody(TaskType(name))}
-		if TaskType(name) != ConditionTask {
-			parts = append(parts, &warehouseKeys{})
-		}
+	for _, name := range taskTypeNames() {
+		own, _ := taskTypes[name].newKeys()
+		parts := append(taskTypes[name].sessions.sharedKeys(&taskKeys{}, &warehouseKeys{}, &sourceKeys{}), own)
 		tasks.AnyOf = append(tasks.AnyOf, variantSchema(name, parts...))
 	}
 	spec["tasks"].Items = tasks

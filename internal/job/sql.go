@@ -26,7 +26,7 @@ type compiled struct {
 
 // template compiles SQL from the file. It returns nil when there is none, or after a fault.
 // With an unknown datasource nothing is compiled, since the dialect decides what is a fault.
-func (r *taskReader) template(source text) *sqltext.Template {
+func (r *TaskReader) template(source text) *sqltext.Template {
 	if source.Node == nil || !r.hasDialect || r.swallowsCode(source) {
 		return nil
 	}
@@ -50,13 +50,13 @@ func (r *taskReader) template(source text) *sqltext.Template {
 			r.faultAt(source.Node, resolved.Origin(use.Offset), "There is no secret %q under secrets in bot.yaml.%s", use.Name, r.Suggest(use.Name, r.env.Secrets))
 		}
 	}
-	r.describe(c.essence)
+	r.Describe(c.essence)
 	r.use(placedUses{c.template.Uses, source.Node, false}, resolved)
-	r.task.SQL = append(r.task.SQL, SQL{Template: c.template, Place: r.startOf(source.Node)})
+	r.Task.SQL = append(r.Task.SQL, SQL{Template: c.template, Place: r.startOf(source.Node), Datasource: r.side.Datasource})
 	return c.template
 }
 
-func (r *taskReader) condition(source text) *sqltext.Condition {
+func (r *TaskReader) condition(source text) *sqltext.Condition {
 	if source.Node == nil {
 		return nil
 	}
@@ -69,12 +69,12 @@ func (r *taskReader) condition(source text) *sqltext.Condition {
 		r.faultIn(source.Node, resolved, err)
 		return nil
 	}
-	r.describe(essence(resolved.Text, sqltext.Dialect{BackslashEscapes: true, DoubleQuotedText: true, Backticks: true}))
+	r.Describe(essence(resolved.Text, sqltext.Dialect{BackslashEscapes: true, DoubleQuotedText: true, Backticks: true}))
 	r.use(placedUses{condition.Uses, source.Node, true}, resolved)
 	return condition
 }
 
-func (r *taskReader) faultIn(node *yaml.Node, resolved sqltext.Resolved, err error) {
+func (r *TaskReader) faultIn(node *yaml.Node, resolved sqltext.Resolved, err error) {
 	offset := 0
 	if placed, ok := errors.AsType[*sqltext.Error](err); ok {
 		offset = resolved.Origin(placed.Offset)
@@ -107,8 +107,8 @@ func sentence(message string) string {
 	return message + "."
 }
 
-func (r *taskReader) use(uses placedUses, resolved sqltext.Resolved) {
-	r.task.Uses.Add(uses.Uses)
+func (r *TaskReader) use(uses placedUses, resolved sqltext.Resolved) {
+	r.Task.Uses.Add(uses.Uses)
 	uses.Params, uses.Tasks = slices.Clone(uses.Params), slices.Clone(uses.Tasks)
 	for i, use := range uses.Params {
 		uses.Params[i].Offset = resolved.Origin(use.Offset)
@@ -122,7 +122,7 @@ func (r *taskReader) use(uses placedUses, resolved sqltext.Resolved) {
 }
 
 // swallowsCode reports a -- comment that runs on over a line of code, because YAML joined the two lines.
-func (r *taskReader) swallowsCode(source text) bool {
+func (r *TaskReader) swallowsCode(source text) bool {
 	if source.Node.Style&yaml.LiteralStyle != 0 || !strings.Contains(source.Value, "--") {
 		return false
 	}
@@ -161,7 +161,7 @@ func essence(sql string, dialect sqltext.Dialect) string {
 
 // nameParts counts the dotted parts of a name, and is 0 for text that is anything else.
 // A name goes into generated SQL as it is spelt, so it cannot hold a comment either.
-func (r *taskReader) nameParts(name string) int {
+func (r *TaskReader) nameParts(name string) int {
 	parts, ok := sqltext.NameParts(name, r.warehouse.Dialect)
 	tokens, _ := sqltext.Lex(name, r.warehouse.Dialect)
 	if !ok || slices.Contains(parts, "") || len(tokens) != 2*len(parts)-1 {
@@ -170,8 +170,8 @@ func (r *taskReader) nameParts(name string) int {
 	return len(parts)
 }
 
-// name checks that a value is a name of at most so many parts, and returns it as spelt, or "".
-func (r *taskReader) name(source text, of string, maxParts int) string {
+// Name checks that a value is a name of at most so many parts, and returns it as spelt, or "".
+func (r *TaskReader) Name(source text, of string, maxParts int) string {
 	if source.Node == nil || !r.hasDialect {
 		return ""
 	}
@@ -191,18 +191,18 @@ func (r *taskReader) name(source text, of string, maxParts int) string {
 	return name
 }
 
-// table returns a table's name as spelt, and as compared.
-func (r *taskReader) table(source text) (name string, compared []sqltext.Table) {
-	if name = r.name(source, "table", 3); name == "" {
+// Table returns a table's name as spelt, and as compared.
+func (r *TaskReader) Table(source text) (name string, compared []sqltext.Table) {
+	if name = r.Name(source, "table", 3); name == "" {
 		return "", nil
 	}
 	parts, _ := sqltext.NameParts(name, r.warehouse.Dialect)
 	return name, []sqltext.Table{strings.ToLower(strings.Join(parts, "."))}
 }
 
-func (r *taskReader) tables(sources []text) (tables []sqltext.Table) {
+func (r *TaskReader) tables(sources []text) (tables []sqltext.Table) {
 	for _, source := range sources {
-		_, compared := r.table(source)
+		_, compared := r.Table(source)
 		tables = append(tables, compared...)
 	}
 	return tables

@@ -100,8 +100,8 @@ func firstLink(files fs.FS, trusted, name string) string {
 }
 
 // statementsIn returns the statements of the file that a task names. Each has a node of its own, which places faults in that file.
-func (r *taskReader) statementsIn(name text) (statements []text) {
-	if name = r.plain(name); name.Node == nil || !r.hasDialect {
+func (r *TaskReader) statementsIn(name text) (statements []text) {
+	if name = r.Plain(name); name.Node == nil || !r.hasDialect {
 		return nil
 	}
 	relative := path.Clean(strings.ReplaceAll(name.Value, `\`, "/"))

@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"slices"
@@ -13,18 +14,18 @@ import (
 	"medallion-bot/internal/yamlfile"
 )
 
-// taskReader builds one task, and keeps the places that later checks point at.
-type taskReader struct {
+// TaskReader builds one task. A task type reads its keys through it, and reports their faults to it.
+type TaskReader struct {
 	*reader
-	task       *Task
+	Task       *Task
+	side       *Task // Task, or its Source within InSource
 	keys       taskKeys
 	item       text // absent without for_each
 	warehouse  Datasource
 	hasDialect bool
 	branches   [][]text // the names under each of task.Branches
 	uses       []placedUses
-	step       sqltext.Effects // all that the task touches
-	behaviour  []string        // what the fingerprint is made of
+	behaviour  []string // what the fingerprint is made of
 }
 
 // placedUses is what one value of the file reads.
@@ -47,7 +48,7 @@ func (r *reader) readTasks(spec specKeys) {
 				r.drafts = nil
 				return
 			}
-			draft := &taskReader{reader: r, task: &Task{Line: node.Line}, item: item}
+			draft := &TaskReader{reader: r, Task: &Task{Line: node.Line}, item: item}
 			draft.read(node)
 			r.drafts = append(r.drafts, draft)
 			if r.sqlBytes > MaxSQLBytes {
@@ -58,9 +59,9 @@ func (r *reader) readTasks(spec specKeys) {
 	}
 }
 
-func (r *taskReader) read(node *yaml.Node) {
-	t := r.task
-	if t.Type = TaskType(r.Variant(node, "a task", taskTypes)); t.Type == "" {
+func (r *TaskReader) read(node *yaml.Node) {
+	t := r.Task
+	if t.Type = TaskType(r.Variant(node, "a task", taskTypeNames())); t.Type == "" {
 		// Keep its name, so that the tasks which depend on it are not blamed too.
 		if name := yamlfile.Lookup(node, "name"); name != nil {
 			r.keys.Name = text{Value: name.Value, Node: name}
@@ -68,44 +69,87 @@ func (r *taskReader) read(node *yaml.Node) {
 		}
 		return
 	}
-	body, what := newTaskBody(t.Type), "a task of type "+string(t.Type)
-	if t.Type == ConditionTask {
-		r.Decode(node, what, &r.keys, body)
-		body.read(r)
-	} else {
-		var keys warehouseKeys
-		r.Decode(node, what, &r.keys, &keys, body)
-		keys.Datasource = r.plain(keys.Datasource)
-		r.warehouse, r.hasDialect = r.datasource(keys.Datasource)
-		body.read(r)
-		r.readWarehouseKeys(keys)
-	}
+	r.readBody(node, taskTypes[string(t.Type)])
 	r.nameTask()
 	r.keys.DependsOn = r.linkedNames(r.keys.DependsOn)
-	r.describe("condition")
+	r.Describe("condition")
 	t.Condition = r.condition(r.keys.Condition)
 	sum := sha256.Sum256([]byte(string(t.Type) + "\x00" + strings.Join(r.behaviour, "\x00")))
 	t.Fingerprint = hex.EncodeToString(sum[:8])
 }
 
-// describe adds to what the task's fingerprint is made of.
-func (r *taskReader) describe(parts ...string) { r.behaviour = append(r.behaviour, parts...) }
+func (r *TaskReader) readBody(node *yaml.Node, kind taskType) {
+	var keys warehouseKeys
+	var source sourceKeys
+	own, read := kind.newKeys()
+	t := r.Task
+	r.Decode(node, "a task of type "+string(t.Type), append(kind.sessions.sharedKeys(&r.keys, &keys, &source), own)...)
+	if r.side, t.Timeout = t, time.Hour; kind.sessions == NoSession {
+		read(r)
+		return
+	}
+	t.ContinueOnError, t.Retries = keys.OnError == "continue", keys.RetryCount
+	t.RetryDelay, t.Timeout = duration(keys.RetryDelaySeconds, time.Second), duration(keys.TimeoutSeconds, time.Second)
+	r.place(t, keys.Datasource)
+	if kind.sessions == TwoSessions {
+		t.Source = &Task{Type: t.Type}
+		if r.place(t.Source, source.SourceDatasource); t.Source.Datasource == t.Datasource && t.Datasource != "" {
+			r.Fault(source.SourceDatasource.Node, `"source_datasource" must be another than "datasource". Within one, use a task of type sql.`)
+		}
+		r.Describe(t.Source.Datasource)
+	}
+	r.turnTo(t)
+	read(r)
+	r.readWarehouseKeys(keys)
+}
 
-func (r *taskReader) readWarehouseKeys(keys warehouseKeys) {
-	t := r.task
-	t.Datasource, t.Dialect = keys.Datasource.Value, r.warehouse.Dialect
-	t.ContinueOnError = keys.OnError == "continue"
-	t.Retries = keys.RetryCount
-	t.RetryDelay = duration(keys.RetryDelaySeconds, time.Second)
-	t.Timeout = duration(keys.TimeoutSeconds, time.Second)
-	r.describe(t.Datasource, keys.OnError)
+// place puts a task, or its Source, on a datasource.
+func (r *TaskReader) place(side *Task, datasource text) {
+	datasource = r.Plain(datasource)
+	side.Datasource, side.Dialect, side.Steps = datasource.Value, r.datasource(datasource).Dialect, []sqltext.Effects{{}}
+}
+
+func (r *TaskReader) turnTo(side *Task) {
+	r.side = side
+	r.warehouse, r.hasDialect = r.env.Datasources[side.Datasource]
+}
+
+// InSource calls read with the reader turned to `source_datasource`: SQL and names are in its dialect, and tables are its tables.
+// A task with one session reads from its own datasource.
+func (r *TaskReader) InSource(read func()) {
+	defer r.turnTo(r.side)
+	r.turnTo(cmp.Or(r.Task.Source, r.Task))
+	read()
+}
+
+// Lacks reports whether the datasource's engine.Flavour is not an F. It is false for an unknown datasource, which is a fault already.
+func Lacks[F any](r *TaskReader) bool {
+	_, has := r.warehouse.Flavour.(F)
+	return r.hasDialect && !has
+}
+
+// Has reports whether the task gives a key.
+func (r *TaskReader) Has(key string) bool { return r.keys.Has(key) }
+
+// At returns a key's value, or else the task, as the place for a fault.
+func (r *TaskReader) At(key string) *yaml.Node { return r.keys.At(key) }
+
+// Describe adds to what the task's fingerprint is made of. Stored runs hold fingerprints, so a type keeps its parts and their order.
+func (r *TaskReader) Describe(parts ...string) { r.behaviour = append(r.behaviour, parts...) }
+
+func (r *TaskReader) readWarehouseKeys(keys warehouseKeys) {
+	t := r.Task
+	r.Describe(t.Datasource, keys.OnError)
 	if t.Type != SQLTask {
-		t.Steps, t.Asserts = []sqltext.Effects{r.step}, t.Gate
+		t.Asserts = t.Gate
 	}
 	r.readGate(keys)
-	if t.GivesReads = keys.Has("reads"); t.GivesReads {
-		t.Reads = r.tables(keys.Reads)
-	}
+	r.InSource(func() {
+		if r.side.GivesReads = keys.Has("reads"); r.side.GivesReads {
+			r.side.Reads = r.tables(keys.Reads)
+		}
+		r.side.Reads = sortedSet(r.side.Reads)
+	})
 	if t.GivesWrites = keys.Has("writes"); t.GivesWrites {
 		t.Writes, t.UnknownTables = r.tables(keys.Writes), false
 	}
@@ -117,8 +161,8 @@ func (r *taskReader) readWarehouseKeys(keys warehouseKeys) {
 	}
 }
 
-func (r *taskReader) readGate(keys warehouseKeys) {
-	t := r.task
+func (r *TaskReader) readGate(keys warehouseKeys) {
+	t := r.Task
 	mayFail := t.Asserts || slices.ContainsFunc(t.Steps, func(e sqltext.Effects) bool { return e.Fragile })
 	if keys.Gate == nil {
 		t.Checks = t.Gate && mayFail
@@ -137,7 +181,7 @@ func sortedSet(tables []sqltext.Table) []sqltext.Table {
 	return slices.Compact(tables)
 }
 
-func (keys *sqlKeys) read(r *taskReader) {
+func (keys *sqlKeys) read(r *TaskReader) {
 	switch statements := yamlfile.Lookup(r.keys.Node, "statements"); {
 	case r.keys.Has("file") && r.keys.Has("statements"):
 		r.Fault(r.keys.At("file"), `A task takes "statements" or "file", and not both.`)
@@ -146,41 +190,39 @@ func (keys *sqlKeys) read(r *taskReader) {
 	case r.keys.Has("statements") && statements.Kind == yaml.SequenceNode && len(statements.Content) == 0:
 		r.Fault(statements, `"statements" is empty. Add at least one entry.`)
 	case !r.keys.Has("statements") && !r.Misspelt(r.keys.Node, "statements", "file"):
-		r.FaultOnLine(r.task.Line, `"statements" is missing in a task of type sql. Give them, or name a "file".`)
+		r.FaultOnLine(r.Task.Line, `"statements" is missing in a task of type sql. Give them, or name a "file".`)
 	}
 	var each []sqltext.Effects
 	for _, source := range keys.Statements {
 		if statement := r.template(source); statement != nil {
-			r.task.Statements = append(r.task.Statements, statement)
+			r.Task.Statements = append(r.Task.Statements, statement)
 			each = append(each, statement.Effects)
 		}
 	}
 	effects := sqltext.Together(each...)
-	r.touch(effects)
-	r.task.Steps = sqltext.InSession(each...)
-	r.task.Gate, r.task.Asserts = effects.Rule || effects.Query, effects.Rule || effects.Raises
+	r.Touch(effects)
+	r.Task.Steps = sqltext.InSession(each...)
+	r.Task.Gate, r.Task.Asserts = effects.Rule || effects.Query, effects.Rule || effects.Raises
 }
 
-func (r *taskReader) touch(effects sqltext.Effects) {
-	r.task.Reads = append(r.task.Reads, effects.Reads...)
-	r.task.Writes = append(r.task.Writes, effects.Writes...)
-	r.task.UnknownTables = r.task.UnknownTables || effects.Unknown
-	r.step = sqltext.Together(r.step, effects)
+// Touch notes the tables that the task reads and writes.
+func (r *TaskReader) Touch(effects sqltext.Effects) {
+	side := r.side
+	side.Reads, side.Writes = append(side.Reads, effects.Reads...), append(side.Writes, effects.Writes...)
+	r.Task.UnknownTables = r.Task.UnknownTables || effects.Unknown
+	side.Steps = []sqltext.Effects{sqltext.Together(append(side.Steps, effects)...)}
 }
 
-func (keys *conditionKeys) read(r *taskReader) {
+func (keys *conditionKeys) read(r *TaskReader) {
 	for i, branch := range keys.Branches {
 		if branch.Node.Kind == yaml.MappingNode && !branch.Has("when") && i < len(keys.Branches)-1 {
 			r.Fault(branch.Node, `A branch with no "when" is always taken, so it must come last.`)
 		}
-		r.describe("branch")
-		r.task.Branches = append(r.task.Branches, Branch{When: r.condition(branch.When)})
+		r.Describe("branch")
+		r.Task.Branches = append(r.Task.Branches, Branch{When: r.condition(branch.When)})
 		r.branches = append(r.branches, r.linkedNames(branch.Tasks))
 		for _, name := range branch.Tasks {
-			r.describe(name.Value)
+			r.Describe(name.Value)
 		}
 	}
 }
-
-// Rebuilds reports whether a task that is not SQL replaces all the rows of its tables.
-func (t *Task) Rebuilds() bool { return t.Expect != nil && len(t.Expect.Keys) == 0 }

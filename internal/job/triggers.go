@@ -60,7 +60,7 @@ func (r *reader) readTriggers(nodes []*yaml.Node, parametersKnown bool) {
 	r.job.Triggers = map[string]Trigger{}
 	against := TriggerReader{
 		Document: r.Document, Job: r.job, Env: r.env, Restoring: r.restoring, ParametersKnown: parametersKnown,
-		ReadsRunDate: slices.ContainsFunc(r.drafts, func(draft *taskReader) bool { return draft.task.Uses.RunDate }),
+		ReadsRunDate: slices.ContainsFunc(r.drafts, func(draft *TaskReader) bool { return draft.Task.Uses.RunDate }),
 	}
 	for _, node := range nodes {
 		if name := r.Variant(node, "a trigger", TriggerTypes()); triggerKeys[name] != nil {

@@ -11,16 +11,16 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"medallion-bot/internal/engine/sparksql"
 	"medallion-bot/internal/fault"
 	"medallion-bot/internal/job"
+	"medallion-bot/internal/pattern"
 	"medallion-bot/internal/sqltext"
 )
 
 func withVariables(gold string) job.Environment {
 	return job.Environment{
 		Datasources: map[string]job.Datasource{
-			"warehouse": {Dialect: sparksql.Dialect, ReadsFiles: true}, "pg": {Dialect: sqltext.Dialect{DollarQuotes: true}},
+			"warehouse": env.Datasources["warehouse"], "pg": {Dialect: sqltext.Dialect{DollarQuotes: true}},
 		},
 		Variables: sqltext.Values{"gold": sqltext.TextValue(gold), "floor": sqltext.Typed("-5"), "odd": sqltext.TextValue(`it's "}}`)},
 	}
@@ -139,7 +139,7 @@ tasks:
     expectations: [{name: r, rule: "c IN ({{ item }}, {{ len(vars.odd) }})"}]
   - {name: last, SQL, depends_on: [clean], statements: [SELECT 1]}`, "")
 	clean := j.Tasks[3]
-	got := fmt.Sprintln(clean.Name, j.Tasks[1].Ingest.Files, clean.Parents, j.Tasks[4].Parents, clean.Expect.Target, j.Tasks[2].Writes, rendered(clean))
+	got := fmt.Sprintln(clean.Name, j.Tasks[1].Body.(*pattern.Ingest).Files, clean.Parents, j.Tasks[4].Parents, clean.Body.(*pattern.Expect).Target, j.Tasks[2].Writes, rendered(clean))
 	want := "clean.a.b_c in/a.b c.csv [1] [2 3] `lakehouse`.`gold`.`sales_a.b c` [lakehouse.gold.sales_de] [SELECT * FROM `bronze`.`a.b c` c IN ('a.b c', 8)]\n"
 	if all, _ := j.TaskIndexes("CLEAN"); got != want || !slices.Equal(all, []int{2, 3}) {
 		t.Errorf("got  %swant %sand %v", got, want, all)

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"medallion-bot/internal/job"
 	"medallion-bot/internal/sqltext"
 )
 
@@ -13,7 +12,7 @@ import (
 // the target's rows for their keys from the log alone, so order and batching cannot matter.
 type changes struct {
 	*task
-	spec *job.ApplyChanges
+	spec *ApplyChanges
 	log  string
 
 	keys, sequence columns
@@ -24,7 +23,7 @@ type changes struct {
 	progress
 }
 
-func (t *task) applyChanges(spec *job.ApplyChanges) {
+func (t *task) applyChanges(spec *ApplyChanges) {
 	c := &changes{task: t, spec: spec, log: t.beside(spec.Target, "changes"), soft: spec.Deletes == "soft"}
 	c.hard = spec.Deletes == "hard" || spec.Deletes == "" && spec.SCDType != 2
 	t.do(t.flavour.JoinInBulk())

@@ -11,7 +11,10 @@ import (
 	"medallion-bot/internal/sqltext"
 )
 
-func (t *task) drift(spec *job.Drift) {
+// historyRuns is how many good runs a drift task is compared with.
+const historyRuns = 7
+
+func (t *task) drift(spec *Drift) {
 	result, err := t.ask(t.render(spec.Query), 2)
 	if err != nil || t.planning {
 		return
@@ -28,11 +31,13 @@ func (t *task) drift(spec *job.Drift) {
 			t.refuse("Column %d of the drift query, %s, is not a number.", i+1, names[i])
 		}
 	}
+	history, err := t.host.Earlier(historyRuns)
+	t.stop(err)
 	var drifted []string
 	for i, value := range figures {
 		name := names[i]
 		t.figure(name, value)
-		if change := t.change(name, value, spec.MaxChangePercent); change != "" {
+		if change := t.change(history, name, value, spec.MaxChangePercent); change != "" {
 			drifted = append(drifted, change)
 		}
 	}
@@ -58,9 +63,9 @@ func figureNames(cs []engine.Column, query *sqltext.Template) []string {
 }
 
 // change describes how a figure has drifted, or is "". The median keeps one odd run from moving the baseline.
-func (t *task) change(name string, value sqltext.Value, limit float64) string {
+func (t *task) change(history []sqltext.Values, name string, value sqltext.Value, limit float64) string {
 	var past []*big.Rat
-	for _, output := range t.History {
+	for _, output := range history {
 		if figure, ok := output[name].Rat(); ok {
 			past = append(past, figure)
 		}

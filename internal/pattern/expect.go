@@ -16,7 +16,7 @@ const brokenRules = "_broken_rules"
 // checked is the source with a flag for each rule.
 type checked struct {
 	*task
-	spec    *job.Expect
+	spec    *Expect
 	table   string
 	columns columns
 	flags   []string
@@ -26,11 +26,11 @@ type checked struct {
 	feedsItself bool
 }
 
-func (t *task) breaks(rule job.Expectation) string {
+func (t *task) breaks(rule Expectation) string {
 	return "NOT coalesce((" + t.render(rule.Rule) + "), FALSE)"
 }
 
-func (t *task) expect(spec *job.Expect) {
+func (t *task) expect(spec *Expect) {
 	c := &checked{task: t, spec: spec}
 	var tests, conditions, drops, fails []string
 	for i, rule := range spec.Expectations {
@@ -118,7 +118,7 @@ func (c *checked) writes(table sqltext.Table) bool {
 	return slices.ContainsFunc([]string{c.spec.Target, c.spec.Quarantine}, func(own string) bool {
 		parts, ok := sqltext.NameParts(own, c.dialect)
 		read, written := "."+table, "."+strings.ToLower(strings.Join(parts, "."))
-		return ok && (strings.HasSuffix(read, written) || strings.HasSuffix(written, read) || c.identity(table) == c.identity(written[1:]))
+		return ok && (strings.HasSuffix(read, written) || strings.HasSuffix(written, read) || c.Identity(table) == c.Identity(written[1:]))
 	})
 }
 

@@ -8,13 +8,12 @@ import (
 	"strings"
 
 	"medallion-bot/internal/engine"
-	"medallion-bot/internal/job"
 )
 
 // feedColumn is how Delta's change data feed marks a row.
 const feedColumn = "_change_type"
 
-var feedColumns = []string{feedColumn, job.CommitVersion, "_commit_timestamp"}
+var feedColumns = []string{feedColumn, CommitVersion, "_commit_timestamp"}
 
 // readFeed gives the versions after the last that was applied. A new target, which has no log yet, starts from the table as it is now.
 func (c *changes) readFeed(log columns) *increment {
@@ -44,7 +43,7 @@ func (c *changes) readFeed(log columns) *increment {
 func (c *changes) lastVersion(at position, feed engine.Feed, log columns) int64 {
 	applied, _ := strconv.ParseInt(at.place, 10, 64)
 	known := at.definition == feed.TableID
-	if version, ok := log.find(job.CommitVersion); ok && at.place == "" { // until now, its source called table_changes
+	if version, ok := log.find(CommitVersion); ok && at.place == "" { // until now, its source called table_changes
 		applied, known = c.counts(c.log, "max("+version.sql+")")[0], true
 	}
 	if !known || applied > feed.Latest {
@@ -75,5 +74,5 @@ func (c *changes) netOfFeed(from string, kind column) (net, deleted string) {
 	// An overwrite deletes and inserts a key in one version, and an update of the key itself leaves only a pre-image of the old one.
 	adds := kind.sql + " IN ('insert', 'update_postimage')"
 	return fmt.Sprintf("(SELECT *, %s %s AS _bot_adds FROM %s) AS source\nWHERE _bot_adds = 0 OR %s",
-		countIf(adds), c.over(", "+job.CommitVersion), from, adds), "_bot_adds = 0"
+		countIf(adds), c.over(", "+CommitVersion), from, adds), "_bot_adds = 0"
 }

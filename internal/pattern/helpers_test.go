@@ -8,6 +8,9 @@ import (
 	"strings"
 	"testing"
 
+	tasks "medallion-bot/internal/task"
+	"medallion-bot/internal/testrig/tasktest"
+
 	"medallion-bot/internal/engine"
 	"medallion-bot/internal/engine/databricks"
 	"medallion-bot/internal/engine/duckdb"
@@ -97,20 +100,20 @@ func (w *warehouse) want(sql, want string) {
 func (w *warehouse) work(keys string) Work {
 	w.t.Helper()
 	env := job.Environment{Datasources: map[string]job.Datasource{
-		"w": {Dialect: w.settings.Dialect(), ReadsFiles: ReadsFiles(w.settings), HasChangeFeeds: HasChangeFeeds(w.settings)},
+		"w": job.DatasourceOf(w.settings),
 	}}
 	j, err := job.Restore("apiVersion: qry.dev/v1\nkind: Job\nmetadata: {name: j}\nspec: {tasks: [{name: t, datasource: w, "+w.own(keys)+"}]}", env)
 	if err != nil {
 		w.t.Fatal(err)
 	}
-	return Work{Task: j.Tasks[0], Settings: w.settings, BaseDir: w.dir, DataDir: w.dir, History: w.history, Scope: sqltext.Scope{RunID: "7", RunDate: "1995-03-15"}}
+	return Work{Task: j.Tasks[0], Settings: w.settings, BaseDir: w.dir, DataDir: w.dir, Scope: sqltext.Scope{RunID: "7", RunDate: "1995-03-15"}}
 }
 
 func (w *warehouse) try(keys string) (Outcome, error) {
 	w.t.Helper()
 	s := enginetest.Connect(w.t, w.engine)
 	defer s.Close()
-	return Run(w.t.Context(), w.work(keys), func(ctx context.Context, statement engine.Statement, _ string) (result engine.Result, err error) {
+	return runWith(w.t.Context(), w.work(keys), w.history, func(ctx context.Context, statement engine.Statement, _ string) (result engine.Result, err error) {
 		if w.intercept != nil {
 			if statement.SQL, err = w.intercept(s, statement.SQL); err != nil {
 				return result, err
@@ -198,6 +201,45 @@ func (w *warehouse) afterEveryCut(prepare func(*warehouse), keys string, check f
 			w.t.Fatalf("after a cut at statement %d", statements)
 		}
 	}
+}
+
+type execFunc func(context.Context, engine.Statement, string) (engine.Result, error)
+
+type funcHost struct {
+	tasktest.Host
+	exec execFunc
+}
+
+func (h funcHost) Exec(ctx context.Context, s tasks.Statement) (engine.Result, error) {
+	return h.exec(ctx, s.Statement, s.Public)
+}
+
+func runWith(ctx context.Context, work Work, history []sqltext.Values, exec execFunc) (Outcome, error) {
+	return tasks.Run(ctx, work, funcHost{tasktest.Host{History: history}, exec})
+}
+
+func Run(ctx context.Context, work Work, exec execFunc) (Outcome, error) {
+	return runWith(ctx, work, nil, exec)
+}
+
+func Plan(work Work) []string {
+	if work.Task.Body == nil {
+		return nil
+	}
+	return tasks.Plan(work)
+}
+
+func BrokenRows(work Work, limit int) (string, bool) {
+	return work.Task.Body.(tasks.RowFinder).BrokenRows(work, limit)
+}
+
+func DroppedRows(work Work, limit int, send func(engine.Statement) (engine.Result, error)) (engine.Result, error) {
+	return work.Task.Body.(tasks.RowDropper).DroppedRows(work, limit, send)
+}
+
+func ReadsFiles(settings engine.Settings) bool {
+	_, ok := settings.Flavour().(engine.FileReader)
+	return ok
 }
 
 func summary(outcome Outcome) string {

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"medallion-bot/internal/engine"
-	"medallion-bot/internal/job"
 	"medallion-bot/internal/storage"
 )
 
@@ -16,7 +15,7 @@ const filesAtOnce = 100
 // ingestion is an ingest task.
 type ingestion struct {
 	*task
-	spec       *job.Ingest
+	spec       *Ingest
 	reader     engine.FileReader
 	glob, root string
 	bucket     *storage.Bucket // set if the bot downloads the files
@@ -69,7 +68,7 @@ type field struct {
 	hint     hint       // what to tell the author if it makes a new column
 }
 
-func (t *task) ingest(spec *job.Ingest) {
+func (t *task) ingest(spec *Ingest) {
 	in := &ingestion{task: t, spec: spec, reader: t.flavour.(engine.FileReader), ledger: t.beside(spec.Target, "files")}
 	in.registry = newColumnRegistry(t.beside(spec.Target, "columns"))
 	in.locate()

@@ -8,99 +8,68 @@ import (
 
 	"medallion-bot/internal/engine"
 	"medallion-bot/internal/job"
-	"medallion-bot/internal/sqltext"
-	"medallion-bot/internal/storage"
+	tasks "medallion-bot/internal/task"
 )
 
-// HistoryRuns is how many good runs a drift task is compared with.
-const HistoryRuns = 7
-
-// Work is one medallion task, with what its SQL may read.
-type Work struct {
-	Task     *job.Task
-	Scope    sqltext.Scope
-	Settings engine.Settings
-	BaseDir  string // what a relative `files` is relative to
-	DataDir  string // where ingest keeps its copies of files
-	Storage  []storage.Settings
-	History  []sqltext.Values // a drift task's output in recent good runs, newest first
-	// Identify gives a table's one identity, for a name as sqltext compares it: lower case, unquoted and dotted. Nil means the name itself.
-	Identify func(table string) string
+func init() {
+	tasks.Register[ingestKeys]("ingest", job.OneSession)
+	tasks.Register[expectKeys]("expect", job.OneSession)
+	tasks.Register[applyChangesKeys]("apply_changes", job.OneSession)
+	tasks.Register[driftKeys]("drift", job.OneSession)
 }
 
-func (w Work) identity(table string) string {
-	if w.Identify == nil {
-		return table
-	}
-	return w.Identify(table)
-}
+type (
+	Work    = tasks.Work
+	Outcome = tasks.Outcome
+	Figure  = tasks.Figure
+)
 
-// Exec records a statement and runs it on the task's session. If the statement
-// holds another task's output or a cursor's place, public is its SQL for readers who may not see that; otherwise it is "".
-type Exec func(ctx context.Context, statement engine.Statement, public string) (engine.Result, error)
-
-// Outcome is what a task found. It may come with an error.
-type Outcome struct {
-	Output   sqltext.Values
-	Rows     *int64
-	Figures  []Figure
-	Warnings []string
-}
-
-// Figure is a count or measure that anyone may see.
-type Figure struct {
-	Name  string
-	Value sqltext.Value
-}
-
-// Run carries out the task. A fault in the data is an *engine.Error of the class RuleFailed, and quotes no value.
-func Run(ctx context.Context, work Work, exec Exec) (Outcome, error) {
-	unlock, err := lockTargets(ctx, work)
-	if err != nil {
-		return Outcome{}, err
-	}
-	defer unlock()
+func runScript(ctx context.Context, work Work, host tasks.Host, script func(*task)) (Outcome, error) {
 	t := newTask(work, nil)
-	t.ctx = ctx
+	t.ctx, t.host = ctx, host
 	t.send = func(statement engine.Statement) (engine.Result, error) {
-		return exec(ctx, statement, t.public(statement.SQL))
+		return host.Exec(ctx, tasks.Statement{Statement: statement, Public: t.public(statement.SQL)})
 	}
-	t.run()
+	script(t)
 	return t.outcome, t.err
 }
 
-// Plan returns the SQL that the task sends once its tables exist, with … for what is only known by then.
-func Plan(work Work) (statements []string) {
+func planScript(work Work, script func(*task)) (statements []string) {
 	t := newTask(work, func(statement engine.Statement) (engine.Result, error) {
 		statements = append(statements, statement.SQL)
 		return engine.Result{}, nil
 	})
 	t.planning = true
-	t.run()
+	script(t)
 	return statements
 }
 
-func (t *task) run() {
-	switch spec := t.Task; {
-	case spec.Ingest != nil:
-		t.ingest(spec.Ingest)
-	case spec.Expect != nil:
-		t.expect(spec.Expect)
-	case spec.ApplyChanges != nil:
-		t.applyChanges(spec.ApplyChanges)
-	case spec.Drift != nil:
-		t.drift(spec.Drift)
-	}
+func (spec *Ingest) Plan(work Work) []string {
+	return planScript(work, func(t *task) { t.ingest(spec) })
 }
 
-// HasChangeFeeds reports whether apply_changes can take a change_feed on the datasource.
-func HasChangeFeeds(settings engine.Settings) bool {
-	_, ok := settings.Flavour().(engine.ChangeFeeder)
-	return ok
+func (spec *Ingest) Run(ctx context.Context, work Work, host tasks.Host) (Outcome, error) {
+	return runScript(ctx, work, host, func(t *task) { t.ingest(spec) })
 }
 
-// ReadsFiles reports whether the datasource can run an ingest task.
-func ReadsFiles(settings engine.Settings) bool {
-	_, ok := settings.Flavour().(engine.FileReader)
-	return ok
+func (spec *Expect) Plan(work Work) []string {
+	return planScript(work, func(t *task) { t.expect(spec) })
+}
+
+func (spec *Expect) Run(ctx context.Context, work Work, host tasks.Host) (Outcome, error) {
+	return runScript(ctx, work, host, func(t *task) { t.expect(spec) })
+}
+
+func (spec *ApplyChanges) Plan(work Work) []string {
+	return planScript(work, func(t *task) { t.applyChanges(spec) })
+}
+
+func (spec *ApplyChanges) Run(ctx context.Context, work Work, host tasks.Host) (Outcome, error) {
+	return runScript(ctx, work, host, func(t *task) { t.applyChanges(spec) })
+}
+
+func (spec *Drift) Plan(work Work) []string { return planScript(work, func(t *task) { t.drift(spec) }) }
+
+func (spec *Drift) Run(ctx context.Context, work Work, host tasks.Host) (Outcome, error) {
+	return runScript(ctx, work, host, func(t *task) { t.drift(spec) })
 }

@@ -11,24 +11,24 @@ import (
 	"medallion-bot/internal/sqltext"
 )
 
-// BrokenRows returns a query for at most limit of the rows that failed the task, if it has such rows.
-func BrokenRows(work Work, limit int) (query string, ok bool) {
+func (spec *Expect) BrokenRows(work Work, limit int) (string, bool) {
 	t := newTask(work, nil)
-	switch spec := work.Task; {
-	case spec.Expect != nil:
-		query = t.rowsFailing(spec.Expect)
-	case spec.ApplyChanges != nil && spec.ApplyChanges.Source != nil:
-		changes := spec.ApplyChanges
-		identity := slices.Concat(changes.Keys, changes.SequenceBy)
-		query = fmt.Sprintf("SELECT * FROM (%s) AS unclear ORDER BY %s IS NULL", // tombstones come last
-			t.rowsWithUnclearKeys(changes.Source, identity), strings.Join(identity, " IS NULL AND "))
-	}
+	query := t.rowsFailing(spec)
 	return fmt.Sprintf("%s LIMIT %d", query, limit), query != "" && t.err == nil
 }
 
+func (spec *ApplyChanges) BrokenRows(work Work, limit int) (string, bool) {
+	if spec.Source == nil {
+		return "", false
+	}
+	t, identity := newTask(work, nil), slices.Concat(spec.Keys, spec.SequenceBy)
+	return fmt.Sprintf("SELECT * FROM (%s) AS unclear ORDER BY %s IS NULL LIMIT %d", // tombstones come last
+		t.rowsWithUnclearKeys(spec.Source, identity), strings.Join(identity, " IS NULL AND "), limit), t.err == nil
+}
+
 // DroppedRows reads at most limit of the rows that an expect task drops: from its quarantine, newest first, or else from its source.
-func DroppedRows(work Work, limit int, send func(engine.Statement) (engine.Result, error)) (engine.Result, error) {
-	t, spec := newTask(work, send), work.Task.Expect
+func (spec *Expect) DroppedRows(work Work, limit int, send func(engine.Statement) (engine.Result, error)) (engine.Result, error) {
+	t := newTask(work, send)
 	query := "SELECT * FROM " + spec.Quarantine
 	if spec.Quarantine == "" {
 		query = t.rowsBreaking(spec, job.Drop)
@@ -42,7 +42,7 @@ func DroppedRows(work Work, limit int, send func(engine.Statement) (engine.Resul
 }
 
 // rowsBreaking selects the source's rows that break a rule of one kind, or is "" if there is no such rule.
-func (t *task) rowsBreaking(spec *job.Expect, kind job.Violation) string {
+func (t *task) rowsBreaking(spec *Expect, kind job.Violation) string {
 	var conditions []string
 	for _, rule := range spec.Expectations {
 		if rule.OnViolation == kind {
@@ -55,7 +55,7 @@ func (t *task) rowsBreaking(spec *job.Expect, kind job.Violation) string {
 	return "SELECT * FROM " + t.source(spec.Source) + " WHERE " + strings.Join(conditions, " OR ")
 }
 
-func (t *task) rowsFailing(spec *job.Expect) string {
+func (t *task) rowsFailing(spec *Expect) string {
 	failing, unclear := t.rowsBreaking(spec, job.Fail), t.rowsWithUnclearKeys(spec.Source, spec.Keys)
 	if failing == "" || unclear == "" {
 		return cmp.Or(failing, unclear)

@@ -16,7 +16,7 @@ import (
 func bookings(t *testing.T) (*job.Job, engine.Settings) {
 	settings := &duckdb.Settings{DialectName: "databricks", Schemas: []string{"lakehouse.bronze", "lakehouse.silver", "lakehouse.gold"}}
 	j, err := job.NewLibrary(jobs.Files, "jobs", job.Environment{
-		Datasources: map[string]job.Datasource{"warehouse": {Dialect: settings.Dialect(), ReadsFiles: true}},
+		Datasources: map[string]job.Datasource{"warehouse": job.DatasourceOf(settings)},
 	}).Find("bookings")
 	if err != nil {
 		t.Fatal(err)
@@ -31,6 +31,9 @@ func TestTheBookingsSampleBuildsItsStar(t *testing.T) {
 		for _, task := range j.Tasks {
 			s := enginetest.Connect(t, w.engine)
 			s.Do(each(task.Statements, func(statement *sqltext.Template) string { return statement.Source })...)
+			if task.Body == nil {
+				continue
+			}
 			if _, err := Run(t.Context(), Work{Task: task, Settings: settings, BaseDir: "../../jobs"}, func(ctx context.Context, statement engine.Statement, _ string) (engine.Result, error) {
 				return s.Exec(ctx, statement)
 			}); err != nil {

@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 
+	tasks "medallion-bot/internal/task"
+
 	"medallion-bot/internal/engine"
 	"medallion-bot/internal/sqltext"
 )
@@ -17,6 +19,7 @@ import (
 type task struct {
 	Work
 	ctx      context.Context // nil in a plan
+	host     tasks.Host      // nil in a plan
 	dialect  sqltext.Dialect
 	flavour  engine.Flavour
 	send     func(engine.Statement) (engine.Result, error)
@@ -114,7 +117,7 @@ func (t *task) figure(name string, value sqltext.Value) {
 	if _, taken := t.outcome.Output[name]; !taken {
 		t.outcome.Output[name] = value
 	}
-	t.outcome.Figures = append(t.outcome.Figures, Figure{name, value})
+	t.outcome.Figures = append(t.outcome.Figures, Figure{Name: name, Value: value})
 }
 
 func (t *task) wrote(rows int64) {

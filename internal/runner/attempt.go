@@ -12,9 +12,7 @@ import (
 	"medallion-bot/internal/engine"
 	"medallion-bot/internal/fault"
 	"medallion-bot/internal/job"
-	"medallion-bot/internal/pattern"
 	"medallion-bot/internal/sqltext"
-	"medallion-bot/internal/store"
 	"medallion-bot/internal/tables"
 )
 
@@ -33,23 +31,25 @@ type attempt struct {
 	task       int
 	spec       *job.Task
 	scope      sqltext.Scope
-	statements []dag.Statement // of a sql task, as rendered
-	warehouse  *warehouse
+	statements []dag.Statement   // of a sql task, as rendered
 	footprint  *tables.Footprint // as it was at the launch; only the loop may look inside
 	sending    tables.Sending
-	identities map[string]string // of the tables that it writes, by name
+	identities map[string]string // of the tables that it names, by name
 	doomed     error             // why it is to fail without sending anything
 	ctx        context.Context
 	halt       context.CancelCauseFunc
 
-	session engine.Session
-	open    bool         // a transaction that the bot began
-	last    *dag.Outcome // of the last statement, until it is recorded
-	result  dag.Result
+	session, source *discreetSession // nil where it has none
+	sent            int              // statements so far, of a task that is not SQL
+	waits           string           // the question that it ends with
+	open            bool             // a transaction that the bot began
+	last            *dag.Outcome     // of the last statement, until it is recorded
+	result          dag.Result
 
 	mu           sync.Mutex // the engine may report a wait from any goroutine
 	recorded     int        // the statement that the store has as running though it is yet to be sent, or -1
 	opened, over bool
+	progressAt   time.Time
 	waitingSince time.Time
 	waited       time.Duration
 }
@@ -73,8 +73,7 @@ func (a *attempt) try(ctx context.Context) dag.Finish {
 	defer cancel()
 	err := a.doomed
 	if err == nil {
-		options := engine.SessionOptions{Job: a.job.Name, Run: a.scope.RunID, Task: a.spec.Name, Waiting: a.waiting}
-		err = a.warehouse.withSession(ctx, options, func(session engine.Session) error { return a.work(ctx, session) })
+		err = a.withSessions(ctx, a.spec.Datasources())
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -86,21 +85,42 @@ func (a *attempt) try(ctx context.Context) dag.Finish {
 	if failure != nil && failure.Class == dag.SQLError && !a.opened { // the settings or credentials were refused
 		failure.Class = dag.NotRun
 	}
-	return dag.Finish{Task: a.task, Last: a.last, Result: a.result, Failure: failure}
+	return dag.Finish{Task: a.task, Last: a.last, Result: a.result, Failure: failure, Waits: a.waits}
 }
 
-func (a *attempt) work(ctx context.Context, session engine.Session) error {
+// withSessions takes the sessions in the order of their datasources' names, so that no two tasks each hold what the other waits for.
+func (a *attempt) withSessions(ctx context.Context, datasources []string) error {
+	if len(datasources) == 0 {
+		return a.work(ctx)
+	}
+	name, opened := datasources[0], false
+	options := engine.SessionOptions{Job: a.job.Name, Run: a.scope.RunID, Task: a.spec.Name, Waiting: a.waiting}
+	err := a.runner.warehouses[name].withSession(ctx, options, func(session *discreetSession) error {
+		if opened = true; name == a.spec.Datasource {
+			a.session = session
+		} else {
+			a.source = session
+		}
+		return a.withSessions(ctx, datasources[1:])
+	})
+	if !opened {
+		return blame(a.spec, name, err)
+	}
+	return err
+}
+
+func (a *attempt) work(ctx context.Context) error {
 	a.mu.Lock()
-	a.session, a.opened = session, true
+	a.opened = true
 	a.mu.Unlock()
-	run := a.runPattern
+	run := a.runBody
 	if a.spec.Type == job.SQLTask {
 		run = a.runStatements
 	}
-	if err := run(ctx); err != nil {
+	if err := run(ctx); err != nil || a.session == nil {
 		return err
 	}
-	return session.Finish()
+	return a.session.Finish()
 }
 
 func (a *attempt) waiting(reason string) {
@@ -126,35 +146,6 @@ func (a *attempt) waitedSoFar() time.Duration {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	return a.waited
-}
-
-func (a *attempt) runPattern(ctx context.Context) error {
-	work := a.runner.Work(a.spec, a.scope)
-	work.Identify = func(table string) string { return a.identities[table] }
-	if a.spec.Type == job.DriftTask {
-		if err := a.runner.Store.View(func(tx *store.Tx) error {
-			work.History = recentOutputs(tx, a.job.Name, a.spec)
-			return nil
-		}); err != nil {
-			return err
-		}
-	}
-	sent := 0
-	outcome, err := pattern.Run(ctx, work, func(ctx context.Context, statement engine.Statement, public string) (engine.Result, error) {
-		sent++
-		return a.exec(ctx, dag.Send{Statement: sent - 1, SQL: statement.SQL, Public: public}, func() (engine.Result, error) { return a.session.Exec(ctx, statement) })
-	})
-	a.result = dag.Result{Output: outcome.Output, Rows: outcome.Rows, Loaded: outcome.Rows, Warnings: outcome.Warnings}
-	for _, figure := range outcome.Figures {
-		a.result.Figures = append(a.result.Figures, dag.Figure(figure))
-	}
-	return err
-}
-
-// Work describes a medallion task to package pattern.
-func (r *Runner) Work(spec *job.Task, scope sqltext.Scope) pattern.Work {
-	return pattern.Work{Task: spec, Scope: scope, Settings: r.warehouses[spec.Datasource].settings, BaseDir: r.Config.BaseDir,
-		DataDir: r.Config.DataDir, Storage: r.Config.Storage}
 }
 
 // exec records a statement as running, together with the outcome of the one before, and then sends it.

@@ -11,6 +11,7 @@ import (
 	"medallion-bot/internal/engine"
 	"medallion-bot/internal/job"
 	"medallion-bot/internal/sqltext"
+	"medallion-bot/internal/task"
 )
 
 // longestMessage is the most bytes kept of an engine's error.
@@ -33,9 +34,23 @@ func (a *attempt) failure(ctx context.Context, err error) *dag.Failure {
 		message = strings.ToValidUTF8(message[:longestMessage], "") + "…"
 	}
 	failure := &dag.Failure{Class: dag.Class(cause.Class), Message: message, Code: cause.Code, Kind: cause.Kind, Datasource: a.spec.Datasource}
-	failure.Rowless = a.spec.Ingest != nil || a.spec.Drift != nil
+	_, findsRows := a.spec.Body.(task.RowFinder)
+	failure.Rowless = a.spec.Body != nil && !findsRows
+	if errors.As(err, &task.SourceError{}) {
+		if failure.Datasource = a.spec.Source.Datasource; failure.Class == dag.OutcomeUnknown { // a read commits nothing
+			failure.Class = dag.Transient
+		}
+	}
 	failure.Opaque = new(cause.Opaque || mayEcho(cause) && rendersOutput(a.spec))
 	return failure
+}
+
+// blame marks an error that came from one of a task's datasources, if that is its source.
+func blame(spec *job.Task, datasource string, err error) error {
+	if datasource != spec.Datasource {
+		return task.SourceError{Err: err}
+	}
+	return err
 }
 
 func (a *attempt) stopped(why error) *dag.Failure {

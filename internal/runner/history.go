@@ -7,7 +7,6 @@ import (
 
 	"medallion-bot/internal/dag"
 	"medallion-bot/internal/job"
-	"medallion-bot/internal/pattern"
 	"medallion-bot/internal/sqltext"
 	"medallion-bot/internal/store"
 	"medallion-bot/internal/tables"
@@ -116,15 +115,15 @@ func newGuard(tx *store.Tx, f *tables.Footprint, run *dag.Run, carried map[int]b
 	return tables.Guard{Footprint: f, Ledger: tx.Ledger(), History: earlier, Run: run, Carried: carried}
 }
 
-// recentOutputs is what a drift task gave in the job's recent good runs, newest first.
-func recentOutputs(tx *store.Tx, jobName string, spec *job.Task) (outputs []sqltext.Values) {
-	const furthestBack = 20 * pattern.HistoryRuns // partial runs may not have had the task
+// recentOutputs is what a task gave in the job's recent good runs, newest first.
+func recentOutputs(tx *store.Tx, jobName string, spec *job.Task, runs int) (outputs []sqltext.Values) {
+	furthestBack := 20 * runs // partial runs may not have had the task
 	looked := 0
 	for header := range tx.Headers(store.Filter{Job: jobName, Status: dag.Completed}, 0) {
 		if t := tx.Task(header.ID, spec.Name); t != nil && t.Status == dag.Completed && t.Fingerprint == spec.Fingerprint {
 			outputs = append(outputs, t.Output)
 		}
-		if looked++; looked == furthestBack || len(outputs) == pattern.HistoryRuns {
+		if looked++; looked == furthestBack || len(outputs) == runs {
 			break
 		}
 	}

@@ -39,10 +39,12 @@ func (s *Step) launch(l *live) {
 // start sends a ready task, sets it aside or refuses it.
 func (s *Step) start(l *live, i int) {
 	spec := l.Job.Tasks[i]
-	if doomed := l.trouble[spec.Datasource]; doomed != nil {
-		delete(l.trouble, spec.Datasource)
-		s.attempt(l, i, "", doomed)
-		return
+	for _, datasource := range spec.Datasources() {
+		if doomed := l.trouble[datasource]; doomed != nil {
+			delete(l.trouble, datasource)
+			s.attempt(l, i, "", blame(spec, datasource, doomed))
+			return
+		}
 	}
 	what, failure := s.obstacle(l, i)
 	if what != "" {
@@ -100,13 +102,13 @@ func (s *Step) attempt(l *live, i int, builtOn string, doomed error) {
 	}
 	a := &attempt{
 		runner: s.runner, run: l, job: l.Job, task: i, spec: spec, scope: l.FrozenScope(i), statements: slices.Clone(t.Statements),
-		warehouse: s.runner.warehouses[spec.Datasource], footprint: l.footprint, sending: sending, doomed: doomed,
+		footprint: l.footprint, sending: sending, doomed: doomed,
 	}
 	a.recorded = slices.IndexFunc(a.statements, func(s dag.Statement) bool { return s.Status == dag.Running })
 	a.ctx, a.halt = context.WithCancelCause(s.runner.sending)
 	if spec.Type != job.SQLTask {
 		a.identities = map[string]string{}
-		for _, name := range spec.Writes {
+		for _, name := range slices.Concat(spec.Reads, spec.Writes) {
 			id, _ := tables.Identify(s.Ledger(), spec.Datasource, name)
 			a.identities[name] = id.Key()
 		}
@@ -115,8 +117,14 @@ func (s *Step) attempt(l *live, i int, builtOn string, doomed error) {
 		l.attempts = map[int]*attempt{}
 	}
 	l.attempts[i] = a
-	a.warehouse.busy++
+	a.countSessions(+1)
 	s.launched = append(s.launched, a)
+}
+
+func (a *attempt) countSessions(change int) {
+	for _, datasource := range a.spec.Datasources() {
+		a.runner.warehouses[datasource].busy += change
+	}
 }
 
 // finish records the end of an attempt, and what it did to its tables, in one commit.
@@ -134,10 +142,12 @@ func (s *Step) finish(a *attempt, end dag.Finish) {
 			s.stake(l)
 		}
 	})
-	// The session goes to the runs that have waited longest.
-	w := a.warehouse
-	for w.busy--; w.busy < w.limit && len(w.line) > 0; s.settle() {
-		s.visit(w.nextInLine())
+	a.countSessions(-1)
+	// The sessions go to the runs that have waited longest.
+	for _, datasource := range a.spec.Datasources() {
+		for w := s.runner.warehouses[datasource]; w.busy < w.limit && len(w.line) > 0; s.settle() {
+			s.visit(w.nextInLine())
+		}
 	}
 	s.visit(l)
 }

@@ -46,11 +46,17 @@ type rig struct {
 
 // newRig has one session, so a session or a turn that a panic kept would stop every later run.
 func newRig(t *testing.T) *rig {
-	settings := brittle{&duckdb.Settings{}}
+	return newRigOf(t, map[string]engine.Settings{"lake": brittle{&duckdb.Settings{}}})
+}
+
+func newRigOf(t *testing.T, datasources map[string]engine.Settings) *rig {
 	o := Options{
-		Config: &config.Config{DataDir: t.TempDir(), Datasources: map[string]config.Datasource{"lake": {Settings: settings, MaxSessions: 1}}},
-		Jobs:   job.Environment{Datasources: map[string]job.Datasource{"lake": {Dialect: settings.Dialect()}}},
+		Config: &config.Config{DataDir: t.TempDir(), Datasources: map[string]config.Datasource{}},
+		Jobs:   job.Environment{Datasources: map[string]job.Datasource{}},
 		Log:    slog.New(slog.DiscardHandler),
+	}
+	for name, settings := range datasources {
+		o.Config.Datasources[name], o.Jobs.Datasources[name] = config.Datasource{Settings: settings, MaxSessions: 1}, job.DatasourceOf(settings)
 	}
 	r := &rig{t: t}
 	var err error

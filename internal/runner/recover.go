@@ -98,7 +98,7 @@ func (s *Step) contain(l *live, work func()) {
 	}
 	s.launched = slices.DeleteFunc(s.launched, func(a *attempt) bool {
 		if a.run == l {
-			a.warehouse.busy--
+			a.countSessions(-1)
 			delete(l.attempts, a.task)
 		}
 		return a.run == l

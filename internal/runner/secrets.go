@@ -37,6 +37,11 @@ type discreetSession struct {
 }
 
 func (s *discreetSession) Exec(ctx context.Context, statement engine.Statement) (engine.Result, error) {
+	return s.through(statement, func(filled engine.Statement) (engine.Result, error) { return s.Session.Exec(ctx, filled) })
+}
+
+// through is Exec for a statement that send runs in a way of its own.
+func (s *discreetSession) through(statement engine.Statement, send func(engine.Statement) (engine.Result, error)) (engine.Result, error) {
 	written := statement.SQL
 	filled, used, err := sqltext.FillSecrets(written, s.dialect, s.secrets.byName)
 	if err != nil {
@@ -46,7 +51,7 @@ func (s *discreetSession) Exec(ctx context.Context, statement engine.Statement) 
 		s.used = append(s.used, sqltext.NewRedactor(config.WithParts(value))...)
 	}
 	s.sent, statement.SQL = append(s.sent, written), filled
-	result, err := s.Session.Exec(ctx, statement)
+	result, err := send(statement)
 	if len(s.used)+len(s.secrets.long) > 0 {
 		redactResult(result, slices.Concat(s.used, s.secrets.long))
 	}

@@ -80,7 +80,7 @@ func (w *warehouse) open() engine.Engine {
 }
 
 // withSession runs use on a session of its own.
-func (w *warehouse) withSession(ctx context.Context, options engine.SessionOptions, use func(engine.Session) error) error {
+func (w *warehouse) withSession(ctx context.Context, options engine.SessionOptions, use func(*discreetSession) error) error {
 	return w.withEngine(ctx, func(e engine.Engine) error {
 		session, err := e.Session(ctx, options)
 		if err != nil {
@@ -120,7 +120,7 @@ func (r *Runner) Query(ctx context.Context, datasource string, statement engine.
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(r.sending, cancel)()
-	err = w.withSession(ctx, engine.SessionOptions{}, func(session engine.Session) error {
+	err = w.withSession(ctx, engine.SessionOptions{}, func(session *discreetSession) error {
 		result, err = session.Exec(ctx, statement)
 		return err
 	})

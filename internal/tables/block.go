@@ -38,8 +38,10 @@ func (f *Footprint) Input(ledger Ledger, run *dag.Run, i int) (in Input) {
 	for _, table := range t.Reads {
 		entries = append(entries, ledger.Entry(table))
 	}
-	if t.ReadsAny && !t.WritesAny {
-		entries = slices.AppendSeq(entries, ledger.Entries(t.Database))
+	for _, database := range t.readsAllOf() {
+		if !t.WritesAny {
+			entries = slices.AppendSeq(entries, ledger.Entries(database))
+		}
 	}
 	for _, e := range entries {
 		for _, d := range e.Doubts {

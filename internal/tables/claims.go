@@ -56,8 +56,8 @@ func (f *Footprint) assignClaims() {
 		for _, table := range t.Reads {
 			t.claims = append(t.claims, claim{table: table, use: reading, poller: f.pollerOf(table, i) + 1})
 		}
-		if t.ReadsAny {
-			t.claims = append(t.claims, claim{table: ID{t.Database, anyTable}, use: reading})
+		for _, database := range t.readsAllOf() {
+			t.claims = append(t.claims, claim{table: ID{database, anyTable}, use: reading})
 		}
 	}
 }

@@ -49,7 +49,13 @@ func Identify(names Names, datasource, name string) (ID, catalog.Table) {
 // Questions lists, by datasource, the names that a job needs answers for.
 func Questions(j *job.Job) map[string]catalog.Question {
 	questions := map[string]catalog.Question{}
+	specs := slices.Clone(j.Tasks)
 	for _, spec := range j.Tasks {
+		if spec.Source != nil {
+			specs = append(specs, spec.Source)
+		}
+	}
+	for _, spec := range specs {
 		q := questions[spec.Datasource]
 		q.Tables = append(append(q.Tables, spec.Reads...), spec.Writes...)
 		unknown := false

@@ -24,6 +24,7 @@ type step struct {
 	clears       bool
 	callsReader  bool     // it calls a user's function that reads a table
 	wantsNoRows  bool     // it is a rule that fails on any row of what it reads
+	readsAnyOf   string   // the database of its task's source, if it may read any table there
 	transactions []string // catalog.Table.Transaction of each table that it writes
 }
 
@@ -36,6 +37,17 @@ var (
 // changesRows is false for a write that only makes sure of a table's shape.
 func (s *step) changesRows() bool {
 	return s.text.MovesRows || s.text.Discards || s.text.Removes || s.text.Refreshes || s.text.View || len(s.targets) < len(s.Writes) || s.text.Unknown
+}
+
+// readsAllOf lists the databases in which the task may read any table.
+func (t *Task) readsAllOf() (databases []string) {
+	if t.ReadsAny {
+		databases = append(databases, t.Database)
+	}
+	if len(t.steps) > 0 && t.steps[0].readsAnyOf != "" {
+		databases = append(databases, t.steps[0].readsAnyOf)
+	}
+	return databases
 }
 
 // empties reports whether it takes rows away and puts none back.
@@ -67,11 +79,17 @@ func (r resolver) steps(definitions []sqltext.Effects) []step {
 			s.clears = s.replaces || text.Removes && bounded
 			s.wantsNoRows = text.Rule && countsNone.MatchString(statement.Source) && !choosesRows.MatchString(quoted.ReplaceAllString(statement.Source, ""))
 		} else {
-			s.text.MovesRows, s.text.Idempotent, s.replaces = true, true, r.spec.Rebuilds()
+			s.text.MovesRows, s.text.Idempotent, s.replaces = true, true, r.spec.Rebuilds
 		}
 	}
 	if len(steps) > 0 {
 		r.declare(steps)
+	}
+	if source := r.spec.Source; source != nil {
+		there := resolver{r.Names, source, cmp.Or(r.Database(source.Datasource), Unasked(source.Datasource)), r.spelling}.steps(nil)[0]
+		if steps[0].Reads.add(there.Reads...); there.ReadsAny {
+			steps[0].readsAnyOf = there.Database
+		}
 	}
 	return steps
 }

@@ -7,12 +7,12 @@ import (
 
 	"medallion-bot/internal/command"
 	"medallion-bot/internal/job"
-	"medallion-bot/internal/pattern"
 	"medallion-bot/internal/report"
 	"medallion-bot/internal/runner"
 	"medallion-bot/internal/sqltext"
 	"medallion-bot/internal/store"
 	"medallion-bot/internal/tables"
+	"medallion-bot/internal/task"
 )
 
 func init() {
@@ -39,7 +39,7 @@ func plan(_ context.Context, req *Request) (reply report.Reply, err error) {
 		return reply, err
 	}
 	planned, err := report.NewPlan(footprint, run, time.Now().UTC(), func(spec *job.Task, scope sqltext.Scope) []string {
-		return pattern.Plan(req.Work(spec, scope))
+		return task.Plan(req.Work(spec, scope))
 	})
 	if err != nil {
 		return reply, err

@@ -9,10 +9,10 @@ import (
 	"medallion-bot/internal/engine"
 	"medallion-bot/internal/fault"
 	"medallion-bot/internal/job"
-	"medallion-bot/internal/pattern"
 	"medallion-bot/internal/report"
 	"medallion-bot/internal/sqltext"
 	"medallion-bot/internal/store"
+	"medallion-bot/internal/task"
 )
 
 // Request is a command that has passed the gate, with all that a verb may use.
@@ -43,7 +43,7 @@ type Gate interface {
 	// View reads the store, in a transaction that refuses writes.
 	View(func(*store.Tx) error) error
 	// Work is a medallion task as it would run.
-	Work(*job.Task, sqltext.Scope) pattern.Work
+	Work(*job.Task, sqltext.Scope) task.Work
 	// Audit records the request now. A verb calls it before it reads a warehouse's rows.
 	Audit(ctx context.Context, subject string) error
 	// Query reads at most so many rows from a warehouse. Its error may quote data.

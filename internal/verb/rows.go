@@ -10,10 +10,10 @@ import (
 	"medallion-bot/internal/dag"
 	"medallion-bot/internal/fault"
 	"medallion-bot/internal/job"
-	"medallion-bot/internal/pattern"
 	"medallion-bot/internal/report"
 	"medallion-bot/internal/sqltext"
 	"medallion-bot/internal/store"
+	"medallion-bot/internal/task"
 )
 
 func init() {
@@ -84,9 +84,9 @@ func (req *Request) brokenRowsQuery(run *dag.Run, source string) (*job.Task, str
 	if at < 0 {
 		return nil, "", fault.New(fault.Conflict, "No rule failed in run %d, so there are no rows to show.", run.ID)
 	}
-	task := &run.Tasks[at]
-	if !req.Config.Datasources[task.Failure.Datasource].ShowRows {
-		return nil, "", fault.New(fault.Forbidden, "The datasource %s does not have `show_rows: true` in bot.yaml.", task.Failure.Datasource)
+	failed := &run.Tasks[at]
+	if !req.Config.Datasources[failed.Failure.Datasource].ShowRows {
+		return nil, "", fault.New(fault.Forbidden, "The datasource %s does not have `show_rows: true` in bot.yaml.", failed.Failure.Datasource)
 	}
 	j, err := req.Jobs.Find(run.Job)
 	if err != nil || j.Version != run.Version {
@@ -95,14 +95,14 @@ func (req *Request) brokenRowsQuery(run *dag.Run, source string) (*job.Task, str
 	if err != nil {
 		return nil, "", fault.New(fault.Conflict, "The job as run %d had it no longer loads: %v", run.ID, err)
 	}
-	at, _ = j.TaskIndex(task.Name) // it is the run's own version
+	at, _ = j.TaskIndex(failed.Name) // it is the run's own version
 	spec := j.Tasks[at]
 	var query string
 	var ok bool
-	if spec.Type != job.SQLTask {
-		query, ok = pattern.BrokenRows(req.Work(spec, dag.New(j, run).Scope()), fewRows)
-	} else if k := slices.IndexFunc(task.Statements, func(s dag.Statement) bool { return s.Failure != nil && s.Failure.Class == dag.RuleFailed }); k >= 0 {
-		query, ok = sqltext.BrokenRows(task.Statements[k].SQL, spec.Dialect, fewRows)
+	if finder, finds := spec.Body.(task.RowFinder); finds {
+		query, ok = finder.BrokenRows(req.Work(spec, dag.New(j, run).Scope()), fewRows)
+	} else if k := slices.IndexFunc(failed.Statements, func(s dag.Statement) bool { return s.Failure != nil && s.Failure.Class == dag.RuleFailed }); k >= 0 && spec.Body == nil {
+		query, ok = sqltext.BrokenRows(failed.Statements[k].SQL, spec.Dialect, fewRows)
 	}
 	if !ok {
 		return nil, "", fault.New(fault.Conflict,

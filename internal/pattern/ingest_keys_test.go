@@ -1,17 +1,20 @@
-package job
+package pattern
 
 import (
 	"maps"
 	"strings"
 	"testing"
 
+	"medallion-bot/internal/engine/duckdb"
+	"medallion-bot/internal/job"
+
 	"golang.org/x/text/encoding/charmap"
 )
 
-func ingestWith(keys string) (*Job, error) {
-	return Restore("apiVersion: qry.dev/v1\nkind: Job\nmetadata: {name: j}\nspec: {tasks: [{name: t, type: ingest, datasource: "+
+func ingestWith(keys string) (*job.Job, error) {
+	return job.Restore("apiVersion: qry.dev/v1\nkind: Job\nmetadata: {name: j}\nspec: {tasks: [{name: t, type: ingest, datasource: "+
 		"w, target: t, "+keys+"}]}",
-		Environment{Datasources: map[string]Datasource{"w": {ReadsFiles: true}}})
+		job.Environment{Datasources: map[string]job.Datasource{"w": job.DatasourceOf(&duckdb.Settings{})}})
 }
 
 func TestIngestKeys(t *testing.T) {
@@ -20,7 +23,7 @@ func TestIngestKeys(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	got, types := j.Tasks[0].Ingest, map[string]string{"zip": "TEXT", "amount": "DECIMAL(18,2)", "n": "DECIMAL(5,0)"}
+	got, types := j.Tasks[0].Body.(*Ingest), map[string]string{"zip": "TEXT", "amount": "DECIMAL(18,2)", "n": "DECIMAL(5,0)"}
 	if got.Encoding != charmap.CodePage437 || !got.NoHeader || got.OnChange != "replace" || !maps.Equal(got.Columns, types) {
 		t.Errorf("got %+v", got)
 	}

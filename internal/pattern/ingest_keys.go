@@ -1,4 +1,4 @@
-package job
+package pattern
 
 import (
 	"cmp"
@@ -9,6 +9,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"medallion-bot/internal/engine"
+	"medallion-bot/internal/job"
+	tasks "medallion-bot/internal/task"
+	"medallion-bot/internal/yamlfile"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
@@ -32,34 +37,34 @@ type Ingest struct {
 }
 
 type ingestKeys struct {
-	Files        text            `yaml:"files" required:"true" doc:"A glob or URL."`
-	Format       string          `yaml:"format" enum:"csv json parquet xlsx" doc:"Told by the extension when left out."`
-	Target       text            `yaml:"target" required:"true"`
-	SourceSystem text            `yaml:"source_system" doc:"Stored in the column _source_system."`
-	DateOrder    string          `yaml:"date_order" enum:"dmy mdy" doc:"How to read 03/04/1995 in a CSV file."`
-	DecimalMark  string          `yaml:"decimal_mark" enum:"point comma" doc:"How to read 1,234 and 1.234 in a CSV file."`
-	HeaderLine   *int            `yaml:"header_line" min:"0" max:"999" doc:"The line of column names, or 0 for none. Found when left out."`
-	Encoding     text            `yaml:"encoding" doc:"Of CSV or JSON files that are not UTF-8 and have no byte order mark, such as windows-1252."`
-	Columns      map[string]text `yaml:"columns" doc:"Types for some columns, such as text, bigint, decimal(18,2) or date."`
-	Sheet        text            `yaml:"sheet" doc:"The name of a sheet of an .xlsx file. The first when left out."`
-	OnChange     string          `yaml:"on_change" enum:"append replace ignore" doc:"For a file that changed after loading. append when left out."`
+	Files        yamlfile.Text            `yaml:"files" required:"true" doc:"A glob or URL."`
+	Format       string                   `yaml:"format" enum:"csv json parquet xlsx" doc:"Told by the extension when left out."`
+	Target       yamlfile.Text            `yaml:"target" required:"true"`
+	SourceSystem yamlfile.Text            `yaml:"source_system" doc:"Stored in the column _source_system."`
+	DateOrder    string                   `yaml:"date_order" enum:"dmy mdy" doc:"How to read 03/04/1995 in a CSV file."`
+	DecimalMark  string                   `yaml:"decimal_mark" enum:"point comma" doc:"How to read 1,234 and 1.234 in a CSV file."`
+	HeaderLine   *int                     `yaml:"header_line" min:"0" max:"999" doc:"The line of column names, or 0 for none. Found when left out."`
+	Encoding     yamlfile.Text            `yaml:"encoding" doc:"Of CSV or JSON files that are not UTF-8 and have no byte order mark, such as windows-1252."`
+	Columns      map[string]yamlfile.Text `yaml:"columns" doc:"Types for some columns, such as text, bigint, decimal(18,2) or date."`
+	Sheet        yamlfile.Text            `yaml:"sheet" doc:"The name of a sheet of an .xlsx file. The first when left out."`
+	OnChange     string                   `yaml:"on_change" enum:"append replace ignore" doc:"For a file that changed after loading. append when left out."`
 }
 
-func (keys *ingestKeys) read(r *taskReader) {
-	keys.Files, keys.Sheet = r.plain(keys.Files), r.plain(keys.Sheet)
+func (keys *ingestKeys) Read(r *job.TaskReader) tasks.Body {
+	keys.Files, keys.Sheet = r.Plain(keys.Files), r.Plain(keys.Sheet)
 	ingest := &Ingest{
-		Files: keys.Files.Value, Format: keys.Format, Target: r.target(keys.Target), SourceSystem: r.plain(keys.SourceSystem).Value,
+		Files: keys.Files.Value, Format: keys.Format, Target: r.Target(keys.Target), SourceSystem: r.Plain(keys.SourceSystem).Value,
 		DateOrder: keys.DateOrder, DecimalMark: keys.DecimalMark, Sheet: keys.Sheet.Value, OnChange: keys.OnChange,
-		Encoding: r.encoding(keys.Encoding), Columns: r.columnTypes(keys.Columns),
+		Encoding: readEncoding(r, keys.Encoding), Columns: readColumnTypes(r, keys.Columns),
 	}
-	r.task.Ingest = ingest
+	r.Task.Incremental = true
 	if keys.HeaderLine != nil {
 		ingest.HeaderLine, ingest.NoHeader = *keys.HeaderLine, *keys.HeaderLine == 0
 	}
-	if r.hasDialect && !r.warehouse.ReadsFiles {
-		r.Fault(r.keys.At("datasource"), "This datasource cannot read files, so an ingest task cannot run there.")
+	if job.Lacks[engine.FileReader](r) {
+		r.Fault(r.At("datasource"), "This datasource cannot read files, so an ingest task cannot run there.")
 	}
-	if keys.Files.Node != nil && !r.keys.Has("format") {
+	if keys.Files.Node != nil && !r.Has("format") {
 		if ingest.Format = formatOf(ingest.Files); ingest.Format == "" {
 			r.Fault(keys.Files.Node, `The extension does not tell the format of these files. Set "format" to csv, json, parquet or xlsx.`)
 		}
@@ -70,11 +75,12 @@ func (keys *ingestKeys) read(r *taskReader) {
 	if keys.Encoding.Node != nil && (ingest.Format == "xlsx" || ingest.Format == "parquet") {
 		r.Fault(keys.Encoding.Node, `"encoding" is only for CSV and JSON files.`)
 	}
-	r.describe(ingest.Files, ingest.Format, ingest.SourceSystem, ingest.DateOrder, ingest.DecimalMark, strconv.Itoa(ingest.HeaderLine))
+	r.Describe(ingest.Files, ingest.Format, ingest.SourceSystem, ingest.DateOrder, ingest.DecimalMark, strconv.Itoa(ingest.HeaderLine))
 	// A task with none of these keys keeps the fingerprint that its stored runs have.
 	if ingest.NoHeader || len(ingest.Columns) > 0 || keys.Encoding.Value+ingest.Sheet+ingest.OnChange != "" {
-		r.describe(fmt.Sprint(ingest.NoHeader, ingest.Columns), keys.Encoding.Value, ingest.Sheet, ingest.OnChange)
+		r.Describe(fmt.Sprint(ingest.NoHeader, ingest.Columns), keys.Encoding.Value, ingest.Sheet, ingest.OnChange)
 	}
+	return ingest
 }
 
 func formatOf(files string) string {
@@ -92,8 +98,8 @@ func formatOf(files string) string {
 	return ""
 }
 
-// encoding looks among the web's names first, as they include everyday ones such as cp1252.
-func (r *taskReader) encoding(name text) encoding.Encoding {
+// readEncoding looks among the web's names first, as they include everyday ones such as cp1252.
+func readEncoding(r *job.TaskReader, name yamlfile.Text) encoding.Encoding {
 	if name.Node == nil {
 		return nil
 	}
@@ -114,16 +120,16 @@ var (
 		"text": "TEXT", "string": "TEXT", "varchar": "TEXT", "smallint": "SMALLINT", "int": "INTEGER", "integer": "INTEGER", "bigint": "BIGINT",
 		"double": "DOUBLE", "boolean": "BOOLEAN", "date": "DATE", "timestamp": "TIMESTAMP",
 	}
-	decimalType = regexp.MustCompile(`^(?:decimal|numeric)\((\d\d?)(?:,(\d\d?))?\)$`)
+	writtenDecimal = regexp.MustCompile(`^(?:decimal|numeric)\((\d\d?)(?:,(\d\d?))?\)$`)
 )
 
-func (r *taskReader) columnTypes(written map[string]text) map[string]string {
+func readColumnTypes(r *job.TaskReader, written map[string]yamlfile.Text) map[string]string {
 	const mostDigits = 38
 	types := map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(written)) {
 		spelled := strings.ToLower(strings.ReplaceAll(written[name].Value, " ", ""))
 		types[name] = plainTypes[spelled]
-		if parts := decimalType.FindStringSubmatch(spelled); parts != nil {
+		if parts := writtenDecimal.FindStringSubmatch(spelled); parts != nil {
 			digits, _ := strconv.Atoi(parts[1])
 			if scale, _ := strconv.Atoi(cmp.Or(parts[2], "0")); digits > 0 && digits <= mostDigits && scale <= digits {
 				types[name] = fmt.Sprintf("DECIMAL(%d,%d)", digits, scale)

@@ -1,4 +1,4 @@
-package pattern
+package task
 
 import (
 	"context"
@@ -6,12 +6,13 @@ import (
 	"sync"
 
 	"medallion-bot/internal/engine"
+	"medallion-bot/internal/words"
 )
 
-// turns holds a channel of capacity one for each table that a medallion task has written, by its identity.
+// turns holds a channel of capacity one for each table that a task has written, by its identity.
 var turns sync.Map
 
-// lockTargets makes medallion tasks that write one table take turns. The runner keeps
+// lockTargets makes tasks that write one table take turns. The runner keeps
 // different jobs apart, but not parallel tasks of one run, or overlapping runs of one job.
 func lockTargets(ctx context.Context, work Work) (unlock func(), err error) {
 	var held []chan struct{}
@@ -20,7 +21,7 @@ func lockTargets(ctx context.Context, work Work) (unlock func(), err error) {
 			<-turn
 		}
 	}
-	for _, table := range slices.Compact(slices.Sorted(slices.Values(each(work.Task.Writes, work.identity)))) {
+	for _, table := range slices.Compact(slices.Sorted(slices.Values(words.Each(work.Task.Writes, work.Identity)))) {
 		entry, _ := turns.LoadOrStore(table, make(chan struct{}, 1))
 		select {
 		case entry.(chan struct{}) <- struct{}{}:
