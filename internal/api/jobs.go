@@ -88,6 +88,7 @@ type runRequest struct {
 	Parameters parameters `json:"parameters,omitempty"`
 	Task       string     `json:"task,omitempty" doc:"Run only this task"`
 	Downstream bool       `json:"downstream,omitempty" doc:"With task: also run what follows it"`
+	Upstream   bool       `json:"upstream,omitempty" doc:"With task: first run what it needs"`
 	Anyway     bool       `json:"anyway,omitempty" doc:"Build on tables that hold up other jobs, and leave the result unchecked"`
 	Version    string     `json:"job_version,omitempty" doc:"Refuse unless the job file still has this version"`
 }
@@ -104,7 +105,8 @@ func (s *server) carryOutRun(ctx context.Context, verb command.Verb, job string,
 		return report.Reply{}, err
 	}
 	return s.carryOut(ctx, command.Command{
-		Verb: verb, Job: job, Parameters: values, Task: body.Task, Downstream: body.Downstream, Anyway: body.Anyway, Version: body.Version,
+		Verb: verb, Job: job, Parameters: values, Task: body.Task, Downstream: body.Downstream, Upstream: body.Upstream,
+		Anyway: body.Anyway, Version: body.Version,
 	}, key)
 }
 

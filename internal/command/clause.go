@@ -19,7 +19,7 @@ const (
 	RunField
 	TableField
 	ParametersField
-	TaskField   // with Downstream
+	TaskField   // with Downstream and Upstream
 	RangeField  // From and To
 	GapsField   // MissingOnly and DateParameter
 	StatusField // one of the verb's States
@@ -66,7 +66,7 @@ type Clause struct {
 
 type taskTarget struct {
 	*Command
-	downstream bool
+	downstream, upstream bool
 }
 
 // clauses are in the order that String writes them.
@@ -84,10 +84,12 @@ var clauses = []Clause{
 	{Field: GapsField, Keyword: "over", Slot: ParameterSlot, target: func(c *Command) any { return &c.DateParameter },
 		Help: "the `NAME` of the date parameter to set, when the job has several"},
 	{Field: ParametersField, Keyword: "with", Slot: ValuesSlot, Key: "parameters", target: func(c *Command) any { return &c.Parameters }},
-	{Field: TaskField, Keyword: "only", Slot: TaskSlot, Key: "task", target: func(c *Command) any { return taskTarget{c, false} },
+	{Field: TaskField, Keyword: "only", Slot: TaskSlot, Key: "task", target: func(c *Command) any { return taskTarget{Command: c} },
 		Help: "only this `TASK`"},
-	{Field: TaskField, Keyword: "from", Slot: TaskSlot, Key: "downstream", target: func(c *Command) any { return taskTarget{c, true} },
+	{Field: TaskField, Keyword: "from", Slot: TaskSlot, Key: "downstream", target: func(c *Command) any { return taskTarget{c, true, false} },
 		Help: "this `TASK` and those after it", Hint: "runs what follows `task` too; without it, `task` runs alone"},
+	{Field: TaskField, Keyword: "through", Slot: TaskSlot, Key: "upstream", target: func(c *Command) any { return taskTarget{c, false, true} },
+		Help: "this `TASK` and those that it needs", Hint: "runs what `task` needs first, and nothing after it"},
 	{Field: GapsField, Keyword: "missing only", Key: "missing_only", target: func(c *Command) any { return &c.MissingOnly },
 		Help: "pass over the days that are loaded"},
 	{Field: AnywayField, Keyword: "anyway", Key: "anyway", target: func(c *Command) any { return &c.Anyway },
@@ -123,7 +125,7 @@ func (cl Clause) Get(c Command) string {
 			return strconv.Itoa(*target)
 		}
 	case taskTarget:
-		if c.Downstream == target.downstream {
+		if c.Downstream == target.downstream && c.Upstream == target.upstream {
 			return c.Task
 		}
 	}
@@ -156,7 +158,7 @@ func (cl Clause) Set(c *Command, value string) error {
 		}
 		*target = n
 	case taskTarget:
-		c.Task, c.Downstream = value, target.downstream
+		c.Task, c.Downstream, c.Upstream = value, target.downstream, target.upstream
 	}
 	return nil
 }
@@ -164,7 +166,7 @@ func (cl Clause) Set(c *Command, value string) error {
 // Given is the set of fields that hold something.
 func (c Command) Given() (given Field) {
 	for _, clause := range clauses {
-		if clause.Get(c) != "" || clause.Field == TaskField && c.Downstream {
+		if clause.Get(c) != "" || clause.Field == TaskField && (c.Downstream || c.Upstream) {
 			given |= clause.Field
 		}
 	}

@@ -20,6 +20,7 @@ type Command struct {
 	Parameters sqltext.Values `json:"parameters,omitempty"`
 	Task       string         `json:"task,omitempty"`
 	Downstream bool           `json:"downstream,omitempty"`
+	Upstream   bool           `json:"upstream,omitempty"`
 	From       string         `json:"from,omitempty"` // YYYY-MM-DD; for backfill, days and audit
 	To         string         `json:"to,omitempty"`
 	Run        string         `json:"run,omitempty"`   // a run ("42") or a back-fill ("b7")

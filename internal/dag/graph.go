@@ -70,7 +70,7 @@ func (m *Machine) ruleOut(t *Task, spec *job.Task) {
 	}
 	for _, branch := range spec.Branches {
 		for _, c := range branch.Tasks {
-			if name := m.Job.Tasks[c].Name; !slices.Contains(t.Chosen, name) && name != m.Run.Selection.Task {
+			if child := m.Job.Tasks[c]; !slices.Contains(t.Chosen, child.Name) && !m.Run.Selection.insistsOn(child) {
 				m.nodes[c].ruledOut = true
 			}
 		}
@@ -90,7 +90,7 @@ func (m *Machine) decide(i int, now Instant) bool {
 		m.skip(i, UpstreamFailed)
 	case n.held:
 		m.holdBack(i)
-	case len(spec.Parents) > len(spec.Implied) && !n.fed && spec.Name != m.Run.Selection.Task:
+	case len(spec.Parents) > len(spec.Implied) && !n.fed && !m.Run.Selection.insistsOn(spec):
 		m.skip(i, Condition)
 	case m.halted:
 		m.holdBack(i)

@@ -53,7 +53,7 @@ func addChoosers(j *job.Job, run *Run) {
 		}
 		for _, branch := range spec.Branches {
 			if slices.ContainsFunc(branch.Tasks, func(c int) bool {
-				return run.Tasks[c].Status == Pending && run.Tasks[c].Name != run.Selection.Task
+				return run.Tasks[c].Status == Pending && !run.Selection.insistsOn(j.Tasks[c])
 			}) {
 				t.Include()
 			}

@@ -25,6 +25,7 @@ var stageOfPhase = map[job.Phase]Stage{job.BeforeDays: Opening, job.EachDay: Dai
 type Selection struct {
 	Task       string `json:"task,omitempty"`
 	Downstream bool   `json:"downstream,omitempty"`
+	Upstream   bool   `json:"upstream,omitempty"`
 	Stage      Stage  `json:"stage,omitempty"`
 }
 
@@ -36,13 +37,23 @@ func (s Selection) Tasks(j *job.Job) []bool {
 		case s.Stage != "":
 			selected[i] = stageOfPhase[spec.Phase] == s.Stage
 		case s.Task != "":
-			selected[i] = spec.Name == s.Task || s.Downstream && anyOf(spec.Parents, selected)
+			selected[i] = s.names(spec) || s.Downstream && anyOf(spec.Parents, selected)
 		default:
 			selected[i] = true
 		}
 	}
+	for i, spec := range slices.Backward(j.Tasks) {
+		selected[i] = selected[i] || s.Upstream && anyOf(spec.Children, selected)
+	}
 	return selected
 }
+
+func (s Selection) names(spec *job.Task) bool {
+	return s.Task != "" && (spec.Name == s.Task || spec.Group == s.Task)
+}
+
+// insistsOn reports whether a task runs whatever its parents chose. With Upstream they run too, and their choice stands.
+func (s Selection) insistsOn(spec *job.Task) bool { return s.names(spec) && !s.Upstream }
 
 // Count is how many tasks are selected.
 func (s Selection) Count(j *job.Job) (n int) {

@@ -94,7 +94,8 @@ func turnTo(tx *store.Tx, thread *store.Conversation, subject string) {
 	default:
 		if run := tx.Header(id); run != nil {
 			thread.Last = &command.Command{
-				Verb: command.Run, Job: run.Job, Parameters: run.Parameters, Task: run.Selection.Task, Downstream: run.Selection.Downstream,
+				Verb: command.Run, Job: run.Job, Parameters: run.Parameters,
+				Task: run.Selection.Task, Downstream: run.Selection.Downstream, Upstream: run.Selection.Upstream,
 			}
 		}
 	}

@@ -58,6 +58,10 @@ repeating: again|another, once more, one more time
 operators: '=|:|is|as|of|to|equals|being|->|→, parameter|param? is? set|equal to, parameter|param =|:|is|as|of'
 onlytask: but? only|just run? the? task|step?, task|step =|:?
 fromtask: everything? from the? task|step?, start|starting|beginning|begin|resuming from|at|with the? task|step?, at the? task|step?
+throughtask: everything? through|thru|until|till the? task|step?, everything? up to|until|through the? task|step?,
+  everything? up to and including the? task|step?, as far as the? task|step?, and? stop|stopping after the? task|step?
+upstream: and|plus|with all|everything|whatever|what that? it needs, and|plus|with all|everything|whatever|what that? it depends on,
+  and|plus|with all? its upstream|dependencies|parents tasks?, and|plus|with all|everything upstream of? it?, and|plus|with all|everything before it
 downstream: on|onward|onwards|forward|down|downward|downwards|downstream,
   and|plus|with all|everything|whatever|its|the? tasks? downstream|after|below|following|dependents of? it|that|tasks?, to the end
 missingonly: but? only|just? the|any|all? missing|unloaded days|dates|ones? only?, only|just? the|any? gaps|holes only?, missing-only,
@@ -142,7 +146,7 @@ hedges:
     weight: 20
     words: except|without|skip|skipping|excluding|exclude|instead
     reason: I cannot leave parts out of a command.
-    advice: To run a part of a job say `run JOB only TASK` or `run JOB from TASK`.
+    advice: To run a part of a job say `run JOB only TASK`, `run JOB from TASK` or `run JOB through TASK`.
   question:
     weight: 10
     words: should|shall|maybe|might|perhaps|probably|possibly|whether|safe|wonder|thinking|considering|hypothetically

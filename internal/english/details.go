@@ -140,7 +140,8 @@ func (p *parser) taskDetail(i int, d *draft) int {
 		return i
 	}
 	only, from := p.skip(i, words().OnlyTask), p.skip(i, words().FromTask)
-	start := max(only, from)
+	through := p.skip(i, words().ThroughTask)
+	start := max(only, from, through)
 	if start == i && !p.isUnknownWord(i) && !p.is(i+1, "task|step|only") {
 		return i
 	}
@@ -152,10 +153,12 @@ func (p *parser) taskDetail(i int, d *draft) int {
 		return i
 	}
 	end = p.skip(end, `task|step`)
-	d.Task, d.Downstream = name, from > i
-	if next := p.skip(end, words().Downstream); next > end && (!p.is(end, "on") || p.endsAt(next)) {
+	d.Task, d.Downstream, d.Upstream = name, from > i, through > i
+	if next := p.skip(end, words().Upstream); next > end && from == i {
+		d.Upstream, end = true, next
+	} else if next := p.skip(end, words().Downstream); next > end && through == i && (!p.is(end, "on") || p.endsAt(next)) {
 		d.Downstream, end = true, next
-	} else if next := p.skip(end, `only|alone, by itself, on its own`); next > end && from == i {
+	} else if next := p.skip(end, `only|alone, by itself, on its own`); next > end && from == i && through == i {
 		end = next
 	} else if start == i && !p.is(end-1, "task|step") && !p.is(end, "in|of|from|for") {
 		d.guessed = true

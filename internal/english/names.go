@@ -194,7 +194,7 @@ func taskNamed(j *job.Job) func(string) string {
 		if j == nil {
 			return ""
 		}
-		return pick(said, j.Tasks, func(t *job.Task) string { return t.Name })
+		return pick(said, j.TaskNames(), func(name string) string { return name })
 	}
 }
 

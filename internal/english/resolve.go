@@ -103,7 +103,7 @@ func (p *parser) fillFromLast(d *draft, changed bool) {
 		d.Parameters = parameters
 	}
 	if d.Task == "" {
-		d.Task, d.Downstream = last.Task, last.Downstream
+		d.Task, d.Downstream, d.Upstream = last.Task, last.Downstream, last.Upstream
 	}
 	if d.Verb == command.Backfill {
 		d.From, d.To, d.MissingOnly, d.DateParameter = last.From, last.To, d.MissingOnly || last.MissingOnly, last.DateParameter

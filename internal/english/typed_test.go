@@ -57,6 +57,7 @@ func anyCommand(t *rapid.T) command.Command {
 	}
 	if has(command.TaskField) {
 		c.Task, c.Downstream = rapid.SampledFrom([]string{"only", "now", "may", "unknown"}).Draw(t, "task"), rapid.Bool().Draw(t, "downstream")
+		c.Upstream = !c.Downstream && rapid.Bool().Draw(t, "upstream")
 	}
 	if spec.Requires.Has(command.RangeField) || has(command.RangeField) {
 		c.From = day.Draw(t, "from")

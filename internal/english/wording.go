@@ -29,6 +29,7 @@ type wording struct {
 	Greetings, Openers, Wishes, Courtesies, Requests, Tentative, Reasons, Reports   phrases
 	Yeses, MildYeses, Noes, Decisions, DoubtfulOpeners, DoubtfulOrders              phrases
 	Links, JobNouns, RunNouns, Repeating, Operators, OnlyTask, FromTask, Downstream phrases
+	ThroughTask, Upstream                                                           phrases
 	MissingOnly, EachDay, DayNouns, RangeStart, RangeEnd, RangeMarks, DateWords     phrases
 	QuestionOpeners, SmallWords, Chatter, Changing                                  phrases
 

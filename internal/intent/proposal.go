@@ -53,7 +53,7 @@ func (p proposal) reading(text string, data promptData, c command.Context) comma
 // command checks every name against what the model was told. It says what is wrong without repeating the model's words.
 func (p proposal) command(text string, data promptData) (c command.Command, invented string) {
 	c = p.Command
-	c.Downstream = c.Downstream && c.Task != ""
+	c.Downstream, c.Upstream = c.Downstream && c.Task != "", c.Upstream && c.Task != ""
 	spec, known := c.Verb.Spec()
 	if !known {
 		return c, "a command that does not exist"
@@ -112,7 +112,7 @@ func (data promptData) check(slot command.Slot, value, text string, j *job.Job) 
 		}
 		return day, ""
 	case command.TaskSlot:
-		if said = slices.ContainsFunc(j.Tasks, func(t *job.Task) bool { return t.Name == value }); !said {
+		if said = slices.Contains(j.TaskNames(), value); !said {
 			return "", "a task that the job does not have"
 		}
 	case command.RunSlot:

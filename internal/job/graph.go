@@ -17,28 +17,31 @@ func (j *Job) TaskIndex(name string) (int, error) {
 	if i := slices.IndexFunc(j.Tasks, func(t *Task) bool { return strings.EqualFold(t.Name, name) }); i >= 0 {
 		return i, nil
 	}
-	return 0, fault.New(fault.Invalid, "%s has no task %q.%s", j.Name, clip(name), fault.Suggest(name, j.taskNames())).At("task")
+	return 0, fault.New(fault.Invalid, "%s has no task %q.%s", j.Name, clip(name), fault.Suggest(name, j.TaskNames())).At("task")
 }
 
-// TaskIndexes is TaskIndex for a name that may also be a for_each task's, which stands for the tasks of all its items.
-func (j *Job) TaskIndexes(name string) (indexes []int, err error) {
-	for i, task := range j.Tasks {
+// Selectable returns the job's spelling of a task's name, or of a for_each task's, which stands for the tasks of all its items.
+// The error is as TaskIndex gives it.
+func (j *Job) Selectable(name string) (string, error) {
+	for _, task := range j.Tasks {
 		if task.Group != "" && strings.EqualFold(task.Group, name) {
-			indexes = append(indexes, i)
+			return task.Group, nil
 		}
 	}
-	if len(indexes) > 0 {
-		return indexes, nil
-	}
 	i, err := j.TaskIndex(name)
-	return []int{i}, err
+	if err != nil {
+		return "", err
+	}
+	return j.Tasks[i].Name, nil
 }
 
-func (j *Job) taskNames() []string {
+// TaskNames lists all that is Selectable.
+func (j *Job) TaskNames() []string {
 	var names []string
-	for i, task := range j.Tasks {
-		if task.Group != "" && (i == 0 || j.Tasks[i-1].Group != task.Group) {
-			names = append(names, task.Group)
+	listed := map[string]bool{"": true}
+	for _, task := range j.Tasks {
+		if !listed[task.Group] {
+			names, listed[task.Group] = append(names, task.Group), true
 		}
 		names = append(names, task.Name)
 	}
@@ -116,7 +119,7 @@ func (r *reader) findTask(name string) (int, bool) {
 
 func (r *reader) suggestTask(name string) string {
 	if r.taskNames == nil {
-		r.taskNames = r.job.taskNames()
+		r.taskNames = r.job.TaskNames()
 	}
 	return r.Suggest(name, r.taskNames)
 }

@@ -17,7 +17,7 @@ import (
 
 func init() {
 	register(Verb{Read: plan, Result: report.PlanResult{}, Spec: command.Spec{
-		Verb: command.Plan, Rank: 20, Usage: "plan JOB [with NAME = VALUE, …] [only TASK | from TASK]",
+		Verb: command.Plan, Rank: 20, Usage: "plan JOB [with NAME = VALUE, …] [only TASK | from TASK | through TASK]",
 		Summary: "Show the tasks and SQL of a run, and send nothing", Example: "plan medallion-tpch with day = 1995-03-15",
 	}})
 }

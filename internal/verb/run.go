@@ -16,7 +16,8 @@ import (
 
 func init() {
 	register(Verb{Change: prepareRun, Spec: command.Spec{
-		Verb: command.Run, Rank: 10, Usage: "run JOB [with NAME = VALUE, …] [only TASK | from TASK] [anyway]", Takes: command.VersionField, Effect: command.Starts,
+		Verb: command.Run, Rank: 10, Usage: "run JOB [with NAME = VALUE, …] [only TASK | from TASK | through TASK] [anyway]",
+		Takes: command.VersionField, Effect: command.Starts,
 		Summary: "Start a job, or a part of it", Example: "run medallion-tpch with day = 1995-03-15",
 	}})
 }
@@ -36,12 +37,15 @@ func (req *Request) newRun() (*job.Job, *dag.Run, error) {
 	if req.Command.Downstream && req.Command.Task == "" {
 		return nil, nil, fault.New(fault.Invalid, "`downstream` needs a task to start from.").At("task")
 	}
+	if req.Command.Upstream && (req.Command.Task == "" || req.Command.Downstream) {
+		return nil, nil, fault.New(fault.Invalid, "`upstream` needs a task to end at, and does not go with `downstream`.").At("task")
+	}
 	if req.Command.Task != "" {
-		i, err := j.TaskIndex(req.Command.Task)
+		name, err := j.Selectable(req.Command.Task)
 		if err != nil {
 			return nil, nil, err
 		}
-		req.Command.Task = j.Tasks[i].Name
+		req.Command.Task = name
 	}
 	if err := req.checkParameters(j); err != nil {
 		return nil, nil, err
@@ -50,7 +54,7 @@ func (req *Request) newRun() (*job.Job, *dag.Run, error) {
 	if err := req.askFor(j, missing); err != nil {
 		return nil, nil, err
 	}
-	selection := dag.Selection{Task: req.Command.Task, Downstream: req.Command.Downstream}
+	selection := dag.Selection{Task: req.Command.Task, Downstream: req.Command.Downstream, Upstream: req.Command.Upstream}
 	run := dag.NewRun(j, bound, time.Now().UTC().Format(time.DateOnly), selection)
 	run.Anyway = req.Command.Anyway
 	return j, run, nil

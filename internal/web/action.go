@@ -58,7 +58,7 @@ func readCommand(form url.Values) (cmd command.Command, err error) {
 		Verb: command.Verb(form.Get("verb")), Job: form.Get("job"), Task: form.Get("task"),
 		From: form.Get("from"), To: form.Get("to"), MissingOnly: form.Has("missing_only"), DateParameter: form.Get("date_parameter"),
 	}
-	cmd.Downstream = cmd.Task != "" && form.Has("downstream")
+	cmd.Downstream, cmd.Upstream = cmd.Task != "" && form.Has("downstream"), cmd.Task != "" && form.Has("upstream")
 	for field := range form {
 		name, isParameter := strings.CutPrefix(field, parameterPrefix)
 		if value := strings.TrimSpace(form.Get(field)); isParameter && value != "" {
