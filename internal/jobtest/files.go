@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"medallion-bot/internal/pattern"
 	"medallion-bot/internal/sqltext"
 )
 
@@ -62,8 +63,8 @@ func create(name string, content io.Reader) error {
 func (x *trial) namedFiles(project fs.FS) map[string]bool {
 	globs := map[string]bool{}
 	for _, task := range x.job.Tasks {
-		if task.Ingest != nil && !x.standsInFor(task) {
-			globs[task.Ingest.Files] = true
+		if ingest, ok := task.Body.(*pattern.Ingest); ok && !x.standsInFor(task) {
+			globs[ingest.Files] = true
 		}
 		for _, sql := range task.SQL {
 			tokens, _ := sqltext.Lex(sql.RenderPublic(sqltext.Scope{Params: x.parameters, RunDate: x.runDate}), task.Dialect) // it compiled

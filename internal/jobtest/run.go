@@ -15,6 +15,7 @@ import (
 	"medallion-bot/internal/dag"
 	"medallion-bot/internal/engine"
 	"medallion-bot/internal/job"
+	"medallion-bot/internal/pattern"
 	"medallion-bot/internal/runner"
 	"medallion-bot/internal/store"
 )
@@ -139,7 +140,8 @@ func (x *trial) runJob(ctx context.Context) (run *dag.Run, err error) {
 
 // standsInFor reports whether a task would only load files into a table that the test gives.
 func (x *trial) standsInFor(task *job.Task) bool {
-	return task.Type == job.IngestTask && len(x.files) == 0 && slices.ContainsFunc(x.given, func(t *table) bool { return t.among(task.Writes) })
+	_, ingests := task.Body.(*pattern.Ingest)
+	return ingests && len(x.files) == 0 && slices.ContainsFunc(x.given, func(t *table) bool { return t.among(task.Writes) })
 }
 
 // judgeEnd says how the run's end differs from what the test wants, or is "".
