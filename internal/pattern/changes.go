@@ -118,7 +118,8 @@ func (c *changes) selectChanges(in *increment) (logged columns, query string) {
 // write brings the touched keys' rows up to date, in one statement.
 func (c *changes) write(target columns, in *increment) {
 	history, filled := c.fillPlaceholders(in.small())
-	rows, identity := rowSet{}, c.keys
+	var rows rowSet
+	identity := c.keys
 	if c.spec.SCDType == 2 {
 		rows, identity = c.versions(history, filled), slices.Concat(c.keys, c.bound("valid_from"))
 	} else {

@@ -13,7 +13,8 @@ const unavailable = "__debezium_unavailable_value"
 
 // unavailablePattern finds it alone, in a list, a map or JSON, and as bytes in base64, hex or a list of numbers.
 var unavailablePattern = fmt.Sprintf("%[1]s(%[2]s(%[1]s%[2]s)?|%[3]s|x?%[2]x|%[4]s)%[1]s", "[^a-zA-Z0-9_]*", unavailable,
-	base64.RawStdEncoding.EncodeToString([]byte(unavailable)), strings.ReplaceAll(strings.Trim(fmt.Sprint([]byte(unavailable)), "[]"), " ", ", ?"))
+	base64.RawStdEncoding.EncodeToString([]byte(unavailable)),
+	strings.ReplaceAll(strings.Trim(fmt.Sprintf("%d", []byte(unavailable)), "[]"), " ", ", ?"))
 
 var largeKind = regexp.MustCompile(`(?i)char|text|string|json|xml|variant|blob|bytea|binary|hstore|array|\[`)
 

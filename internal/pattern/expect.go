@@ -156,7 +156,8 @@ func (c *checked) quarantine() {
 		names = append(names, fmt.Sprintf("CASE WHEN %s THEN %s END", c.flags[i], c.dialect.Text(rule.Name)))
 	}
 	rules := c.column(brokenRules, c.flavour.TextType())
-	from := fmt.Sprintf("(SELECT %s, concat_ws(', ', %s) AS %s FROM %s WHERE %s) AS dropped", c.columns.list(""), list(names), rules.sql, c.table, c.dropped)
+	from := fmt.Sprintf("(SELECT %s, concat_ws(', ', %s) AS %s FROM %s WHERE %s) AS dropped",
+		c.columns.list(""), list(names), rules.sql, c.table, c.dropped)
 	has, given := c.look(table), append(slices.Clone(c.columns), rules)
 	if has == nil || len(c.spec.Keys) == 0 && !c.feedsItself {
 		c.overwrite(table, has, given, from)

@@ -30,7 +30,8 @@ func (flavour) Replace(table, query string) string {
 func (flavour) Overwrite(table, columns, query string) string {
 	cascades := dialect.Text(table + " cannot be rebuilt: a foreign key would change the rows of another table. Give the task keys, so that it merges.")
 	return fmt.Sprintf("LOCK TABLE %[1]s IN SHARE ROW EXCLUSIVE MODE;\n"+
-		"SELECT assert_true(count(*) = 0, %[2]s)\nFROM pg_constraint WHERE confrelid = %[3]s AND conrelid <> confrelid AND confdeltype IN ('c', 'n', 'd');\n"+
+		"SELECT assert_true(count(*) = 0, %[2]s)\n"+
+		"FROM pg_constraint WHERE confrelid = %[3]s AND conrelid <> confrelid AND confdeltype IN ('c', 'n', 'd');\n"+
 		"DELETE FROM %[1]s;\nINSERT INTO %[1]s (%[4]s)\n%[5]s", table, cascades, oid(table), columns, query)
 }
 
