@@ -3,6 +3,9 @@ package dispatch_test
 import (
 	"strings"
 	"testing"
+
+	"medallion-bot/internal/dispatch"
+	"medallion-bot/internal/report"
 )
 
 func TestAViewerSeesNoOutputInAMedallionTasksSQL(t *testing.T) {
@@ -21,4 +24,20 @@ func TestAViewerSeesNoOutputInAMedallionTasksSQL(t *testing.T) {
 		t.Fatal(asJSON(seen), err)
 	}
 	contains(t, asJSON(seen), "city = {{ tasks.a.city }}")
+}
+
+func TestRowsShowsWhatACompletedRunQuarantined(t *testing.T) {
+	b := start(t)
+	b.job("cleans", "", `
+    - {name: a, type: expect, datasource: warehouse, target: good, quarantine: bad, keys: [id], cursor: id,
+       source: "SELECT * FROM (VALUES (1, -5), (2, -7), (3, 9)) AS v(id, amount)",
+       expectations: [{name: positive, rule: amount > 0, on_violation: drop}]}
+`)
+	for range 2 { // the second run drops nothing itself
+		run := b.runs("run cleans", "completed: a=completed")
+		rows := b.handle(dispatch.Request{Caller: leadInSlack, Text: "rows " + run.ID}, report.Answered, "Rows that a has dropped")
+		equal(t, asJSON(report.ResultOf[report.RowsResult](rows).Rows)+asJSON(rows.Private),
+			`{"columns":["id","amount","_broken_rules"],"rows":[[2,-7,"positive"],[1,-5,"positive"]]}true`)
+		b.handle(dispatch.Request{Caller: analyst, Text: "rows " + run.ID}, report.Refused, "admin")
+	}
 }

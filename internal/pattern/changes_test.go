@@ -173,3 +173,16 @@ null
 		FROM @bronze"`, "changes=4 deletes=1 rows=4")
 	w.want(dim, "1|Bern|10")
 }
+
+func TestThePlaceholderIsFoundInOtherTypes(t *testing.T) {
+	t.Parallel()
+	const numbers = "95,95,100,101,98,101,122,105,117,109,95,117,110,97,118,97,105,108,97,98,108,101,95,118,97,108,117,101"
+	for _, name := range []string{"duckdb", "postgres"} {
+		w := engines[name](t)
+		w.do("CREATE TABLE @feed (id INT, lsn INT, doc JSON, tags TEXT[], photo BYTEA, scores INT[])",
+			`INSERT INTO @feed VALUES (1, 1, '[1]', ARRAY['a'], 'x', ARRAY[7])`,
+			`INSERT INTO @feed VALUES (1, 2, '"`+unavailable+`"', ARRAY['`+unavailable+`'], '`+unavailable+`', ARRAY[`+numbers+`])`)
+		w.run("type: apply_changes, source: '@feed', target: '@dim', keys: [id], sequence_by: lsn", "changes=2 deletes=0 rows=2")
+		w.want("SELECT lsn, doc, tags[1], photo, scores[1] FROM @dim", "2|[1]|a|78|7")
+	}
+}

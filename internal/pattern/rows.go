@@ -33,6 +33,9 @@ func (spec *Expect) DroppedRows(work Work, limit int, send func(engine.Statement
 	if spec.Quarantine == "" {
 		query = t.rowsBreaking(spec, job.Drop)
 	}
+	if query == "" {
+		return engine.Result{}, t.err
+	}
 	shape, _ := t.ask(query+" LIMIT 0", 1)
 	age := t.age(each(shape.Columns, func(c engine.Column) column { return t.column(c.Name, c.Type) }), spec.Cursor)
 	if len(age) > 0 {

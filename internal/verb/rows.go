@@ -8,6 +8,7 @@ import (
 
 	"medallion-bot/internal/command"
 	"medallion-bot/internal/dag"
+	"medallion-bot/internal/engine"
 	"medallion-bot/internal/fault"
 	"medallion-bot/internal/job"
 	"medallion-bot/internal/report"
@@ -28,7 +29,8 @@ const (
 	rowsTimeout = 2 * time.Minute
 )
 
-// rows shows an admin a few of the rows that broke a rule. The request is audited before the query is sent; the rows are never stored.
+// rows shows an admin a few of the rows that failed a rule, or else of those that expect dropped.
+// The request is audited before the query is sent; the rows are never stored.
 func rows(ctx context.Context, req *Request) (report.Reply, error) {
 	reply := report.Reply{Private: true}
 	if _, err := req.locate(latestRun); err != nil {
@@ -51,7 +53,7 @@ func rows(ctx context.Context, req *Request) (report.Reply, error) {
 	}); err != nil {
 		return reply, err
 	}
-	spec, query, err := req.brokenRowsQuery(run, source)
+	sample, err := req.sampleOf(run, source)
 	if err != nil || req.DryRun {
 		reply.Text = "Dry run: the rows were not read."
 		return reply, err
@@ -61,7 +63,9 @@ func rows(ctx context.Context, req *Request) (report.Reply, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, rowsTimeout)
 	defer cancel()
-	result, err := req.Query(ctx, spec.Datasource, query, fewRows)
+	result, err := sample.read(func(statement engine.Statement) (engine.Result, error) {
+		return req.Query(ctx, sample.datasource, statement.SQL, statement.KeepRows)
+	})
 	if err != nil { // it may quote values, so it goes to the asker alone and not to the audit
 		reply.Outcome, reply.Code = report.Refused, fault.Unavailable
 		reply.Text = "The rows could not be read: " + command.Clip(req.Reader.Mask(req.Config.Redact(err.Error())))
@@ -72,41 +76,86 @@ func rows(ctx context.Context, req *Request) (report.Reply, error) {
 	for _, column := range result.Columns {
 		found.Columns = append(found.Columns, column.Name)
 	}
-	reply.Text = fmt.Sprintf("Rows that break the rule in %s now (at most %d), for you alone.", spec.Name, fewRows)
+	reply.Text = fmt.Sprintf("%s now (at most %d), for you alone.", sample.title, fewRows)
 	if len(result.Rows) == 0 {
-		reply.Text = "No row breaks the rule in " + spec.Name + " any more."
+		reply.Text = sample.none
 	}
 	return reply, nil
 }
 
-func (req *Request) brokenRowsQuery(run *dag.Run, source string) (*job.Task, string, error) {
-	at := slices.IndexFunc(run.Tasks, func(t dag.Task) bool { return t.Failure != nil && t.Failure.Class == dag.RuleFailed })
-	if at < 0 {
-		return nil, "", fault.New(fault.Conflict, "No rule failed in run %d, so there are no rows to show.", run.ID)
-	}
-	failed := &run.Tasks[at]
-	if !req.Config.Datasources[failed.Failure.Datasource].ShowRows {
-		return nil, "", fault.New(fault.Forbidden, "The datasource %s does not have `show_rows: true` in bot.yaml.", failed.Failure.Datasource)
-	}
+type querier = func(engine.Statement) (engine.Result, error)
+
+// sample is the rows to show for a run.
+type sample struct {
+	datasource  string
+	read        func(querier) (engine.Result, error)
+	title, none string
+}
+
+func (req *Request) sampleOf(run *dag.Run, source string) (sample, error) {
 	j, err := req.Jobs.Find(run.Job)
 	if err != nil || j.Version != run.Version {
 		j, err = job.RestoreAsWritten(source, req.Jobs.Environment())
 	}
 	if err != nil {
-		return nil, "", fault.New(fault.Conflict, "The job as run %d had it no longer loads: %v", run.ID, err)
+		return sample{}, fault.New(fault.Conflict, "The job as run %d had it no longer loads: %v", run.ID, err)
 	}
-	at, _ = j.TaskIndex(failed.Name) // it is the run's own version
-	spec := j.Tasks[at]
-	var query string
+	ran, spec := taskWithRows(run, j)
+	if ran == nil {
+		return sample{}, fault.New(fault.Conflict, "No rule failed or dropped a row in run %d, so there are no rows to show.", run.ID)
+	}
+	if !req.Config.Datasources[spec.Datasource].ShowRows {
+		return sample{}, fault.New(fault.Forbidden, "The datasource %s does not have `show_rows: true` in bot.yaml.", spec.Datasource)
+	}
+	work := req.Work(spec, dag.New(j, run).Scope())
+	if dropper, drops := spec.Body.(task.RowDropper); drops && !failedRule(ran.Failure) {
+		return sample{
+			datasource: spec.Datasource,
+			read:       func(query querier) (engine.Result, error) { return dropper.DroppedRows(work, fewRows, query) },
+			title:      "Rows that " + spec.Name + " has dropped, as of",
+			none:       spec.Name + " has no dropped rows now.",
+		}, nil
+	}
+	var sql string
 	var ok bool
 	if finder, finds := spec.Body.(task.RowFinder); finds {
-		query, ok = finder.BrokenRows(req.Work(spec, dag.New(j, run).Scope()), fewRows)
-	} else if k := slices.IndexFunc(failed.Statements, func(s dag.Statement) bool { return s.Failure != nil && s.Failure.Class == dag.RuleFailed }); k >= 0 && spec.Body == nil {
-		query, ok = sqltext.BrokenRows(failed.Statements[k].SQL, spec.Dialect, fewRows)
+		sql, ok = finder.BrokenRows(work, fewRows)
+	} else if k := slices.IndexFunc(ran.Statements, func(s dag.Statement) bool { return failedRule(s.Failure) }); k >= 0 && spec.Body == nil {
+		sql, ok = sqltext.BrokenRows(ran.Statements[k].SQL, spec.Dialect, fewRows)
 	}
 	if !ok {
-		return nil, "", fault.New(fault.Conflict,
+		return sample{}, fault.New(fault.Conflict,
 			"The rule in %s does not single out rows. One of the form SELECT assert_true(count(*) = 0, …) FROM … WHERE … does.", spec.Name)
 	}
-	return spec, query, nil
+	return sample{
+		datasource: spec.Datasource,
+		read: func(query querier) (engine.Result, error) {
+			return query(engine.Statement{SQL: sql, KeepRows: fewRows})
+		},
+		title: "Rows that break the rule in " + spec.Name,
+		none:  "No row breaks the rule in " + spec.Name + " any more.",
+	}, nil
+}
+
+func failedRule(failure *dag.Failure) bool { return failure != nil && failure.Class == dag.RuleFailed }
+
+// taskWithRows is the first task that failed a rule, or else that dropped rows, or else that may have dropped some in earlier runs.
+func taskWithRows(run *dag.Run, j *job.Job) (*dag.Task, *job.Task) {
+	counted := func(t *dag.Task, spec *job.Task) bool {
+		_, drops := spec.Body.(task.RowDropper)
+		return drops && t.Output["dropped"].Raw != ""
+	}
+	for _, has := range []func(*dag.Task, *job.Task) bool{
+		func(t *dag.Task, _ *job.Task) bool { return failedRule(t.Failure) },
+		func(t *dag.Task, spec *job.Task) bool { return counted(t, spec) && t.Output["dropped"].Raw != "0" },
+		counted,
+	} {
+		for i := range run.Tasks {
+			at, _ := j.TaskIndex(run.Tasks[i].Name) // it is the run's own version
+			if has(&run.Tasks[i], j.Tasks[at]) {
+				return &run.Tasks[i], j.Tasks[at]
+			}
+		}
+	}
+	return nil, nil
 }
