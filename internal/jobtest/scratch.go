@@ -56,7 +56,7 @@ func (b Bench) setUp(x *trial, folder string) (env job.Environment, err error) {
 
 func (x *trial) scratch(j *job.Job, datasource string, settings engine.Settings) engine.Settings {
 	var tables []sqltext.Table
-	for _, task := range j.Tasks {
+	for _, task := range sides(j) {
 		if task.Datasource == datasource {
 			tables = append(append(tables, task.Reads...), task.Writes...)
 			for _, step := range task.Steps {
@@ -92,10 +92,21 @@ func (t *table) among(tables []sqltext.Table) bool {
 	})
 }
 
+// sides lists a job's tasks, and the parts of them that run on another datasource.
+func sides(j *job.Job) (all []*job.Task) {
+	for _, task := range j.Tasks {
+		if task.Source != nil {
+			all = append(all, task.Source)
+		}
+		all = append(all, task)
+	}
+	return all
+}
+
 // datasourcesOf lists the datasources on which a job writes a table, then those on which it reads it; or else all that it uses.
 func datasourcesOf(j *job.Job, t *table) []string {
 	var writing, reading, all []string
-	for _, task := range slices.Backward(j.Tasks) {
+	for _, task := range slices.Backward(sides(j)) {
 		if task.Datasource != "" {
 			all = append(all, task.Datasource)
 		}

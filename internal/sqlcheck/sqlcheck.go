@@ -117,12 +117,12 @@ func (c *checking) checkJob(ctx context.Context, j *job.Job) {
 	for _, task := range j.Tasks {
 		earlier.sessionChanged = false
 		for _, sql := range task.SQL {
-			flaw := c.judge(ctx, task, sql, scope)
+			flaw := c.judge(ctx, sql, scope)
 			if flaw != nil && !placed[sql.Place] && (flaw.Syntax || !sql.IsCondition && !earlier.mayExplain(sql, flaw)) {
 				placed[sql.Place] = true
 				c.report(j, sql, flaw)
 			}
-			earlier.add(sql, task.Dialect)
+			earlier.add(sql, c.dialect(sql))
 		}
 		if len(task.Statements) == 0 || task.GivesWrites {
 			earlier.shape(task.Writes)
@@ -130,9 +130,13 @@ func (c *checking) checkJob(ctx context.Context, j *job.Job) {
 	}
 }
 
+func (c *checking) dialect(sql job.SQL) sqltext.Dialect {
+	return c.cfg.Datasources[sql.Datasource].Settings.Dialect()
+}
+
 // judge returns nil unless the statement has a flaw whether the values that only a run has are text or numbers.
-func (c *checking) judge(ctx context.Context, task *job.Task, sql job.SQL, scope sqltext.Scope) (flaw *engine.Flaw) {
-	checker := c.checker(ctx, task.Datasource)
+func (c *checking) judge(ctx context.Context, sql job.SQL, scope sqltext.Scope) (flaw *engine.Flaw) {
+	checker := c.checker(ctx, sql.Datasource)
 	if checker == nil {
 		return nil
 	}
@@ -140,14 +144,14 @@ func (c *checking) judge(ctx context.Context, task *job.Task, sql job.SQL, scope
 	defer cancel()
 	for _, text := range slices.Compact([]string{sql.RenderWith(scope, sqltext.TextValue("1")), sql.RenderWith(scope, sqltext.IntValue(1))}) {
 		if sql.IsCondition {
-			text = "SELECT (" + sqltext.Trim(text, task.Dialect) + ")"
+			text = "SELECT (" + sqltext.Trim(text, c.dialect(sql)) + ")"
 		}
 		err := checker.Check(ctx, text)
 		found, isFlaw := errors.AsType[*engine.Flaw](err)
 		if err != nil && !isFlaw {
-			c.Faults = append(c.Faults, c.about(task.Datasource, "could not be asked", err))
+			c.Faults = append(c.Faults, c.about(sql.Datasource, "could not be asked", err))
 			checker.Close()
-			c.checkers[task.Datasource] = nil
+			c.checkers[sql.Datasource] = nil
 		}
 		if !isFlaw || flaw != nil && flaw.Message != found.Message && !(flaw.Syntax && found.Syntax) {
 			return nil
