@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -21,7 +22,7 @@ func (s *Step) admit(l *live) {
 	if s.refresh(l); s.staysQueued(l) {
 		return
 	}
-	if reason := unauthorised(s.runner.Config, l.Job); reason != "" {
+	if reason := cmp.Or(unauthorised(s.runner.Config, l.Job), l.footprint.Misordered(l.Run)); reason != "" {
 		s.abandon(l, reason)
 		return
 	}

@@ -4,18 +4,18 @@ import (
 	"slices"
 
 	"medallion-bot/internal/dag"
-	"medallion-bot/internal/job"
 	"medallion-bot/internal/store"
+	"medallion-bot/internal/tables"
 )
 
-// rememberDay records the state of the slice that a run was to load. It needs the job only for a run that completed.
-func (s *Step) rememberDay(j *job.Job, run *dag.Run) {
+// rememberDay records the state of the slice that a run was to load. It needs the footprint only for a run that completed.
+func (s *Step) rememberDay(f *tables.Footprint, run *dag.Run) {
 	if !run.LoadsDay() {
 		return
 	}
 	day := dag.Day{Day: run.Day, Parameters: run.Slice(), Status: run.Status, Run: run.ID, Empty: run.Empty}
-	if run.Status == dag.Completed && leavesOpen(j, run) {
-		day.OpenSince, day.ClosedBy = run.StartStep, dag.ClosingKey(j, run)
+	if run.Status == dag.Completed && leavesOpen(f, run) {
+		day.OpenSince, day.ClosedBy = run.StartStep, dag.ClosingKey(f.Job, run)
 		for i := range run.Tasks {
 			day.OpenSince = max(day.OpenSince, run.Tasks[i].EndStep)
 		}
@@ -39,8 +39,8 @@ func removedRows(run *dag.Run) bool {
 }
 
 // leavesOpen reports whether a run loads its day without all of the closing tasks.
-func leavesOpen(j *job.Job, run *dag.Run) bool {
-	for i, closing := range dag.ClosingTasks(j) {
+func leavesOpen(f *tables.Footprint, run *dag.Run) bool {
+	for i, closing := range f.Closing() {
 		if t := &run.Tasks[i]; closing && t.LeftOut() && (t.From == 0 || run.Backfill != 0) {
 			return true
 		}
@@ -49,15 +49,15 @@ func leavesOpen(j *job.Job, run *dag.Run) bool {
 }
 
 // closeDays notes that a completed run has passed the closing tasks, if it has, and so checked the days loaded before it.
-func (s *Step) closeDays(record *store.Record, j *job.Job, run *dag.Run) {
-	for i, closing := range dag.ClosingTasks(j) {
+func (s *Step) closeDays(record *store.Record, f *tables.Footprint, run *dag.Run) {
+	for i, closing := range f.Closing() {
 		if closing && run.Tasks[i].LeftOut() && run.Selection.Stage != dag.Closing {
 			return
 		}
 	}
 	record.Closed = max(record.Closed, run.StartStep)
-	if key := dag.ClosingKey(j, run); key != "" {
-		store.Closings.Put(s.Tx, store.Within(j.Name, key), run.StartStep)
+	if key := dag.ClosingKey(f.Job, run); key != "" {
+		store.Closings.Put(s.Tx, store.Within(f.Job.Name, key), run.StartStep)
 	}
 }
 

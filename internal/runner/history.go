@@ -38,9 +38,9 @@ func (s *Step) remember(l *live) {
 	}
 	run.Tables = s.recorder(l.footprint, run).End()
 	run.Unblocked = Unrepaired(s.Tx, slices.DeleteFunc(run.Unblocked, func(ref dag.Ref) bool { return ref.Run == run.ID }))
-	s.rememberDay(j, run)
+	s.rememberDay(l.footprint, run)
 	if run.Status == dag.Completed {
-		s.rememberSuccess(j, run)
+		s.rememberSuccess(l.footprint, run)
 	}
 }
 
@@ -56,7 +56,7 @@ func Unrepaired(tx *store.Tx, blocked []dag.Ref) (open []dag.Ref) {
 	return open
 }
 
-func (s *Step) rememberSuccess(j *job.Job, run *dag.Run) {
+func (s *Step) rememberSuccess(f *tables.Footprint, run *dag.Run) {
 	record, _ := store.Records.Get(s.Tx, run.Job)
 	if !run.Partial() {
 		record.LastSuccess = run.FinishedAt
@@ -68,7 +68,7 @@ func (s *Step) rememberSuccess(j *job.Job, run *dag.Run) {
 		record.Durations = append(record.Durations, working(run))
 		record.Durations = record.Durations[max(0, len(record.Durations)-keptDurations):]
 	}
-	s.closeDays(&record, j, run)
+	s.closeDays(&record, f, run)
 	store.Records.Put(s.Tx, run.Job, record)
 }
 

@@ -45,7 +45,7 @@ func (s *Step) deriveLedger(restore func(*dag.Run) (*job.Job, error)) {
 			day.Parameters = run.Slice()
 			store.Days.Put(s.Tx, store.SliceKey(run.Job, run.Day, day.Parameters), day)
 		} else if err == nil {
-			s.rememberDay(j, run)
+			s.rememberDay(footprints[j], run)
 		}
 	}
 }

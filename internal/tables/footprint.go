@@ -47,12 +47,17 @@ func NewFootprint(j *job.Job, names Names) *Footprint {
 		Job: j, Tasks: make([]Task, len(j.Tasks)), order: job.NewOrder(j.Tasks),
 		readers: map[ID][]int{}, writers: map[ID][]int{}, spelling: map[ID]string{},
 	}
-	definitions, databases := map[string][]sqltext.Effects{}, map[string]string{}
+	definitions, databases, views := map[string][]sqltext.Effects{}, map[string]string{}, map[ID]Reach{}
+	resolvers := make([]resolver, len(j.Tasks))
 	for i, spec := range j.Tasks {
 		if databases[spec.Datasource] == "" {
 			databases[spec.Datasource] = cmp.Or(names.Database(spec.Datasource), Unasked(spec.Datasource))
 		}
-		f.resolve(i, resolver{names, spec, databases[spec.Datasource], f.spelling}, definitions[spec.Datasource])
+		resolvers[i] = resolver{names, spec, databases[spec.Datasource], f.spelling, views}
+		resolvers[i].noteViews()
+	}
+	for i, spec := range j.Tasks {
+		f.resolve(i, resolvers[i], definitions[spec.Datasource])
 		for _, text := range spec.Steps {
 			if text.View && text.Creates && len(text.Temporary) == 0 || text.Routine != nil {
 				definitions[spec.Datasource] = append(definitions[spec.Datasource], text)
@@ -150,19 +155,6 @@ func (f *Footprint) findSuspects(gate int) {
 					}
 				}
 			}
-		}
-	}
-}
-
-func (f *Footprint) implyOrder() {
-	access := make([]job.Access[ID], len(f.Tasks))
-	for i := range f.Tasks {
-		t := &f.Tasks[i]
-		access[i] = job.Access[ID]{Reads: slices.Concat(t.Reads, t.suspects), Writes: t.Writes, Checks: t.checks}
-	}
-	for _, edge := range job.Imply(f.order, access) {
-		if !edge.Cycle {
-			f.Tasks[edge.To].After = append(f.Tasks[edge.To].After, edge.From)
 		}
 	}
 }

@@ -33,6 +33,7 @@ func (g Guard) Apply() error {
 	if g.Run.Whole() {
 		return nil
 	}
+	g.addFollowers()
 	var gates []string
 	for more := true; more; {
 		added := g.addGates()
@@ -51,6 +52,19 @@ func (g Guard) Apply() error {
 		}
 	}
 	return dag.Complete(g.Job, g.Run, g.History)
+}
+
+// addFollowers gives `from TASK` the tasks that follow it for a reason that only the engine could see.
+func (g Guard) addFollowers() {
+	if !g.Run.Selection.Downstream {
+		return
+	}
+	first, err := g.Job.TaskIndex(g.Run.Selection.Task)
+	for i := range g.Run.Tasks {
+		if t := &g.Run.Tasks[i]; err == nil && t.LeftOut() && t.From == 0 && g.order.Before(first, i) {
+			t.Include()
+		}
+	}
 }
 
 func (g Guard) addGates() (added []string) {
@@ -155,6 +169,8 @@ func (g Guard) overwrittenBy(table ID, writer int) uint64 {
 		// A partial run builds on the table as it stands, unless it is itself about a slice and the table holds another.
 		case own && differ(later.Values, g.askedValues()):
 			return later.Run
+		case !own && g.Tasks[writer].replaces(table) && len(g.writtenValues(g.Run, writer)) > 0 && len(g.askedValues()) > 0:
+			return later.Run
 		}
 	}
 	return 0
@@ -173,11 +189,13 @@ func (g Guard) endStep(run uint64, task int) uint64 {
 	return 0
 }
 
-// askedValues is what the tasks that were asked for read of the run's slice.
+// askedValues is what the tasks that were asked for read of the run's slice. A run that was given a day is about
+// its whole slice, whatever those tasks read.
 func (g Guard) askedValues() sqltext.Values {
 	var uses sqltext.Uses
+	givenDay := g.Run.Parameters[g.Run.DateParameter].Kind == sqltext.Text
 	for i, selected := range g.Run.Selection.Tasks(g.Job) {
-		if selected {
+		if selected || givenDay {
 			uses = sliceUses(uses, g.Job.Tasks[i].Uses)
 		}
 	}

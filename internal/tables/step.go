@@ -61,6 +61,25 @@ type resolver struct {
 	spec     *job.Task
 	database string
 	spelling map[ID]string
+	views    map[ID]Reach // that the job makes
+}
+
+// noteViews has the task's views count before they exist, however and through whichever datasource they are then named.
+func (r resolver) noteViews() {
+	for _, text := range r.spec.Steps {
+		if !text.View || !text.Creates || len(text.Temporary) > 0 {
+			continue
+		}
+		var query step
+		for _, name := range text.Reads {
+			r.read(&query, name)
+		}
+		for _, name := range text.Writes {
+			id, _ := r.identify(name)
+			query.include(r.views[id])
+			r.views[id] = query.Reach
+		}
+	}
 }
 
 func (r resolver) steps(definitions []sqltext.Effects) []step {
@@ -122,6 +141,7 @@ func (r resolver) read(s *step, name string) {
 	if s.Reads.add(id); table.View {
 		r.reach(s, table.Query)
 	}
+	s.include(r.views[id])
 }
 
 func (r resolver) write(s *step, name string) {

@@ -68,3 +68,48 @@ func TestARunEndsWhenATaskThatAnotherWaitsForIsBlocked(t *testing.T) {
 	b.job("report", "settings: {fail_fast: false}", task("copy", "", "INSERT INTO fuse SELECT total FROM totals"), task("sum", "", sumUp))
 	b.runs("run report", "failed: copy=failed sum=failed")
 }
+
+func TestALoadThatChecksItselfStillWaitsForTheGateOnItsSource(t *testing.T) {
+	b := onDuckDB(t)
+	b.sql(spoilBronze)
+	b.job("both", "", task("load", "", loadDay), task("dq", "depends_on: [load]", rule),
+		task("sum", "", sumUp, "SELECT assert_true(count(*) > 0, 'no total') FROM gold"))
+	b.runs("run both"+firstDay, "failed: load=completed dq=failed sum=fail_fast")
+	b.has("", "total", "gold")
+}
+
+func TestAPartialRunThatIsGivenADayStagesThatDay(t *testing.T) {
+	const stage = "CREATE OR REPLACE TABLE staged AS SELECT * FROM bronze WHERE day = " + day
+	for name, replace := range map[string]string{"by its own job": "run daily", "by another job": "run other"} {
+		t.Run(name, func(t *testing.T) {
+			b := onDuckDB(t)
+			b.job("daily", "", task("stage", "", stage), task("sum", "depends_on: [stage]", "INSERT INTO gold SELECT sum(amount) FROM staged"))
+			b.job("other", "", task("stage", "", stage))
+			b.wait(b.begin(replace + " with day = 2020-03-02"))
+			b.sql("DELETE FROM gold")
+			b.runs("run daily"+firstDay+" only sum", "completed: stage=completed sum=completed")
+			b.has("100", "total", "gold")
+		})
+	}
+}
+
+func TestAGateBehindAViewKeepsItsPlaceInPartialRunsAndBackfills(t *testing.T) {
+	b := onDuckDB(t)
+	b.sql("CREATE VIEW v AS SELECT * FROM s")
+	b.job("silver", "", task("load", "", loadDay), task("dq", "backfill: once", "SELECT assert_true(count(*) = 0, 'negative') FROM v WHERE amount < 0"))
+	b.runs("run silver"+firstDay+" from load", "completed: load=completed dq=completed")
+	b.runs("run silver with day = 2020-03-02 only load", "completed: load=completed dq=not_selected")
+	b.is("loaded unchecked", b.days("days silver"))
+	stopped := b.backfill(b.confirmed("backfill silver from 2020-03-03 to 2020-03-04"))
+	b.is("failed", stopped.Status)
+	b.contains(stopped.FailedRun.Failure.Message, `Add "load" to its "depends_on"`)
+}
+
+func TestAViewThatTheJobIsYetToMakeCountsUnderAnyName(t *testing.T) {
+	b := onDuckDB(t)
+	b.sql(spoilBronze)
+	b.job("silver", "", task("load", "", loadDay), task("dq", "depends_on: [load]",
+		"CREATE OR REPLACE VIEW main.v AS SELECT * FROM s", "SELECT assert_true(count(*) = 0, 'negative') FROM v WHERE amount < 0"))
+	b.runs("run silver"+firstDay, "failed: load=completed dq=failed")
+	b.is("unchecked", b.state("s"))
+}

@@ -142,6 +142,8 @@ func isLive(r *report.Run) bool { return r.Status == "queued" || r.Status == "ru
 
 // spoil makes a row of bronze bad, or mends them all.
 func (h *history) spoil() {
+	for h.wire.inTransaction() && h.step() { // or the model could not tell which rows that transaction had read
+	}
 	bronze := h.tables[0]
 	if slices.ContainsFunc(bronze.rows, func(r row) bool { return r.bad }) && h.oneIn(2) {
 		h.tell("bronze is mended")

@@ -98,7 +98,7 @@ func (h *history) judgeLoad(r *run, t *task, hop *hop) {
 		}
 	}
 	for _, made := range added {
-		if hop.style != rebuild && !r.askedFor().has(made.slice) {
+		if hop.style != rebuild && !r.slice.has(made.slice) {
 			h.fail("rule 6: run %s is for %v, and wrote the row %s of %v", r.ID, r.slice, made.trail, made.slice)
 		}
 		if made.bad {
@@ -118,14 +118,6 @@ func hasTwin(rows []row, made row) bool {
 func (r row) source() string { return r.trail[:max(0, strings.LastIndex(r.trail, "/"))] }
 
 func (r row) run() string { return r.trail[strings.LastIndex(r.trail, ":")+1:] }
-
-// askedFor is the run's slice, less what no task that it was asked for reads. `only load`, of a task with no date, is about no day.
-func (r *run) askedFor() slice {
-	reads := func(parameter string) bool {
-		return r.origin.selected == nil || slices.ContainsFunc(r.origin.selected, func(t *task) bool { return t.reads(parameter) })
-	}
-	return slice{when(reads("day"), r.slice.day), when(reads("region"), r.slice.region)}
-}
 
 // rejects reports whether a hop's gate, in a run, would fail on a bad row.
 func (h *hop) rejects(r *run, bad row) bool {
@@ -155,7 +147,10 @@ func (h *history) judgeRepeat(r *run, t *task) {
 	if r.origin.selected != nil && !slices.Contains(r.origin.selected, t) { // the bot took it in, so any earlier write counts
 		key.origin = nil
 	}
-	if earlier := h.written[key]; earlier != nil && !t.retries && !r.agreed && (earlier == r || h.completed(earlier, t)) {
+	earlier := h.written[key]
+	// A load whose rows another run has since replaced is meant to run again.
+	stands := earlier != nil && (t.loads == nil || slices.ContainsFunc(t.loads.to.rows, func(other row) bool { return other.run() == earlier.ID }))
+	if stands && !t.retries && !r.agreed && (earlier == r || h.completed(earlier, t)) {
 		h.fail("rule 2: run %s repeated the write that %s made in run %s, with no retry and no yes", r.ID, t.name, earlier.ID)
 	}
 	h.written[write{t, r.origin}], h.written[write{t, nil}] = r, r
