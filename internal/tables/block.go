@@ -75,8 +75,10 @@ func (f *Footprint) judge(run *dag.Run, i int, table ID, d Doubt) (blocks, sprea
 	var gated, byThatGate bool
 	for _, writer := range writers {
 		for _, gate := range f.Tasks[writer].gates[table] {
-			before := f.order.Before(gate, i)
-			gated, byThatGate = gated || before, byThatGate || before && f.Job.Tasks[gate].Name == d.Task
+			before, checked := f.order.Before(gate, i), f.checkedValues(run, gate)
+			// A gate for one day says nothing of the other days, which a task that reads no date takes too.
+			gated = gated || before && (covers(checked, dag.Given(f.Job.Tasks[i].Uses, run)) || covers(checked, d.Values))
+			byThatGate = byThatGate || before && f.Job.Tasks[gate].Name == d.Task
 		}
 	}
 	if d.Verdict == "" {

@@ -157,6 +157,9 @@ func (g Guard) sentReads(i int) (reads set) {
 
 // overwrittenBy returns the run that has taken away the rows which a left-out task gave this run's slice, or 0.
 func (g Guard) overwrittenBy(table ID, writer int) uint64 {
+	if g.Tasks[writer].makesPlainView(table) {
+		return 0
+	}
 	e, from := g.Ledger.Entry(table), cmp.Or(g.Run.Tasks[writer].From, g.Run.Tasks[writer].Checked)
 	for _, later := range []Write{e.Replaced, e.Cleared} {
 		own := later.Job == g.Job.Name
@@ -174,6 +177,13 @@ func (g Guard) overwrittenBy(table ID, writer int) uint64 {
 		}
 	}
 	return 0
+}
+
+// makesPlainView reports whether the task makes a view that is the same for every slice.
+func (t *Task) makesPlainView(view ID) bool {
+	return slices.ContainsFunc(t.steps, func(s step) bool {
+		return s.text.View && s.text.Creates && s.targets.has(view) && !s.uses.RunDate && len(s.uses.Params)+len(s.uses.Tasks) == 0
+	})
 }
 
 func (g Guard) standsOn(run uint64) bool {

@@ -11,21 +11,18 @@ import (
 
 // implyOrder adds the order that the job's tables call for, where its file does not show that.
 func (f *Footprint) implyOrder() {
-	access := make([]job.Access[ID], len(f.Tasks))
+	// A task that loads one table and checks it is no gate of the tables that it loads from. So it is placed twice, once in each role.
+	asBuilder, asGate, loaders := make([]job.Access[ID], len(f.Tasks)), make([]job.Access[ID], len(f.Tasks)), false
 	for i := range f.Tasks {
 		t := &f.Tasks[i]
-		access[i] = job.Access[ID]{Reads: slices.Concat(t.Reads, t.suspects), Writes: t.Writes, Checks: t.checks}
-	}
-	f.addEdges(access)
-	// A task that loads one table and checks it is, to the tables that it loads from, a task like any other.
-	loaders := false
-	for i := range f.Tasks {
-		if sources := f.Tasks[i].uncheckedSources(); access[i].Checks && len(sources) > 0 {
-			access[i].Reads, access[i].Checks, loaders = sources, false, true
+		asBuilder[i] = job.Access[ID]{Reads: slices.Concat(t.Reads, t.suspects), Writes: t.Writes, Checks: t.checks}
+		asGate[i] = asBuilder[i]
+		if sources := t.uncheckedSources(); t.checks && len(sources) > 0 {
+			asBuilder[i].Checks, asGate[i].Reads, loaders = false, slices.DeleteFunc(slices.Clone(asGate[i].Reads), sources.has), true
 		}
 	}
-	if loaders {
-		f.addEdges(access)
+	if f.addEdges(asBuilder); loaders {
+		f.addEdges(asGate)
 	}
 }
 

@@ -105,7 +105,7 @@ func (r resolver) steps(definitions []sqltext.Effects) []step {
 		r.declare(steps)
 	}
 	if source := r.spec.Source; source != nil {
-		there := resolver{r.Names, source, cmp.Or(r.Database(source.Datasource), Unasked(source.Datasource)), r.spelling}.steps(nil)[0]
+		there := resolver{r.Names, source, cmp.Or(r.Database(source.Datasource), Unasked(source.Datasource)), r.spelling, r.views}.steps(nil)[0]
 		if steps[0].Reads.add(there.Reads...); there.ReadsAny {
 			steps[0].readsAnyOf = there.Database
 		}

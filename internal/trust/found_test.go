@@ -113,3 +113,29 @@ func TestAViewThatTheJobIsYetToMakeCountsUnderAnyName(t *testing.T) {
 	b.runs("run silver"+firstDay, "failed: load=completed dq=failed")
 	b.is("unchecked", b.state("s"))
 }
+
+func TestALoadThatChecksItselfIsNotTakenForTheGateOfItsSource(t *testing.T) {
+	b := onDuckDB(t)
+	b.sql(spoilBronze, "CREATE VIEW v AS SELECT * FROM s")
+	b.job("both", "", task("load", "", loadDay), task("collect", "depends_on: [load]", collectBad), task("dq", "depends_on: [collect]", noneAreBad),
+		task("sum", "", "INSERT INTO gold SELECT sum(amount) FROM v", "SELECT assert_true(count(*) > 0, 'no total') FROM gold"))
+	b.wait(b.begin("run both" + firstDay))
+	b.has("", "total", "gold")
+}
+
+func TestAGateForOneDayDoesNotVouchForGoldFromEveryDay(t *testing.T) {
+	b := onDuckDB(t)
+	b.spoil()
+	b.job("second", "", task("load", "", loadDay), task("dq", "depends_on: [load]", rule+" AND day = "+day), task("sum", "depends_on: [dq]", sumUp))
+	b.runs("run second with day = 2020-03-02", "completed: load=completed dq=completed sum=completed")
+	b.is("unchecked", b.state("gold"))
+}
+
+func TestAViewThatIsTheSameEachDayMakesNoGateWriteAgain(t *testing.T) {
+	b := onDuckDB(t)
+	b.job("both", "", task("load", "", loadDay), task("dq", "depends_on: [load]", "CREATE OR REPLACE VIEW v AS SELECT * FROM s",
+		"INSERT INTO fuse VALUES (1)", "SELECT assert_true(count(*) = 0, 'negative') FROM v WHERE amount < 0"), task("sum", "depends_on: [dq]", sumUp))
+	b.wait(b.begin("run both" + firstDay))
+	b.runs("run both with day = 2020-03-02 only sum", "completed: load=not_selected dq=completed sum=completed")
+	b.has("1", "n", "fuse")
+}

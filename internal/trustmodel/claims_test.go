@@ -143,7 +143,7 @@ func (h *history) heal() {
 		}
 		for _, r := range h.runs {
 			if slices.Contains(atFault, r.ID) {
-				h.ask("reload " + r.ID)
+				h.reload(r)
 				h.finish()
 				atFault = h.atFault()
 			}
@@ -158,6 +158,19 @@ func (h *history) heal() {
 	if doubts := h.doubts(); len(doubts) > 0 {
 		h.fail("every job has completed, and tables are still held up: %+v", doubts)
 	}
+}
+
+// reload does as the bot says: a back-fill that was started over is taken up where its successor stopped.
+func (h *history) reload(r *run) {
+	if h.ask("reload "+r.ID).Outcome != report.Refused || r.Backfill == "" {
+		return
+	}
+	latest := r.Backfill
+	for next := latest; next != ""; {
+		backfill, _ := h.bot.Dispatcher.Backfill(admin, next)
+		latest, next = next, backfill.RerunAs
+	}
+	h.ask("reload " + latest)
 }
 
 func (h *history) doubts() map[string][]tables.Doubt {

@@ -34,6 +34,8 @@ type history struct {
 	wire  *wire
 	story []string
 
+	target    *job // of the next move
+	slice     slice
 	troubled  bool // statements fail, and the bot crashes
 	runs      []*run
 	backfills []string
@@ -89,7 +91,7 @@ func (h *history) fail(format string, args ...any) {
 }
 
 func (h *history) play() {
-	if h.oneIn(2) {
+	if h.aim(); h.oneIn(3) {
 		h.spoil()
 	}
 	for range moves {
@@ -105,17 +107,29 @@ func (h *history) play() {
 	h.heal()
 }
 
+// aim picks the job and slice of the next move. They often stay as they were, since faults lie where moves meet.
+func (h *history) aim() {
+	if h.target == nil || h.oneIn(2) {
+		h.target = pick(h.dice, h.jobs...)
+	}
+	if h.slice.day == "" || h.oneIn(2) {
+		h.slice = slice{pick(h.dice, days...), pick(h.dice, regions...)}
+	}
+}
+
+func (h *history) start() string {
+	return fmt.Sprintf("run %s with day = %s%s", h.target.name, h.slice.day, when(h.target.regional, ", region = "+h.slice.region))
+}
+
 func (h *history) move() {
-	j := pick(h.dice, h.jobs...)
-	region := when(j.regional, "region = "+pick(h.dice, regions...))
-	start := fmt.Sprintf("run %s with day = %s%s", j.name, pick(h.dice, days...), when(j.regional, ", "+region))
-	anyway := when(h.oneIn(10), " anyway")
+	h.aim()
+	j, anyway := h.target, when(h.oneIn(10), " anyway")
 	failed := h.runsThat(func(r *report.Run) bool { return r.Status == "failed" || r.Status == "cancelled" })
 	live := h.runsThat(isLive)
 	switch n := h.IntN(24); {
-	case n < 3:
+	case n < 2:
 		h.spoil()
-	case n < 4 && len(live) == 0:
+	case n < 5 && len(live) == 0:
 		h.writeOutside()
 	case n < 6 && len(live) > 0:
 		h.ask("cancel " + pick(h.dice, live...).ID)
@@ -128,11 +142,11 @@ func (h *history) move() {
 	case n >= 12 && n < 14 && j.isDated():
 		first := h.IntN(len(days) - 1)
 		h.ask(fmt.Sprintf("backfill %s from %s to %s%s%s", j.name, days[first], pick(h.dice, days[first+1:]...),
-			when(j.regional, " with "+region), when(h.oneIn(3), " missing only")))
+			when(j.regional, " with region = "+h.slice.region), when(h.oneIn(3), " missing only")))
 	case n >= 14 && n < 18:
-		h.ask(start + pick(h.dice, " only ", " from ") + pick(h.dice, j.tasks...).name + anyway)
+		h.ask(h.start() + pick(h.dice, " only ", " from ") + pick(h.dice, j.tasks...).name + anyway)
 	default:
-		h.ask(start + anyway)
+		h.ask(h.start() + anyway)
 	}
 }
 
@@ -149,18 +163,23 @@ func (h *history) spoil() {
 		h.tell("bronze is mended")
 		h.sql("UPDATE w.bronze SET amount = 1")
 	} else {
-		trail := pick(h.dice, days...)[8:] + pick(h.dice, regions...)
+		trail := h.slice.day[8:] + h.slice.region
 		h.tell("the row %s of bronze goes bad", trail)
 		h.sql("UPDATE w.bronze SET amount = -5 WHERE trail = '%s'", trail)
 	}
 	bronze.rows = h.read(bronze)
 }
 
+// writeOutside adds a bad row behind the bot's back. A partial run often builds on that table next.
 func (h *history) writeOutside() {
-	t, day, region := pick(h.dice, h.where(func(t *table) bool { return !t.staging })...), pick(h.dice, days...), pick(h.dice, regions...)
-	h.tell("an outsider adds a bad row for %s %s to %s", day, region, t.name)
-	h.sql("INSERT INTO w.%s VALUES ('%s', '%s', -5, 'outsider%d')", t.name, day, region, len(h.story))
-	t.rows = h.read(t)
+	readers := slices.DeleteFunc(slices.Clone(h.target.tasks), func(t *task) bool { return t.loads == nil || t.loads.from.staging })
+	reader := readers[max(h.IntN(len(readers)), h.IntN(len(readers)))] // the later ones have gates before them
+	t := reader.loads.from
+	h.tell("an outsider adds a bad row for %v to %s", h.slice, t.name)
+	h.sql("INSERT INTO w.%s VALUES ('%s', '%s', -5, 'outsider%d')", t.name, h.slice.day, h.slice.region, len(h.story))
+	if t.rows = h.read(t); !h.oneIn(3) {
+		h.ask(h.start() + pick(h.dice, " only ", " from ") + reader.name)
+	}
 }
 
 func (h *history) accept(t *table) {
