@@ -18,6 +18,7 @@ const (
 	JobField Field = 1 << iota
 	RunField
 	TableField
+	WordField // a part of a name, to narrow a list by
 	ParametersField
 	TaskField   // with Downstream and Upstream
 	RangeField  // From and To
@@ -40,6 +41,7 @@ const (
 	JobSlot       Slot = "JOB"
 	RunSlot       Slot = "RUN"
 	TableSlot     Slot = "TABLE"
+	WordSlot      Slot = "WORD"
 	TaskSlot      Slot = "TASK"
 	DaySlot       Slot = "DAY"
 	StateSlot     Slot = "STATE"
@@ -76,6 +78,8 @@ var clauses = []Clause{
 	{Field: JobField, Slot: JobSlot, Key: "job", target: func(c *Command) any { return &c.Job }},
 	{Field: TableField, Slot: TableSlot, Key: "table", target: func(c *Command) any { return &c.Table },
 		Hint: "is copied from the message, with its dots and quotes"},
+	{Field: WordField, Slot: WordSlot, Key: "word", target: func(c *Command) any { return &c.Word },
+		Hint: "is one word of the message that narrows a list by name, such as a layer or a schema"},
 	{Field: StatusField, Slot: StateSlot, Key: "status", target: func(c *Command) any { return &c.Status }, Help: "only those in this `STATE`"},
 	{Field: UserField, Keyword: "by", Slot: "USER", Key: "user", target: func(c *Command) any { return &c.User }, Help: "only those of this `USER`"},
 	{Field: RangeField, Keyword: "from", Slot: DaySlot, Key: "from", target: func(c *Command) any { return &c.From }, Help: "the first `DAY`"},

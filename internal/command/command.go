@@ -32,7 +32,8 @@ type Command struct {
 	MissingOnly   bool   `json:"missing_only,omitempty"`
 	DateParameter string `json:"date_parameter,omitempty"` // which date a back-fill sets, when the job has several
 
-	Status string `json:"status,omitempty"` // runs: only those in this state
+	Status string `json:"status,omitempty"` // only the entries in this state
+	Word   string `json:"word,omitempty"`   // only the entries whose name has this
 	User   string `json:"user,omitempty"`   // audit: only this person's requests
 	Limit  int    `json:"limit,omitempty"`
 	Cursor string `json:"cursor,omitempty"`

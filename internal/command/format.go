@@ -60,9 +60,11 @@ func (s Slot) Spell(value string) string {
 		return ""
 	case slices.Contains([]Slot{RunSlot, DaySlot, StateSlot, CountSlot, ValuesSlot}, s):
 		return value
-	case isReserved(strings.ToLower(value)):
+	case isReserved(strings.ToLower(value)), s == WordSlot && isState(strings.ToLower(value)):
 		return Quote(value)
-	case s == TableSlot && tableName().MatchString(value), isPlain(value) && !runLike.MatchString(value):
+	case s == TableSlot && tableName().MatchString(value), s == WordSlot && isPlain(strings.ReplaceAll(value, ".", "_")):
+		return value
+	case isPlain(value) && !runLike.MatchString(value):
 		return value
 	}
 	return Quote(value)
@@ -78,6 +80,10 @@ func isReserved(word string) bool {
 	_, isVerb := Verb(word).Spec()
 	return isVerb || IsUnsure(word) || slices.Contains(pointers, word) || slices.Contains(States(), word) ||
 		slices.ContainsFunc(clauses, func(c Clause) bool { return c.Keyword == word })
+}
+
+func isState(word string) bool {
+	return slices.ContainsFunc(table, func(spec Spec) bool { return slices.Contains(spec.States, word) })
 }
 
 // IsUnsure reports whether a lower-case word, written without quotes, may not be meant as a parameter's value.

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"crypto/subtle"
 	"maps"
+	"reflect"
 
 	"medallion-bot/internal/command"
 	"medallion-bot/internal/config"
@@ -36,9 +37,10 @@ func (d *Dispatcher) screen(x *exchange, spec command.Spec) error {
 
 // withhold takes the bot's own secrets out of a command, before it is audited or shown, and reports whether there were any.
 func (d *Dispatcher) withhold(cmd *command.Command) (found bool) {
-	for _, field := range []*string{&cmd.Job, &cmd.Task, &cmd.Run, &cmd.From, &cmd.To, &cmd.DateParameter, &cmd.Status, &cmd.User, &cmd.Cursor, &cmd.Table, &cmd.Version} {
-		if d.config.HoldsSecret(*field) {
-			*field, found = d.config.Redact(*field), true
+	for _, field := range reflect.ValueOf(cmd).Elem().Fields() { // so that no new field is missed
+		if field.Type() == reflect.TypeFor[string]() && d.config.HoldsSecret(field.String()) {
+			field.SetString(d.config.Redact(field.String()))
+			found = true
 		}
 	}
 	for name, value := range cmd.Parameters {

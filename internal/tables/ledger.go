@@ -22,6 +22,9 @@ const (
 
 var bySeverity = []State{OK, Stale, Unchecked, Partial, Unknown}
 
+// States lists the states, from sound to worst.
+func States() []State { return slices.Clone(bySeverity) }
+
 // HoldsUp reports whether other jobs may not build on such a table.
 func (s State) HoldsUp() bool { return s != OK && s != Stale }
 
