@@ -33,7 +33,7 @@ func get(path string) string { return "GET " + lakeflow + path }
 func post(path string) string { return "POST " + lakeflow + path + untilDone }
 
 // In questions and pages, {run} is a run of big that failed half-way.
-var questions = []ask{
+var questions = withBareReads([]ask{
 	{words: "help", want: "backfill"},
 	{words: "login", want: `login\?token`},
 	{words: "jobs", route: get("/jobs"), want: "daily"},
@@ -55,6 +55,16 @@ var questions = []ask{
 	{words: "audit job-1", route: get("/audit?job=job-1"), want: "started"},
 	{words: "audit job-0 by analyst", route: get("/audit?job=job-0&user=analyst"), want: nothing},
 	{words: "audit from {first} to {last}", route: get("/audit?from={first}&to={last}"), want: nothing},
+})
+
+// withBareReads adds each read that needs no subject and has no row, so that a new one is timed too.
+func withBareReads(asks []ask) []ask {
+	for _, spec := range command.Specs() {
+		if spec.Needs == 0 && !spec.Verb.Changes() && !slices.ContainsFunc(asks, func(a ask) bool { return a.is(spec.Verb) }) {
+			asks = append(asks, ask{words: string(spec.Verb)})
+		}
+	}
+	return asks
 }
 
 var pages = []ask{
