@@ -19,11 +19,12 @@ import (
 	"medallion-bot/internal/engine/all"
 	"medallion-bot/internal/report"
 	"medallion-bot/internal/testrig"
+	. "medallion-bot/internal/testrig/scenario"
 )
 
 // discreetBot runs one job after another on any engine, to see what each reader is shown.
 type discreetBot struct {
-	bot
+	Bot
 	jobs int
 }
 
@@ -34,7 +35,7 @@ func startDiscreet(t *testing.T, engine, extraConfig string) *discreetBot {
 	if engine == "postgres" {
 		datasource = fmt.Sprintf("type: postgres, dsn: %q", testrig.Postgres(t))
 	}
-	text := "datasources: {warehouse: {show_rows: true, " + datasource + "}}\n" + people + extraConfig
+	text := "datasources: {warehouse: {show_rows: true, " + datasource + "}}\n" + People + extraConfig
 	cfg, err := config.Parse(filepath.Join(t.TempDir(), "bot.yaml"), []byte(text), all.Drivers)
 	if err == nil {
 		err = os.Mkdir(cfg.JobsDir, 0o700)
@@ -47,26 +48,26 @@ func startDiscreet(t *testing.T, engine, extraConfig string) *discreetBot {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = c.Close(context.Background()) })
-	return &discreetBot{bot: bot{&coretest.Bot{Core: c, Config: cfg}, t}}
+	return &discreetBot{Bot: Bot{Bot: &coretest.Bot{Core: c, Config: cfg}, T: t}}
 }
 
 func (b *discreetBot) write(tasks ...string) (name string) {
 	b.jobs++
 	name = fmt.Sprint("job", b.jobs)
-	if err := os.WriteFile(filepath.Join(b.Config.JobsDir, name+".yaml"), []byte(jobFile(name, "", tasks...)), 0o600); err != nil {
-		b.t.Fatal(err)
+	if err := os.WriteFile(filepath.Join(b.Config.JobsDir, name+".yaml"), []byte(JobFile(name, "", tasks...)), 0o600); err != nil {
+		b.T.Fatal(err)
 	}
 	return name
 }
 
 // try runs tasks as a new job, and returns the run as an admin outside Slack sees it.
 func (b *discreetBot) try(want report.Status, tasks ...string) *report.Run {
-	b.t.Helper()
-	id := b.begin("run " + b.write(tasks...))
-	b.wait(id)
-	run := b.read(id)
+	b.T.Helper()
+	id := b.Begin("run " + b.write(tasks...))
+	b.Wait(id)
+	run := b.Read(id)
 	if run.Status != want {
-		b.t.Fatalf("%s\n%s, want %s: %+v", tasks, run.Status, want, run.Failure)
+		b.T.Fatalf("%s\n%s, want %s: %+v", tasks, run.Status, want, run.Failure)
 	}
 	return run
 }
@@ -74,7 +75,7 @@ func (b *discreetBot) try(want report.Status, tasks ...string) *report.Run {
 // shown is all that the caller gets for the requests, as JSON.
 func (b *discreetBot) shown(caller dispatch.Caller, requests ...string) (all string) {
 	for _, text := range requests {
-		reply, _ := json.Marshal(b.Dispatcher.Handle(b.t.Context(), dispatch.Request{Caller: caller, Text: text}))
+		reply, _ := json.Marshal(b.Dispatcher.Handle(b.T.Context(), dispatch.Request{Caller: caller, Text: text}))
 		all += string(reply) + "\n"
 	}
 	return all
@@ -85,9 +86,9 @@ func (b *discreetBot) about(caller dispatch.Caller, run *report.Run) string {
 }
 
 func (b *discreetBot) lacks(text, value string) {
-	b.t.Helper()
+	b.T.Helper()
 	if at := strings.Index(strings.ToLower(text), value); at >= 0 {
-		b.t.Errorf("%q is shown in: %s", value, text[max(0, at-300):min(len(text), at+100)])
+		b.T.Errorf("%q is shown in: %s", value, text[max(0, at-300):min(len(text), at+100)])
 	}
 }
 
@@ -127,22 +128,22 @@ func TestAnErrorThatMayQuoteRowsIsForAdminsAlone(t *testing.T) {
 	} {
 		t.Run(engine, func(t *testing.T) {
 			b := startDiscreet(t, engine, "")
-			b.try(report.Completed, task("make", "", staff))
+			b.try(report.Completed, Task("make", "", staff))
 			runs := []*report.Run{b.try(report.Failed,
-				task("find", "", "SELECT name FROM staff"), task("use", "depends_on: [find]", "SELECT 1 + 1 + 1 {{ tasks.find.name }} x"))}
+				Task("find", "", "SELECT name FROM staff"), Task("use", "depends_on: [find]", "SELECT 1 + 1 + 1 {{ tasks.find.name }} x"))}
 			for _, statements := range cases {
-				runs = append(runs, b.try(report.Failed, task("only", "", statements...)))
+				runs = append(runs, b.try(report.Failed, Task("only", "", statements...)))
 			}
 			for _, run := range runs {
 				if !strings.Contains(strings.ToLower(run.Failure.Message), "zelda") {
 					t.Errorf("run %s: an admin reads %q", run.ID, run.Failure.Message)
 				}
-				b.lacks(b.about(analyst, run)+b.about(leadInSlack, run)+b.shown(analyst, "explain "+run.ID), "zelda")
+				b.lacks(b.about(Analyst, run)+b.about(LeadInSlack, run)+b.shown(Analyst, "explain "+run.ID), "zelda")
 				seen, _ := b.Dispatcher.Run(dispatch.Channel, run.ID)
-				if contains(t, seen.Failure.Message, "`explain "+run.ID+"`"); seen.Failure.Code != run.Failure.Code {
+				if Contains(t, seen.Failure.Message, "`explain "+run.ID+"`"); seen.Failure.Code != run.Failure.Code {
 					t.Errorf("the code %q was shown as %q", run.Failure.Code, seen.Failure.Code)
 				}
-				told := b.handle(dispatch.Request{Caller: leadInSlack, Text: "explain " + run.ID}, report.Answered)
+				told := b.Handle(dispatch.Request{Caller: LeadInSlack, Text: "explain " + run.ID}, report.Answered)
 				if !told.Private || told.Run.Failure.Message != run.Failure.Message || told.Run.Tasks[0].Output != nil {
 					t.Errorf("run %s in Slack: private %v, %+v", run.ID, told.Private, told.Run.Failure)
 				}
@@ -163,11 +164,11 @@ func TestAnErrorOfTheStatementIsShownWhole(t *testing.T) {
 	} {
 		t.Run(engine, func(t *testing.T) {
 			b := startDiscreet(t, engine, "")
-			b.try(report.Completed, task("make", "", staff))
+			b.try(report.Completed, Task("make", "", staff))
 			for _, sql := range append(own, common...) {
-				run := b.try(report.Failed, task("only", "", sql))
-				told := b.handle(dispatch.Request{Caller: leadInSlack, Text: "explain " + run.ID}, report.Answered)
-				listed := report.ResultOf[report.RunList](b.handle(dispatch.Request{Caller: analyst, Text: "runs " + run.Job}, report.Answered)).Runs[0]
+				run := b.try(report.Failed, Task("only", "", sql))
+				told := b.Handle(dispatch.Request{Caller: LeadInSlack, Text: "explain " + run.ID}, report.Answered)
+				listed := report.ResultOf[report.RunList](b.Handle(dispatch.Request{Caller: Analyst, Text: "runs " + run.Job}, report.Answered)).Runs[0]
 				if told.Private || told.Run.Failure.Message != run.Failure.Message || listed.Failure.Message != run.Failure.Message {
 					t.Errorf("%s\n got %q\nwant %q", sql, listed.Failure.Message, run.Failure.Message)
 				}
@@ -179,11 +180,11 @@ func TestAnErrorOfTheStatementIsShownWhole(t *testing.T) {
 func TestTroubleWithAConnectionIsShownWhole(t *testing.T) {
 	server := testrig.PostgresFor(t)
 	b := startDiscreet(t, "type: postgres, dsn: "+strconv.Quote(server.DSN), "")
-	lost := b.try(report.Failed, task("only", "", "SELECT pg_terminate_backend(pg_backend_pid())"))
+	lost := b.try(report.Failed, Task("only", "", "SELECT pg_terminate_backend(pg_backend_pid())"))
 	if err := server.Stop(); err != nil {
 		t.Fatal(err)
 	}
-	for _, run := range []*report.Run{lost, b.try(report.Failed, task("only", "", "SELECT 1"))} {
+	for _, run := range []*report.Run{lost, b.try(report.Failed, Task("only", "", "SELECT 1"))} {
 		if seen, _ := b.Dispatcher.Run(dispatch.Channel, run.ID); seen.Failure.Message != run.Failure.Message {
 			t.Errorf("%q was shown as %q", run.Failure.Message, seen.Failure.Message)
 		}
@@ -197,15 +198,15 @@ func TestASecretReachesTheEngineAndNothingElse(t *testing.T) {
 	for _, engine := range []string{"duckdb", "databricks dialect", "postgres"} {
 		t.Run(engine, func(t *testing.T) {
 			b := startDiscreet(t, engine, secrets)
-			kept := b.try(report.Completed, task("keep", "",
+			kept := b.try(report.Completed, Task("keep", "",
 				"CREATE TABLE kept AS SELECT {{ secrets.awkward }} AS whole, substr({{secrets.dsn}}, 18) AS part",
 				fmt.Sprintf("SELECT assert_true(length(whole) = %d, 'it arrived changed') FROM kept", len([]rune(awkward))),
 				"SELECT {{ secrets.short }}, 'a' || {{ secrets.awkward }} AS joined, 7 AS plain"))
 			if task := kept.Tasks[0]; task.Output["joined"].Raw != "a[redacted]" || task.Output["plain"].Raw != "7" {
 				t.Errorf("output %v", task.Output)
 			}
-			contains(t, kept.Tasks[0].Statements[0].SQL, "{{ secrets.awkward }}")
-			runs := []*report.Run{kept, b.try(report.Completed, task("read", "", "SELECT * FROM kept"))}
+			Contains(t, kept.Tasks[0].Statements[0].SQL, "{{ secrets.awkward }}")
+			runs := []*report.Run{kept, b.try(report.Completed, Task("read", "", "SELECT * FROM kept"))}
 			for _, sql := range []string{
 				"SELECT CAST({{ secrets.awkward }} AS INT)",
 				"SELECT CAST(upper({{ secrets.awkward }}) AS INT)",
@@ -215,10 +216,10 @@ func TestASecretReachesTheEngineAndNothingElse(t *testing.T) {
 				"SELECT assert_true(false, {{ secrets.awkward }} || ' ' || {{ secrets.short }})",
 				"SELECT assert_true(count(*) = 0, max(whole)) FROM kept WHERE whole = {{ secrets.awkward }}",
 			} {
-				runs = append(runs, b.try(report.Failed, task("only", "", sql)))
+				runs = append(runs, b.try(report.Failed, Task("only", "", sql)))
 			}
 			for _, run := range runs {
-				b.lacks(b.about(lead, run)+b.shown(lead, "explain "+run.ID, "rows "+run.ID), "hush")
+				b.lacks(b.about(Lead, run)+b.shown(Lead, "explain "+run.ID, "rows "+run.ID), "hush")
 			}
 			var stored strings.Builder
 			if err := b.Dispatcher.Backup(dispatch.Caller{Name: config.Operator, Via: dispatch.ViaCLI}, &stored); err != nil {
@@ -226,11 +227,11 @@ func TestASecretReachesTheEngineAndNothingElse(t *testing.T) {
 			}
 			b.lacks(stored.String(), "hush")
 
-			name := b.write(task("echo", "", "SELECT length({{ params.text }}) AS n"))
+			name := b.write(Task("echo", "", "SELECT length({{ params.text }}) AS n"))
 			for _, text := range []string{"{{ secrets.short }}", `\' || {{ secrets.short }} || '`} {
-				id := b.begin(fmt.Sprintf(`run %s with text = "%s"`, name, text))
-				if b.wait(id); b.read(id).Tasks[0].Output["n"].Raw != fmt.Sprint(len(text)) {
-					t.Errorf("the parameter %s was not kept as text: %+v", text, b.read(id).Tasks[0])
+				id := b.Begin(fmt.Sprintf(`run %s with text = "%s"`, name, text))
+				if b.Wait(id); b.Read(id).Tasks[0].Output["n"].Raw != fmt.Sprint(len(text)) {
+					t.Errorf("the parameter %s was not kept as text: %+v", text, b.Read(id).Tasks[0])
 				}
 			}
 		})
@@ -243,7 +244,7 @@ func TestASecretFitsWhereOnlyAStringDoes(t *testing.T) {
 		"postgres": "CREATE TABLE noted ()|COMMENT ON TABLE noted IS {{ secrets.key }}",
 	} {
 		t.Run(engine, func(t *testing.T) {
-			startDiscreet(t, engine, `secrets: {key: "it's a \\ key"}`).try(report.Completed, task("only", "", strings.Split(sql, "|")...))
+			startDiscreet(t, engine, `secrets: {key: "it's a \\ key"}`).try(report.Completed, Task("only", "", strings.Split(sql, "|")...))
 		})
 	}
 }
@@ -251,12 +252,12 @@ func TestASecretFitsWhereOnlyAStringDoes(t *testing.T) {
 func TestAMisusedSecretIsALoadError(t *testing.T) {
 	b := startDiscreet(t, "duckdb", "secrets: {api_key: hush-0123456789}")
 	for file, want := range map[string]string{
-		task("a", "", "SELECT {{ secrets.apikey }}"):                 `.yaml:7: There is no secret "apikey" under secrets in bot.yaml. Did you mean`,
-		task("a", "", "SELECT {{ lower(secrets.api_key) }}"):         ".yaml:7: A secret stands alone",
-		task("a", "", "SELECT '{{ secrets.api_key }}'"):              ".yaml:7: {{ }} is inside a quoted string",
-		task("a", `condition: "secrets.api_key == 'a'"`, "SELECT 1"): ".yaml:7: A condition cannot read a secret",
+		Task("a", "", "SELECT {{ secrets.apikey }}"):                 `.yaml:7: There is no secret "apikey" under secrets in bot.yaml. Did you mean`,
+		Task("a", "", "SELECT {{ lower(secrets.api_key) }}"):         ".yaml:7: A secret stands alone",
+		Task("a", "", "SELECT '{{ secrets.api_key }}'"):              ".yaml:7: {{ }} is inside a quoted string",
+		Task("a", `condition: "secrets.api_key == 'a'"`, "SELECT 1"): ".yaml:7: A condition cannot read a secret",
 	} {
-		b.ask("run "+b.write(file), report.Refused, want)
+		b.Ask("run "+b.write(file), report.Refused, want)
 	}
 }
 
@@ -264,19 +265,19 @@ func TestTypedCredentialsAreForAdminsOutsideSlack(t *testing.T) {
 	b := startDiscreet(t, "duckdb", "")
 	key := strings.Repeat("hush-key", 30)
 	for _, run := range []*report.Run{
-		b.try(report.Completed, task("only", "", "CREATE SECRET a (TYPE http, BEARER_TOKEN '"+key+"')")),
-		b.try(report.Failed, task("only", "", "CREATE SECRET b (TYPE http, BEARER_TOKEN '"+key+"' oops)")),
-		b.try(report.Failed, task("only", "", "ALTER ROLE loader PASSWORD '"+key+"'")),
+		b.try(report.Completed, Task("only", "", "CREATE SECRET a (TYPE http, BEARER_TOKEN '"+key+"')")),
+		b.try(report.Failed, Task("only", "", "CREATE SECRET b (TYPE http, BEARER_TOKEN '"+key+"' oops)")),
+		b.try(report.Failed, Task("only", "", "ALTER ROLE loader PASSWORD '"+key+"'")),
 	} {
-		for _, caller := range []dispatch.Caller{analyst, leadInSlack, {Name: "analyst", Role: config.Viewer, Via: dispatch.ViaAPI}} {
+		for _, caller := range []dispatch.Caller{Analyst, LeadInSlack, {Name: "analyst", Role: config.Viewer, Via: dispatch.ViaAPI}} {
 			b.lacks(b.about(caller, run)+b.shown(caller, "explain "+run.ID), "hush")
 		}
 		for _, request := range []string{"status " + run.ID, "show " + run.Job, "plan " + run.Job} {
-			contains(t, b.shown(lead, request), key)
+			Contains(t, b.shown(Lead, request), key)
 		}
 	}
-	broken := b.write(task("only", `writes: ["postgres://me:`+key+`@db/app"]`, "SELECT 1"))
-	shown := b.shown(analyst, "show "+broken, "plan "+broken, "jobs")
-	contains(t, shown, "is not a table name")
+	broken := b.write(Task("only", `writes: ["postgres://me:`+key+`@db/app"]`, "SELECT 1"))
+	shown := b.shown(Analyst, "show "+broken, "plan "+broken, "jobs")
+	Contains(t, shown, "is not a table name")
 	b.lacks(shown, "hush")
 }

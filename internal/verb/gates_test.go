@@ -1,16 +1,17 @@
-package dispatch_test
+package verb_test
 
 import (
 	"testing"
 
 	"medallion-bot/internal/report"
+	. "medallion-bot/internal/testrig/scenario"
 )
 
 const buildGold = "CREATE OR REPLACE TABLE gold AS SELECT sum(amount) AS total FROM silver"
 
 func TestOnErrorContinuePassesOverNoCheck(t *testing.T) {
-	b := start(t)
-	b.sql("CREATE TABLE silver AS SELECT -5 AS amount")
+	b := Start(t)
+	b.SQL("CREATE TABLE silver AS SELECT -5 AS amount")
 	const stopped, passedOver = "failed: dq=failed gold=upstream_failed", "completed: dq=completed gold=completed"
 	const divides = "SELECT CASE WHEN count(*) > 0 THEN 1/0 END FROM silver WHERE amount < 0"
 	for _, c := range [][3]string{
@@ -19,45 +20,45 @@ func TestOnErrorContinuePassesOverNoCheck(t *testing.T) {
 		{", gate: false", divides, passedOver},
 		{"", "SELECT * FROM absent", passedOver},
 	} {
-		b.job("sales", "", task("dq", "on_error: continue"+c[0], c[1]), task("gold", "depends_on: [dq]", buildGold))
-		b.runs("run sales", c[2])
+		b.Job("sales", "", Task("dq", "on_error: continue"+c[0], c[1]), Task("gold", "depends_on: [dq]", buildGold))
+		b.Runs("run sales", c[2])
 	}
 }
 
 func TestNoOtherJobWritesSilverBetweenItsGateAndGold(t *testing.T) {
-	b := start(t)
-	b.sql("CREATE TABLE silver AS SELECT 10 AS amount")
+	b := Start(t)
+	b.SQL("CREATE TABLE silver AS SELECT 10 AS amount")
 	for name, gold := range map[string]string{"publish": "gold", "mirror": "mirrored"} {
-		b.job(name, "", task("dq", "", "SELECT assert_true(count(*) = 0, 'negative') FROM silver WHERE amount < 0"),
-			task("gold", "depends_on: [dq]", "CREATE OR REPLACE TABLE "+gold+" AS /* "+name+" */ SELECT sum(amount) AS total FROM silver"))
+		b.Job(name, "", Task("dq", "", "SELECT assert_true(count(*) = 0, 'negative') FROM silver WHERE amount < 0"),
+			Task("gold", "depends_on: [dq]", "CREATE OR REPLACE TABLE "+gold+" AS /* "+name+" */ SELECT sum(amount) AS total FROM silver"))
 	}
-	b.job("spoil", "", task("a", "", "INSERT INTO main.silver VALUES (-500)"))
+	b.Job("spoil", "", Task("a", "", "INSERT INTO main.silver VALUES (-500)"))
 	reached, release := b.Hold("/* publish */")
-	publishing := b.begin("run publish")
+	publishing := b.Begin("run publish")
 	<-reached
-	b.runs("run mirror", "completed: dq=completed gold=completed") // readers do not wait for each other
-	spoiling := b.ask("run spoil", report.Started, "queued behind run "+publishing).Run.ID
-	late := b.begin("run mirror only gold")
+	b.Runs("run mirror", "completed: dq=completed gold=completed") // readers do not wait for each other
+	spoiling := b.Ask("run spoil", report.Started, "queued behind run "+publishing).Run.ID
+	late := b.Begin("run mirror only gold")
 	release()
-	b.ends(spoiling, "completed: a=completed")
-	b.ends(late, "failed: dq=failed gold=upstream_failed")
-	equal(t, b.sql("SELECT total AS v FROM gold"), "10")
+	b.Ends(spoiling, "completed: a=completed")
+	b.Ends(late, "failed: dq=failed gold=upstream_failed")
+	Equal(t, b.SQL("SELECT total AS v FROM gold"), "10")
 }
 
 func TestAGateThatPollsLetsItsLoaderIn(t *testing.T) {
-	b := start(t)
-	b.sql("CREATE TABLE silver (amount INT)")
-	b.job("publish", "", task("ready", "retry_count: 5", "SELECT /* held */ 1/count(*) FROM silver"), task("gold", "depends_on: [ready]", buildGold))
-	b.job("loader", "", task("a", "", "INSERT INTO silver VALUES (10)"))
+	b := Start(t)
+	b.SQL("CREATE TABLE silver (amount INT)")
+	b.Job("publish", "", Task("ready", "retry_count: 5", "SELECT /* held */ 1/count(*) FROM silver"), Task("gold", "depends_on: [ready]", buildGold))
+	b.Job("loader", "", Task("a", "", "INSERT INTO silver VALUES (10)"))
 	_, release := b.Hold("held")
-	publishing := b.begin("run publish")
-	b.runs("run loader", "completed: a=completed")
+	publishing := b.Begin("run publish")
+	b.Runs("run loader", "completed: a=completed")
 	release()
-	b.ends(publishing, "completed: ready=completed gold=completed")
+	b.Ends(publishing, "completed: ready=completed gold=completed")
 }
 
 func TestATablesStateFollowsWhatWasCommitted(t *testing.T) {
-	b := start(t)
+	b := Start(t)
 	const insert, rule = "INSERT INTO silver VALUES (-5)", "SELECT assert_true(count(*) = 0, 'negative') FROM silver WHERE amount < 0"
 	const badInsert = "INSERT INTO silver SELECT * FROM absent"
 	for _, c := range []struct {
@@ -78,31 +79,31 @@ func TestATablesStateFollowsWhatWasCommitted(t *testing.T) {
 		{[]string{"TRUNCATE silver", "CHECKPOINT", badInsert}, "partial", "only partly written"},
 		{[]string{insert, badInsert}, "partial", "only partly written"},
 	} {
-		b.sql("CREATE OR REPLACE TABLE silver AS SELECT 10 AS amount")
+		b.SQL("CREATE OR REPLACE TABLE silver AS SELECT 10 AS amount")
 		b.LoseAnswer("/* lost */")
-		b.job("sales", "", task("load", "", c.statements...))
-		tables := b.runs("run sales", "failed: load=failed").Tables
+		b.Job("sales", "", Task("load", "", c.statements...))
+		tables := b.Runs("run sales", "failed: load=failed").Tables
 		if len(tables) != 1 || tables[0].State != c.state {
 			t.Fatalf("%q: got %+v, want one %s table", c.statements, tables, c.state)
 		}
-		contains(t, tables[0].Text, c.text)
+		Contains(t, tables[0].Text, c.text)
 	}
 }
 
 func TestAFailureLeavesTheEstimateOfABackfill(t *testing.T) {
-	b := start(t)
-	b.sql("CREATE TABLE bronze AS SELECT 1 AS n")
-	b.job("sales", "", task("load", "", "SELECT DATE {{ run_date }} FROM bronze"))
-	b.runs("run sales", "completed: load=completed")
-	b.sql("DROP TABLE bronze")
-	b.runs("run sales", "failed: load=failed")
-	b.ask("backfill sales from 2020-01-01 to 2020-01-02", report.Started, "going by the last runs")
+	b := Start(t)
+	b.SQL("CREATE TABLE bronze AS SELECT 1 AS n")
+	b.Job("sales", "", Task("load", "", "SELECT DATE {{ run_date }} FROM bronze"))
+	b.Runs("run sales", "completed: load=completed")
+	b.SQL("DROP TABLE bronze")
+	b.Runs("run sales", "failed: load=failed")
+	b.Ask("backfill sales from 2020-01-01 to 2020-01-02", report.Started, "going by the last runs")
 }
 
 func TestADayWhoseLoadsWereAllSkippedIsNotLoaded(t *testing.T) {
-	b := start(t)
-	b.sql("CREATE TABLE silver (day DATE)")
-	b.job("sales", "", task("load", `condition: "params.day >= '2020-01-02'"`, "INSERT INTO silver VALUES (DATE {{ params.day }})"))
-	b.wait(b.begin("backfill sales from 2020-01-01 to 2020-01-02"))
-	b.ask("days sales", report.Answered, "1 loaded, 1 empty")
+	b := Start(t)
+	b.SQL("CREATE TABLE silver (day DATE)")
+	b.Job("sales", "", Task("load", `condition: "params.day >= '2020-01-02'"`, "INSERT INTO silver VALUES (DATE {{ params.day }})"))
+	b.Wait(b.Begin("backfill sales from 2020-01-01 to 2020-01-02"))
+	b.Ask("days sales", report.Answered, "1 loaded, 1 empty")
 }
