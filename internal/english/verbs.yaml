@@ -80,6 +80,9 @@ same:
   orders: do? the? same thing? again? but?, again but?, once more, one more time, ditto
   loose: and|now|also|next|then, what|how about
 
+tables:
+  orders: list|show me? the|all? … tables, list|show me? the|all? tables, what|which tables are there?, what|which tables do we|you have
+
 accept:
   fillers: table
 
