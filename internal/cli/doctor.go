@@ -19,7 +19,7 @@ import (
 	"medallion-bot/internal/config"
 	"medallion-bot/internal/core"
 	"medallion-bot/internal/intent"
-	"medallion-bot/internal/report"
+	"medallion-bot/internal/words"
 )
 
 func (p *program) doctorCommand() *cobra.Command {
@@ -35,7 +35,7 @@ func (p *program) doctorCommand() *cobra.Command {
 			return p.printResult(struct {
 				Healthy bool      `json:"healthy"`
 				Checks  []finding `json:"checks"`
-			}{d.faults == 0, d.findings}, "\n%s.", report.Count(d.faults, "fault"))
+			}{d.faults == 0, d.findings}, "\n%s.", words.Count(d.faults, "fault"))
 		},
 	}
 	cmd.Flags().DurationVar(&d.timeout, "timeout", time.Minute, "how long each check may take")
@@ -102,7 +102,7 @@ func (d *doctor) checkJobs() {
 		}
 	}
 	if len(sound) > 0 {
-		d.note(screen.Passed, "jobs", "%s", report.Count(len(sound), "sound job"))
+		d.note(screen.Passed, "jobs", "%s", words.Count(len(sound), "sound job"))
 	} else if len(broken) == 0 {
 		d.note(screen.Warning, "jobs", "there are none. Put a job file in %s.", d.cfg.JobsDir)
 	}

@@ -14,8 +14,8 @@ import (
 	"medallion-bot/internal/config"
 	"medallion-bot/internal/core"
 	"medallion-bot/internal/job"
-	"medallion-bot/internal/report"
 	"medallion-bot/internal/sqlcheck"
+	"medallion-bot/internal/words"
 	"medallion-bot/internal/yamlfile"
 )
 
@@ -91,11 +91,11 @@ func (p *program) validate(paths []string, strict, connect bool) error {
 		warning.Message = "warning: " + warning.Message
 		fmt.Fprintln(&text, warning)
 	}
-	sound := report.Count(len(v.Jobs), "sound job")
+	sound := words.Count(len(v.Jobs), "sound job")
 	if len(v.Tests) > 0 {
-		sound += ", " + report.Count(len(v.Tests), "sound test")
+		sound += ", " + words.Count(len(v.Tests), "sound test")
 	}
-	return p.printResult(v, "%s%s, %s, %s.", &text, sound, report.Count(len(v.Faults), "fault"), report.Count(len(v.Warnings), "warning"))
+	return p.printResult(v, "%s%s, %s, %s.", &text, sound, words.Count(len(v.Faults), "fault"), words.Count(len(v.Warnings), "warning"))
 }
 
 // check reads the named files and folders, or else the configured jobs. It returns the datasources whose SQL no parser saw.

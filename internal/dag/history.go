@@ -7,6 +7,7 @@ import (
 
 	"medallion-bot/internal/fault"
 	"medallion-bot/internal/job"
+	"medallion-bot/internal/words"
 )
 
 // Mark is the last thing known of a task, across all runs of its job.
@@ -88,7 +89,7 @@ func lendOutputs(j *job.Job, run *Run, history History) error {
 		}
 	}
 	for _, id := range slices.Sorted(maps.Keys(lent)) {
-		run.Note(fmt.Sprintf("It uses the output that %s gave in run %d.", List(lent[id]), id))
+		run.Note(fmt.Sprintf("It uses the output that %s gave in run %d.", words.Few(lent[id]), id))
 	}
 	return nil
 }

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"medallion-bot/internal/job"
 	"medallion-bot/internal/sqltext"
+	"medallion-bot/internal/words"
 )
 
 // Stage is one part of a back-fill.
@@ -139,7 +139,7 @@ func NewRerun(j *job.Job, previous *Run, parameters sqltext.Values) *Run {
 	if previous.Version != j.Version {
 		note := fmt.Sprintf("The job file has changed since run %d; this run uses today's.", previous.ID)
 		if len(changedNames) > 0 {
-			note += " Changed tasks run again, with what follows them: " + List(changedNames) + "."
+			note += " Changed tasks run again, with what follows them: " + words.Few(changedNames) + "."
 		}
 		run.Note(note)
 	}
@@ -214,13 +214,4 @@ func (t *Task) inherit(run *Run, earlier *Task) {
 	if earlier.Status == Completed {
 		t.From = cmp.Or(earlier.Checked, run.ID)
 	}
-}
-
-// List joins names for a sentence, keeping it short.
-func List(names []string) string {
-	const most = 8
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-	}
-	return strings.Join(names, ", ")
 }

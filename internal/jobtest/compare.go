@@ -14,8 +14,8 @@ import (
 
 	"medallion-bot/internal/engine"
 	"medallion-bot/internal/fault"
-	"medallion-bot/internal/report"
 	"medallion-bot/internal/sqltext"
+	"medallion-bot/internal/words"
 	"medallion-bot/internal/yamlfile"
 )
 
@@ -60,7 +60,7 @@ func (t *table) difference(result engine.Result) string {
 	}
 	var out strings.Builder
 	fmt.Fprintf(&out, "%s: %s expected, %d found; %d missing (-), %d unexpected (+).\n",
-		t, report.Count(len(t.rows), "row"), len(c.actual), len(missing), len(unexpected))
+		t, words.Count(len(t.rows), "row"), len(c.actual), len(missing), len(unexpected))
 	grid := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(grid, " \t"+strings.Join(shown, "\t"))
 	c.list(grid, "-", missing)

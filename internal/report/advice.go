@@ -7,6 +7,7 @@ import (
 	"medallion-bot/internal/command"
 	"medallion-bot/internal/dag"
 	"medallion-bot/internal/tables"
+	"medallion-bot/internal/words"
 )
 
 func action(label string, verb command.Verb, subject string) Action {
@@ -109,7 +110,7 @@ func inDoubt(run *dag.Run) string {
 	}
 	what := "whether the statement took effect"
 	if len(names) > 0 {
-		what = "whether the statement's rows are in " + dag.List(names)
+		what = "whether the statement's rows are in " + words.Few(names)
 	}
 	if task := run.Task(run.Failure.Task); task != nil {
 		for _, s := range task.Statements {
@@ -125,7 +126,7 @@ func describeTable(t dag.Table) Table {
 	table := Table{Name: t.Name, State: string(t.State)}
 	held := "no run on record has written it"
 	if t.HeldRun != 0 {
-		held = fmt.Sprintf("it still holds the data of run %d (%s)", t.HeldRun, Moment(t.HeldAt))
+		held = fmt.Sprintf("it still holds the data of run %d (%s)", t.HeldRun, words.Moment(t.HeldAt))
 	}
 	switch {
 	case t.Name == dag.UnknownTable:

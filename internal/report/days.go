@@ -5,6 +5,7 @@ import (
 
 	"medallion-bot/internal/command"
 	"medallion-bot/internal/dag"
+	"medallion-bot/internal/words"
 )
 
 // NewDay reports one slice. unchecked says that the job's closing tasks have not passed since it was loaded.
@@ -50,7 +51,7 @@ func (rd Reader) Backfill(b *dag.Backfill, days []Day, current *dag.Run) *Backfi
 		CreatedAt: b.CreatedAt, FinishedAt: b.FinishedAt, Days: days, URL: rd.link("backfills", id),
 		OpeningRun: dag.RunID(b.OpeningRun), ClosingRun: dag.RunID(b.ClosingRun),
 	}
-	report.Summary = Count(len(days), "day")
+	report.Summary = words.Count(len(days), "day")
 	if len(days) > 0 {
 		report.Summary += ": " + Tally(days)
 	}
@@ -61,7 +62,7 @@ func (rd Reader) Backfill(b *dag.Backfill, days []Day, current *dag.Run) *Backfi
 	resume := action("Resume", command.Rerun, id)
 	switch b.Status {
 	case dag.Completed:
-		report.Summary += "; completed in " + Duration(b.FinishedAt.Sub(b.CreatedAt))
+		report.Summary += "; completed in " + words.Duration(b.FinishedAt.Sub(b.CreatedAt))
 		report.Actions = Unblocked(b.Unblocked)
 	case dag.Failed:
 		report.Summary += "; stopped " + where

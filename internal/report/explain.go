@@ -10,6 +10,7 @@ import (
 
 	"medallion-bot/internal/dag"
 	"medallion-bot/internal/sqltext"
+	"medallion-bot/internal/words"
 )
 
 const mostDifferences = 20
@@ -69,17 +70,17 @@ func fileDifference(run, good *dag.Run, before map[string]*dag.Task) string {
 	if len(changed) == 0 {
 		return fmt.Sprintf("The job file has changed since run %d, though none of these tasks has.", good.ID)
 	}
-	return fmt.Sprintf("The job file has changed since run %d, in %s.", good.ID, dag.List(changed))
+	return fmt.Sprintf("The job file has changed since run %d, in %s.", good.ID, words.Few(changed))
 }
 
 func taskDifferences(now, then *dag.Task, good uint64) (found []string) {
 	if now.Status == dag.Completed && now.Rows != nil && then.Rows != nil && *now.Rows != *then.Rows {
-		found = append(found, fmt.Sprintf("%s wrote %s; in run %d it wrote %s.", now.Name, Count(*now.Rows, "row"), good, humanize.Comma(*then.Rows)))
+		found = append(found, fmt.Sprintf("%s wrote %s; in run %d it wrote %s.", now.Name, words.Count(*now.Rows, "row"), good, humanize.Comma(*then.Rows)))
 	}
 	took, usual := now.Busy(), then.Busy()
 	slower := took > 2*usual+time.Second/2
 	if faster := now.Status == dag.Completed && usual > 2*took+time.Second/2; slower || faster {
-		found = append(found, fmt.Sprintf("%s took %s; in run %d it took %s.", now.Name, Duration(took), good, Duration(usual)))
+		found = append(found, fmt.Sprintf("%s took %s; in run %d it took %s.", now.Name, words.Duration(took), good, words.Duration(usual)))
 	}
 	return found
 }

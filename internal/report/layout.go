@@ -7,17 +7,10 @@ import (
 	"time"
 
 	"medallion-bot/internal/sqltext"
-	"medallion-bot/internal/words"
 )
 
 // Elapsed is how long the run took, or has taken so far.
 func (r *Run) Elapsed(now time.Time) time.Duration { return r.period().Elapsed(now) }
-
-// Duration is words.Duration.
-func Duration(d time.Duration) string { return words.Duration(d) }
-
-// Moment is words.Moment.
-func Moment(t time.Time) string { return words.Moment(t) }
 
 // Assignments writes values as "a = 1, b = x", by name.
 func Assignments(values sqltext.Values) string {

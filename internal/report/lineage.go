@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"medallion-bot/internal/catalog"
-	"medallion-bot/internal/dag"
 	"medallion-bot/internal/job"
+	"medallion-bot/internal/words"
 )
 
 const longestLineage = 300
@@ -54,7 +54,7 @@ func Trace(j *job.Job, all []*job.Job) []Lineage {
 		}
 	}
 	if len(t.lines) > longestLineage {
-		return append(t.lines[:longestLineage], Lineage{Table: "…", Note: "and " + Count(len(t.lines)-longestLineage, "more line")})
+		return append(t.lines[:longestLineage], Lineage{Table: "…", Note: "and " + words.Count(len(t.lines)-longestLineage, "more line")})
 	}
 	return t.lines
 }
@@ -88,7 +88,7 @@ func (t *tracer) follow(datasource, table string, depth int) {
 		}
 	}
 	if len(others) > 0 {
-		line.Note = strings.TrimPrefix(line.Note+"; also written by "+dag.List(others), "; ")
+		line.Note = strings.TrimPrefix(line.Note+"; also written by "+words.Few(others), "; ")
 	}
 	key := [2]string{datasource, table}
 	if t.seen[key] && len(sources) > 0 {

@@ -11,6 +11,7 @@ import (
 
 	"medallion-bot/internal/dag"
 	"medallion-bot/internal/sqltext"
+	"medallion-bot/internal/words"
 )
 
 // Reader is who a report is for, and when.
@@ -83,9 +84,9 @@ func summary(run *dag.Run, took time.Duration) string {
 	case run.Status == dag.Failed:
 		return "Failed"
 	case run.Empty:
-		return "Completed in " + Duration(took) + ", but loaded no rows"
+		return "Completed in " + words.Duration(took) + ", but loaded no rows"
 	default:
-		return "Completed in " + Duration(took)
+		return "Completed in " + words.Duration(took)
 	}
 }
 
@@ -100,7 +101,7 @@ func (rd Reader) remark(r *Run, run *dag.Run) {
 		if slowAt := run.StartedAt.Add(max(3*run.Usual, run.Usual+slowMargin)); rd.Now.Before(slowAt) {
 			r.SlowAt = slowAt
 		} else {
-			r.Notes = append(r.Notes, "It is far slower than usual: this job mostly takes "+Duration(run.Usual)+".")
+			r.Notes = append(r.Notes, "It is far slower than usual: this job mostly takes "+words.Duration(run.Usual)+".")
 		}
 	}
 	if run.RerunAs != 0 {
@@ -160,7 +161,7 @@ func taskDetail(t *dag.Task) string {
 		add(true, fmt.Sprintf("attempt %d", t.Attempts))
 	}
 	if t.Waited >= time.Second {
-		add(true, "waited "+Duration(t.Waited)+" for the warehouse")
+		add(true, "waited "+words.Duration(t.Waited)+" for the warehouse")
 	}
 	return strings.Join(parts, " · ")
 }
@@ -181,13 +182,13 @@ func skipDetail(t *dag.Task) string {
 func completedDetail(t *dag.Task) string {
 	switch {
 	case len(t.Chosen) > 0:
-		return "chose " + dag.List(t.Chosen)
+		return "chose " + words.Few(t.Chosen)
 	case t.CheckOnly && t.Passed():
 		return "passed"
 	case t.CheckOnly:
 		return ""
 	case t.Rows != nil && len(t.Figures) > 0: // a medallion task's statements also count its scratch work
-		return Count(*t.Rows, "row")
+		return words.Count(*t.Rows, "row")
 	case t.Rows != nil:
 		return counts(total(t))
 	case t.Passed() && len(t.Statements) > 0:
@@ -238,15 +239,7 @@ func counts(o dag.Outcome) string {
 		parts = append(parts, humanize.Comma(*o.Deleted)+" deleted")
 	}
 	if parts == nil && o.Affected != nil {
-		return Count(*o.Affected, "row")
+		return words.Count(*o.Affected, "row")
 	}
 	return strings.Join(parts, ", ")
-}
-
-// Count writes "1 row" or "1,200 rows".
-func Count[N int | int64](n N, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return humanize.Comma(int64(n)) + " " + noun + "s"
 }

@@ -10,6 +10,7 @@ import (
 	"medallion-bot/internal/dag"
 	"medallion-bot/internal/report"
 	"medallion-bot/internal/sqltext"
+	"medallion-bot/internal/words"
 )
 
 var began = time.Date(2027, time.January, 1, 3, 0, 0, 0, time.UTC)
@@ -117,7 +118,7 @@ func TestARunIsSlowAtThriceItsUsualTimeAndFiveSecondsMore(t *testing.T) {
 		if r := readAt(slow-1, run); len(r.Notes) > 0 || !r.SlowAt.Equal(began.Add(slow)) {
 			t.Errorf("just before %v: %q, slow at %v", slow, r.Notes, r.SlowAt)
 		}
-		want := []string{"It is far slower than usual: this job mostly takes " + report.Duration(usual) + "."}
+		want := []string{"It is far slower than usual: this job mostly takes " + words.Duration(usual) + "."}
 		if r := readAt(slow, run); !slices.Equal(r.Notes, want) || !r.SlowAt.IsZero() {
 			t.Errorf("at %v: %q, slow at %v", slow, r.Notes, r.SlowAt)
 		}

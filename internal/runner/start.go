@@ -9,6 +9,7 @@ import (
 	"medallion-bot/internal/mail"
 	"medallion-bot/internal/store"
 	"medallion-bot/internal/tables"
+	"medallion-bot/internal/words"
 )
 
 // LongestQueue is how many runs may be queued or running at once.
@@ -123,7 +124,7 @@ func (s *Step) wantFor(l, first *live) {
 		for _, id := range ahead {
 			ids = append(ids, "run "+dag.RunID(id))
 		}
-		l.Run.Note("No server is running, so the queued work that blocks this run goes first: " + dag.List(ids) + ".")
+		l.Run.Note("No server is running, so the queued work that blocks this run goes first: " + words.Few(ids) + ".")
 		l.headerChanged = true
 	}
 }

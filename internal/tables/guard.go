@@ -9,6 +9,7 @@ import (
 	"medallion-bot/internal/dag"
 	"medallion-bot/internal/job"
 	"medallion-bot/internal/sqltext"
+	"medallion-bot/internal/words"
 )
 
 // Guard makes a queued run that leaves tasks out safe to start.
@@ -42,7 +43,7 @@ func (g Guard) Apply() error {
 	if len(gates) == 1 {
 		g.Run.Note(fmt.Sprintf("It builds on the gate %s, so that runs first.", gates[0]))
 	} else if len(gates) > 1 {
-		g.Run.Note(fmt.Sprintf("It builds on the gates %s, so they run first.", dag.List(gates)))
+		g.Run.Note(fmt.Sprintf("It builds on the gates %s, so they run first.", words.Few(gates)))
 	}
 	for i := range g.Run.Tasks {
 		if t := &g.Run.Tasks[i]; t.Status == dag.Pending && t.CheckOnly {
@@ -224,7 +225,7 @@ func (g Guard) again(i int, why string) {
 	switch {
 	case spec.Retries > 0:
 	case len(repeated) > 0:
-		t.Repeats = fmt.Sprintf("%s writes %s again", t.Name, dag.List(repeated.names()))
+		t.Repeats = fmt.Sprintf("%s writes %s again", t.Name, words.Few(repeated.names()))
 	case slices.ContainsFunc(task.steps, func(s step) bool { return s.blind }):
 		t.Repeats = t.Name + " is sent again, and may write any table"
 	}

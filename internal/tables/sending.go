@@ -6,6 +6,7 @@ import (
 
 	"medallion-bot/internal/dag"
 	"medallion-bot/internal/job"
+	"medallion-bot/internal/words"
 )
 
 // How is the way in which one statement is sent.
@@ -157,7 +158,7 @@ func (f *Footprint) describeRepeats(gate int, statements []int) string {
 	if len(written) == 0 {
 		return fmt.Sprintf("%s sends its statement %d again in order to check, and that may write", name, statements[0]+1)
 	}
-	return fmt.Sprintf("%s writes %s again in order to check", name, dag.List(written.names()))
+	return fmt.Sprintf("%s writes %s again in order to check", name, words.Few(written.names()))
 }
 
 // transactions finds the statements that remove a table's rows and then write it, wherever the engine can commit them together.

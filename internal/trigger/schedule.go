@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"medallion-bot/internal/cadence"
-	"medallion-bot/internal/dag"
 	"medallion-bot/internal/dispatch"
 	"medallion-bot/internal/job"
 	"medallion-bot/internal/report"
@@ -103,7 +102,7 @@ func (schedules) Missed(tx *store.Tx, j *job.Job, since, now time.Time) (string,
 	if len(missed) == 0 {
 		return "", nil
 	}
-	return "Nothing is run for the pause, which missed " + dag.List(missed) + ".", []report.Action{verb.CloseGaps(j.Name, missed[0], missed[len(missed)-1])}
+	return "Nothing is run for the pause, which missed " + words.Few(missed) + ".", []report.Action{verb.CloseGaps(j.Name, missed[0], missed[len(missed)-1])}
 }
 
 func (schedules) Begin(s *runner.Step, j *job.Job) {

@@ -11,8 +11,8 @@ import (
 	"medallion-bot/internal/dispatch"
 	"medallion-bot/internal/fault"
 	"medallion-bot/internal/job"
-	"medallion-bot/internal/report"
 	"medallion-bot/internal/store"
+	"medallion-bot/internal/words"
 )
 
 // timetable is a job whose schedule is on.
@@ -81,7 +81,7 @@ func (c *Clock) fire(ctx context.Context, t timetable, slots dueSlots) error {
 		if t.problem != nil {
 			// Through stays, so catch-up applies once the file is mended. One warning a day is enough.
 			if len(slots.Due) > 0 && (!state.Warned.After(state.Through) || state.Warned.YearDay() != slots.Through.YearDay()) {
-				text := fmt.Sprintf("The scheduled run of %s at %s did not start. %v", t.Job, report.Moment(slots.Due[0].UTC()), t.problem)
+				text := fmt.Sprintf("The scheduled run of %s at %s did not start. %v", t.Job, words.Moment(slots.Due[0].UTC()), t.problem)
 				if fault.From(t.problem).Code == fault.NotFound {
 					text += " If it was removed on purpose, `pause " + t.Job + "` ends these warnings."
 				}
@@ -107,7 +107,7 @@ func (c *Clock) fire(ctx context.Context, t timetable, slots dueSlots) error {
 				if missed != "" {
 					run.Note(missed)
 				}
-				if err := s.Fire(scheduleType, t.job, run, "the slot at "+report.Moment(slot.UTC()), "on schedule"); err != nil {
+				if err := s.Fire(scheduleType, t.job, run, "the slot at "+words.Moment(slot.UTC()), "on schedule"); err != nil {
 					return err
 				}
 				missed = ""
@@ -126,7 +126,7 @@ func (c *Clock) abandon(ctx context.Context, t timetable, through time.Time) err
 			state.Through = through.UTC()
 			store.Schedules.Put(s.Tx, t.Job, state)
 			s.Warn(scheduleType, t.Job, t.job, fmt.Sprintf("The schedule of %s may have lost slots up to %s. %s",
-				t.Job, report.Moment(state.Through), fault.From(nil).Message))
+				t.Job, words.Moment(state.Through), fault.From(nil).Message))
 		}
 		return nil
 	})

@@ -7,9 +7,9 @@ import (
 
 	"medallion-bot/internal/dag"
 	"medallion-bot/internal/job"
-	"medallion-bot/internal/report"
 	"medallion-bot/internal/store"
 	"medallion-bot/internal/verb"
+	"medallion-bot/internal/words"
 )
 
 // What a schedule's slots stand for: the dates that they load, which of them have fired, and which were missed.
@@ -61,21 +61,21 @@ func firedUntil(state store.Schedule, slot time.Time) time.Time {
 }
 
 func describeSetBack(t timetable, now time.Time) string {
-	text := fmt.Sprintf("The clock was set back from %s, and the schedule of %s goes on from now.", report.Moment(t.Through.UTC()), t.Job)
+	text := fmt.Sprintf("The clock was set back from %s, and the schedule of %s goes on from now.", words.Moment(t.Through.UTC()), t.Job)
 	var early []string
 	for _, s := range t.state.Fired {
 		switch {
 		case !s.To.After(now):
 		case s.From.After(now) && s.From.Equal(s.To):
-			early = append(early, "at "+report.Moment(s.To))
+			early = append(early, "at "+words.Moment(s.To))
 		case s.From.After(now):
-			early = append(early, "from "+report.Moment(s.From)+" to "+report.Moment(s.To))
+			early = append(early, "from "+words.Moment(s.From)+" to "+words.Moment(s.To))
 		default:
-			early = append(early, "up to "+report.Moment(s.To))
+			early = append(early, "up to "+words.Moment(s.To))
 		}
 	}
 	if early != nil {
-		text += " Its slots " + dag.List(early) + " ran early and will not run again, so load their days anew once they have come."
+		text += " Its slots " + words.Few(early) + " ran early and will not run again, so load their days anew once they have come."
 	}
 	return text
 }
@@ -103,7 +103,7 @@ func describeMissed(tx *store.Tx, j *job.Job, slots dueSlots) string {
 		return slices.Compact(dates)
 	}
 	days, starting := datesOfAll(slots.Missed), datesOfAll(slots.Due)
-	text := fmt.Sprintf("The schedule of %s missed %s, on %s.", j.Name, report.Count(len(slots.Missed), "slot"), dag.List(days))
+	text := fmt.Sprintf("The schedule of %s missed %s, on %s.", j.Name, words.Count(len(slots.Missed), "slot"), words.Few(days))
 	days = slices.DeleteFunc(days, func(day string) bool { return slices.Contains(starting, day) })
 	if gaps := stillMissing(tx, j, days, slots.Through); len(gaps) > 0 {
 		text += fmt.Sprintf(" `%s` loads what is missing.", verb.CloseGaps(j.Name, gaps[0], gaps[len(gaps)-1]).Command)

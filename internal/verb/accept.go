@@ -14,6 +14,7 @@ import (
 	"medallion-bot/internal/sqltext"
 	"medallion-bot/internal/store"
 	"medallion-bot/internal/tables"
+	"medallion-bot/internal/words"
 )
 
 func init() {
@@ -47,7 +48,7 @@ func findTable(tx *store.Tx, typed string) (tables.Entry, error) {
 	case 1:
 		return found[0], nil
 	}
-	return tables.Entry{}, fault.New(fault.Invalid, "%q could be %s. Name it in full.", typed, dag.List(candidates)).At("table")
+	return tables.Entry{}, fault.New(fault.Invalid, "%q could be %s. Name it in full.", typed, words.Few(candidates)).At("table")
 }
 
 func prepareAccept(req *Request) (Check, error) {
@@ -67,10 +68,10 @@ func prepareAccept(req *Request) (Check, error) {
 			causes = append(causes, doubt.Cause())
 		}
 		o := &Order{NeedsYes: true, State: strings.Join(causes, " ")}
-		o.Reply.Text = fmt.Sprintf("%s is %s: %s. Other jobs may then build on it as it is.", e.Name, e.State(), dag.List(causes))
+		o.Reply.Text = fmt.Sprintf("%s is %s: %s. Other jobs may then build on it as it is.", e.Name, e.State(), words.Few(causes))
 		o.Perform = func(s *runner.Step, _ dag.Trigger) (string, string, error) {
 			o.Reply.Actions = report.Unblocked(s.Accept(e.ID))
-			return "", fmt.Sprintf("%s is accepted as sound. It was %s: %s.", e.Name, e.State(), dag.List(causes)), nil
+			return "", fmt.Sprintf("%s is accepted as sound. It was %s: %s.", e.Name, e.State(), words.Few(causes)), nil
 		}
 		return o, nil
 	}, nil

@@ -16,6 +16,7 @@ import (
 	"medallion-bot/internal/job"
 	"medallion-bot/internal/report"
 	"medallion-bot/internal/store"
+	"medallion-bot/internal/words"
 )
 
 func init() {
@@ -60,7 +61,7 @@ func listAudit(_ context.Context, req *Request) (reply report.Reply, err error) 
 		}
 		return nil
 	})
-	reply.Text = report.Count(len(list.Audit), "request") + listEnding(len(list.Audit), list.NextCursor)
+	reply.Text = words.Count(len(list.Audit), "request") + listEnding(len(list.Audit), list.NextCursor)
 	_, listed := req.Config.Users[cmd.User]
 	if len(list.Audit) == 0 && !listed && !slices.Contains(append(job.TriggerTypes(), "", config.Operator), cmd.User) {
 		reply.Text += fmt.Sprintf(" There is no user %.40q in bot.yaml.%s", cmd.User, fault.Suggest(cmd.User, slices.Sorted(maps.Keys(req.Config.Users))))

@@ -13,6 +13,7 @@ import (
 	"medallion-bot/internal/report"
 	"medallion-bot/internal/runner"
 	"medallion-bot/internal/store"
+	"medallion-bot/internal/words"
 )
 
 func init() {
@@ -92,7 +93,7 @@ func (req *Request) dateParameter(j *job.Job) (string, error) {
 		return "", fault.New(fault.Invalid, "A back-fill sets %s to each day, so it cannot be given a value.", dates[0]).At(dates[0])
 	default:
 		req.Asks = command.AskDateParameter
-		return "", fault.New(fault.Unclear, "%s has several date parameters. Which one takes each day: %s?", j.Name, dag.List(free)).At("date_parameter")
+		return "", fault.New(fault.Unclear, "%s has several date parameters. Which one takes each day: %s?", j.Name, words.Few(free)).At("date_parameter")
 	}
 }
 
@@ -110,12 +111,12 @@ func backfillOrder(tx *store.Tx, j *job.Job, b *dag.Backfill, days []string) *Or
 		plan.TaskRuns += times
 		estimate += time.Duration(times) * time.Duration(mark.BusyMicros) * time.Microsecond
 	}
-	text := fmt.Sprintf("That is %s and %s", report.Count(len(days), "day"), report.Count(plan.TaskRuns, "task run"))
+	text := fmt.Sprintf("That is %s and %s", words.Count(len(days), "day"), words.Count(plan.TaskRuns, "task run"))
 	if len(days) == 0 {
-		text = "No day is missing, so only the closing tasks run. That is " + report.Count(plan.TaskRuns, "task run")
+		text = "No day is missing, so only the closing tasks run. That is " + words.Count(plan.TaskRuns, "task run")
 	}
 	if plan.EstimateMS = estimate.Milliseconds(); estimate > 0 {
-		text += ", about " + report.Duration(estimate) + " going by the last runs."
+		text += ", about " + words.Duration(estimate) + " going by the last runs."
 	} else {
 		text += "; there is no history to estimate the time from."
 	}

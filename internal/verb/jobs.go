@@ -10,6 +10,7 @@ import (
 	"medallion-bot/internal/job"
 	"medallion-bot/internal/report"
 	"medallion-bot/internal/store"
+	"medallion-bot/internal/words"
 )
 
 func init() {
@@ -32,9 +33,9 @@ func listJobs(_ context.Context, req *Request) (reply report.Reply, err error) {
 		list = append(list, req.Reader.BrokenJob(b))
 	}
 	slices.SortStableFunc(list, func(a, b report.Job) int { return strings.Compare(a.Name, b.Name) })
-	reply.Text = report.Count(len(list), "job") + "."
+	reply.Text = words.Count(len(list), "job") + "."
 	if len(broken) > 0 {
-		reply.Text = fmt.Sprintf("%s, of which %d cannot run.", report.Count(len(list), "job"), len(broken))
+		reply.Text = fmt.Sprintf("%s, of which %d cannot run.", words.Count(len(list), "job"), len(broken))
 	}
 	reply.Result = report.JobList{Jobs: list}
 	return reply, err

@@ -5,10 +5,10 @@ import (
 	"maps"
 	"strings"
 
-	"medallion-bot/internal/dag"
 	"medallion-bot/internal/fault"
 	"medallion-bot/internal/job"
 	"medallion-bot/internal/sqltext"
+	"medallion-bot/internal/words"
 )
 
 // checkParameters puts the command's parameters in their checked form. An ambiguous one is asked for again.
@@ -44,12 +44,12 @@ func describeParameters(parameters []job.Parameter) string {
 		}
 		switch {
 		case len(choices) > 0:
-			described = append(described, p.Name+" (one of "+dag.List(choices)+")")
+			described = append(described, p.Name+" (one of "+words.Few(choices)+")")
 		case p.Type != "":
 			described = append(described, p.Name+" ("+string(p.Type)+")")
 		default:
 			described = append(described, p.Name)
 		}
 	}
-	return dag.List(described)
+	return words.Few(described)
 }

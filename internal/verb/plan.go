@@ -13,6 +13,7 @@ import (
 	"medallion-bot/internal/store"
 	"medallion-bot/internal/tables"
 	"medallion-bot/internal/task"
+	"medallion-bot/internal/words"
 )
 
 func init() {
@@ -54,7 +55,7 @@ func plan(_ context.Context, req *Request) (reply report.Reply, err error) {
 		}
 	}
 	reply.Result = report.PlanResult{Plan: planned}
-	reply.Text = fmt.Sprintf("%s would run %s. Nothing was sent.", j.Name, report.Count(running, "task"))
+	reply.Text = fmt.Sprintf("%s would run %s. Nothing was sent.", j.Name, words.Count(running, "task"))
 	start := *req.Command
 	start.Verb, start.Version = command.Run, j.Version
 	reply.Actions = []report.Action{{Label: "Run it", Command: start}}

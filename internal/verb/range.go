@@ -7,7 +7,7 @@ import (
 	"medallion-bot/internal/dag"
 	"medallion-bot/internal/fault"
 	"medallion-bot/internal/job"
-	"medallion-bot/internal/report"
+	"medallion-bot/internal/words"
 )
 
 // LongestRange is the most days in a back-fill or a calendar.
@@ -36,7 +36,7 @@ func readRange(cmd *command.Command) ([]string, error) {
 	case to.Before(from):
 		return nil, fault.New(fault.Invalid, "The range ends (%s) before it begins (%s).", cmd.To, cmd.From).At("to")
 	case !to.Before(from.AddDate(0, 0, LongestRange)):
-		return nil, fault.New(fault.Invalid, "%s to %s is more than the limit of %s.", cmd.From, cmd.To, report.Count(LongestRange, "day")).At("to")
+		return nil, fault.New(fault.Invalid, "%s to %s is more than the limit of %s.", cmd.From, cmd.To, words.Count(LongestRange, "day")).At("to")
 	}
 	return dag.Dates(from, to), nil
 }

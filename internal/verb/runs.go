@@ -10,6 +10,7 @@ import (
 	"medallion-bot/internal/fault"
 	"medallion-bot/internal/report"
 	"medallion-bot/internal/store"
+	"medallion-bot/internal/words"
 )
 
 func init() {
@@ -44,7 +45,7 @@ func listRuns(_ context.Context, req *Request) (reply report.Reply, err error) {
 		}
 		return nil
 	})
-	reply.Text = report.Count(len(list.Runs), strings.TrimSpace(cmd.Status+" run"))
+	reply.Text = words.Count(len(list.Runs), strings.TrimSpace(cmd.Status+" run"))
 	if cmd.Job != "" {
 		reply.Text += " of " + cmd.Job
 	}

@@ -11,6 +11,7 @@ import (
 	"medallion-bot/internal/job"
 	"medallion-bot/internal/report"
 	"medallion-bot/internal/store"
+	"medallion-bot/internal/words"
 )
 
 func init() {
@@ -44,6 +45,6 @@ func show(_ context.Context, req *Request) (reply report.Reply, err error) {
 	}
 	shown.Tasks, shown.Lineage, shown.Source = report.Graph(j), report.Trace(j, all), req.Reader.Mask(req.Config.Redact(j.Source))
 	reply.Result = report.JobResult{Job: &shown}
-	reply.Text = fmt.Sprintf("%s has %s.", j.Name, report.Count(len(j.Tasks), "task"))
+	reply.Text = fmt.Sprintf("%s has %s.", j.Name, words.Count(len(j.Tasks), "task"))
 	return reply, nil
 }

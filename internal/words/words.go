@@ -26,6 +26,9 @@ func List(names []string, most int) string {
 	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
 }
 
+// Few is List for a sentence, which has room for eight names.
+func Few(names []string) string { return List(names, 8) }
+
 // More is the line that ends a list from which n entries were cut. It is empty if none was.
 func More(n int) string { return If(n > 0, fmt.Sprintf("… and %d more", n)) }
 
