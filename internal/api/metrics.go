@@ -36,7 +36,7 @@ func newMetrics(d *dispatch.Dispatcher, log *slog.Logger) *metrics {
 		}, []string{jobLabel}),
 		queued:      prometheus.NewDesc("bot_runs_queued", "Runs that wait in the queue.", nil, nil),
 		running:     prometheus.NewDesc("bot_runs_running", "Runs under way.", nil, nil),
-		outbox:      prometheus.NewDesc("bot_outbox_notices", "Reports that Slack is still owed.", nil, nil),
+		outbox:      prometheus.NewDesc("bot_outbox_notices", "Reports that are still to reach Slack.", nil, nil),
 		lastSuccess: prometheus.NewDesc("bot_job_last_success_timestamp_seconds", "When the job last completed.", []string{jobLabel}, nil),
 	}
 }

@@ -1,7 +1,7 @@
 // Package chat is the way in and out through Slack.
 //
-// A delivery, by socket.go or http.go, becomes a letter (intake.go) that is stored and then acknowledged.
-// The inbox has dispatch answer each letter, and the outbox takes the answers to Slack.
+// A delivery, by socket.go or http.go, becomes a message (intake.go) that is stored and then acknowledged.
+// The inbox has dispatch answer each message, and the outbox takes the answers to Slack.
 package chat
 
 import (
@@ -29,10 +29,10 @@ type Bot struct {
 	people   *people.Directory
 	outbox   *outbox.Outbox
 
-	arrived  serial.Signal // the inbox has new letters
+	arrived  serial.Signal // the inbox has new messages
 	visits   chan string   // users whose App Home is to be drawn
 	threads  serial.Queues
-	triggers sync.Map // a letter's key → the trigger_id that may open a form for it
+	triggers sync.Map // a message's key → the trigger_id that may open a form for it
 
 	mu     sync.Mutex
 	socket error // why Socket Mode is not connected

@@ -35,7 +35,7 @@ func (b *Bot) drawHome(ctx context.Context, user string) {
 	}
 	tries, cancel := context.WithTimeout(ctx, homeWithin)
 	defer cancel()
-	if err := b.api.Insist(tries, slackapi.Call{Method: "views.publish"}, func() error {
+	if err := b.api.Retry(tries, slackapi.Call{Method: "views.publish"}, func() error {
 		_, err := b.api.PublishViewContext(tries, slack.PublishViewContextRequest{UserID: user, View: b.home(tries, caller)})
 		return err
 	}); err != nil && ctx.Err() == nil {

@@ -26,7 +26,7 @@ const (
 	forgetEvery = 6 * time.Hour
 )
 
-// workInbox answers the letters that a restart left, and then each one that arrives.
+// workInbox answers the messages that a restart left, and then each one that arrives.
 func (b *Bot) workInbox(ctx context.Context) {
 	defer b.threads.Wait()
 	forget := time.NewTimer(time.Minute)
@@ -36,22 +36,22 @@ func (b *Bot) workInbox(ctx context.Context) {
 	for {
 		select {
 		case <-b.arrived:
-			letters, err := mailbox.Of(b.d).LettersAfter(cursor)
+			messages, err := mailbox.Of(b.d).InboxAfter(cursor)
 			if err != nil {
 				b.log.Error("the inbox cannot be read", "error", err)
 			}
-			for _, l := range letters {
-				cursor = l.ID
-				b.threads.Go(threadOf(l), func() {
-					if fault.Contain(b.log, "answering letter "+l.ID, func() { b.answer(ctx, l) }) {
-						b.giveUp(ctx, l)
+			for _, in := range messages {
+				cursor = in.ID
+				b.threads.Go(threadOf(in), func() {
+					if fault.Contain(b.log, "answering message "+in.ID, func() { b.answer(ctx, in) }) {
+						b.giveUp(ctx, in)
 					}
 				})
 			}
 		case user := <-b.visits:
 			b.threads.Go("home:"+user, func() { fault.Contain(b.log, "drawing an App Home", func() { b.drawHome(ctx, user) }) })
 		case <-forget.C:
-			if err := mailbox.Of(b.d).ForgetLetters(ctx, time.Now().Add(-keepKeysFor)); err != nil && ctx.Err() == nil {
+			if err := mailbox.Of(b.d).ForgetKeys(ctx, time.Now().Add(-keepKeysFor)); err != nil && ctx.Err() == nil {
 				b.log.Warn("old inbox keys could not be dropped", "error", err)
 			}
 			forget.Reset(forgetEvery)
@@ -61,18 +61,18 @@ func (b *Bot) workInbox(ctx context.Context) {
 	}
 }
 
-// answer leaves the letter in the inbox when the bot stops first. Its key keeps the next start from acting twice.
-func (b *Bot) answer(ctx context.Context, l mail.Letter) {
-	done := mail.Batch{Answered: []string{l.ID}}
-	caller, err := b.people.Identify(ctx, l.Place.User, people.MaxAge(l.Kind != mail.Typed && l.Kind != mail.Slash))
+// answer leaves the message in the inbox when the bot stops first. Its key keeps the next start from acting twice.
+func (b *Bot) answer(ctx context.Context, in mail.Incoming) {
+	done := mail.Batch{Answered: []string{in.ID}}
+	caller, err := b.people.Identify(ctx, in.Place.User, people.MaxAge(in.Kind != mail.Typed && in.Kind != mail.Slash))
 	if err == nil {
-		reply := b.ask(ctx, l, caller)
+		reply := b.ask(ctx, in, caller)
 		if reply.Code == fault.Unavailable && reply.Command != nil && reply.Command.Verb.Changes() {
-			// The runner is stopping or broken. The letter was acknowledged, so it and its thread wait for the next start.
+			// The runner is stopping or broken. The message was acknowledged, so it and its thread wait for the next start.
 			<-ctx.Done()
 		}
 		if ctx.Err() == nil {
-			done.Notices = b.respond(ctx, l, caller, reply)
+			done.Notices = b.respond(ctx, in, caller, reply)
 		}
 	} else if !errors.Is(err, people.ErrBot) {
 		return
@@ -83,47 +83,47 @@ func (b *Bot) answer(ctx context.Context, l mail.Letter) {
 	if err := mailbox.Of(b.d).Save(ctx, done); err != nil && fault.From(err).Code != fault.Unavailable && ctx.Err() == nil {
 		b.log.Error("an answer for Slack could not be stored", "error", err)
 	}
-	if l.Kind == mail.HomeButton {
-		b.visit(l.Place.User)
+	if in.Kind == mail.HomeButton {
+		b.visit(in.Place.User)
 	}
 }
 
-// giveUp answers a letter that caused a panic, and takes it out of the inbox so that the next start does not meet it again.
-func (b *Bot) giveUp(ctx context.Context, l mail.Letter) {
-	apology := mail.Notice{Place: l.Place, Reply: &mail.Reply{Message: layout.Plain(fault.From(nil).Message), Ephemeral: l.Kind != mail.Typed}}
-	if apology.Reply.Ephemeral && l.Root {
+// giveUp answers a message that caused a panic, and takes it out of the inbox so that the next start does not meet it again.
+func (b *Bot) giveUp(ctx context.Context, in mail.Incoming) {
+	apology := mail.Notice{Place: in.Place, Reply: &mail.Reply{Message: layout.Plain(fault.From(nil).Message), Ephemeral: in.Kind != mail.Typed}}
+	if apology.Reply.Ephemeral && in.Root {
 		apology.Place.Thread = ""
 	}
-	if err := mailbox.Of(b.d).Save(context.WithoutCancel(ctx), mail.Batch{Answered: []string{l.ID}, Notices: []mail.Notice{apology}}); err != nil {
-		b.log.Error("a letter that caused a panic could not be dropped", "error", err)
+	if err := mailbox.Of(b.d).Save(context.WithoutCancel(ctx), mail.Batch{Answered: []string{in.ID}, Notices: []mail.Notice{apology}}); err != nil {
+		b.log.Error("a message that caused a panic could not be dropped", "error", err)
 	}
 }
 
-func (b *Bot) ask(ctx context.Context, l mail.Letter, caller dispatch.Caller) report.Reply {
+func (b *Bot) ask(ctx context.Context, in mail.Incoming, caller dispatch.Caller) report.Reply {
 	request := dispatch.Request{
-		Caller: caller, Command: l.Command, Key: l.Key, Late: time.Since(l.At) > lateAfter,
-		Conversation: l.Place.Conversation(), Place: &l.Place,
+		Caller: caller, Command: in.Command, Key: in.Key, Late: time.Since(in.At) > lateAfter,
+		Conversation: in.Place.Conversation(), Place: &in.Place,
 	}
 	switch {
-	case l.HeldSecret:
-		request.Text = l.Text
+	case in.HeldSecret:
+		request.Text = in.Text
 		return b.d.Submit(ctx, request, func(*command.Command) (string, error) { // what is left is not what was asked, so it must not run
 			return "", fault.New(fault.Invalid,
 				"That holds one of the bot's own secrets, so I did nothing. Slack has now seen it: delete the message and change the secret.")
 		})
-	case l.Pending != "":
-		return b.d.Decide(ctx, request, l.Pending, l.Yes)
-	case l.Command == nil:
+	case in.Pending != "":
+		return b.d.Decide(ctx, request, in.Pending, in.Yes)
+	case in.Command == nil:
 		var botUser string
 		if self := b.api.KnownSelf(); self != nil {
 			botUser = self.UserID
 		}
-		request.Text = cmp.Or(markup.Undo(l.Text, botUser), "help")
-	case l.Target != "" && caller.Role == config.Admin:
-		request.Key = "slack:button:" + l.Target
-	case l.Target != "":
+		request.Text = cmp.Or(markup.Undo(in.Text, botUser), "help")
+	case in.Target != "" && caller.Role == config.Admin:
+		request.Key = "slack:button:" + in.Target
+	case in.Target != "":
 		// Asking for approval does not use up the button for an admin.
-		request.Key = "slack:button:" + l.Place.User + ":" + l.Target
+		request.Key = "slack:button:" + in.Place.User + ":" + in.Target
 	}
 	return b.d.Handle(ctx, request)
 }

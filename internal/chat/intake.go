@@ -25,7 +25,7 @@ const (
 
 // delivery is what Slack sent, over either transport. The zero value asks for nothing but an acknowledgement.
 type delivery struct {
-	letter      *mail.Letter
+	message     *mail.Incoming
 	unaddressed bool   // a reply in a thread that does not mention the bot
 	visitor     string // who opened or refreshed their App Home
 	challenge   string
@@ -35,38 +35,38 @@ type delivery struct {
 }
 
 func (got delivery) thread() string {
-	if got.letter == nil {
+	if got.message == nil {
 		return ""
 	}
-	return threadOf(*got.letter)
+	return threadOf(*got.message)
 }
 
-// threadOf names the letters that must be taken in order: those of one thread, or of one person outside a thread.
-func threadOf(l mail.Letter) string { return cmp.Or(l.Place.Conversation(), l.Place.User) }
+// threadOf names the messages that must be taken in order: those of one thread, or of one person outside a thread.
+func threadOf(in mail.Incoming) string { return cmp.Or(in.Place.Conversation(), in.Place.User) }
 
 // accept stores the delivery, then acknowledges it, and only then has it understood.
 func (b *Bot) accept(ctx context.Context, got delivery, acknowledge func()) error {
-	l := got.letter
+	in := got.message
 	if got.unaddressed {
-		if bare, err := b.d.Addressed(ctx, l.Place.Conversation(), markup.Undo(l.Text, "")); err != nil {
+		if bare, err := b.d.Addressed(ctx, in.Place.Conversation(), markup.Undo(in.Text, "")); err != nil {
 			return err
 		} else if !bare {
-			l = nil
+			in = nil
 		}
 	}
-	if l == nil {
+	if in == nil {
 		acknowledge()
 		if got.visitor != "" {
 			b.visit(got.visitor)
 		}
 		return nil
 	}
-	b.outbox.Responder(l.Place, got.responseURL)
+	b.outbox.Responder(in.Place, got.responseURL)
 	if got.trigger != "" {
-		b.triggers.Store(l.Key, got.trigger)
-		time.AfterFunc(triggerLife, func() { b.triggers.Delete(l.Key) })
+		b.triggers.Store(in.Key, got.trigger)
+		time.AfterFunc(triggerLife, func() { b.triggers.Delete(in.Key) })
 	}
-	if err := mailbox.Of(b.d).Receive(ctx, *l); err != nil {
+	if err := mailbox.Of(b.d).Receive(ctx, *in); err != nil {
 		b.log.Error("a request from Slack could not be stored, so it is not acknowledged", "error", err)
 		return err
 	}
@@ -122,7 +122,7 @@ func (b *Bot) readEvent(payload []byte, retry int) (delivery, error) {
 	if retry > promptRetries {
 		at = slackapi.SentAt(e.TS)
 	}
-	return delivery{unaddressed: !addressed, letter: &mail.Letter{
+	return delivery{unaddressed: !addressed, message: &mail.Incoming{
 		Key: "slack:message:" + e.Channel + ":" + e.TS, At: at, Kind: mail.Typed, Text: e.Text,
 		Place: mail.Place{Channel: e.Channel, Thread: thread, User: e.User}, Root: thread == e.TS,
 	}}, nil
@@ -132,7 +132,7 @@ func readSlash(slash slack.SlashCommand) (delivery, error) {
 	if slash.UserID == "" || slash.ChannelID == "" || slash.TriggerID == "" {
 		return delivery{}, errors.New("a slash command lacks its user, channel or trigger")
 	}
-	return delivery{responseURL: slash.ResponseURL, trigger: slash.TriggerID, letter: &mail.Letter{
+	return delivery{responseURL: slash.ResponseURL, trigger: slash.TriggerID, message: &mail.Incoming{
 		Key: "slack:slash:" + slash.TriggerID, At: time.Now(), Kind: mail.Slash, Text: slash.Text,
 		Place: mail.Place{Channel: slash.ChannelID, User: slash.UserID},
 	}}, nil
@@ -161,7 +161,7 @@ func readSubmission(callback slack.InteractionCallback) (delivery, error) {
 		return delivery{}, err
 	}
 	form.Place.User = callback.User.ID
-	return delivery{letter: &mail.Letter{
+	return delivery{message: &mail.Incoming{
 		Key: "slack:form:" + callback.View.ID, At: time.Now(), Kind: mail.Form, Place: form.Place, Command: &form.Command,
 	}}, nil
 }
@@ -175,7 +175,7 @@ func readClick(callback slack.InteractionCallback) (delivery, error) {
 	if press.Command == nil && press.Pending == "" {
 		return delivery{visitor: user}, nil
 	}
-	l := &mail.Letter{
+	in := &mail.Incoming{
 		Key: "slack:click:" + user + ":" + action.ActionTs + ":" + callback.TriggerID, At: time.Now(),
 		Command: press.Command, Pending: press.Pending, Yes: press.Yes,
 	}
@@ -183,23 +183,23 @@ func readClick(callback slack.InteractionCallback) (delivery, error) {
 	// A button that names a run acts on that run, wherever it is shown. Any other acts once for the message or view that it is in.
 	var shownIn string
 	if channel := cmp.Or(container.ChannelID, callback.Channel.ID); channel == "" {
-		l.Kind, l.Place, shownIn = mail.HomeButton, mail.Place{Channel: user}, callback.View.ID+":"+callback.View.Hash
+		in.Kind, in.Place, shownIn = mail.HomeButton, mail.Place{Channel: user}, callback.View.ID+":"+callback.View.Hash
 	} else {
 		source := mail.Posted{Channel: channel, Thread: cmp.Or(container.ThreadTs, callback.Message.ThreadTimestamp), TS: cmp.Or(container.MessageTs, callback.Message.Timestamp)}
-		l.Kind, l.Place, shownIn = mail.Button, mail.Place{Channel: channel, Thread: source.Thread}, channel+":"+source.TS
+		in.Kind, in.Place, shownIn = mail.Button, mail.Place{Channel: channel, Thread: source.Thread}, channel+":"+source.TS
 		if !container.IsEphemeral {
-			l.Place, l.Root = source.Under(), source.Thread == ""
+			in.Place, in.Root = source.Under(), source.Thread == ""
 			if press.Changes() && !press.Live && len(callback.Message.Blocks.BlockSet) > 0 {
-				l.Spent = &mail.Edit{Of: source, Message: layout.SpentBy(layout.Received(callback.Message), press)}
+				in.Spent = &mail.Edit{Of: source, Message: layout.SpentBy(layout.Received(callback.Message), press)}
 			}
 		}
 	}
-	l.Place.User = user
+	in.Place.User = user
 	if press.Command != nil && press.Changes() {
 		if press.Command.Run != "" {
 			shownIn = press.Round
 		}
-		l.Target = press.Command.String() + " @" + shownIn
+		in.Target = press.Command.String() + " @" + shownIn
 	}
-	return delivery{letter: l, responseURL: callback.ResponseURL, trigger: callback.TriggerID}, nil
+	return delivery{message: in, responseURL: callback.ResponseURL, trigger: callback.TriggerID}, nil
 }

@@ -210,14 +210,14 @@ func (t tripwire) Handle(ctx context.Context, r slog.Record) error {
 	return t.Handler.Handle(ctx, r)
 }
 
-func TestAPanicEndsOneLetterOrNoticeAlone(t *testing.T) {
+func TestAPanicEndsOneMessageOrNoticeAlone(t *testing.T) {
 	for name, c := range map[string]struct {
 		message string
 		fault   slackfake.Fault
 		request string
 	}{
-		"a letter": {"will not say who", slackfake.Fault{Method: "users.info", Error: "user_not_found"}, "jobs"},
-		"a notice": {"picture did not reach", slackfake.Fault{Method: "files.getUploadURLExternal", Error: "missing_scope"}, "timeline 1"},
+		"a message": {"will not say who", slackfake.Fault{Method: "users.info", Error: "user_not_found"}, "jobs"},
+		"a notice":  {"picture did not reach", slackfake.Fault{Method: "files.getUploadURLExternal", Error: "missing_scope"}, "timeline 1"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			inWorld(t, socketMode, func(w *world) {

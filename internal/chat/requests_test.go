@@ -164,12 +164,12 @@ func TestAnAcknowledgedRequestSurvivesACrash(t *testing.T) {
 	}
 }
 
-func TestALetterReplayedAfterItsRunBeganStartsNoOther(t *testing.T) {
+func TestAMessageReplayedAfterItsRunBeganStartsNoOther(t *testing.T) {
 	inWorld(t, signedHTTP, func(w *world) {
 		w.stop()
 		root := w.deliver(w.slack.Mention(lead, data, "", "run quick"))
-		letters, _ := mailbox.Of(w.Dispatcher).LettersAfter("")
-		l := letters[0]
+		messages, _ := mailbox.Of(w.Dispatcher).InboxAfter("")
+		l := messages[0]
 		w.Dispatcher.Handle(w.t.Context(), dispatch.Request{
 			Caller: dispatch.Caller{Name: "lead", Role: config.Admin, Via: dispatch.ViaSlack}, Text: "run quick", Key: l.Key, Place: &l.Place,
 		})

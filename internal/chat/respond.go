@@ -19,21 +19,21 @@ import (
 const privateWithin = 2 * time.Minute
 
 // respond returns what the outbox is to deliver for a reply. A private reply and a form go at once instead.
-func (b *Bot) respond(ctx context.Context, l mail.Letter, caller dispatch.Caller, reply report.Reply) (notices []mail.Notice) {
-	pressed := b.spentButtons(l, caller, reply)
+func (b *Bot) respond(ctx context.Context, in mail.Incoming, caller dispatch.Caller, reply report.Reply) (notices []mail.Notice) {
+	pressed := b.spentButtons(in, caller, reply)
 	if pressed != nil {
-		notices = append(notices, mail.Notice{Place: l.Place, Edit: pressed})
+		notices = append(notices, mail.Notice{Place: in.Place, Edit: pressed})
 	}
 	if failure := b.repairedFailure(caller, reply); failure != nil && (pressed == nil || pressed.Of.TS != failure.Of.TS) {
-		notices = append(notices, mail.Notice{Place: l.Place, Edit: failure})
+		notices = append(notices, mail.Notice{Place: in.Place, Edit: failure})
 	}
-	secondPress := reply.FirstBy != "" && (l.Kind == mail.Button || l.Kind == mail.HomeButton)
-	if hasOwnMessage(reply) && !secondPress || b.openForm(ctx, l, reply) {
+	secondPress := reply.FirstBy != "" && (in.Kind == mail.Button || in.Kind == mail.HomeButton)
+	if hasOwnMessage(reply) && !secondPress || b.openForm(ctx, in, reply) {
 		return notices
 	}
 
-	aside := l.Place
-	if l.Root {
+	aside := in.Place
+	if in.Root {
 		aside.Thread = ""
 	}
 	message := layout.Reply(reply, time.Now())
@@ -41,20 +41,20 @@ func (b *Bot) respond(ctx context.Context, l mail.Letter, caller dispatch.Caller
 	case reply.Private:
 		ctx, cancel := context.WithTimeout(ctx, privateWithin)
 		defer cancel()
-		if err := b.outbox.Whisper(ctx, aside, message); err != nil {
-			b.log.Warn("a private reply did not reach Slack", "user", l.Place.User, "error", err)
+		if err := b.outbox.PostPrivately(ctx, aside, message); err != nil {
+			b.log.Warn("a private reply did not reach Slack", "user", in.Place.User, "error", err)
 		}
 		return notices
 	case secondPress:
 		return append(notices, mail.Notice{Place: aside, Reply: &mail.Reply{Message: layout.Second(reply), Ephemeral: true}})
-	case !concernsOthers(l, reply):
+	case !concernsOthers(in, reply):
 		return append(notices, mail.Notice{Place: aside, Reply: &mail.Reply{Message: message, Ephemeral: true}})
 	}
 
-	if l.Kind != mail.Typed {
+	if in.Kind != mail.Typed {
 		message = layout.Noted(message, "Asked by "+caller.Name)
 	}
-	out, place := &mail.Reply{Message: message}, l.Place
+	out, place := &mail.Reply{Message: message}, in.Place
 	if reply.Outcome == report.Confirm && reply.Pending != nil {
 		out.Pending, out.Approval = reply.Pending.ID, reply.Pending.Approval
 		// No admin reads a viewer's direct messages.
@@ -81,24 +81,24 @@ func wantsPicture(r report.Reply) bool {
 }
 
 // concernsOthers is true of a reply to what everyone saw asked, and of any change. The rest is for the asker alone.
-func concernsOthers(l mail.Letter, r report.Reply) bool {
+func concernsOthers(in mail.Incoming, r report.Reply) bool {
 	switch {
-	case l.Kind == mail.Typed, r.Outcome == report.Started, r.Outcome == report.Confirm, wantsPicture(r):
+	case in.Kind == mail.Typed, r.Outcome == report.Started, r.Outcome == report.Confirm, wantsPicture(r):
 		return true
-	case l.Kind == mail.Button:
-		return r.Outcome == report.Answered && l.Place.Thread != ""
+	case in.Kind == mail.Button:
+		return r.Outcome == report.Answered && in.Place.Thread != ""
 	default:
 		return false
 	}
 }
 
 // spentButtons is the edit, if any, that removes the buttons which this reply has used up.
-func (b *Bot) spentButtons(l mail.Letter, caller dispatch.Caller, reply report.Reply) *mail.Edit {
-	decided := l.Pending
+func (b *Bot) spentButtons(in mail.Incoming, caller dispatch.Caller, reply report.Reply) *mail.Edit {
+	decided := in.Pending
 	if decided == "" && reply.Pending != nil && reply.Outcome != report.Confirm {
 		decided = reply.Pending.ID
 	}
-	who, edit, note := cmp.Or(reply.FirstBy, caller.Name), l.Spent, ""
+	who, edit, note := cmp.Or(reply.FirstBy, caller.Name), in.Spent, ""
 	switch {
 	case reply.Code == fault.Forbidden, reply.Code == fault.Unavailable, reply.Code == fault.Internal:
 		return nil
@@ -108,8 +108,8 @@ func (b *Bot) spentButtons(l mail.Letter, caller dispatch.Caller, reply report.R
 		if reply.Outcome == report.Started {
 			note = "Go-ahead given by " + who
 		}
-	case reply.Outcome == report.Started && l.Command != nil:
-		note = doneBy(l.Command, who)
+	case reply.Outcome == report.Started && in.Command != nil:
+		note = doneBy(in.Command, who)
 	default:
 		return nil
 	}
@@ -134,12 +134,12 @@ func (b *Bot) repairedFailure(caller dispatch.Caller, reply report.Reply) *mail.
 func doneBy(c *command.Command, who string) string { return c.String() + " · by " + who }
 
 // openForm reports whether the asker now has a form for what is missing. It can only follow their act within seconds.
-func (b *Bot) openForm(ctx context.Context, l mail.Letter, reply report.Reply) bool {
-	trigger, fresh := b.triggers.LoadAndDelete(l.Key)
+func (b *Bot) openForm(ctx context.Context, in mail.Incoming, reply report.Reply) bool {
+	trigger, fresh := b.triggers.LoadAndDelete(in.Key)
 	if !fresh || len(reply.Missing) == 0 || reply.Command == nil {
 		return false
 	}
-	view, err := layout.Form{Command: *reply.Command, Place: l.Place}.View(reply.Missing)
+	view, err := layout.Form{Command: *reply.Command, Place: in.Place}.View(reply.Missing)
 	if err == nil {
 		ctx, cancel := context.WithTimeout(ctx, triggerLife)
 		defer cancel()

@@ -259,10 +259,10 @@ func (w *world) runs(job string, n int) []report.Run {
 // drained wants nothing left in the inbox or the outbox.
 func (w *world) drained() {
 	w.t.Helper()
-	letters, _ := mailbox.Of(w.Dispatcher).LettersAfter("")
+	messages, _ := mailbox.Of(w.Dispatcher).InboxAfter("")
 	notices, _ := mailbox.Of(w.Dispatcher).NoticesAfter("")
-	if len(letters)+len(notices) > 0 {
-		w.t.Errorf("left over: %+v %+v", letters, notices)
+	if len(messages)+len(notices) > 0 {
+		w.t.Errorf("left over: %+v %+v", messages, notices)
 	}
 }
 

@@ -111,7 +111,7 @@ func writeFixture(b bot, path string) {
 	b.ended(b.ask("backfill sales from 1995-03-03 to 1995-03-04").Backfill.ID) // runs 3 to 5
 	b.ask("resume sales")
 	b.handle(dispatch.Request{Caller: analyst, Text: "reload 2"})
-	b.must(mailbox.Of(b.Dispatcher).Receive(ctx, mail.Letter{Key: "event", At: time.Now().UTC(), Kind: mail.Typed, Place: thread, Text: "status"}))
+	b.must(mailbox.Of(b.Dispatcher).Receive(ctx, mail.Incoming{Key: "event", At: time.Now().UTC(), Kind: mail.Typed, Place: thread, Text: "status"}))
 	posted := mail.Posted{Channel: "C1", TS: "1.2"}
 	b.must(mailbox.Of(b.Dispatcher).Save(ctx, mail.Batch{
 		Notices: []mail.Notice{{Place: thread, Posted: &posted, Reply: &mail.Reply{Message: mail.Message{Text: "owed"}}}},
@@ -197,10 +197,10 @@ func (b bot) hasItsRequests() {
 }
 
 func (b bot) hasItsMail() {
-	b.must(mailbox.Of(b.Dispatcher).Receive(b.t.Context(), mail.Letter{Key: "event"}))
-	letters, err := mailbox.Of(b.Dispatcher).LettersAfter("")
+	b.must(mailbox.Of(b.Dispatcher).Receive(b.t.Context(), mail.Incoming{Key: "event"}))
+	messages, err := mailbox.Of(b.Dispatcher).InboxAfter("")
 	b.must(err)
-	b.is("1 status {C1 1.2 U1}", len(letters), letters[0].Text, letters[0].Place)
+	b.is("1 status {C1 1.2 U1}", len(messages), messages[0].Text, messages[0].Place)
 
 	notices, err := mailbox.Of(b.Dispatcher).NoticesAfter("")
 	b.must(err)

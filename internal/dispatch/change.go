@@ -128,7 +128,7 @@ func (x *exchange) trigger() dag.Trigger {
 	return trigger
 }
 
-// notify owes Slack a report: in the place that asked, else where the job's unattended runs go.
+// notify puts a report in the outbox, for the place that asked, else where the job's unattended runs go.
 func (d *Dispatcher) notify(s *runner.Step, j *job.Job, place *mail.Place, subject, text string) {
 	if place != nil {
 		s.Notify(mail.Notice{Subject: subject, Text: text, Place: *place})

@@ -1,4 +1,4 @@
-// Package mail holds the durable records of talking to Slack: what came in, and what is owed.
+// Package mail holds the durable records of talking to Slack: what came in, and what is still to be sent.
 package mail
 
 import (
@@ -46,8 +46,8 @@ func (p Posted) Under() Place {
 	return Place{Channel: p.Channel, Thread: p.TS}
 }
 
-// Letter is a request that was acknowledged to Slack, and stays in the inbox until it is answered.
-type Letter struct {
+// Incoming is a request that was acknowledged to Slack, and stays in the inbox until it is answered.
+type Incoming struct {
 	ID    string    `json:"id"`  // set by the store; sorts by age
 	Key   string    `json:"key"` // the same for every copy that Slack delivers
 	At    time.Time `json:"at"`
@@ -68,7 +68,7 @@ type Letter struct {
 	Spent *Edit `json:"spent,omitempty"`
 }
 
-// Kind is how a Letter was made.
+// Kind is how an Incoming was made.
 type Kind string
 
 const (
@@ -86,7 +86,7 @@ type Edit struct {
 	Final   bool    `json:"final,omitempty"` // no later edit replaces it
 }
 
-// Notice is a report that Slack is owed. It is committed with its run, and stays until the final state is delivered.
+// Notice is a report that is still to reach Slack. It is committed with its run, and stays until the final state is delivered.
 type Notice struct {
 	ID      string    `json:"id"` // set by the store; sorts by age
 	At      time.Time `json:"at"`
@@ -133,11 +133,11 @@ type News struct {
 type Event string
 
 const (
-	Succeeded Event = "succeeded"
-	Opened    Event = "opened"
-	Repeated  Event = "repeated"
-	Eased     Event = "eased" // some of the failed days were repaired
-	Resolved  Event = "resolved"
+	Succeeded      Event = "succeeded"
+	Opened         Event = "opened"
+	Repeated       Event = "repeated"
+	PartlyResolved Event = "eased" // some of the failed days were repaired
+	Resolved       Event = "resolved"
 )
 
 // Incident is one failure of an unattended job, however often it recurs, until successes repair it.
@@ -162,7 +162,7 @@ type Incident struct {
 
 // Batch is changes to the mail, made in one commit.
 type Batch struct {
-	Answered  []string // letters, by id
+	Answered  []string // messages, by id
 	Notices   []Notice // one with no id is new
 	Delivered []string // notices, by id
 	Incidents []Incident

@@ -54,7 +54,7 @@ func TestNothingInAStoreOfTheFirstFormatGoesUnread(t *testing.T) {
 		read := map[string]bool{string(metaBucket): true}
 		for _, table := range []strictTable{
 			runs, parts, runIndex, Versions, audit, auditIndex, firstMarks, Days, Records, firstWrites, Backfills, BackfillDays,
-			Outbox, Inbox, LetterKeys, Incidents, Receipts, Proposals, Conversations, Schedules,
+			Outbox, Inbox, InboxKeys, Incidents, Receipts, Proposals, Conversations, Schedules,
 		} {
 			read[table.readStrictly(t, tx)] = true
 		}

@@ -7,24 +7,24 @@ import (
 	"medallion-bot/internal/mail"
 )
 
-// Outbox holds what Slack is owed, by notice id.
+// Outbox holds what is still to be sent to Slack, by notice id.
 var Outbox = NewTable[mail.Notice]("outbox")
 
 // What came in from Slack, and the failures of unattended jobs.
 var (
-	Inbox      = NewTable[mail.Letter]("inbox")       // unanswered, by letter id
-	LetterKeys = NewTable[time.Time]("letter_keys")   // when each letter first came, answered or not
-	Incidents  = NewTable[mail.Incident]("incidents") // by incident id
+	Inbox     = NewTable[mail.Incoming]("inbox")     // unanswered, by message id
+	InboxKeys = NewTable[time.Time]("letter_keys")   // when each message first came, answered or not
+	Incidents = NewTable[mail.Incident]("incidents") // by incident id
 )
 
-// AddLetter gives a letter its id and puts it in the inbox, unless a copy of it came before.
-func (tx *Tx) AddLetter(letter mail.Letter, now time.Time) {
-	if LetterKeys.Has(tx, letter.Key) {
+// AddIncoming gives a message its id and puts it in the inbox, unless a copy of it came before.
+func (tx *Tx) AddIncoming(message mail.Incoming, now time.Time) {
+	if InboxKeys.Has(tx, message.Key) {
 		return
 	}
-	LetterKeys.Put(tx, letter.Key, now)
-	letter.ID = fmt.Sprintf("%012d", Inbox.NextID(tx))
-	Inbox.Put(tx, letter.ID, letter)
+	InboxKeys.Put(tx, message.Key, now)
+	message.ID = fmt.Sprintf("%012d", Inbox.NextID(tx))
+	Inbox.Put(tx, message.ID, message)
 }
 
 // AddNotice gives a notice its id, and puts it in the outbox.

@@ -18,25 +18,25 @@ type Box struct{ d *dispatch.Dispatcher }
 // Of returns the records that are kept behind a gate.
 func Of(d *dispatch.Dispatcher) Box { return Box{d} }
 
-// Receive puts a letter in the inbox, unless a copy of it came before. When it returns nil, the letter may be acknowledged.
-func (box Box) Receive(ctx context.Context, letter mail.Letter) error {
-	words := []string{letter.Text, html.UnescapeString(letter.Text)} // Slack escapes & < and >
-	if letter.Command != nil {
-		for _, value := range letter.Command.Parameters {
+// Receive puts a message in the inbox, unless a copy of it came before. When it returns nil, the message may be acknowledged.
+func (box Box) Receive(ctx context.Context, message mail.Incoming) error {
+	words := []string{message.Text, html.UnescapeString(message.Text)} // Slack escapes & < and >
+	if message.Command != nil {
+		for _, value := range message.Command.Parameters {
 			words = append(words, value.Raw)
 		}
 	}
 	if slices.ContainsFunc(words, box.d.Config().HoldsSecret) {
-		letter.Text, letter.Command, letter.HeldSecret = box.d.Config().Redact(html.UnescapeString(box.d.Config().Redact(letter.Text))), nil, true
+		message.Text, message.Command, message.HeldSecret = box.d.Config().Redact(html.UnescapeString(box.d.Config().Redact(message.Text))), nil, true
 	}
 	return box.d.Commit(ctx, func(s dispatch.Commit) error {
-		s.AddLetter(letter, s.Now)
+		s.AddIncoming(message, s.Now)
 		return nil
 	})
 }
 
-// LettersAfter returns the unanswered letters that came after the one with the given id, oldest first.
-func (box Box) LettersAfter(id string) ([]mail.Letter, error) {
+// InboxAfter returns the unanswered messages that came after the one with the given id, oldest first.
+func (box Box) InboxAfter(id string) ([]mail.Incoming, error) {
 	return recordsAfter(box, store.Inbox, id)
 }
 
@@ -89,11 +89,11 @@ func (box Box) Save(ctx context.Context, b mail.Batch) error {
 	})
 }
 
-// ForgetLetters drops the keys of letters that came before cutoff, of which Slack sends no more copies.
-func (box Box) ForgetLetters(ctx context.Context, cutoff time.Time) error {
+// ForgetKeys drops the keys of messages that came before cutoff, of which Slack sends no more copies.
+func (box Box) ForgetKeys(ctx context.Context, cutoff time.Time) error {
 	var removals []store.Removal
 	if err := box.d.View(func(tx *store.Tx) error {
-		removals = store.LetterKeys.Older(tx, cutoff, func(at time.Time) time.Time { return at })
+		removals = store.InboxKeys.Older(tx, cutoff, func(at time.Time) time.Time { return at })
 		return nil
 	}); err != nil {
 		return err

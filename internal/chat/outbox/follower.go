@@ -16,7 +16,7 @@ const editEvery = time.Second
 
 // follower keeps one message current, from a run's start to its end.
 type follower struct {
-	*courier
+	*sender
 	state    subject
 	shown    []json.RawMessage // the blocks that Slack is known to have
 	frozen   bool              // the message takes no more edits
@@ -39,7 +39,7 @@ func (f *follower) begin(ctx context.Context) error {
 }
 
 func (f *follower) postState(ctx context.Context, part string, place mail.Place) error {
-	p := f.parcel(part, place, mail.Message{})
+	p := f.outgoing(part, place, mail.Message{})
 	p.render = func() mail.Message {
 		m := f.render(ctx)
 		f.shown = m.Blocks
@@ -80,7 +80,7 @@ func (f *follower) follow(ctx context.Context) error {
 	if failure.Run == nil {
 		return nil
 	}
-	posted, err := f.post(ctx, f.parcel("failure", f.thread(), last))
+	posted, err := f.post(ctx, f.outgoing("failure", f.thread(), last))
 	if err != nil {
 		return err
 	}
@@ -106,7 +106,7 @@ func (f *follower) showProgress(ctx context.Context) {
 func (f *follower) editUntilEnd(ctx context.Context, changed <-chan struct{}) {
 	running, stop := context.WithCancel(ctx)
 	defer stop()
-	f.couriers.Go(func() {
+	f.senders.Go(func() {
 		if f.d.Wait(running, f.notice.Subject) == nil {
 			stop()
 		}
@@ -151,7 +151,7 @@ func (f *follower) showEnd(ctx context.Context) error {
 	if reflect.DeepEqual(final.Blocks, f.shown) {
 		return nil
 	}
-	err := f.api.Insist(ctx, slackapi.Call{Method: slackapi.Update}, func() error { return f.edit(ctx, final) })
+	err := f.api.Retry(ctx, slackapi.Call{Method: slackapi.Update}, func() error { return f.edit(ctx, final) })
 	if err == nil || ctx.Err() != nil {
 		return err
 	}

@@ -78,7 +78,7 @@ func (all incidents) weigh(b *mail.Batch, n mail.Notice, s subject, same sameSli
 				delete(incident.Slices, name)
 			}
 			news := mail.News{
-				Event: mail.Eased, Incident: incident.ID, Warning: incident.Warning, Repaired: repaired, Failing: slices.Sorted(maps.Keys(incident.Days)),
+				Event: mail.PartlyResolved, Incident: incident.ID, Warning: incident.Warning, Repaired: repaired, Failing: slices.Sorted(maps.Keys(incident.Days)),
 			}
 			if len(incident.Days) == 0 {
 				news.Event = mail.Resolved

@@ -1,4 +1,4 @@
-// Package outbox delivers what Slack is owed: once, within its limits, and whatever becomes of Slack meanwhile.
+// Package outbox delivers the bot's messages to Slack: once, within its limits, and whatever becomes of Slack meanwhile.
 //
 // Each notice has a goroutine, which waits its turn at Slack's rate limits and only then renders, so changes merge.
 // One loop reads new notices and writes all bookkeeping in batches. A crash may lose the last batch; what was then
@@ -37,7 +37,7 @@ type Outbox struct {
 	defaultChannel string
 
 	wake       serial.Signal
-	couriers   sync.WaitGroup
+	senders    sync.WaitGroup
 	turns      serial.Queues
 	cursor     string // the last notice read
 	responders responders
@@ -76,7 +76,7 @@ func (o *Outbox) Run(ctx context.Context) {
 		}
 	}
 	o.turns.Wait()
-	o.couriers.Wait()
+	o.senders.Wait()
 	if err := o.save(context.WithoutCancel(ctx)); err != nil {
 		o.log.Debug("the outbox stopped with deliveries unrecorded; the next start finds them in Slack", "error", err)
 	}
@@ -155,7 +155,7 @@ func (o *Outbox) read(ctx context.Context, recovered bool) error {
 				continue
 			}
 		}
-		(&courier{Outbox: o, notice: n, recovered: recovered}).start(ctx)
+		(&sender{Outbox: o, notice: n, recovered: recovered}).start(ctx)
 	}
 	return err
 }

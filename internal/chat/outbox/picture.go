@@ -53,7 +53,7 @@ func (o *Outbox) upload(ctx context.Context, r *report.Run, place mail.Place) er
 		return err
 	}
 	var file *slack.GetUploadURLExternalResponse
-	if err := o.api.Insist(ctx, slackapi.Call{Method: slackapi.BeginUpload}, func() (err error) {
+	if err := o.api.Retry(ctx, slackapi.Call{Method: slackapi.BeginUpload}, func() (err error) {
 		file, err = o.api.GetUploadURLExternalContext(ctx, slack.GetUploadURLExternalParameters{FileName: name, FileSize: len(png), AltTxt: layout.AltText(altText)})
 		if err != nil {
 			return err
@@ -63,7 +63,7 @@ func (o *Outbox) upload(ctx context.Context, r *report.Run, place mail.Place) er
 		return err
 	}
 	// Slack completes an upload only once, so a repeat after a lost reply shares nothing twice.
-	return o.api.Insist(ctx, slackapi.Call{Method: "files.completeUploadExternal"}, func() error {
+	return o.api.Retry(ctx, slackapi.Call{Method: "files.completeUploadExternal"}, func() error {
 		_, err := o.api.CompleteUploadExternalContext(ctx, slack.CompleteUploadExternalParameters{
 			Files: []slack.FileSummary{{ID: file.FileID, Title: "Timeline of run " + r.ID}}, Channel: place.Channel, ThreadTimestamp: place.Thread,
 		})

@@ -22,8 +22,8 @@ const (
 	searchPageSize    = 200
 )
 
-// parcel is one message to post.
-type parcel struct {
+// outgoing is one message to post.
+type outgoing struct {
 	id       string // in its metadata
 	since    time.Time
 	unsure   bool // it may be posted already
@@ -34,16 +34,16 @@ type parcel struct {
 	detour func() bool
 }
 
-// parcel names one of a notice's messages. What a person asked for falls back to their direct messages, the rest to the default channel.
-func (c *courier) parcel(part string, place mail.Place, m mail.Message) parcel {
-	return parcel{
-		id: fmt.Sprintf("%s-%d-%s", c.notice.ID, c.notice.At.Unix(), part), since: c.notice.At, unsure: c.recovered,
-		place: place, fallback: cmp.Or(place.User, c.defaultChannel), render: func() mail.Message { return m },
+// outgoing names one of a notice's messages. What a person asked for falls back to their direct messages, the rest to the default channel.
+func (snd *sender) outgoing(part string, place mail.Place, m mail.Message) outgoing {
+	return outgoing{
+		id: fmt.Sprintf("%s-%d-%s", snd.notice.ID, snd.notice.At.Unix(), part), since: snd.notice.At, unsure: snd.recovered,
+		place: place, fallback: cmp.Or(place.User, snd.defaultChannel), render: func() mail.Message { return m },
 	}
 }
 
 // post returns when the message stands in Slack once, or will never. It has no TS when its detour took it.
-func (o *Outbox) post(ctx context.Context, p parcel) (mail.Posted, error) {
+func (o *Outbox) post(ctx context.Context, p outgoing) (mail.Posted, error) {
 	for {
 		posted, err := o.postIn(ctx, p, p.place)
 		if slackapi.Classify(err) != slackapi.Refused {
@@ -66,7 +66,7 @@ func (o *Outbox) post(ctx context.Context, p parcel) (mail.Posted, error) {
 }
 
 // postIn waits out Slack's failures. After one that leaves the outcome open, it looks before it posts again.
-func (o *Outbox) postIn(ctx context.Context, p parcel, place mail.Place) (mail.Posted, error) {
+func (o *Outbox) postIn(ctx context.Context, p outgoing, place mail.Place) (mail.Posted, error) {
 	var backoff slackapi.Backoff
 	textOnly := false
 	for ctx.Err() == nil {
@@ -118,8 +118,8 @@ func (o *Outbox) update(ctx context.Context, posted mail.Posted, m mail.Message)
 	return err
 }
 
-// search looks for the parcel's id. Where Slack will not let the bot read, a second post is better than none.
-func (o *Outbox) search(ctx context.Context, p parcel, place mail.Place) (mail.Posted, bool) {
+// search looks for the message's id. Where Slack will not let the bot read, a second post is better than none.
+func (o *Outbox) search(ctx context.Context, p outgoing, place mail.Place) (mail.Posted, bool) {
 	cursor := ""
 	for range searchPages {
 		messages, next, err := o.page(ctx, place, cursor)
@@ -142,7 +142,7 @@ func (o *Outbox) search(ctx context.Context, p parcel, place mail.Place) (mail.P
 
 func (o *Outbox) page(ctx context.Context, place mail.Place, cursor string) (messages []slack.Message, next string, err error) {
 	if place.Thread != "" {
-		err = o.api.Insist(ctx, slackapi.Call{Method: slackapi.Replies}, func() (err error) {
+		err = o.api.Retry(ctx, slackapi.Call{Method: slackapi.Replies}, func() (err error) {
 			messages, _, next, err = o.api.GetConversationRepliesContext(ctx, &slack.GetConversationRepliesParameters{
 				ChannelID: place.Channel, Timestamp: place.Thread, Cursor: cursor, Limit: searchPageSize, IncludeAllMetadata: true,
 			})
@@ -150,7 +150,7 @@ func (o *Outbox) page(ctx context.Context, place mail.Place, cursor string) (mes
 		})
 		return messages, next, err
 	}
-	err = o.api.Insist(ctx, slackapi.Call{Method: slackapi.History}, func() error {
+	err = o.api.Retry(ctx, slackapi.Call{Method: slackapi.History}, func() error {
 		history, err := o.api.GetConversationHistoryContext(ctx, &slack.GetConversationHistoryParameters{
 			ChannelID: place.Channel, Cursor: cursor, Limit: searchPageSize, IncludeAllMetadata: true,
 		})

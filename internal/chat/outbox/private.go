@@ -79,13 +79,13 @@ func (o *Outbox) respond(ctx context.Context, place mail.Place, m mail.Message, 
 	return err == nil
 }
 
-// Whisper shows a message to place.User alone, and stores nothing. Where it cannot be ephemeral, it goes to their direct messages.
-func (o *Outbox) Whisper(ctx context.Context, place mail.Place, m mail.Message) error {
+// PostPrivately shows a message to place.User alone, and stores nothing. Where it cannot be ephemeral, it goes to their direct messages.
+func (o *Outbox) PostPrivately(ctx context.Context, place mail.Place, m mail.Message) error {
 	if place.Channel != place.User {
 		if place.Thread == "" && o.respond(ctx, place, m, asker) {
 			return nil
 		}
-		err := o.api.Insist(ctx, slackapi.Call{Method: slackapi.PostEphemeral}, func() error {
+		err := o.api.Retry(ctx, slackapi.Call{Method: slackapi.PostEphemeral}, func() error {
 			_, err := o.api.PostEphemeralContext(ctx, place.Channel, place.User, content(m, place.Thread))
 			return err
 		})
@@ -93,6 +93,6 @@ func (o *Outbox) Whisper(ctx context.Context, place mail.Place, m mail.Message) 
 			return nil
 		}
 	}
-	_, err := o.postIn(ctx, parcel{id: rand.Text(), since: time.Now(), render: func() mail.Message { return m }}, mail.Place{Channel: place.User})
+	_, err := o.postIn(ctx, outgoing{id: rand.Text(), since: time.Now(), render: func() mail.Message { return m }}, mail.Place{Channel: place.User})
 	return err
 }

@@ -65,21 +65,21 @@ func (all incidents) warn(b *mail.Batch, n mail.Notice, s subject) {
 	tell(b, s, incident.Channel, mail.News{Event: event, Incident: incident.ID, Warning: true})
 }
 
-func (c *courier) tellWarnings(ctx context.Context, incident mail.Incident, s subject) error {
-	c.persist(ctx, func() (err error) {
-		s, err = c.withWarnings(s)
+func (snd *sender) tellWarnings(ctx context.Context, incident mail.Incident, s subject) error {
+	snd.persist(ctx, func() (err error) {
+		s, err = snd.withWarnings(s)
 		return err
 	})
 	if len(s.warned) == 0 {
 		return ctx.Err()
 	}
-	warning := layout.Warning{Runs: s.warned, Again: incident.Posted != nil && c.notice.News.Event == mail.Repeated}
+	warning := layout.Warning{Runs: s.warned, Again: incident.Posted != nil && snd.notice.News.Event == mail.Repeated}
 	if warning.By, warning.URL = s.name(); !warning.Again {
 		warning.Mention, incident.Posted = incident.Notify.Mention, nil
 	}
-	posted, err := c.postNews(ctx, incident, warning.Message())
+	posted, err := snd.postNews(ctx, incident, warning.Message())
 	if err == nil {
-		c.noteRoot(incident.ID, posted)
+		snd.noteRoot(incident.ID, posted)
 	}
 	return err
 }

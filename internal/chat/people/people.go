@@ -149,7 +149,7 @@ func (d *Directory) profile(ctx context.Context, id string, maxAge time.Duration
 		return known, nil
 	}
 	return shared(ctx, d, id, func() (p profile, err error) {
-		if err = d.api.Insist(ctx, slackapi.Call{Method: "users.info"}, func() (err error) {
+		if err = d.api.Retry(ctx, slackapi.Call{Method: "users.info"}, func() (err error) {
 			p.user, err = d.api.GetUserInfoContext(ctx, id)
 			return err
 		}); err != nil {
@@ -189,7 +189,7 @@ func (d *Directory) members(ctx context.Context, group string, maxAge time.Durat
 		return known.members, nil
 	}
 	return shared(ctx, d, group, func() (members []string, err error) {
-		if err = d.api.Insist(ctx, slackapi.Call{Method: "usergroups.users.list"}, func() (err error) {
+		if err = d.api.Retry(ctx, slackapi.Call{Method: "usergroups.users.list"}, func() (err error) {
 			members, err = d.api.GetUserGroupMembersContext(ctx, group)
 			return err
 		}); err != nil {

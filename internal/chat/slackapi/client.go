@@ -77,8 +77,8 @@ func (c *Client) Do(ctx context.Context, call Call, do func() error) error {
 	}
 }
 
-// Insist is Do until Slack gives an answer, or ctx ends. The call must be safe to repeat.
-func (c *Client) Insist(ctx context.Context, call Call, do func() error) error {
+// Retry is Do until Slack gives an answer, or ctx ends. The call must be safe to repeat.
+func (c *Client) Retry(ctx context.Context, call Call, do func() error) error {
 	var backoff Backoff
 	for {
 		err := c.Do(ctx, call, do)
@@ -94,7 +94,7 @@ func (c *Client) Self(ctx context.Context) (*slack.AuthTestResponse, error) {
 	if self != nil {
 		return self, nil
 	}
-	if err := c.Insist(ctx, Call{Method: "auth.test"}, func() (err error) {
+	if err := c.Retry(ctx, Call{Method: "auth.test"}, func() (err error) {
 		self, err = c.AuthTestContext(ctx)
 		return err
 	}); err != nil {
