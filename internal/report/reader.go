@@ -112,13 +112,10 @@ func (rd Reader) remark(r *Run, run *dag.Run) {
 func (rd Reader) task(run *dag.Run, t *dag.Task) Task {
 	task := Task{
 		Name: t.Name, Status: Status(t.Status), SkipReason: string(t.SkipReason), Detail: taskDetail(t), Attempts: t.Attempts, Gate: t.Gate,
-		StartedAt: t.StartedAt, FinishedAt: t.FinishedAt, Warnings: t.Warnings, Failure: rd.failure(t.Failure, run, t),
+		StartedAt: t.StartedAt, FinishedAt: t.FinishedAt, Warnings: t.Warnings, Figures: t.Figures, Failure: rd.failure(t.Failure, run, t),
 	}
 	if rd.Values {
 		task.Output = t.Output
-	}
-	for _, figure := range t.Figures {
-		task.Figures = append(task.Figures, Figure(figure))
 	}
 	for i := range t.Statements {
 		s := &t.Statements[i]

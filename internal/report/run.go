@@ -3,6 +3,7 @@ package report
 import (
 	"time"
 
+	"medallion-bot/internal/dag"
 	"medallion-bot/internal/sqltext"
 )
 
@@ -101,16 +102,10 @@ type Task struct {
 	StartedAt  time.Time      `json:"started_at,omitzero"`
 	FinishedAt time.Time      `json:"finished_at,omitzero"`
 	Output     sqltext.Values `json:"output,omitempty"`
-	Figures    []Figure       `json:"figures,omitempty"`
+	Figures    []dag.Figure   `json:"figures,omitempty"`
 	Warnings   []string       `json:"warnings,omitempty"`
 	Failure    *Failure       `json:"failure,omitempty"`
 	Statements []Statement    `json:"statements,omitempty"`
-}
-
-// Figure is a count or measure of a medallion task.
-type Figure struct {
-	Name  string        `json:"name"`
-	Value sqltext.Value `json:"value"`
 }
 
 // Statement is one statement of a task's last attempt.

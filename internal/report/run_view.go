@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"medallion-bot/internal/command"
+	"medallion-bot/internal/dag"
 	"medallion-bot/internal/sqltext"
 	"medallion-bot/internal/view"
 	"medallion-bot/internal/words"
@@ -121,7 +122,7 @@ func (t *Task) inTrouble() bool {
 }
 
 func (t *Task) figures() string {
-	return strings.Join(words.Each(t.Figures, func(f Figure) string { return f.Name + " = " + f.Value.String() }), ", ")
+	return strings.Join(words.Each(t.Figures, func(f dag.Figure) string { return f.Name + " = " + f.Value.String() }), ", ")
 }
 
 // view is all that a task did.

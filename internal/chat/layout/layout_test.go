@@ -13,6 +13,7 @@ import (
 	"medallion-bot/internal/chat/layout"
 	"medallion-bot/internal/chat/slackfake"
 	"medallion-bot/internal/command"
+	"medallion-bot/internal/dag"
 	"medallion-bot/internal/mail"
 	"medallion-bot/internal/report"
 	"medallion-bot/internal/sqltext"
@@ -40,7 +41,7 @@ func running() *report.Run {
 		Tasks: []report.Task{
 			{Name: "silver-orders", Status: report.Completed, Detail: "150,000 inserted", StartedAt: at(0), FinishedAt: at(600)},
 			{Name: "silver-lineitem", Status: report.Completed, Detail: "249 inserted", StartedAt: at(0), FinishedAt: at(300),
-				Figures: []report.Figure{{Name: "quarantined", Value: sqltext.IntValue(25000000000)}}, Warnings: []string{"3 rows broke positive_amount"}},
+				Figures: []dag.Figure{{Name: "quarantined", Value: sqltext.IntValue(25000000000)}}, Warnings: []string{"3 rows broke positive_amount"}},
 			{Name: "dq-silver", Status: report.Running, StartedAt: at(600)},
 			{Name: "gold-revenue", Status: report.Waiting},
 		},

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"medallion-bot/internal/command"
+	"medallion-bot/internal/dag"
 	"medallion-bot/internal/report"
 	"medallion-bot/internal/sqltext"
 )
@@ -27,7 +28,7 @@ func running() *report.Run {
 func completed() *report.Run {
 	r := running()
 	r.Status, r.Summary, r.FinishedAt = report.Completed, "Completed in 1.0 s", at(1000)
-	r.Tasks[1].Figures = []report.Figure{{Name: "quarantined", Value: sqltext.IntValue(3)}}
+	r.Tasks[1].Figures = []dag.Figure{{Name: "quarantined", Value: sqltext.IntValue(3)}}
 	r.Warnings, r.Tasks[1].Warnings = 1, []string{"3 rows broke positive_amount."}
 	r.Tasks[2].Status, r.Tasks[2].FinishedAt, r.Tasks[2].Output = report.Completed, at(700), sqltext.Values{"assert_true(…)": {}}
 	r.Tasks[3] = report.Task{Name: "count", Status: report.Completed, Gate: true, StartedAt: at(700), FinishedAt: at(1000), Output: sqltext.Values{"n": sqltext.IntValue(25)}}
