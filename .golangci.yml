@@ -9,6 +9,8 @@ linters:
     rules:
       - {linters: [forbidigo], path-except: internal/(dag|tables)/}
   settings:
+    exhaustive:
+      ignore-enum-types: '^reflect\.Kind$'
     staticcheck:
       # Refusals are whole sentences, shown to people as they are.
       checks: [all, -ST1000, -ST1003, -ST1005, -ST1016, -ST1020, -ST1021, -ST1022]
@@ -20,7 +22,7 @@ linters:
         pure:
           files: ["**/internal/dag/**", "**/internal/tables/**", "!$test"]
           list-mode: strict
-          allow: [cmp, container/heap, errors, fmt, iter, maps, math/big, regexp, slices, strconv, strings, time,
+          allow: [cmp, container/heap, crypto/sha256, errors, fmt, iter, maps, math/big, regexp, slices, strconv, strings, time,
                   medallion-bot/internal/catalog, medallion-bot/internal/dag, medallion-bot/internal/fault,
                   medallion-bot/internal/job, medallion-bot/internal/sqltext, medallion-bot/internal/words]
         through-dispatch:

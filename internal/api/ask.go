@@ -95,7 +95,7 @@ func aboutTheWords(p *httpkit.Problem) bool {
 		return true
 	case fault.Conflict:
 		return p.Field != "Idempotency-Key"
-	default:
-		return false
+	case fault.Forbidden, fault.Limit, fault.Unavailable, fault.Internal:
 	}
+	return false
 }

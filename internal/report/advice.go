@@ -67,7 +67,7 @@ func Unblocked(runs []dag.Ref) (offers []Action) {
 }
 
 func advice(run *dag.Run) string {
-	switch run.Failure.Class {
+	switch run.Failure.Class { //nolint:exhaustive // the last advice fits any other class
 	case dag.OutcomeUnknown:
 		return "First check " + inDoubt(run) + ". A re-run sends the whole task again, so undo what is there unless the task is safe to repeat."
 	case dag.Transient:

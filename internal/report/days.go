@@ -75,7 +75,7 @@ func (rd Reader) Backfill(b *dag.Backfill, days []Day, current *dag.Run) *Backfi
 		if current.Failure != nil {
 			report.FailedRun = rd.Run(current)
 		}
-	default:
+	case dag.Pending, dag.Queued, dag.Running, dag.Waiting, dag.Skipped:
 		report.Summary += "; now " + where
 		if report.Notes = current.Notes; current.WaitsFor != "" {
 			report.Notes = append(slices.Clip(report.Notes), "It waits for "+current.WaitsFor+".")

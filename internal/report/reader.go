@@ -148,7 +148,7 @@ func taskDetail(t *dag.Task) string {
 		}
 	case dag.Completed:
 		add(true, completedDetail(t))
-	default:
+	case dag.Queued, dag.Waiting, dag.Failed, dag.Cancelled:
 		add(t.Failure != nil && t.Failure.Class == dag.OutcomeUnknown, "outcome unknown")
 		add(t.Failure != nil && t.Failure.Class == dag.RuleFailed, "rule failed")
 		add(t.Failure != nil && t.Failure.Class == dag.Blocked, "blocked")
