@@ -9,9 +9,9 @@ import (
 
 	"medallion-bot/internal/engine"
 	"medallion-bot/internal/engine/duckdb"
-	"medallion-bot/internal/engine/enginetest"
 	"medallion-bot/internal/job"
 	"medallion-bot/internal/sqltext"
+	"medallion-bot/internal/testrig/enginetest"
 	"medallion-bot/jobs"
 )
 

@@ -18,7 +18,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"medallion-bot/internal/chat/slackfake"
+	"medallion-bot/internal/testrig/slackfake"
 )
 
 // The scripts in testdata use the bot as a person or a shell script does, each command in a process of its own.

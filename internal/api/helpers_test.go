@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"medallion-bot/internal/api/httpkit"
-	"medallion-bot/internal/core/coretest"
 	"medallion-bot/internal/report"
+	"medallion-bot/internal/testrig/coretest"
 )
 
 const (

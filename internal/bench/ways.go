@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"medallion-bot/internal/chat/slackfake"
+	"medallion-bot/internal/testrig/slackfake"
 )
 
 // slackPatience ends the wait for an answer that will never match.

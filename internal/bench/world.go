@@ -11,9 +11,9 @@ import (
 	"github.com/jackc/pgx/v5"
 	"golang.org/x/time/rate"
 
-	"medallion-bot/internal/chat/slackfake"
 	"medallion-bot/internal/report"
 	"medallion-bot/internal/testrig/botproc"
+	"medallion-bot/internal/testrig/slackfake"
 )
 
 const firstDay = "1990-01-01"

@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"medallion-bot/internal/chat/slackfake"
 	"medallion-bot/internal/report"
+	"medallion-bot/internal/testrig/slackfake"
 )
 
 func TestTwoPressesMakeOneAction(t *testing.T) {

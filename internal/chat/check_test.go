@@ -10,8 +10,8 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"medallion-bot/internal/chat/slackfake"
 	"medallion-bot/internal/config"
+	"medallion-bot/internal/testrig/slackfake"
 )
 
 func TestCheckSaysHowToFixEachFault(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"medallion-bot/internal/chat/slackfake"
+	"medallion-bot/internal/testrig/slackfake"
 )
 
 func TestALostReplyPostsNothingTwice(t *testing.T) {

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"medallion-bot/internal/chat/mailbox"
-	"medallion-bot/internal/chat/slackfake"
 	"medallion-bot/internal/command"
+	"medallion-bot/internal/testrig/slackfake"
 )
 
 const badDay, nextDay = "1995-03-15", "1995-03-16"

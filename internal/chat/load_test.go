@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"medallion-bot/internal/chat"
-	"medallion-bot/internal/chat/slackfake"
-	"medallion-bot/internal/core/coretest"
+	"medallion-bot/internal/testrig/coretest"
+	"medallion-bot/internal/testrig/slackfake"
 )
 
 // BenchmarkMentionToFinalState sends mentions over a real socket as fast as they are acknowledged, and waits for every final state.

@@ -12,10 +12,10 @@ import (
 	"time"
 
 	"medallion-bot/internal/chat/mailbox"
-	"medallion-bot/internal/chat/slackfake"
 	"medallion-bot/internal/command"
 	"medallion-bot/internal/mail"
 	"medallion-bot/internal/sqltext"
+	"medallion-bot/internal/testrig/slackfake"
 	"medallion-bot/internal/web"
 )
 

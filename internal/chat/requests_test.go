@@ -15,11 +15,11 @@ import (
 	"time"
 
 	"medallion-bot/internal/chat/mailbox"
-	"medallion-bot/internal/chat/slackfake"
 	"medallion-bot/internal/command"
 	"medallion-bot/internal/config"
 	"medallion-bot/internal/core"
 	"medallion-bot/internal/dispatch"
+	"medallion-bot/internal/testrig/slackfake"
 	"medallion-bot/internal/trigger"
 )
 

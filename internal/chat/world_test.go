@@ -15,13 +15,13 @@ import (
 
 	"medallion-bot/internal/chat"
 	"medallion-bot/internal/chat/mailbox"
-	"medallion-bot/internal/chat/slackfake"
 	"medallion-bot/internal/command"
 	"medallion-bot/internal/config"
-	"medallion-bot/internal/core/coretest"
 	"medallion-bot/internal/dispatch"
 	"medallion-bot/internal/report"
 	"medallion-bot/internal/sqltext"
+	"medallion-bot/internal/testrig/coretest"
+	"medallion-bot/internal/testrig/slackfake"
 )
 
 const (

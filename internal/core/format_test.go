@@ -18,11 +18,11 @@ import (
 	"medallion-bot/internal/command"
 	"medallion-bot/internal/config"
 	"medallion-bot/internal/core"
-	"medallion-bot/internal/core/coretest"
 	"medallion-bot/internal/dispatch"
 	"medallion-bot/internal/mail"
 	"medallion-bot/internal/report"
 	"medallion-bot/internal/store"
+	"medallion-bot/internal/testrig/coretest"
 )
 
 var newFixture = flag.String("new-fixture", "", "for a new format: first write a store to this file, such as testdata/format-2.db.gz")

@@ -14,11 +14,11 @@ import (
 
 	"medallion-bot/internal/config"
 	"medallion-bot/internal/core"
-	"medallion-bot/internal/core/coretest"
 	"medallion-bot/internal/dispatch"
 	"medallion-bot/internal/engine/all"
 	"medallion-bot/internal/report"
 	"medallion-bot/internal/testrig"
+	"medallion-bot/internal/testrig/coretest"
 	. "medallion-bot/internal/testrig/scenario"
 )
 

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"medallion-bot/internal/engine"
-	"medallion-bot/internal/engine/enginetest"
 	"medallion-bot/internal/sqltext"
+	"medallion-bot/internal/testrig/enginetest"
 )
 
 const positive = "expectations: [{name: positive, rule: amount > 0, on_violation: drop}]"

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"medallion-bot/internal/engine"
-	"medallion-bot/internal/engine/enginetest"
+	"medallion-bot/internal/testrig/enginetest"
 )
 
 const rules = `expectations: [{name: positive, rule: "amount > 0 -- refunds are separate", on_violation: drop},

@@ -9,7 +9,7 @@ import (
 
 	"medallion-bot/internal/engine"
 	"medallion-bot/internal/engine/databricks"
-	"medallion-bot/internal/engine/enginetest"
+	"medallion-bot/internal/testrig/enginetest"
 )
 
 // withDelta gives an engine the SQL that Databricks uses for change feeds.

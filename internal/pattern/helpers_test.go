@@ -14,11 +14,11 @@ import (
 	"medallion-bot/internal/engine"
 	"medallion-bot/internal/engine/databricks"
 	"medallion-bot/internal/engine/duckdb"
-	"medallion-bot/internal/engine/enginetest"
 	"medallion-bot/internal/engine/postgres"
 	"medallion-bot/internal/job"
 	"medallion-bot/internal/sqltext"
 	"medallion-bot/internal/testrig"
+	"medallion-bot/internal/testrig/enginetest"
 )
 
 // warehouse is a datasource under test. In SQL, YAML and expected messages, @name is a table of this test alone.

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"medallion-bot/internal/engine"
-	"medallion-bot/internal/engine/enginetest"
+	"medallion-bot/internal/testrig/enginetest"
 )
 
 const idsAndValues = "SELECT id, v FROM @bronze ORDER BY id, v"

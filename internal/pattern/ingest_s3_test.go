@@ -16,9 +16,9 @@ import (
 	"testing/iotest"
 
 	"medallion-bot/internal/engine"
-	"medallion-bot/internal/engine/enginetest"
 	"medallion-bot/internal/storage"
 	"medallion-bot/internal/testrig"
+	"medallion-bot/internal/testrig/enginetest"
 )
 
 // fromBucket runs a task on the objects that a glob matches, and checks that it leaves no copy behind.

@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"medallion-bot/internal/engine"
-	"medallion-bot/internal/engine/enginetest"
 	"medallion-bot/internal/engine/postgres"
+	"medallion-bot/internal/testrig/enginetest"
 )
 
 // landing is this test's own folder of files.

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"medallion-bot/internal/engine"
-	"medallion-bot/internal/engine/enginetest"
+	"medallion-bot/internal/testrig/enginetest"
 )
 
 func rebuilding(query string) string {

@@ -12,9 +12,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"medallion-bot/internal/chat/slackfake"
 	"medallion-bot/internal/report"
 	"medallion-bot/internal/testrig/botproc"
+	"medallion-bot/internal/testrig/slackfake"
 )
 
 const (

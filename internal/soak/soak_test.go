@@ -10,9 +10,9 @@ import (
 	"testing"
 	"time"
 
-	"medallion-bot/internal/chat/slackfake"
 	"medallion-bot/internal/testrig"
 	"medallion-bot/internal/testrig/botproc"
+	"medallion-bot/internal/testrig/slackfake"
 )
 
 func newLoad(t *testing.T, config string, slack *slackfake.Server) *load {

@@ -11,9 +11,9 @@ import (
 	"medallion-bot/internal/core"
 	"medallion-bot/internal/engine"
 	"medallion-bot/internal/engine/all"
-	"medallion-bot/internal/engine/enginetest"
 	"medallion-bot/internal/sqlcheck"
 	"medallion-bot/internal/testrig"
+	"medallion-bot/internal/testrig/enginetest"
 )
 
 // project has a job of two tasks. The second runs the script.

@@ -13,10 +13,10 @@ import (
 	"time"
 
 	"medallion-bot/internal/config"
-	"medallion-bot/internal/core/coretest"
 	"medallion-bot/internal/dispatch"
 	"medallion-bot/internal/report"
 	"medallion-bot/internal/store"
+	"medallion-bot/internal/testrig/coretest"
 	"medallion-bot/internal/trigger"
 )
 

@@ -4,9 +4,9 @@ import (
 	"strings"
 	"testing"
 
-	"medallion-bot/internal/core/coretest"
 	"medallion-bot/internal/dispatch"
 	"medallion-bot/internal/report"
+	"medallion-bot/internal/testrig/coretest"
 )
 
 func TestAnotherJobIsBlockedUntilSilverIsRepaired(t *testing.T) {

@@ -9,10 +9,10 @@ import (
 
 	"medallion-bot/internal/catalog"
 	"medallion-bot/internal/config"
-	"medallion-bot/internal/core/coretest"
 	"medallion-bot/internal/dispatch"
 	"medallion-bot/internal/report"
 	"medallion-bot/internal/tables"
+	"medallion-bot/internal/testrig/coretest"
 )
 
 const people = "users: {lead: {role: admin}, deputy: {role: admin}, analyst: {role: viewer}}\n"

@@ -12,11 +12,11 @@ import (
 
 	"medallion-bot/internal/config"
 	"medallion-bot/internal/core"
-	"medallion-bot/internal/core/coretest"
 	"medallion-bot/internal/dispatch"
 	"medallion-bot/internal/engine"
 	"medallion-bot/internal/fault"
 	"medallion-bot/internal/report"
+	"medallion-bot/internal/testrig/coretest"
 )
 
 const (

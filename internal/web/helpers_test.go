@@ -15,9 +15,9 @@ import (
 
 	"medallion-bot/internal/api"
 	"medallion-bot/internal/config"
-	"medallion-bot/internal/core/coretest"
 	"medallion-bot/internal/dispatch"
 	"medallion-bot/internal/report"
+	"medallion-bot/internal/testrig/coretest"
 )
 
 const (

@@ -11,13 +11,13 @@ import (
 	"pgregory.net/rapid"
 
 	"medallion-bot/internal/chat/layout"
-	"medallion-bot/internal/chat/slackfake"
 	"medallion-bot/internal/command"
 	"medallion-bot/internal/dag"
 	"medallion-bot/internal/mail"
 	"medallion-bot/internal/report"
 	"medallion-bot/internal/sqltext"
 	"medallion-bot/internal/testrig/golden"
+	"medallion-bot/internal/testrig/slackfake"
 	_ "medallion-bot/internal/verb"
 	"medallion-bot/internal/view"
 )

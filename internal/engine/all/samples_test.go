@@ -10,12 +10,12 @@ import (
 	"medallion-bot/internal/engine"
 	"medallion-bot/internal/engine/databricks"
 	"medallion-bot/internal/engine/duckdb"
-	"medallion-bot/internal/engine/enginetest"
 	"medallion-bot/internal/engine/postgres"
 	"medallion-bot/internal/engine/sparksql"
 	"medallion-bot/internal/job"
 	"medallion-bot/internal/sqltext"
 	"medallion-bot/internal/testrig"
+	"medallion-bot/internal/testrig/enginetest"
 	_ "medallion-bot/internal/trigger" // registers the triggers, and with them the verbs
 	"medallion-bot/jobs"
 )

@@ -14,7 +14,7 @@ import (
 	"github.com/databricks/databricks-sql-go/logger"
 
 	"medallion-bot/internal/engine"
-	"medallion-bot/internal/engine/enginetest"
+	"medallion-bot/internal/testrig/enginetest"
 )
 
 func connect(t *testing.T, c *canned) (*gateway, enginetest.Session) {

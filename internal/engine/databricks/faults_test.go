@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"medallion-bot/internal/engine"
-	"medallion-bot/internal/engine/enginetest"
 	"medallion-bot/internal/testrig"
+	"medallion-bot/internal/testrig/enginetest"
 )
 
 // A faultCase is an INSERT that meets a fault.

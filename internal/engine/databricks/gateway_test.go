@@ -14,7 +14,7 @@ import (
 
 	"medallion-bot/internal/engine"
 	"medallion-bot/internal/engine/databricks/wire"
-	"medallion-bot/internal/engine/enginetest"
+	"medallion-bot/internal/testrig/enginetest"
 )
 
 const (

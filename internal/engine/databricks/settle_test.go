@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"medallion-bot/internal/engine"
-	"medallion-bot/internal/engine/enginetest"
+	"medallion-bot/internal/testrig/enginetest"
 )
 
 var theTask = engine.SessionOptions{Job: "load", Run: "7", Task: "silver"}

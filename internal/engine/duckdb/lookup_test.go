@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"medallion-bot/internal/engine"
-	"medallion-bot/internal/engine/enginetest"
+	"medallion-bot/internal/testrig/enginetest"
 )
 
 func TestLookup(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"medallion-bot/internal/engine"
-	"medallion-bot/internal/engine/enginetest"
+	"medallion-bot/internal/testrig/enginetest"
 )
 
 // kill makes a checkpoint of the catalog fail for want of space, after which DuckDB refuses to use it.

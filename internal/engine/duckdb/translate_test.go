@@ -4,8 +4,8 @@ import (
 	"testing"
 
 	"medallion-bot/internal/engine"
-	"medallion-bot/internal/engine/enginetest"
 	"medallion-bot/internal/engine/sparksql"
+	"medallion-bot/internal/testrig/enginetest"
 )
 
 func TestDatabricksDialect(t *testing.T) {

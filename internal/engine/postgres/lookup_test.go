@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"medallion-bot/internal/engine/enginetest"
 	"medallion-bot/internal/testrig"
+	"medallion-bot/internal/testrig/enginetest"
 )
 
 func TestLookupNeedsNoRight(t *testing.T) {

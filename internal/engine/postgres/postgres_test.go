@@ -13,8 +13,8 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"medallion-bot/internal/engine"
-	"medallion-bot/internal/engine/enginetest"
 	"medallion-bot/internal/testrig"
+	"medallion-bot/internal/testrig/enginetest"
 )
 
 func TestSuite(t *testing.T) {

@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"medallion-bot/internal/engine"
-	"medallion-bot/internal/engine/enginetest"
 	"medallion-bot/internal/testrig"
+	"medallion-bot/internal/testrig/enginetest"
 )
 
 var theTask = engine.SessionOptions{Job: "suite", Run: "1", Task: "check"} // as enginetest.Connect has it

@@ -8,9 +8,9 @@ import (
 	"testing"
 
 	"medallion-bot/internal/config"
-	"medallion-bot/internal/core/coretest"
 	"medallion-bot/internal/dispatch"
 	"medallion-bot/internal/report"
+	"medallion-bot/internal/testrig/coretest"
 )
 
 const People = `users:

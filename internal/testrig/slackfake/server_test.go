@@ -9,7 +9,7 @@ import (
 
 	"github.com/slack-go/slack"
 
-	"medallion-bot/internal/chat/slackfake"
+	"medallion-bot/internal/testrig/slackfake"
 )
 
 func start(t *testing.T, options slackfake.Options) (*slackfake.Server, *slack.Client) {
