@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"medallion-bot/internal/engine"
-	"medallion-bot/internal/engine/enginetest"
+	"medallion-bot/internal/testrig/enginetest"
 )
 
 func checkerOf(t *testing.T, settings *Settings) engine.Checker {
