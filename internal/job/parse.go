@@ -73,8 +73,10 @@ func Parse(path string, source []byte, env Environment) ([]*Job, []Broken) {
 
 func noFolder() *folder { return &folder{files: embed.FS{}, name: ".", read: map[string]*sqlFile{}} }
 
-// TestKind is the `kind` of the documents that test jobs, which may lie among them.
-const TestKind = "Test"
+// IsTest tells the documents that test jobs, which may lie among them. One whose `kind` is misspelt still names a job.
+func IsTest(d *yamlfile.Document) bool {
+	return d.IsKind("Test") || !d.IsKind("Job") && yamlfile.Lookup(yamlfile.Lookup(d.Root, "spec"), "job") != nil
+}
 
 func parseFile(path string, source []byte, env Environment, beside *folder) (entries []entry, hasTests bool) {
 	documents := yamlfile.Parse(path, source)
@@ -82,7 +84,7 @@ func parseFile(path string, source []byte, env Environment, beside *folder) (ent
 		return []entry{unreadable(path, "The file holds no job.")}, false
 	}
 	for _, document := range documents {
-		if document.IsKind(TestKind) {
+		if IsTest(document) {
 			hasTests = true
 		} else {
 			entries = append(entries, (&reader{Document: document, env: env, folder: beside}).entry())

@@ -52,6 +52,7 @@ func TestRowsAreComparedByValueInAnyOrder(t *testing.T) {
 func TestGivenColumnsGetSensibleTypes(t *testing.T) {
 	for _, csv := range []string{
 		"a,b,c,d,e,f,g,h\n1,1.25,007,TRUE,2027-01-15,2027-01-15,1.5e3,\n-2,3,8,false,,2027-01-15 10:00:00,2,\"\"",
+		"sep=|\na| b| c| d| e| f| g| h|\n  \n1| 1.25| 007| true| 2027-01-15| 2027-01-15 10:00| 1e-3| x|\n",
 		"\uFEFFa;b;c;d;e;f;g;h\r\n1;1.25;007;true;2027-01-15;2027-01-15T10:00:00Z;1e-3;x\r\n\r\n",
 	} {
 		given := read("given: {t: rows.csv}\n  fails: x", csv).given[0]

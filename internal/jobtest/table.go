@@ -1,13 +1,9 @@
 package jobtest
 
 import (
-	"encoding/csv"
-	"errors"
-	"io"
 	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"gopkg.in/yaml.v3"
 
@@ -148,63 +144,4 @@ func (r reader) value(node *yaml.Node) cell {
 		return cell{}
 	}
 	return cell{yamlfile.Text{Value: node.Value, Node: node}.SQLValue(), node.Style != 0}
-}
-
-// csv reads a file whose first line names the columns. An empty cell is NULL, and "" is empty text.
-func (r reader) csv(t *table, name *yaml.Node) {
-	content, shown := r.beside(name)
-	if shown == "" {
-		return
-	}
-	text, refusal := yamlfile.DecodeText(content)
-	if refusal != "" || !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
-		r.FaultIn(shown, 0, "The file is not UTF-8 or UTF-16 text. Save it as UTF-8.")
-		return
-	}
-	lines := strings.Split(text, "\n")
-	records := csv.NewReader(strings.NewReader(text))
-	records.Comma = separatorOf(strings.TrimLeft(text, "\n"))
-	var columns []int
-	for !t.tooLarge() {
-		record, err := records.Read()
-		if misread, ok := errors.AsType[*csv.ParseError](err); ok {
-			r.FaultIn(shown, misread.StartLine, "This is not CSV with the columns' names on its first line: %v.", misread.Err)
-			return
-		} else if errors.Is(err, io.EOF) {
-			break
-		}
-		cells, isHeader := row{}, columns == nil
-		for i, field := range record {
-			line, at := records.FieldPos(i)
-			if !isHeader {
-				cells[columns[i]] = csvCell(field, strings.HasPrefix(lines[line-1][at-1:], `"`))
-			} else if column := t.column(strings.TrimSpace(field)); t.columns[column] == "" || slices.Contains(columns, column) {
-				r.FaultIn(shown, line, "Column %d needs a name of its own on the first line.", i+1)
-				return
-			} else if columns = append(columns, column); t.tooLarge() {
-				return
-			}
-		}
-		if !isHeader {
-			t.rows = append(t.rows, cells)
-		}
-	}
-	if columns == nil {
-		r.FaultIn(shown, 0, "The file is empty. Its first line must name the columns.")
-	}
-}
-
-func separatorOf(text string) rune {
-	header, _, _ := strings.Cut(text, "\n")
-	return slices.MaxFunc([]rune(",;\t|"), func(a, b rune) int { return strings.Count(header, string(a)) - strings.Count(header, string(b)) })
-}
-
-func csvCell(field string, quoted bool) cell {
-	switch {
-	case field == "" && !quoted:
-		return cell{}
-	case strings.EqualFold(field, "true"), strings.EqualFold(field, "false"):
-		return cell{Value: sqltext.Value{Kind: sqltext.Bool, Raw: field}}
-	}
-	return cell{Value: sqltext.Typed(field)}
 }

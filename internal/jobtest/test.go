@@ -69,7 +69,7 @@ func Read(file File, jobs *job.Library) (tests []*Test) {
 		return []*Test{{Name: path.Base(file.Name), Path: file.Path, Problems: job.Problems{{File: file.Path, Message: err.Error()}}}}
 	}
 	for _, document := range yamlfile.Parse(file.Path, source) {
-		if !document.IsKind(job.TestKind) {
+		if !job.IsTest(document) {
 			continue
 		}
 		r := reader{Document: document, file: file, jobs: jobs, test: &Test{Name: path.Base(file.Name), Path: file.Path}}
