@@ -36,7 +36,7 @@ linters:
           deny: [{pkg: medallion-bot/internal/dispatch}, {pkg: medallion-bot/internal/trigger}, {pkg: medallion-bot/internal/chat},
                  {pkg: medallion-bot/internal/api}, {pkg: medallion-bot/internal/web}, {pkg: medallion-bot/internal/cli}]
         never-upward:
-          files: ["**/internal/runner/**", "**/internal/store/**", "**/internal/engine/**", "**/internal/task/**", "**/internal/pattern/**", "**/internal/job/**", "!$test"]
+          files: ["**/internal/runner/**", "**/internal/store/**", "**/internal/engine/**", "**/internal/task/**", "**/internal/job/**", "!$test"]
           list-mode: lax
           deny: [{pkg: medallion-bot/internal/dispatch}, {pkg: medallion-bot/internal/verb}, {pkg: medallion-bot/internal/trigger},
                  {pkg: medallion-bot/internal/report}, {pkg: medallion-bot/internal/chat}, {pkg: medallion-bot/internal/api}]

@@ -7,11 +7,15 @@ import (
 	"strings"
 	"testing"
 
+	"medallion-bot/internal/task/changes"
+	"medallion-bot/internal/task/drift"
+	"medallion-bot/internal/task/expect"
+	"medallion-bot/internal/task/ingest"
+
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/text/encoding/unicode"
 
 	"medallion-bot/internal/job"
-	"medallion-bot/internal/pattern"
 )
 
 func everyKey(t testing.TB) string {
@@ -24,16 +28,16 @@ func everyKey(t testing.TB) string {
 
 func TestEveryKeyIsRead(t *testing.T) {
 	j := parse(t, everyKey(t))
-	load, expect, changes := j.Tasks[2], j.Tasks[5].Body.(*pattern.Expect), j.Tasks[6].Body.(*pattern.ApplyChanges)
+	load, expect, changes := j.Tasks[2], j.Tasks[5].Body.(*expect.Spec), j.Tasks[6].Body.(*changes.Spec)
 	got := []string{
 		fmt.Sprintln(j.Name, j.Owner, j.Identity, j.FailFast, j.Concurrency, j.MaxDuration, j.MaxConcurrentRuns, j.Notify, j.Warnings),
 		fmt.Sprintln(j.Triggers["schedule"].Words(), len(j.Triggers), len(j.Parameters), j.DateParameters()),
 		fmt.Sprintln(j.Tasks[0].Branches[0].Tasks, j.Tasks[0].Branches[1]),
 		fmt.Sprintln(load.Line, load.ContinueOnError, load.Retries, load.RetryDelay, load.Timeout, load.Condition.Source),
-		fmt.Sprintln(*j.Tasks[4].Body.(*pattern.Ingest)),
+		fmt.Sprintln(*j.Tasks[4].Body.(*ingest.Spec)),
 		fmt.Sprintln(expect.Source.Source, expect.Quarantine, expect.Keys, expect.Expectations[0].Rule.Source),
 		fmt.Sprintln(changes.Keys, changes.SequenceBy, changes.SCDType, changes.DeleteWhen.Source, changes.Deletes, changes.ExceptColumns),
-		fmt.Sprintln(j.Tasks[7].Body.(*pattern.Drift).MaxChangePercent, j.Tasks[7].Body.(*pattern.Drift).OnViolation),
+		fmt.Sprintln(j.Tasks[7].Body.(*drift.Spec).MaxChangePercent, j.Tasks[7].Body.(*drift.Spec).OnViolation),
 	}
 	for _, task := range j.Tasks {
 		got = append(got, fmt.Sprintln(task.Name, task.Parents, task.Children, task.Gate, task.Reads, task.Writes, task.UnknownTables))

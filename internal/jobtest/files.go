@@ -10,8 +10,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"medallion-bot/internal/pattern"
 	"medallion-bot/internal/sqltext"
+	"medallion-bot/internal/task/ingest"
 )
 
 // mostCopied bounds the project's files that one test may have copied.
@@ -63,7 +63,7 @@ func create(name string, content io.Reader) error {
 func (x *trial) namedFiles(project fs.FS) map[string]bool {
 	globs := map[string]bool{}
 	for _, task := range x.job.Tasks {
-		if ingest, ok := task.Body.(*pattern.Ingest); ok && !x.standsInFor(task) {
+		if ingest, ok := task.Body.(*ingest.Spec); ok && !x.standsInFor(task) {
 			globs[ingest.Files] = true
 		}
 		for _, sql := range task.SQL {

@@ -15,9 +15,9 @@ import (
 	"medallion-bot/internal/dag"
 	"medallion-bot/internal/engine"
 	"medallion-bot/internal/job"
-	"medallion-bot/internal/pattern"
 	"medallion-bot/internal/runner"
 	"medallion-bot/internal/store"
+	"medallion-bot/internal/task/ingest"
 )
 
 // Status is how a test came out.
@@ -140,7 +140,7 @@ func (x *trial) runJob(ctx context.Context) (run *dag.Run, err error) {
 
 // standsInFor reports whether a task would only load files into a table that the test gives.
 func (x *trial) standsInFor(task *job.Task) bool {
-	_, ingests := task.Body.(*pattern.Ingest)
+	_, ingests := task.Body.(*ingest.Spec)
 	return ingests && len(x.files) == 0 && slices.ContainsFunc(x.given, func(t *table) bool { return t.among(task.Writes) })
 }
 

@@ -2,5 +2,8 @@
 package all
 
 import (
-	_ "medallion-bot/internal/pattern"
+	_ "medallion-bot/internal/task/changes"
+	_ "medallion-bot/internal/task/drift"
+	_ "medallion-bot/internal/task/expect"
+	_ "medallion-bot/internal/task/ingest"
 )

@@ -1,0 +1,243 @@
+// Package expect is the task type expect, which applies row rules on the way from a source to a target.
+package expect
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"medallion-bot/internal/engine"
+	"medallion-bot/internal/job"
+	"medallion-bot/internal/sqltext"
+	"medallion-bot/internal/task"
+	"medallion-bot/internal/task/script"
+	"medallion-bot/internal/words"
+)
+
+const brokenRules = "_broken_rules"
+
+// checked is the source with a flag for each rule.
+type checked struct {
+	*script.Script
+	spec    *Spec
+	table   string
+	columns script.Columns
+	flags   []string
+	dropped string // the condition on the flags
+	drops   int64  // how many rows meet it
+	// feedsItself says that the source reads what the task writes, so a repeat may not see a dropped row again.
+	feedsItself bool
+}
+
+func breaks(t *script.Script, rule Expectation) string {
+	return "NOT coalesce((" + t.Render(rule.Rule) + "), FALSE)"
+}
+
+func (spec *Spec) Plan(work task.Work) []string { return script.Plan(work, spec.steps) }
+
+func (spec *Spec) Run(ctx context.Context, work task.Work, host task.Host) (task.Outcome, error) {
+	return script.Run(ctx, work, host, spec.steps)
+}
+
+func (spec *Spec) steps(t *script.Script) {
+	c := &checked{Script: t, spec: spec}
+	var tests, conditions, drops, fails []string
+	for i, rule := range spec.Expectations {
+		flag := fmt.Sprint("_bot_broke_", i+1)
+		conditions = append(conditions, breaks(t, rule))
+		c.flags, tests = append(c.flags, flag), append(tests, conditions[i]+" AS "+flag)
+		if rule.OnViolation == job.Drop {
+			drops = append(drops, flag)
+		}
+		if rule.OnViolation == job.Fail {
+			fails = append(fails, flag)
+		}
+	}
+	// Spark would take the end of FROM t WHERE (flag) for an alias, so one flag has no brackets.
+	if c.dropped = cmp.Or(strings.Join(drops, " OR "), "FALSE"); len(drops) > 1 {
+		c.dropped = "(" + c.dropped + ")"
+	}
+	flagged := func(from string) string {
+		return "SELECT source.*,\n  " + strings.Join(tests, ",\n  ") + "\nFROM " + from
+	}
+	query := flagged(t.Source(spec.Source))
+	reads := sqltext.Analyze(query, t.Dialect).Reads
+	c.feedsItself = slices.ContainsFunc(reads, c.writes)
+	has := t.ColumnsOf(spec.Target)
+	var in *script.Increment
+	if len(spec.Keys) > 0 {
+		afresh := has == nil || !t.HasRows(spec.Target) || spec.Quarantine != "" && !t.Exists(spec.Quarantine)
+		in = t.ReadNew(script.Reading{Source: spec.Source, Cursor: spec.Cursor, Conditions: conditions, Target: spec.Target, Afresh: afresh})
+		query = flagged(in.From)
+	}
+	stage, passes := engine.Stage{Table: "(" + query + ") AS checked"}, "NOT "+c.dropped
+	if len(spec.Keys) > 0 || len(reads) != 1 || c.feedsItself || script.MayVary(query) || t.TableOf(spec.Source) == "" {
+		stage = t.Flavour.Stage(t.SideTable(spec.Target, "checked"), query)
+	} else if len(fails) > 0 { // the table may gain a row after it is counted
+		passes = fmt.Sprintf("CASE WHEN assert_true(NOT (%s), %s) IS NULL THEN %s END", strings.Join(fails, " OR "),
+			t.Dialect.Text(spec.Target+": a row that breaks a rule came while the task ran"), passes)
+	}
+	t.Do(stage.Create)
+	c.table = stage.Table
+	c.columns = t.Describe("SELECT * FROM " + c.table).Without(append(c.flags, brokenRules)...)
+
+	kept := c.tally()
+	if in == nil {
+		c.rebuild(has, c.table+"\nWHERE "+passes)
+	} else {
+		kept = c.merge(has, in, kept)
+	}
+	t.ReportRows(kept)
+	t.CleanUp(stage.Drop)
+}
+
+// into readies a table, which may not exist yet, for some rows. It returns its form of their columns, and a query for them.
+func (c *checked) into(table string, has, given script.Columns, from string) (script.Columns, string) {
+	if has == nil {
+		return given, "SELECT " + c.Storable(given) + " FROM " + from
+	}
+	if _, ingested := given.Find(script.IngestedAt); ingested { // its types widen as files come
+		has = c.WidenTypes(table, has, given, from)
+	}
+	return c.Conform(table, has, given, from)
+}
+
+// overwrite leaves in a table, which may not exist yet, only the rows in from.
+func (c *checked) overwrite(table string, has, given script.Columns, from string) {
+	if has == nil {
+		c.Create(table, "SELECT "+c.Storable(given)+" FROM "+from)
+		return
+	}
+	c.WithTypes(table, has, c.Outgrown(table, has, given, from), func(has script.Columns) {
+		cs, query := c.Conform(table, has, given, from)
+		c.Do(c.Flavour.Overwrite(table, cs.List(""), query))
+	})
+}
+
+func (c *checked) rebuild(has script.Columns, from string) {
+	if c.HasRoomForSuffix(c.spec.Target) { // the task may have had a cursor, and may have it again
+		c.Bookmark(c.spec.Target, "", true)
+	}
+	c.quarantine()
+	c.overwrite(c.spec.Target, has, c.columns, from)
+}
+
+// writes takes bookings for silver.bookings, since one table can be named in several ways.
+func (c *checked) writes(table sqltext.Table) bool {
+	return slices.ContainsFunc([]string{c.spec.Target, c.spec.Quarantine}, func(own string) bool {
+		parts, ok := sqltext.NameParts(own, c.Dialect)
+		read, written := "."+table, "."+strings.ToLower(strings.Join(parts, "."))
+		return ok && (strings.HasSuffix(read, written) || strings.HasSuffix(written, read) || c.Identity(table) == c.Identity(written[1:]))
+	})
+}
+
+// tally reports the counts, fails the task if a rule says so, and returns how many rows pass.
+func (c *checked) tally() (kept int64) {
+	counts := c.Counts(c.table, append(words.Each(c.flags, script.CountIf), "count(*)", script.CountIf(c.dropped))...)
+	total, dropped := counts[len(c.flags)], counts[len(c.flags)+1]
+	c.drops = dropped
+	c.ReportCount("checked", total)
+	c.ReportCount("dropped", dropped)
+	var failed []string
+	for i, rule := range c.spec.Expectations {
+		c.ReportCount(rule.Name, counts[i])
+		broke := fmt.Sprintf("%d of %s broke %s", counts[i], words.Count(total, "row"), rule.Name)
+		if counts[i] > 0 && rule.OnViolation == job.Fail {
+			failed = append(failed, broke)
+		} else if counts[i] > 0 && rule.OnViolation == job.Warn {
+			c.Warn("%s.", broke)
+		}
+	}
+	if failed != nil {
+		c.RejectData("%s: %s", c.spec.Target, strings.Join(failed, "; "))
+	}
+	return total - dropped
+}
+
+// quarantine comes before the target is written, so that a cut in between loses no row.
+func (c *checked) quarantine() {
+	table := c.spec.Quarantine
+	if table == "" {
+		return
+	}
+	var names []string
+	for i, rule := range c.spec.Expectations {
+		names = append(names, fmt.Sprintf("CASE WHEN %s THEN %s END", c.flags[i], c.Dialect.Text(rule.Name)))
+	}
+	rules := c.Column(brokenRules, c.Flavour.TextType())
+	from := fmt.Sprintf("(SELECT %s, concat_ws(', ', %s) AS %s FROM %s WHERE %s) AS dropped",
+		c.columns.List(""), script.List(names), rules.SQL, c.table, c.dropped)
+	has, given := c.ColumnsOf(table), append(slices.Clone(c.columns), rules)
+	if has == nil || len(c.spec.Keys) == 0 && !c.feedsItself {
+		c.overwrite(table, has, given, from)
+	} else if cs, query := c.into(table, has, given, from); c.Needs(c.drops) {
+		c.Do(fmt.Sprintf("INSERT INTO %[1]s (%[2]s)\nSELECT * FROM (%[3]s) AS s\nWHERE NOT EXISTS (SELECT 1 FROM %[1]s AS q WHERE %[4]s = %[5]s)",
+			table, cs.List(""), query, c.Row(cs, "q."), c.Row(cs, "s.")))
+	}
+}
+
+// merge returns how many keys it wrote.
+func (c *checked) merge(has script.Columns, in *script.Increment, kept int64) int64 {
+	keys := c.FindColumns(c.columns, "keys", c.spec.Keys...)
+	byKeys := script.Lookup{Table: c.spec.Target, By: has.AsHeld(keys)}
+	in.Begin(byKeys)
+	from := c.table + " WHERE NOT " + c.dropped
+	c.Do(c.Flavour.Analyze(c.table))
+	counts := c.Counts(fmt.Sprintf("(SELECT DISTINCT %s FROM %s) AS keyed", keys.List(""), from), "count(*)", script.CountIf(keys.AnyNull()))
+	if counts[1] > 0 {
+		c.RejectData("%s: the key (%s) is NULL in %s. Add a rule that drops them.", c.spec.Target, script.List(keys.Names()),
+			words.Count(c.Counts(from+" AND ("+keys.AnyNull()+")", "count(*)")[0], "row"))
+	}
+	age := age(c.Script, c.columns, c.spec.Cursor)
+	if counts[0] < kept {
+		from = c.newestOfEachKey(keys, age, from)
+	}
+	cs, query := c.into(c.spec.Target, has, c.columns, from)
+	c.quarantine()
+	if has == nil {
+		c.Create(c.spec.Target, query)
+	} else if c.Needs(kept) {
+		in.Merge(c.spec.Target, has, query, cs, cs.AsHeld(keys), script.MergeRules{Replaces: c.notOlder(cs.AsHeld(age))})
+	}
+	in.Finish(byKeys)
+	return counts[0]
+}
+
+// age is the columns that say which of two rows is newer: the cursor, and then when each was ingested.
+func age(t *script.Script, cs script.Columns, cursor job.Cursor) (age script.Columns) {
+	if cursor.Column != "" {
+		age = t.FindColumns(cs, "cursor", cursor.Column)
+	}
+	if arrived, ok := cs.Find(script.IngestedAt); ok && !slices.Contains(age, arrived) {
+		age = append(age, arrived)
+	}
+	return age
+}
+
+// notOlder keeps the row s from replacing a newer row t, as when an old day is loaded again.
+func (c *checked) notOlder(age script.Columns) string {
+	if len(age) == 0 {
+		return ""
+	}
+	older := script.Precedes(age.Format("s.@"), age.Format("t.@"))
+	if c.spec.Cursor.Column != "" {
+		older += fmt.Sprintf(" OR s.%[1]s IS NULL AND t.%[1]s IS NOT NULL", age[0].SQL)
+	}
+	return "NOT coalesce(" + older + ", FALSE)"
+}
+
+// newestOfEachKey takes the newest row, as if each batch had been merged when it came.
+func (c *checked) newestOfEachKey(keys, age script.Columns, from string) string {
+	order := cmp.Or(script.List(age.Format("@ DESC NULLS LAST")), "1")
+	window := fmt.Sprintf("OVER (PARTITION BY %s ORDER BY %s)", keys.List(""), order)
+	ranked := fmt.Sprintf("(SELECT *, rank() %[1]s AS _bot_rank, row_number() %[1]s AS _bot_number FROM %[2]s) AS ranked", window, from)
+	unclear := c.Counts(fmt.Sprintf("(SELECT 1 AS one FROM %s WHERE _bot_rank = 1 GROUP BY %s HAVING count(DISTINCT %s) > 1) AS unclear",
+		ranked, keys.List(""), c.Row(append(c.columns.Without(script.ArrivalColumns...), keys[0]), "")), "count(*)")
+	if unclear[0] > 0 {
+		c.RejectData("%s: the source has different rows for %s (%s), and nothing says which is newer. Pick one in the source, or use apply_changes.",
+			c.spec.Target, words.Count(unclear[0], "key"), script.List(keys.Names()))
+	}
+	return ranked + " WHERE _bot_number = 1"
+}

@@ -1,0 +1,77 @@
+package script
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"medallion-bot/internal/engine"
+	"medallion-bot/internal/sqltext"
+)
+
+// MergeRules are conditions on the table's row t and the query's row s. Each may be "".
+type MergeRules struct {
+	Replaces string  // what must hold for t to be updated
+	Removes  string  // when s deletes t instead
+	Sets     Columns // what an update writes; nil for every column
+}
+
+// upsert merges a query's rows into a table that has all their columns.
+func (t *Script) upsert(table, query string, cs, keys Columns, rules MergeRules) {
+	sql := fmt.Sprintf("MERGE INTO %s AS t\nUSING (%s) AS s\nON %s\n", table, query, keys.Equal("t", "s"))
+	update, insert := "WHEN MATCHED", "WHEN NOT MATCHED"
+	if rules.Removes != "" {
+		sql += "WHEN MATCHED AND " + rules.Removes + " THEN DELETE\n"
+		insert += " AND NOT " + rules.Removes
+	}
+	if rules.Replaces != "" {
+		update += " AND " + rules.Replaces
+	}
+	if rules.Sets == nil {
+		rules.Sets = cs
+	}
+	if others := rules.Sets.Without(keys.Names()...); len(others) > 0 {
+		sql += update + " THEN UPDATE SET " + List(others.Format("@ = s.@")) + "\n"
+	}
+	t.Do(sql + fmt.Sprintf("%s THEN INSERT (%s) VALUES (%s)", insert, cs.List(""), cs.List("s.")))
+}
+
+// Merge upserts into a target whose columns are has. For a small increment, where that is cheaper and comes to the same,
+// it deletes the rows that change and inserts them again, in one transaction.
+func (in *Increment) Merge(table string, has Columns, query string, cs, keys Columns, rules MergeRules) {
+	t := in.Script
+	swapper, ok := t.Flavour.(engine.RowSwapper)
+	if !ok || !in.Small() || len(has.Without(cs.Names()...)) > 0 || len(t.Rows(swapper.NeedsUpdates(table), 1)) > 0 {
+		t.upsert(table, query, cs, keys, rules)
+		return
+	}
+	stage := t.Flavour.Stage(t.SideTable(table, "merging"), query)
+	same, removes := keys.Equal("t", "s"), cmp.Or(rules.Removes, "FALSE")
+	t.Do(stage.Create)
+	if rules.Replaces != "" {
+		t.Do(fmt.Sprintf("DELETE FROM %s AS s USING %s AS t WHERE %s AND NOT (%s OR %s)", stage.Table, table, same, removes, rules.Replaces))
+	}
+	t.Do("BEGIN")
+	t.Do(fmt.Sprintf("DELETE FROM %s AS t USING %s AS s WHERE %s", table, stage.Table, same))
+	t.Do(fmt.Sprintf("INSERT INTO %s (%s) SELECT %[2]s FROM %s AS s WHERE NOT %s", table, cs.List(""), stage.Table, removes))
+	t.Do("COMMIT")
+	t.Do(stage.Drop)
+}
+
+// RowsWithUnclearKeys selects the source's rows whose keys are NULL, and then those whose keys are repeated.
+func (t *Script) RowsWithUnclearKeys(source *sqltext.Template, keys []string) string {
+	if len(keys) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("SELECT * FROM %[1]s WHERE %[2]s IS NULL\n"+
+		"UNION ALL SELECT * FROM %[1]s WHERE (%[3]s) IN (SELECT %[3]s FROM %[1]s GROUP BY %[3]s HAVING count(*) > 1)",
+		t.Source(source), strings.Join(keys, " IS NULL OR "), List(keys))
+}
+
+// Precedes compares two sequences, column by column.
+func Precedes(left, right []string) string {
+	if len(left) == 1 {
+		return left[0] + " < " + right[0]
+	}
+	return fmt.Sprintf("(%[1]s < %[2]s OR %[1]s = %[2]s AND %[3]s)", left[0], right[0], Precedes(left[1:], right[1:]))
+}

@@ -1,0 +1,151 @@
+package script
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"medallion-bot/internal/fault"
+	"medallion-bot/internal/sqltext"
+	"medallion-bot/internal/words"
+)
+
+const (
+	MostColumns = 2000
+	// longestName leaves room for a suffix in PostgreSQL, which silently cuts names to 63 bytes.
+	longestName = 54
+)
+
+// UnknownColumns stands in a plan for the columns that only the engine knows.
+var UnknownColumns = Column{Name: "…", SQL: "…", Type: "…"}
+
+var textType = regexp.MustCompile(`(?i)^(text|string|(var|bp)?char(acter( varying)?)?)( ?\(\d+\))?( collate .*)?$`)
+
+func (c Column) IsText() bool { return textType.MatchString(c.Type) }
+
+// AsHeld gives some columns with the spelling and type that a table has for them, if it has them.
+func (cs Columns) AsHeld(some Columns) Columns {
+	return Map(some, func(c Column) Column {
+		if held, ok := cs.Find(c.Name); ok {
+			return held
+		}
+		return c
+	})
+}
+
+func (t *Script) Describe(query string) (described Columns) {
+	found, _ := t.Flavour.Describe(query, MostColumns+1, t.Ask)
+	if len(found) > MostColumns {
+		t.RefuseTask("A medallion task takes at most %d columns.", MostColumns)
+	}
+	for _, c := range found {
+		if c.Type == "NULL" || c.Type == "void" {
+			c.Type = ""
+		}
+		described = append(described, t.Column(c.Name, c.Type))
+	}
+	if t.Planning {
+		return Columns{UnknownColumns}
+	}
+	return described
+}
+
+func (t *Script) Exists(table string) bool {
+	return t.Planning || len(t.Rows(t.Flavour.Exists(table), 1)) > 0
+}
+
+func (t *Script) HasRows(table string) bool {
+	return len(t.Rows("SELECT 1 FROM "+table+" LIMIT 1", 1)) > 0
+}
+
+// ColumnsOf returns a table's columns, or nil if it does not exist.
+func (t *Script) ColumnsOf(table string) Columns {
+	if t.Planning {
+		return Columns{UnknownColumns}
+	}
+	if !t.Exists(table) {
+		return nil
+	}
+	return t.Describe("SELECT * FROM " + table)
+}
+
+// FindColumns finds the columns that the author listed under a key of the task.
+func (t *Script) FindColumns(among Columns, key string, written ...string) (found Columns) {
+	for _, name := range written {
+		parts, _ := sqltext.NameParts(name, t.Dialect)
+		c, ok := among.Find(parts[0])
+		if !ok {
+			c = t.Column(parts[0], "…")
+			t.RefuseTask("%s names the column %s, which the source does not have.%s", key, name,
+				strings.ReplaceAll(fault.Suggest(parts[0], among.Names()), `"`, ""))
+		}
+		found = append(found, c)
+	}
+	return found
+}
+
+// SideTable names a table in which a task keeps its own records, next to its target.
+func (t *Script) SideTable(target, suffix string) string {
+	if !t.HasRoomForSuffix(target) {
+		t.RefuseTask("The name of the target is over %d bytes.", longestName)
+	}
+	bare := strings.TrimRight(target, "`\"")
+	return bare + "__" + suffix + target[len(bare):]
+}
+
+func (t *Script) HasRoomForSuffix(table string) bool {
+	parts, _ := sqltext.NameParts(table, t.Dialect)
+	return len(parts[len(parts)-1]) <= longestName
+}
+
+// Create makes a table that does not exist. It never replaces one.
+func (t *Script) Create(table, query string) { t.Do("CREATE TABLE " + table + " AS\n" + query) }
+
+// AddMissing adds to a table the columns that it lacks, and returns the wanted ones as the table has them.
+func (t *Script) AddMissing(table string, has, wanted Columns) Columns {
+	if t.Planning {
+		return wanted
+	}
+	return Map(wanted, func(c Column) Column {
+		if held, ok := has.Find(c.Name); ok {
+			return held
+		}
+		if c.Type == "" {
+			c.Type = t.Flavour.TextType()
+		}
+		t.Do(fmt.Sprintf("ALTER TABLE %s ADD COLUMN %s %s", table, c.SQL, c.Type))
+		return c
+	})
+}
+
+// Conform readies an existing table for the rows in from. It returns the table's own form of their columns,
+// and a query that gives the rows in that form, with any columns in also. An INSERT alone would round 2.5 into an integer column.
+func (t *Script) Conform(table string, has, given Columns, from string, also ...string) (Columns, string) {
+	held := t.AddMissing(table, has, given)
+	var selected, altered []string
+	var cast []int
+	for i, c := range given {
+		value := c.SQL
+		if !strings.EqualFold(held[i].Type, c.Type) {
+			value = fmt.Sprintf("CAST(%s AS %s)", c.SQL, held[i].Type)
+			if c.Type != "" {
+				back := c
+				back.SQL = fmt.Sprintf("CAST(%s AS %s)", value, c.Type)
+				cast, altered = append(cast, i), append(altered, CountIf(t.Row(Columns{back}, "")+" <> "+t.Row(Columns{c}, "")))
+			}
+		}
+		if value != held[i].SQL {
+			value += " AS " + held[i].SQL
+		}
+		selected = append(selected, value)
+	}
+	if altered != nil {
+		for k, n := range t.Counts(from, altered...) {
+			if i := cast[k]; n > 0 {
+				t.RejectData("%s is %s in the source and %s in %s, which would alter %s. Cast it in the source, or change the table.",
+					given[i].Name, given[i].Type, held[i].Type, table, words.Count(n, "value"))
+			}
+		}
+	}
+	return held, "SELECT " + List(append(selected, also...)) + " FROM " + from
+}
