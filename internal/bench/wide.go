@@ -90,6 +90,7 @@ var (
 		{words: "rerun {run}", route: post("/runs/{run}/rerun"), want: completed, prepare: (*world).failRun},
 		{words: "reload {run}", route: post("/runs/{run}/reload"), want: completed, prepare: (*world).failRun},
 		{words: "cancel {run}", route: post("/runs/{run}/cancel"), want: "cancell", prepare: (*world).stallRun},
+		{words: "accept lake.t1_1", want: "already ok"},
 		backfill,
 	}
 	withoutServer = []ask{{words: "validate", want: "job"}, {words: "jobs", want: "daily"}, {words: "status job-0", want: completed}, runOf("job-1")}

@@ -302,7 +302,7 @@ func Abandon(run *Run, reason string, now Instant) {
 				t.Failure = cutOff(t)
 			}
 			t.Status, t.RetryAt, t.Waiting, t.FinishedAt, t.EndStep = Failed, time.Time{}, "", now.Time, now.Step
-		default:
+		case Queued, Completed, Failed, Cancelled, Skipped:
 		}
 	}
 }

@@ -28,9 +28,9 @@ func said(r command.Reading) string {
 		return "yes"
 	case command.No:
 		return "no"
-	default:
-		return "not understood"
+	case command.NotUnderstood:
 	}
+	return "not understood"
 }
 
 // expect takes lines of "text => reading", where a reading that ends in … is a prefix.

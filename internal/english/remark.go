@@ -8,16 +8,17 @@ func IsBare(text string, c command.Context) bool {
 		return false
 	}
 	p := newParser(lex(text), c)
-	switch reading := p.read(); reading.Kind {
+	reading := p.read()
+	switch reading.Kind {
 	case command.Yes:
 		return p.mayDecide() && p.find(words().Yeses) >= 0 // a passing "ok" confirms nothing
 	case command.No:
 		return p.mayDecide() || !c.Confirming && c.Question != nil
 	case command.Understood:
 		return p.start < len(p.message) && !p.asked && p.find(words().Greetings) != 0 && !p.isSmallTalk(reading)
-	default:
-		return c.Question != nil && reading.Question != nil && !p.asked
+	case command.NotUnderstood, command.Rejected:
 	}
+	return c.Question != nil && reading.Question != nil && !p.asked
 }
 
 func (p *parser) mayDecide() bool {

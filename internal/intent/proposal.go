@@ -102,7 +102,7 @@ func (p proposal) command(text string, data promptData) (c command.Command, inve
 // check returns a slot's value in its standard form, or else what the model invented.
 func (data promptData) check(slot command.Slot, value, text string, j *job.Job) (standard, invented string) {
 	var said bool
-	switch slot {
+	switch slot { //nolint:exhaustive // any other slot is a word that the message must hold
 	case command.NoSlot, command.JobSlot, command.StateSlot:
 		said = true
 	case command.DaySlot:

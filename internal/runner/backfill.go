@@ -120,7 +120,7 @@ func successor(tx *store.Tx, j *job.Job, b *dag.Backfill, previous *dag.Run) *da
 		next = runAfter(tx, j, b, "")
 	case dag.Daily:
 		next = runAfter(tx, j, b, previous.RunDate)
-	default:
+	case dag.Closing:
 	}
 	if next != nil {
 		next.Follow(previous)

@@ -62,9 +62,9 @@ func (v Value) MarshalJSON() ([]byte, error) {
 		return []byte("null"), nil
 	case Text:
 		return json.Marshal(v.Raw)
-	default:
-		return []byte(v.Raw), nil
+	case Number, Bool:
 	}
+	return []byte(v.Raw), nil
 }
 
 // UnmarshalJSON keeps the JSON type, and refuses lists and objects.

@@ -233,18 +233,17 @@ func (r Recorder) close(table ID) []dag.Table {
 	e := r.Ledger.Entry(table)
 	// A back-fill's days wait for its closing tasks as a matter of course.
 	d := worst(slices.DeleteFunc(e.Doubts, func(d Doubt) bool { return d.Run != r.Run.ID || d.Verdict == Awaited && d.Backfill != 0 }))
-	if d.State == OK {
-		return nil
-	}
 	left := dag.Table{Datasource: e.Datasource, Name: cmp.Or(r.spelling[table], e.Name), Task: cmp.Or(d.Writer, d.Task), BuiltOn: d.BuiltOn}
 	switch d.State {
+	case OK:
+		return nil
 	case Stale:
 		left.State, left.HeldRun, left.HeldAt = dag.Stale, e.Written.Run, e.Written.At
 	case Partial:
 		left.State = dag.Partly
 	case Unknown:
 		left.State = dag.InDoubt
-	default:
+	case Unchecked:
 		if left.State = dag.Unchecked; d.Verdict != "" {
 			left.Gate, left.NoVerdict, left.NotRun = d.Task, d.Verdict == Unfinished, d.Verdict == Awaited
 		}
