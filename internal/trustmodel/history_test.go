@@ -47,10 +47,11 @@ type run struct {
 	*report.Run
 	job      *job
 	slice    slice
-	origin   *run    // the first of the runs that it re-runs
-	selected []*task // by a partial run
-	agreed   bool    // someone said yes to a repeated write
-	resumed  bool    // it is of a back-fill that was told to load only what is missing
+	origin   *run           // the first of the runs that it re-runs
+	selected []*task        // by a partial run
+	left     map[*table]int // each table's count of changes when the run last wrote it
+	agreed   bool           // someone said yes to a repeated write
+	resumed  bool           // it is of a back-fill that was told to load only what is missing
 }
 
 func begin(t *testing.T, w *warehouse, seed uint64) *history {

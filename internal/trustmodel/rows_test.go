@@ -14,6 +14,7 @@ type facts struct {
 	rejected map[string]*job
 	emptied  map[cleared]bool // slices whose rows one task has removed, and the next has yet to put back
 	loaded   map[cleared]bool
+	changes  int      // how often a run has changed it
 	writers  []string // the run that last changed it, and those that have sent it a write since
 }
 
@@ -64,11 +65,12 @@ func (h *history) reread(t *table, by *run) (added []row, removed bool) {
 		}
 	}
 	if removed = len(t.rows)+len(added) > len(now); removed || len(added) > 0 {
-		t.writers = []string{by.ID}
+		t.writers, t.changes = []string{by.ID}, t.changes+1
 	} else if t.writers != nil {
 		t.writers = append(t.writers, by.ID)
 	}
 	t.rows = now
+	put(&by.left, t, t.changes)
 	maps.DeleteFunc(t.rejected, func(trail string, _ *job) bool {
 		return !slices.ContainsFunc(now, func(r row) bool { return r.trail == trail })
 	})
@@ -91,6 +93,9 @@ func (h *history) judgeLoad(r *run, t *task, hop *hop) {
 	}
 	if len(added) == 0 && !removed {
 		return
+	}
+	if left, wrote := r.left[hop.from]; wrote && left != hop.from.changes {
+		h.fail("rule 4: another run changed %s between run %s writing it and building on it", hop.from.name, r.ID)
 	}
 	for gap := range hop.from.emptied {
 		if !r.Anyway && !r.job.writes(hop.from) {
