@@ -129,7 +129,7 @@ func (d *Document) parse(budget *size) {
 		return
 	}
 	var top yaml.Node
-	if err := yaml.Unmarshal([]byte(d.Source), &top); err != nil {
+	if err := unmarshal(d.Source, &top); err != nil {
 		d.syntaxFault(err)
 		return
 	}
@@ -211,7 +211,7 @@ func (d *Document) failingLine(named int, err error) (start, end int) {
 	for low < high && len(d.Source) <= largestSearched {
 		middle := (low + high) / 2
 		var top yaml.Node
-		if got := yaml.Unmarshal([]byte(d.Source[:starts[middle]]), &top); got != nil && got.Error() == err.Error() {
+		if got := unmarshal(d.Source[:starts[middle]], &top); got != nil && got.Error() == err.Error() {
 			high = middle
 		} else {
 			low = middle + 1

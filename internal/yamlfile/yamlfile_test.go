@@ -112,3 +112,10 @@ func TestAnOffsetInAValueIsTracedToItsLine(t *testing.T) {
 		}
 	}
 }
+
+func TestAWordMayEndInAQuestionMarkBetweenBraces(t *testing.T) {
+	got := read("{tags: [Publish it?, really??, 'so?', a?b], labels: {? key : why?}}")
+	if want := "{[] [Publish it? really?? so? a?b] map[key:why?]}"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}

@@ -1,0 +1,30 @@
+package yamlfile
+
+import (
+	"regexp"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+)
+
+// questionStandIn is a noncharacter, which Unicode sets aside for a program's own use.
+const questionStandIn = "\uFDD0"
+
+var endsWord = regexp.MustCompile(`[^\s\[{,?]\?+`)
+
+// unmarshal lets a word end in a question mark between braces, as in {message: Publish?}. YAML allows that, and yaml.v3 does not.
+func unmarshal(text string, top *yaml.Node) error {
+	if !strings.Contains(text, "?") || strings.Contains(text, questionStandIn) {
+		return yaml.Unmarshal([]byte(text), top)
+	}
+	text = endsWord.ReplaceAllStringFunc(text, strings.NewReplacer("?", questionStandIn).Replace)
+	defer restoreQuestions(top)
+	return yaml.Unmarshal([]byte(text), top)
+}
+
+func restoreQuestions(node *yaml.Node) {
+	node.Value = strings.ReplaceAll(node.Value, questionStandIn, "?")
+	for _, child := range node.Content {
+		restoreQuestions(child)
+	}
+}
