@@ -26,6 +26,10 @@ func (s *server) addRunRoutes(api huma.API) {
 	add(api, route{pattern: "GET" + run + "/events", id: "follow-run", summary: "The run after each change, until it ends", produces: "text/event-stream"}, s.followRun)
 	add(api, route{pattern: "GET" + run + "/timeline.png", id: "draw-run", summary: "A run as a picture", produces: "image/png"}, s.drawRun)
 	add(api, route{pattern: "POST" + run + "/cancel", id: "cancel-run", summary: "Cancel a run", status: http.StatusAccepted}, s.changeRun(command.Cancel))
+	add(api, route{pattern: "POST" + run + "/approve", id: "approve-run", summary: "Say yes to the task that waits", status: http.StatusAccepted},
+		s.answerRun(command.Approve))
+	add(api, route{pattern: "POST" + run + "/decline", id: "decline-run", summary: "Say no to the task that waits", status: http.StatusAccepted},
+		s.answerRun(command.Decline))
 	add(api, route{pattern: "POST" + run + "/rerun", id: "rerun-run", summary: "Run what failed, and what that held up", status: http.StatusAccepted}, s.changeRun(command.Rerun))
 	add(api, route{pattern: "POST" + run + "/reload", id: "reload-run", summary: "Run every task again", status: http.StatusAccepted}, s.changeRun(command.Reload))
 }
@@ -102,15 +106,15 @@ func (s *server) getRun(ctx context.Context, in *awaited) (*reply[*report.Run], 
 	return &reply[*report.Run]{s.settleRun(ctx, run, in.Wait)}, nil
 }
 
-func (s *server) carryOutOnRun(ctx context.Context, verb command.Verb, id, key string) (report.Reply, error) {
-	if dispatch.IsBackfill(id) {
+func (s *server) carryOutOnRun(ctx context.Context, cmd command.Command, key string) (report.Reply, error) {
+	if dispatch.IsBackfill(cmd.Run) {
 		return report.Reply{}, httpkit.ProblemOf(fault.New(fault.NotFound, "That is a back-fill's id. Its routes are under %s.", backfillsPath))
 	}
-	return s.carryOut(ctx, command.Command{Verb: verb, Run: id}, key)
+	return s.carryOut(ctx, cmd, key)
 }
 
 func (s *server) explainRun(ctx context.Context, in *WithID) (*reply[*report.Run], error) {
-	answer, err := s.carryOutOnRun(ctx, command.Explain, in.ID, "")
+	answer, err := s.carryOutOnRun(ctx, command.Command{Verb: command.Explain, Run: in.ID}, "")
 	return &reply[*report.Run]{answer.Run}, err
 }
 
@@ -132,7 +136,24 @@ func (s *server) drawRun(ctx context.Context, in *WithID) (*huma.StreamResponse,
 
 func (s *server) changeRun(verb command.Verb) func(context.Context, *changeInput) (*accepted[*report.Run], error) {
 	return func(ctx context.Context, in *changeInput) (*accepted[*report.Run], error) {
-		answer, err := s.carryOutOnRun(ctx, verb, in.ID, in.Key)
+		answer, err := s.carryOutOnRun(ctx, command.Command{Verb: verb, Run: in.ID}, in.Key)
+		if err != nil {
+			return nil, err
+		}
+		return s.acceptRun(ctx, answer, in.Wait)
+	}
+}
+
+type answerInput struct {
+	WithID
+	Starting
+	Task string `query:"task" doc:"The task to answer, which must be named when several wait"`
+	Body *noFields
+}
+
+func (s *server) answerRun(verb command.Verb) func(context.Context, *answerInput) (*accepted[*report.Run], error) {
+	return func(ctx context.Context, in *answerInput) (*accepted[*report.Run], error) {
+		answer, err := s.carryOutOnRun(ctx, command.Command{Verb: verb, Run: in.ID, Task: in.Task}, in.Key)
 		if err != nil {
 			return nil, err
 		}

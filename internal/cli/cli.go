@@ -31,6 +31,7 @@ const (
 	done    = 0
 	failed  = 1 // the run failed or was cancelled, or a check did
 	refused = 2 // refused, unclear or unconfirmed
+	waiting = 3 // with no server, the run can go no further until someone approves
 )
 
 const defaultConfig = "bot.yaml"

@@ -203,8 +203,22 @@ func (t *client) await(ctx context.Context, reply *report.Reply) error {
 		return fault.New(fault.Unavailable, "Stopped waiting for %s, which `bot status %s` shows: %v", id, id, err)
 	}
 	live.End(*reply)
-	if _, status := reply.Subject(); own && status != report.Completed {
+	switch _, status := reply.Subject(); {
+	case !own:
+	case !status.Ended():
+		t.status = waiting
+		t.notes.Say("%s", howToGoOn(*reply))
+	case status != report.Completed:
 		t.status = failed
 	}
 	return nil
+}
+
+// howToGoOn says what to type for a run or back-fill that was left waiting.
+func howToGoOn(reply report.Reply) string {
+	id, _ := reply.Subject()
+	if reply.Run != nil && len(reply.Run.Waiting) == 0 || reply.Backfill != nil && len(reply.Backfill.Waiting) == 0 {
+		return "No server is running, and this is queued behind a run that waits for approval. `bot runs` shows which."
+	}
+	return fmt.Sprintf("No server is running, so this is left waiting. Go on with `bot approve %s`, or stop it with `bot decline %[1]s`.", id)
 }

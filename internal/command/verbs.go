@@ -8,6 +8,8 @@ const (
 	Rerun    Verb = "rerun"
 	Reload   Verb = "reload"
 	Cancel   Verb = "cancel"
+	Approve  Verb = "approve" // a task that waits for a person
+	Decline  Verb = "decline"
 	Status   Verb = "status"
 	Explain  Verb = "explain"
 	Timeline Verb = "timeline" // a run as a picture

@@ -220,7 +220,9 @@ func (m *Machine) recover(now Instant) {
 			started = append(started, i)
 		}
 	}
-	m.note("The bot restarted during this run.")
+	if !m.Run.Parked { // it was doing nothing, and with no server every command is a restart
+		m.note("The bot restarted during this run.")
+	}
 	m.derive(now)
 	for _, i := range started {
 		t := &m.Run.Tasks[i]

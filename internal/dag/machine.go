@@ -76,7 +76,7 @@ func (m *Machine) Apply(e Event, now Instant) ([]Effect, error) {
 	if m.Run.Status == Running && m.open == 0 {
 		m.end(now)
 	}
-	m.park()
+	m.park(now)
 	return m.effects, nil
 }
 
@@ -147,9 +147,12 @@ func (m *Machine) WakeAt() time.Time {
 	if m.Run.Status != Running || m.stopping() {
 		return time.Time{}
 	}
-	at := m.deadline()
+	var at time.Time
+	if m.Run.ParkedAt.IsZero() {
+		at = m.deadline()
+	}
 	for _, i := range m.asking {
-		if t := &m.Run.Tasks[i]; t.Status == Waiting && t.Question.Until.Before(at) {
+		if t := &m.Run.Tasks[i]; t.Status == Waiting && (at.IsZero() || t.Question.Until.Before(at)) {
 			at = t.Question.Until
 		}
 	}
@@ -204,7 +207,7 @@ func (m *Machine) tick(now Instant) {
 	if m.stopping() {
 		return
 	}
-	if m.expire(now); m.open > 0 && !now.Time.Before(m.deadline()) {
+	if m.expire(now); m.open > 0 && m.Run.ParkedAt.IsZero() && !now.Time.Before(m.deadline()) {
 		m.Run.TimedOut = true
 		m.stop(now)
 		return
@@ -290,7 +293,7 @@ func (m *Machine) overdue() *Failure {
 
 // Abandon fails a run that cannot go on at all, and so needs no job.
 func Abandon(run *Run, reason string, now Instant) {
-	run.Status, run.FinishedAt, run.WaitsFor, run.Parked = Failed, now.Time, "", false
+	run.Status, run.FinishedAt, run.WaitsFor, run.Parked, run.Asks = Failed, now.Time, "", false, nil
 	run.Failure = &Failure{Class: NotRun, Message: reason}
 	for i := range run.Tasks {
 		t := &run.Tasks[i]

@@ -12,10 +12,12 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"pgregory.net/rapid"
 
 	"medallion-bot/internal/dag"
 	"medallion-bot/internal/job"
+	_ "medallion-bot/internal/task/approval"
 )
 
 func TestMain(m *testing.M) {
@@ -39,10 +41,13 @@ func randomJob(t *rapid.T) *job.Job {
 			}
 		}
 		fmt.Fprintf(&yaml, "    - {name: t%d, depends_on: [%s], ", i, strings.Join(parents, ", "))
-		switch kind := rapid.IntRange(0, 7).Draw(t, "kind"); {
+		switch kind := rapid.IntRange(0, 8).Draw(t, "kind"); {
 		case kind == 0 && i+2 < n:
 			fmt.Fprintf(&yaml, "type: condition, branches: [{when: \"job_name == '%s'\", tasks: [t%d]}, {tasks: [t%d]}]}\n",
 				rapid.SampledFrom([]string{"random", "other"}).Draw(t, "when"), i+1, i+2)
+			continue
+		case kind >= 7:
+			fmt.Fprintf(&yaml, "type: approval, timeout_seconds: %d}\n", rapid.SampledFrom([]int{60, 86400}).Draw(t, "timeout"))
 			continue
 		case kind == 1:
 			yaml.WriteString(`condition: "job_name == 'other'", `)
@@ -63,12 +68,13 @@ type world struct {
 	job     *job.Job
 	machine *dag.Machine
 	now     dag.Instant
-	stored  *dag.Run     // built only from what TakeChanges names
-	flying  map[int]bool // attempts under way
-	sent    []int        // attempts that sent a statement, by task
-	stopped bool         // cancelled or timed out
-	failed  bool         // a task has failed for good
-	calm    bool         // nothing goes wrong
+	stored  *dag.Run      // built only from what TakeChanges names
+	flying  map[int]bool  // attempts under way
+	sent    []int         // attempts that sent a statement, by task
+	stopped bool          // cancelled or timed out
+	failed  bool          // a task has failed for good
+	calm    bool          // nothing goes wrong
+	worked  time.Duration // the time that has passed, less that in which only a person could move the run on
 }
 
 func copyOf[T any](t *rapid.T, value T) (copied T) {
@@ -109,12 +115,13 @@ func (w *world) apply(event dag.Event) {
 		}
 	}
 	for i, task := range before.Tasks {
-		if task.Status.Ended() && task.Status != run.Tasks[i].Status {
+		if proceed, _ := event.(dag.Proceed); proceed.Again[i].Name == "" && task.Status.Ended() && task.Status != run.Tasks[i].Status {
 			w.Fatalf("%s went from %s to %s", task.Name, task.Status, run.Tasks[i].Status)
 		}
 		w.failed = w.failed || run.Tasks[i].Status == dag.Failed
 	}
 	w.stopped = run.CancelledBy != "" || run.TimedOut
+	w.checkWaits()
 }
 
 func (w *world) save() {
@@ -138,7 +145,7 @@ func (w *world) save() {
 		}
 		tasks[ref.Task].Statements[ref.Statement] = copyOf(w.T, run.Tasks[ref.Task].Statements[ref.Statement])
 	}
-	if diff := cmp.Diff(cloneRun(w.T, run), w.stored); diff != "" {
+	if diff := cmp.Diff(cloneRun(w.T, run), w.stored, cmpopts.EquateEmpty()); diff != "" {
 		w.Fatalf("a change was not reported for saving:\n%s", diff)
 	}
 }
@@ -169,7 +176,8 @@ func (w *world) checkLaunch(i int, before *dag.Run) {
 		w.Fatalf("retried %s early", spec.Name)
 	}
 	for _, a := range w.ancestors(i) {
-		if ancestor := before.Tasks[a]; !ancestor.Status.Ended() || ancestor.Owed() {
+		// A task that had started goes on with its retries while an ancestor runs again.
+		if ancestor := before.Tasks[a]; task.Status == dag.Pending && (!ancestor.Status.Ended() || ancestor.Owed()) {
 			w.Fatalf("launched %s while %s is %s", spec.Name, ancestor.Name, ancestor.Status)
 		}
 	}
@@ -178,6 +186,9 @@ func (w *world) checkLaunch(i int, before *dag.Run) {
 func (w *world) step() {
 	if i, ok := w.machine.Ready(func(string) bool { return true }); ok && (len(w.flying) == 0 || rapid.Bool().Draw(w.T, "launch")) {
 		w.apply(dag.Launch{Task: i})
+		return
+	}
+	if w.answer() {
 		return
 	}
 	mishap := 99
@@ -189,7 +200,7 @@ func (w *world) step() {
 		w.apply(dag.Cancel{By: "lead"})
 	case mishap == 28:
 		for i := range w.flying {
-			if w.machine.Run.Tasks[i].Statements[0].Status != dag.Pending {
+			if !w.job.Tasks[i].Waits && w.machine.Run.Tasks[i].Statements[0].Status != dag.Pending {
 				w.sent[i]++
 			}
 		}
@@ -197,9 +208,10 @@ func (w *world) step() {
 		w.machine = dag.New(w.job, cloneRun(w.T, w.stored))
 		w.apply(dag.Recover{})
 	case len(w.flying) == 0 || mishap == 27 && !w.stopped:
-		if w.now.Time = w.machine.WakeAt(); w.now.Time.IsZero() || w.calm {
+		if w.machine.WakeAt().IsZero() || w.calm {
 			w.Fatal("the run is stuck")
 		}
+		w.pass(w.machine.WakeAt().Sub(w.now.Time))
 		w.apply(dag.Tick{})
 	default:
 		var flying []int
@@ -212,6 +224,11 @@ func (w *world) step() {
 }
 
 func (w *world) progress(i, mishap int) {
+	if w.job.Tasks[i].Waits {
+		delete(w.flying, i)
+		w.apply(dag.Finish{Task: i, Waits: "Go on?"})
+		return
+	}
 	done := &dag.Outcome{Status: dag.Completed}
 	statements := w.machine.Run.Tasks[i].Statements
 	finish := dag.Finish{Task: i, Last: done}

@@ -77,8 +77,10 @@ type Run struct {
 	Unblocked []Ref    `json:"unblocked,omitempty"`  // blocked runs whose table it made sound
 
 	CancelledBy string        `json:"cancelled_by,omitempty"`
-	Extended    time.Duration `json:"extended,omitempty"` // what its limit is raised by, for waiting on people
-	Parked      bool          `json:"parked,omitempty"`   // it can go no further until a person answers
+	Extended    time.Duration `json:"extended,omitempty"` // how long it has stood parked, which raises its limit
+	Asks        []string      `json:"asks,omitempty"`     // the tasks that wait for a person
+	ParkedAt    time.Time     `json:"parked_at,omitzero"`
+	Parked      bool          `json:"parked,omitempty"` // it can go no further until a person answers
 	TimedOut    bool          `json:"timed_out,omitempty"`
 	Usual       time.Duration `json:"usual,omitempty"` // what such a run took before; 0 when unknown
 	Failure     *Failure      `json:"failure,omitempty"`

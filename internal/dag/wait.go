@@ -13,6 +13,8 @@ type Question struct {
 	Text       string    `json:"text"`
 	Until      time.Time `json:"until"`
 	AnsweredBy string    `json:"answered_by,omitempty"`
+	AnsweredAt time.Time `json:"answered_at,omitzero"`
+	Yes        bool      `json:"yes,omitempty"`
 	// Cleared is set once the run has found out, after a yes, what it must check again.
 	Cleared bool `json:"cleared,omitempty"`
 }
@@ -27,29 +29,18 @@ func (m *Machine) Approved() []int {
 	return slices.DeleteFunc(slices.Clone(m.asking), func(i int) bool { return !m.Run.Tasks[i].Approved() })
 }
 
-// ask makes a task wait. The time that it may take is no part of the run's limit.
 func (m *Machine) ask(i int, text string, now Instant) {
-	t, limit := m.task(i), m.Job.Tasks[i].Timeout
-	t.Status, t.Question = Waiting, &Question{Text: text, Until: now.Time.Add(limit)}
+	t := m.task(i)
+	t.Status, t.Question = Waiting, &Question{Text: text, Until: now.Time.Add(m.Job.Tasks[i].Timeout)}
 	m.asking = append(m.asking, i)
-	m.Run.Extended, m.changes.Header = m.Run.Extended+limit, true
 	if m.halted {
 		m.dropQuestions(now)
 	}
 }
 
-// stopWaiting gives the run's limit back the time that was not used.
-func (m *Machine) stopWaiting(i int, now Instant) *Task {
-	t := m.task(i)
-	unused := min(max(0, t.Question.Until.Sub(now.Time)), m.Job.Tasks[i].Timeout)
-	t.Waited = m.Job.Tasks[i].Timeout - unused
-	m.Run.Extended, m.changes.Header = m.Run.Extended-unused, true
-	return t
-}
-
 func (m *Machine) answer(e Answer, now Instant) {
-	t := m.stopWaiting(e.Task, now)
-	if t.Question.AnsweredBy = e.By; e.Yes {
+	t := m.task(e.Task)
+	if t.Question.AnsweredBy, t.Question.AnsweredAt, t.Question.Yes = e.By, now.Time, e.Yes; e.Yes {
 		t.Status = Pending
 		return
 	}
@@ -64,7 +55,6 @@ func (m *Machine) giveUp(i int, failure *Failure, now Instant) {
 func (m *Machine) expire(now Instant) {
 	for _, i := range slices.Clone(m.asking) {
 		if t := &m.Run.Tasks[i]; t.Status == Waiting && !now.Time.Before(t.Question.Until) {
-			m.stopWaiting(i, now)
 			m.giveUp(i, &Failure{Class: Timeout,
 				Message: fmt.Sprintf("Nobody answered within %s (timeout_seconds): %s", words.Duration(m.Job.Tasks[i].Timeout), t.Question.Text)}, now)
 		}
@@ -94,17 +84,33 @@ func (m *Machine) proceed(e Proceed, now Instant) {
 		}
 	}
 	if len(names) > 0 {
-		m.note(fmt.Sprintf("Tables may have changed during the wait, so these ran again after it: %s.", words.List(names, 8)))
+		m.note(fmt.Sprintf("Tables may have changed during the wait, so these ran again after it: %s.", words.Few(names)))
 	}
 	m.release()
 	m.ready = slices.DeleteFunc(m.ready, func(i int) bool { return m.Run.Tasks[i].Status == Pending })
 	m.derive(now)
 }
 
-// park notes whether only a person can now move the run on.
-func (m *Machine) park() {
+// park notes which tasks wait, and whether only a person can now move the run on. The run's clock stops for as long as that is so.
+func (m *Machine) park(now Instant) {
+	run := m.Run
+	var asks []string
+	for _, i := range m.asking {
+		if run.Tasks[i].Status == Waiting {
+			asks = append(asks, run.Tasks[i].Name)
+		}
+	}
+	if slices.Sort(asks); !slices.Equal(asks, run.Asks) {
+		run.Asks, m.changes.Header = asks, true
+	}
 	idle := m.inFlight+len(m.ready)+len(m.held)+len(m.retrying) == 0
-	m.Park(m.Run.Status == Running && idle && len(m.asking) > 0 && len(m.Approved()) == 0)
+	m.Park(idle && len(asks) > 0 && len(m.Approved()) == 0)
+	switch {
+	case run.Parked && run.ParkedAt.IsZero():
+		run.ParkedAt, m.changes.Header = now.Time, true
+	case !run.Parked && !run.ParkedAt.IsZero():
+		run.Extended, run.ParkedAt, m.changes.Header = run.Extended+max(0, now.Time.Sub(run.ParkedAt)), time.Time{}, true
+	}
 }
 
 // Park says that a run can go no further until a person answers.

@@ -186,11 +186,14 @@ func (d *Dispatcher) decideInThread(ctx context.Context, x *exchange, yes bool) 
 			own = append(own, id)
 		}
 	}
+	run, _ := d.Run(x.Caller, x.thread.Subject) // nil in a thread that is about none
 	switch open := append(own, approvals...); {
 	case len(open) == 1:
 		return d.decide(ctx, x, open[0], yes)
 	case len(open) > 1:
 		return report.Reply{}, fault.New(fault.Unclear, "%d requests are waiting here, so I cannot tell which you mean. Use its buttons.", len(open))
+	case run != nil && len(run.Waiting) > 0:
+		return report.Reply{}, fault.New(fault.Unclear, "A bare yes or no does not answer an approval. Say `approve %s` or `decline %[1]s`.", run.ID)
 	case yes && x.Via.Channel:
 		return report.Reply{}, fault.New(fault.Unclear, "Nothing here is waiting for your yes, so I did nothing. A yes counts in the thread of my question, until that expires.")
 	case yes:

@@ -93,6 +93,9 @@ func (d *Dispatcher) Wait(ctx context.Context, id string) error {
 // Subscribe calls f after each commit, once for each change. f runs on the runner's goroutine and must not block.
 func (d *Dispatcher) Subscribe(f func(Change)) (stop func()) { return d.runner.Listen("", f) }
 
+// Serving reports whether a server runs, which sees a run through however long it waits.
+func (d *Dispatcher) Serving() bool { return !d.runner.OnDemand }
+
 // Health is nil while work can be recorded.
 func (d *Dispatcher) Health() error {
 	if err := cmp.Or(d.runner.Health(), d.runner.WarehouseHealth()); err != nil {

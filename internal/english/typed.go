@@ -81,6 +81,8 @@ func (p *parser) slot(i int, slot command.Slot, d *draft) (value string, end int
 	case slot == command.JobSlot && !named && runID(t.key) == "":
 		return p.jobAt(i)
 	case slot == command.RunSlot || slot == command.JobSlot:
+	case slot == command.TaskSlot && d.Run != "": // the run's own tasks are not known here
+		return t.text, i + 1
 	case slot == command.TaskSlot && !broken:
 		_, dateEnd := p.calendar(false).periodAt(i)
 		if name := taskNamed(d.job)(t.text); name != "" || dateEnd > i || !p.mayNameTask(i) || d.Job == "" {

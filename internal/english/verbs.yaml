@@ -65,6 +65,15 @@ cancel:
   participles: cancelled|canceled|stopped|killed|aborted
   fillers: current|currently|running|active|ongoing|latest|last|queued|stuck, most recent, in progress, that|which is|s running
 
+approve:
+  orders: approve, sign off on?, sign … off
+  fillers: waiting|pending
+
+decline:
+  orders: decline|reject
+  loose: deny|refuse, turn down, turn … down
+  fillers: waiting|pending
+
 run:
   orders: $starting up|off?, kick|set off, kick|fire|set … off, fire|start|spin|queue … up, spin up, kick, load|refresh|process|rebuild|build,
     give … a run|go|spin|kick|whirl, get|set … going|running|started,

@@ -131,11 +131,17 @@ func (x *trial) runJob(ctx context.Context) (run *dag.Run, err error) {
 	if err := x.runner.Do(ctx, func(s *runner.Step) error { err := s.Start(x.job, run); id = run.ID; return err }); err != nil {
 		return nil, err
 	}
-	if err := x.runner.Drain(ctx); err != nil {
-		return nil, err
+	for { // A test grants every approval.
+		if err := x.runner.Drain(ctx); err != nil {
+			return nil, err
+		}
+		if err := x.runner.Store.View(func(tx *store.Tx) error { run = tx.Run(id); return nil }); err != nil || len(run.Asks) == 0 {
+			return run, err
+		}
+		if err := x.runner.Do(ctx, func(s *runner.Step) error { return s.Answer(dag.RunID(id), run.Asks[0], true, config.Operator) }); err != nil {
+			return nil, err
+		}
 	}
-	err = x.runner.Store.View(func(tx *store.Tx) error { run = tx.Run(id); return nil })
-	return run, err
 }
 
 // standsInFor reports whether a task would only load files into a table that the test gives.

@@ -99,7 +99,16 @@ type Notice struct {
 	Reply  *Reply  `json:"reply,omitempty"`
 	Edit   *Edit   `json:"edit,omitempty"`
 	News   *News   `json:"news,omitempty"`
+	Aside  *Aside  `json:"aside,omitempty"`
 	Posted *Posted `json:"posted,omitempty"` // the subject's message, once there is one to edit
+}
+
+// Aside is what one task of a run has to say, in a message of its own: its question, or its post.
+type Aside struct {
+	Run     string   `json:"run"`
+	Task    string   `json:"task"`
+	Under   string   `json:"under,omitempty"` // the notice whose message, not yet posted, begins the run's thread
+	Mention []string `json:"mention,omitempty"`
 }
 
 // Unattended is the job's `notify`, as it stood when the run was made.

@@ -20,7 +20,7 @@ func (rd Reader) advise(r *Run, run *dag.Run) {
 	switch {
 	case !run.Status.Ended():
 		if run.CancelledBy == "" {
-			r.Actions = []Action{action("Cancel", command.Cancel, r.ID)}
+			r.Actions = append(answers(r.ID, run.Asks...), action("Cancel", command.Cancel, r.ID))
 		}
 		return
 	case run.Status == dag.Completed:
@@ -67,6 +67,9 @@ func Unblocked(runs []dag.Ref) (offers []Action) {
 }
 
 func advice(run *dag.Run) string {
+	if t := run.Task(run.Failure.Task); t != nil && t.Question != nil {
+		return "A re-run asks again, and repeats none of the work before the question. A reload does that work again first."
+	}
 	switch run.Failure.Class { //nolint:exhaustive // the last advice fits any other class
 	case dag.OutcomeUnknown:
 		return "First check " + inDoubt(run) + ". A re-run sends the whole task again, so undo what is there unless the task is safe to repeat."

@@ -80,7 +80,12 @@ func (rd Reader) Backfill(b *dag.Backfill, days []Day, current *dag.Run) *Backfi
 		if report.Notes = current.Notes; current.WaitsFor != "" {
 			report.Notes = append(slices.Clip(report.Notes), "It waits for "+current.WaitsFor+".")
 		}
-		report.Actions = []Action{action("Cancel", command.Cancel, id)}
+		if len(current.Asks) > 0 {
+			report.Summary += ", waiting for approval"
+			report.Notes = slices.Concat(report.Notes, rd.Run(current).questions())
+		}
+		report.Waiting, report.Parked = current.Asks, current.Parked
+		report.Actions = append(answers(dag.RunID(current.ID), current.Asks...), action("Cancel", command.Cancel, id))
 	}
 	if report.RerunAs = dag.BackfillID(b.RerunAs); b.RerunAs != 0 {
 		report.Notes = append(report.Notes, "It was started over as back-fill "+report.RerunAs+".")

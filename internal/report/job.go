@@ -134,6 +134,8 @@ type Backfill struct {
 	ClosingRun string         `json:"closing_run,omitempty"`
 	RerunAs    string         `json:"rerun_as,omitempty"`   // the back-fill that started it over
 	FailedRun  *Run           `json:"failed_run,omitempty"` // the run that stopped it, with its failure and tasks
+	Waiting    []string       `json:"waiting,omitempty"`    // the tasks of its present run that wait for a person
+	Parked     bool           `json:"parked,omitempty"`     // it can go no further until a person answers
 	Notes      []string       `json:"notes,omitempty"`
 	Actions    []Action       `json:"actions,omitempty"`
 	URL        string         `json:"url,omitempty"`

@@ -39,6 +39,7 @@ func (rd Reader) Run(run *dag.Run) *Run {
 		JobVersion: run.Version, Partial: run.Partial(), RerunOf: dag.RunID(run.RerunOf), Backfill: dag.BackfillID(run.Backfill),
 		URL: rd.link("runs", id), Empty: run.Empty, Notes: slices.Clone(run.Notes),
 		Slice: run.Slice(), LoadsDay: run.LoadsDay(), Warnings: run.Warnings, WaitsFor: run.WaitsFor, Anyway: run.Anyway,
+		Waiting: run.Asks, Parked: run.Parked,
 	}
 	if r.Parameters == nil {
 		r.Parameters = sqltext.Values{}
@@ -73,12 +74,16 @@ func summary(run *dag.Run, took time.Duration) string {
 		return "Queued"
 	case run.Status == dag.Running && run.CancelledBy != "":
 		return "Cancelling"
+	case len(run.Asks) > 0:
+		return "Waiting for approval at " + words.Few(run.Asks)
 	case run.Status == dag.Running:
 		return "Running"
 	case run.Status == dag.Cancelled:
 		return "Cancelled by " + run.CancelledBy
 	case run.Status == dag.Failed && run.Failure.Class == dag.Blocked:
 		return "Blocked at " + run.Failure.Task
+	case run.Status == dag.Failed && run.Failure.Class == dag.Declined:
+		return "Declined at " + run.Failure.Task
 	case run.Status == dag.Failed && run.Failure.Task != "":
 		return "Failed at " + run.Failure.Task
 	case run.Status == dag.Failed:
@@ -97,8 +102,8 @@ func (rd Reader) remark(r *Run, run *dag.Run) {
 	if run.Empty && !run.Undated {
 		r.Notes = append(r.Notes, fmt.Sprintf("It loaded no rows for %s. Check that the source has that day.", run.Day))
 	}
-	if run.Status == dag.Running && run.Usual > 0 {
-		if slowAt := run.StartedAt.Add(max(3*run.Usual, run.Usual+slowMargin)); rd.Now.Before(slowAt) {
+	if run.Status == dag.Running && run.Usual > 0 && !run.Parked {
+		if slowAt := run.StartedAt.Add(run.Extended + max(3*run.Usual, run.Usual+slowMargin)); rd.Now.Before(slowAt) {
 			r.SlowAt = slowAt
 		} else {
 			r.Notes = append(r.Notes, "It is far slower than usual: this job mostly takes "+words.Duration(run.Usual)+".")
@@ -113,6 +118,7 @@ func (rd Reader) task(run *dag.Run, t *dag.Task) Task {
 	task := Task{
 		Name: t.Name, Status: Status(t.Status), SkipReason: string(t.SkipReason), Detail: taskDetail(t), Attempts: t.Attempts, Gate: t.Gate,
 		StartedAt: t.StartedAt, FinishedAt: t.FinishedAt, Warnings: t.Warnings, Figures: t.Figures, Failure: rd.failure(t.Failure, run, t),
+		Approval: approval(t),
 	}
 	if rd.Values {
 		task.Output = t.Output
@@ -138,6 +144,7 @@ func taskDetail(t *dag.Task) string {
 			parts = append(parts, text)
 		}
 	}
+	add(true, approval(t).answer())
 	switch t.Status {
 	case dag.Skipped:
 		return skipDetail(t)

@@ -11,13 +11,14 @@ import (
 type Status string
 
 const (
-	Waiting   Status = "pending"
-	Queued    Status = "queued"
-	Running   Status = "running"
-	Completed Status = "completed"
-	Failed    Status = "failed"
-	Cancelled Status = "cancelled"
-	Skipped   Status = "skipped"
+	NotStarted Status = "pending"
+	Waiting    Status = "waiting" // of a task: for a person
+	Queued     Status = "queued"
+	Running    Status = "running"
+	Completed  Status = "completed"
+	Failed     Status = "failed"
+	Cancelled  Status = "cancelled"
+	Skipped    Status = "skipped"
 )
 
 // Ended reports whether the state is final.
@@ -50,6 +51,8 @@ type Run struct {
 	URL        string         `json:"url,omitempty"` // its page, when public_url is set
 
 	WaitsFor    string   `json:"waits_for,omitempty"` // of a queued run: "run 3, which writes lakehouse.silver.orders"
+	Waiting     []string `json:"waiting,omitempty"`   // the tasks that wait for a person
+	Parked      bool     `json:"parked,omitempty"`    // it can go no further until a person answers
 	Failure     *Failure `json:"failure,omitempty"`
 	StaleTables []string `json:"stale_tables,omitempty"`
 	Tables      []Table  `json:"tables,omitempty"`   // the stale tables, and those written but unchecked
@@ -76,7 +79,7 @@ type Failure struct {
 	Message string `json:"message"`        // the headline: for a rule, the author's text alone
 	Code    string `json:"code,omitempty"` // SQLSTATE
 	Kind    string `json:"kind,omitempty"` // the engine's name for the error
-	// Class is rule_failed, sql_error, transient, outcome_unknown, interrupted, timeout, not_run, blocked or unconfirmed.
+	// Class is rule_failed, sql_error, transient, outcome_unknown, interrupted, timeout, not_run, blocked, unconfirmed or declined.
 	Class  string `json:"class,omitempty"`
 	Advice string `json:"advice,omitempty"` // on a run: what to do next
 	// Withheld means that Message is the bot's sentence, since the engine's text may quote data.
@@ -104,6 +107,7 @@ type Task struct {
 	Output     sqltext.Values `json:"output,omitempty"`
 	Figures    []dag.Figure   `json:"figures,omitempty"`
 	Warnings   []string       `json:"warnings,omitempty"`
+	Approval   *Approval      `json:"approval,omitempty"`
 	Failure    *Failure       `json:"failure,omitempty"`
 	Statements []Statement    `json:"statements,omitempty"`
 }

@@ -22,7 +22,7 @@ func (r *Run) View(room view.Room) view.View {
 	}
 	v = append(v, r.Timeline(room))
 	v = append(v, view.Notes(words.If(r.waitsFor() != "", "It "+r.waitsFor()+"."))...)
-	v = append(v, view.Notes(r.Notes...)...)
+	v = append(v, view.Notes(slices.Concat(r.questions(), r.Notes)...)...)
 	if room == view.Medium { // elsewhere these stand with their tasks
 		v = append(v, view.Titled("Results", r.results().Cut(room)), view.Titled("Warnings", r.warnings().Cut(room)))
 	}
@@ -67,6 +67,9 @@ func (r *Run) period() view.Period { return view.Period{Start: r.StartedAt, End:
 func (r *Run) state() view.State {
 	if r.Status == Completed && (r.Empty || r.Warnings > 0) {
 		return view.Warning
+	}
+	if len(r.Waiting) > 0 {
+		return view.Waiting
 	}
 	return view.State(r.Status)
 }
@@ -139,7 +142,9 @@ func (t *Task) view() view.View {
 		}
 	}
 	v = append(v, steps)
-	if len(steps) == 0 {
+	if t.Approval != nil {
+		v = append(v, view.Text{Line: view.Plain(t.Approval.Message)})
+	} else if len(steps) == 0 {
 		v = append(v, view.Text{Kind: view.SmallPrint, Line: view.Plain("No statement was sent.")})
 	}
 	if t.Failure != nil && !told {

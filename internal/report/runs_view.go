@@ -58,5 +58,8 @@ func (r *Run) row(room view.Room) view.Row {
 
 // statusWord is "completed", "completed, no rows" or "completed, 2 warnings".
 func (r *Run) statusWord() view.Span {
+	if len(r.Waiting) > 0 {
+		return view.Span{Text: "waiting for approval", State: view.Waiting}
+	}
 	return view.Span{Text: words.Join(", ", string(r.Status), words.If(r.Empty, "no rows"), r.warningCount()), State: r.state()}
 }

@@ -72,13 +72,13 @@ func (s *Step) rememberSuccess(f *tables.Footprint, run *dag.Run) {
 	store.Records.Put(s.Tx, run.Job, record)
 }
 
-// working is how long a run took once its warehouse was ready. Tasks wait for that side by side, so the longest wait is taken off.
+// working is how long a run took, less its waits for people and for its warehouse. Tasks wait for that side by side, so the longest counts.
 func working(run *dag.Run) time.Duration {
 	var waited time.Duration
 	for i := range run.Tasks {
 		waited = max(waited, run.Tasks[i].Waited)
 	}
-	return run.FinishedAt.Sub(run.StartedAt) - waited
+	return run.FinishedAt.Sub(run.StartedAt) - waited - run.Extended
 }
 
 // usualDuration is the median of the job's last whole runs.

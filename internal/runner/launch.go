@@ -141,6 +141,9 @@ func (s *Step) finish(a *attempt, end dag.Finish) {
 		if end.Waits != "" { // it gives up the turns of the tasks after it
 			s.stake(l)
 		}
+		if l.Run.Tasks[a.task].Status == dag.Waiting {
+			s.tellAside(l, a.task)
+		}
 	})
 	a.countSessions(-1)
 	// The sessions go to the runs that have waited longest.

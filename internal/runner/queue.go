@@ -24,6 +24,7 @@ type live struct {
 	trouble    map[string]error    // by datasource: what its next attempt there is to fail with
 	ticket     tables.Ticket
 	parked     bool // as last acted on
+	asking     int  // how many of its tasks waited then
 	polled     bool // a poll has ended, and the claims that waited for it are yet to be staked
 
 	waitsFor, waiters []*live

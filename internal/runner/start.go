@@ -105,6 +105,7 @@ func (s *Step) wantFor(l, first *live) {
 		for _, run := range runs {
 			if !run.wanted {
 				run.wanted = true
+				run.unpark()
 				q.wanted++
 				found = append(found, run)
 			}

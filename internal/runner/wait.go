@@ -2,29 +2,26 @@ package runner
 
 import (
 	"slices"
-	"strings"
 
 	"medallion-bot/internal/dag"
 	"medallion-bot/internal/fault"
 )
 
-// Answer says yes or no to a task that waits in a run or back-fill, and returns that task's name. With no name it is the first that waits.
-func (s *Step) Answer(subject, task string, yes bool, by string) (string, error) {
+// Answer says yes or no to a task that waits in a run or back-fill.
+func (s *Step) Answer(subject, task string, yes bool, by string) error {
 	l := s.find(subject)
 	at := -1
 	if l != nil {
-		at = slices.IndexFunc(l.Run.Tasks, func(t dag.Task) bool {
-			return t.Status == dag.Waiting && (task == "" || strings.EqualFold(t.Name, task))
-		})
+		at = slices.IndexFunc(l.Run.Tasks, func(t dag.Task) bool { return t.Status == dag.Waiting && t.Name == task })
 	}
 	if at < 0 {
-		return "", fault.New(fault.Conflict, "Nothing in %s is waiting for an answer.", subject)
+		return fault.New(fault.Conflict, "Nothing in %s is waiting for an answer.", subject)
 	}
 	l.askedAfter = s.runner.atlas.clock // names too may have changed during the wait
 	s.tell(l, dag.Answer{Task: at, Yes: yes, By: by})
 	s.want(l)
 	s.settle()
-	return l.Run.Tasks[at].Name, nil
+	return nil
 }
 
 // proceed takes a run's turns again after a yes, and then has it check whatever may have changed while it held none.
@@ -53,14 +50,25 @@ func (s *Step) leaveParked(l *live) {
 	if s.runner.OnDemand && l.Run.Parked && l.wanted {
 		l.wanted, q.wanted = false, q.wanted-1
 	}
+	changed := l.parked != l.Run.Parked || l.asking != len(l.Run.Asks)
+	if id := l.Run.Backfill; changed && id != 0 && !l.Run.Status.Ended() { // those who follow the back-fill watch only its own id
+		s.changes = append(s.changes, Change{ID: dag.BackfillID(id), Job: l.Run.Job, Status: string(dag.Running), Parked: l.Run.Parked})
+	}
 	newly := l.Run.Parked && !l.parked
-	if l.parked = l.Run.Parked; !newly {
+	if l.parked, l.asking = l.Run.Parked, len(l.Run.Asks); !newly {
 		return
 	}
-	if s.wake(l); l.Run.Status == dag.Running {
-		for _, behind := range q.byJob[l.Run.Job] {
-			s.visit(behind)
-			s.wake(behind)
-		}
+	s.wake(l)
+	for _, behind := range q.byJob[l.Run.Job] {
+		s.visit(behind)
+		s.wake(behind)
+	}
+}
+
+// unpark has a queued run look afresh at what it waits for: the run that it was parked behind may have had its answer.
+func (l *live) unpark() {
+	if l.Run.Status == dag.Queued {
+		l.Park(false)
+		l.parked = false
 	}
 }

@@ -43,11 +43,7 @@ func rows(ctx context.Context, req *Request) (report.Reply, error) {
 		if err != nil {
 			return err
 		}
-		if found.backfill != nil {
-			run = tx.Run(found.backfill.Current)
-		} else {
-			run = tx.Run(found.run.ID)
-		}
+		run = found.present(tx)
 		source, _ = store.Versions.Get(tx, store.Within(run.Job, run.Version))
 		return nil
 	}); err != nil {

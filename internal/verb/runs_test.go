@@ -174,8 +174,8 @@ func TestADatasourcesSessionsAreCapped(t *testing.T) {
 	wide, more := b.Begin("run wide"), b.Begin("run more")
 	<-reached
 	b.Until(wide, func(r *report.Run) bool { return r.Tasks[2].Status == report.Completed })
-	Equal(t, b.Read(wide).Tasks[1].Status, report.Waiting)
-	Equal(t, b.Read(more).Tasks[0].Status, report.Waiting)
+	Equal(t, b.Read(wide).Tasks[1].Status, report.NotStarted)
+	Equal(t, b.Read(more).Tasks[0].Status, report.NotStarted)
 	release()
 	b.Ends(wide, "completed: a=completed b=completed elsewhere=completed")
 	b.Ends(more, "completed: a=completed")

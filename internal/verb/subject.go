@@ -49,6 +49,14 @@ func (s Subject) String() string {
 	return "Run " + s.ID
 }
 
+// present is the subject's run with its tasks: of a back-fill, the latest.
+func (s Subject) present(tx *store.Tx) *dag.Run {
+	if s.backfill != nil {
+		return tx.Run(s.backfill.Current)
+	}
+	return tx.Run(s.run.ID)
+}
+
 // FindSubject takes the id of either.
 func FindSubject(tx *store.Tx, text string) (Subject, error) {
 	id, isBackfill := dag.ParseID(text)

@@ -68,6 +68,7 @@ const (
 	Running   State = "running"
 	Cancelled State = "cancelled"
 	Warning   State = "warning" // it went through, but deserves a look
+	Waiting   State = "waiting" // for a person
 	Queued    State = "queued"
 	Pending   State = "pending"
 	Completed State = "completed"
@@ -81,7 +82,7 @@ const (
 )
 
 // Live reports whether the state is that of work which has yet to end.
-func (s State) Live() bool { return s == Running || s == Queued || s == Pending }
+func (s State) Live() bool { return s == Running || s == Waiting || s == Queued || s == Pending }
 
 // Count is how many things are in a state.
 type Count struct {

@@ -82,7 +82,7 @@ func (t Timeline) Cells(b *Bar, now time.Time, cells int) (before, filled, after
 }
 
 // urgency orders states by how much a reader needs to see them.
-var urgency = []State{Failed, Running, Cancelled, Warning, Queued, Pending, Completed, Skipped}
+var urgency = []State{Failed, Waiting, Running, Cancelled, Warning, Queued, Pending, Completed, Skipped}
 
 // Choose picks at most so many bars: the most urgent, and of those the slowest. They keep their order. rest counts the others.
 func (t Timeline) Choose(most int, now time.Time) (shown []*Bar, rest string) {

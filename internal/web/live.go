@@ -19,10 +19,11 @@ const barGrowth = time.Second
 
 // livePage is a run or a back-fill.
 type livePage struct {
-	Forms controls
-	View  view.View
-	Title string
-	Live  string // where its updates come from; empty once it has ended
+	Forms  controls
+	View   view.View
+	Title  string
+	parked bool   // nothing moves until a person answers
+	Live   string // where its updates come from; empty once it has ended
 }
 
 // readLive asks for the status, and for an explanation if something went wrong. key is that of the page's forms.
@@ -34,7 +35,7 @@ func (s *site) readLive(v *visit, key string) (page livePage, problem *httpkit.P
 			return page, problem
 		}
 		_, status := reply.Subject()
-		page.View = reply.View(view.Large)
+		page.View, page.parked = reply.View(view.Large), reply.Parked()
 		heading = view.First[view.Heading](page.View)
 		page.Title = fmt.Sprintf("%s %s", words.Join(": ", heading.Within[:min(1, len(heading.Within))].String(), heading.Name.Text), status)
 		if heading.State != view.Failed && heading.State != view.Warning {
@@ -76,7 +77,7 @@ func (s *site) follow(v *visit) *httpkit.Problem {
 			Title string `json:"title"`
 			HTML  string `json:"html"`
 		}{page.Title, content}}
-		if !view.First[view.Timeline](page.View).Start.IsZero() && !event.Last {
+		if !view.First[view.Timeline](page.View).Start.IsZero() && !event.Last && !page.parked {
 			event.Stale = barGrowth
 		}
 		return event, err

@@ -164,7 +164,7 @@ func TestTheFieldsOfARunReachItsPageAndEveryList(t *testing.T) {
 		repair.Actions = append(repair.Actions, report.Action{Label: "Re-run " + blocked, Command: command.Command{Verb: command.Rerun, Run: blocked}})
 	}
 	queued := report.Run{ID: "8", Job: "gold", Status: report.Queued, WaitsFor: "run 7",
-		Tasks: []report.Task{{Status: report.Waiting, Detail: "after a"}}}
+		Tasks: []report.Task{{Status: report.NotStarted, Detail: "after a"}}}
 	for _, c := range []struct {
 		reply report.Reply
 		want  []string

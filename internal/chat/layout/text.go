@@ -110,7 +110,7 @@ func mention(id string) string {
 // icons has no sign for the states of a day, which only a calendar shows.
 var icons = map[view.State]string{
 	view.Completed: "✅", view.Failed: "❌", view.Running: "🔄", view.Cancelled: "🛑", view.Skipped: "➖",
-	view.Warning: "⚠️", view.Queued: "⏳", view.Pending: "⏳",
+	view.Warning: "⚠️", view.Waiting: "✋", view.Queued: "⏳", view.Pending: "⏳",
 }
 
 // marked puts a state's sign before markup.

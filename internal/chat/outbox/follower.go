@@ -32,10 +32,13 @@ func (f *follower) render(ctx context.Context) mail.Message {
 }
 
 func (f *follower) begin(ctx context.Context) error {
-	if f.notice.Posted != nil {
-		return nil
+	if f.notice.Posted == nil {
+		if err := f.postState(ctx, "state", f.notice.Place); err != nil {
+			return err
+		}
 	}
-	return f.postState(ctx, "state", f.notice.Place)
+	f.rememberThread()
+	return nil
 }
 
 func (f *follower) postState(ctx context.Context, part string, place mail.Place) error {

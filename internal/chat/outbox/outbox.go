@@ -42,6 +42,7 @@ type Outbox struct {
 	cursor     string // the last notice read
 	responders responders
 	finals     sync.Map // the messages that have had their final edit
+	threads    sync.Map // by notice id, the place under a run's message that began a thread
 	drawing    *semaphore.Weighted
 
 	mu        sync.Mutex

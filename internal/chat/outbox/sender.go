@@ -33,6 +33,8 @@ func (snd *sender) start(ctx context.Context) {
 			turn = n.News.Incident
 		}
 		snd.turns.Go(turn, func() { snd.finish(ctx, snd.try(func() error { return snd.tellNews(ctx) })) })
+	case n.Aside != nil:
+		snd.turns.Go(turn, func() { snd.startAside(ctx) })
 	case n.Subject != "":
 		snd.turns.Go(turn, func() {
 			f := &follower{sender: snd}

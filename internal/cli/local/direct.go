@@ -63,7 +63,7 @@ func (d direct) follow(ctx context.Context, id string, show func(report.Reply) e
 		if err == nil {
 			err = show(state)
 		}
-		if _, status := state.Subject(); err != nil || status.Ended() {
+		if _, status := state.Subject(); err != nil || status.Ended() || state.Parked() && !d.Serving() {
 			return err
 		}
 

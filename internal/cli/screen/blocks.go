@@ -15,6 +15,7 @@ var marks = map[view.State]span{
 	view.Completed: {"✓", green}, view.Failed: {"✗", red}, view.Running: {"●", cyan}, view.Cancelled: {"■", yellow},
 	view.Warning: {"!", yellow}, view.Skipped: {"–", faint}, view.Queued: {"○", faint}, view.Pending: {"○", faint},
 	view.Loaded: {"✓", green}, view.Empty: {"0", yellow}, view.Unchecked: {"?", yellow}, view.Missing: {"·", red},
+	view.Waiting: {"?", yellow},
 }
 
 func mark(state view.State) span { return cmp.Or(marks[state], spaces(1)) }

@@ -44,6 +44,7 @@ var colours = map[view.State]string{
 	view.Running:   "#1264a3",
 	view.Cancelled: "#9a6700",
 	view.Warning:   "#9a6700",
+	view.Waiting:   "#9a6700",
 }
 
 func colour(s view.State) string { return cmp.Or(colours[s], muted) }
@@ -145,6 +146,7 @@ var strokes = map[view.State][][4]float64{
 	view.Failed:    {{-0.8, -0.8, 0.8, 0.8}, {-0.8, 0.8, 0.8, -0.8}},
 	view.Running:   {{-0.4, -0.9, 0.6, 0}, {0.6, 0, -0.4, 0.9}},
 	view.Warning:   {{0, -1, 0, 0.3}, {0, 0.8, 0, 0.9}},
+	view.Waiting:   {{-0.5, -0.8, -0.5, 0.8}, {0.5, -0.8, 0.5, 0.8}},
 	view.Cancelled: {{-0.9, 0.9, 0.9, -0.9}},
 	view.Skipped:   {{-1, 0, 1, 0}},
 }

@@ -108,7 +108,7 @@ func TestLargeRunKeepsFailedAndSlowest(t *testing.T) {
 }
 
 func TestRunThatHasNotStarted(t *testing.T) {
-	_, alt := draw(t, &report.Run{ID: "1", Job: "j", Status: report.Queued, Summary: "Queued", Tasks: []report.Task{task("a", report.Waiting, 0, 0)}})
+	_, alt := draw(t, &report.Run{ID: "1", Job: "j", Status: report.Queued, Summary: "Queued", Tasks: []report.Task{task("a", report.NotStarted, 0, 0)}})
 	if want := "Timeline of run 1 of j. Queued. Tasks: 1 pending. a: pending."; alt != want {
 		t.Errorf("alt text %q", alt)
 	}

@@ -2,6 +2,7 @@
 package all
 
 import (
+	_ "medallion-bot/internal/task/approval"
 	_ "medallion-bot/internal/task/changes"
 	_ "medallion-bot/internal/task/drift"
 	_ "medallion-bot/internal/task/expect"

@@ -1,0 +1,92 @@
+package outbox
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"medallion-bot/internal/chat/layout"
+	"medallion-bot/internal/chat/mailbox"
+	"medallion-bot/internal/chat/slackapi"
+	"medallion-bot/internal/mail"
+	"medallion-bot/internal/report"
+)
+
+// rememberThread notes where a run's message stands, for the asides that were filed before that was known.
+func (f *follower) rememberThread() {
+	if id, place := f.notice.ID, f.thread(); f.notice.Posted.TS != "" && place != f.notice.Place {
+		f.threads.Store(id, place)
+		time.AfterFunc(promptLife, func() { f.threads.Delete(id) })
+	}
+}
+
+// startAside posts a task's question in its thread's turn, and sees to the rest outside it.
+func (snd *sender) startAside(ctx context.Context) {
+	if err := snd.try(func() error { return snd.postAside(ctx) }); err != nil || snd.notice.Posted == nil {
+		snd.finish(ctx, err)
+		return
+	}
+	snd.senders.Go(func() { snd.finish(ctx, snd.try(func() error { return snd.followAside(ctx) })) })
+}
+
+// readAside returns nil for a task that history no longer holds.
+func (snd *sender) readAside(ctx context.Context) (*report.Run, *report.Task) {
+	run := snd.read(ctx, snd.notice.Aside.Run).run
+	return run, run.Task(snd.notice.Aside.Task)
+}
+
+// saveAside commits the notice as it is now, before anything is done that rests on it.
+func (snd *sender) saveAside(ctx context.Context) {
+	snd.persist(ctx, func() error { return mailbox.Of(snd.d).Save(ctx, mail.Batch{Notices: []mail.Notice{snd.notice}}) })
+}
+
+func (snd *sender) postAside(ctx context.Context) error {
+	aside := snd.notice.Aside
+	run, task := snd.readAside(ctx)
+	if task == nil || snd.notice.Posted != nil {
+		return ctx.Err()
+	}
+	if thread, moved := snd.threads.Load(aside.Under); moved {
+		snd.notice.Place = thread.(mail.Place)
+		snd.saveAside(ctx)
+	}
+	p := snd.outgoing("aside", snd.notice.Place, layout.Aside(run.Question(task), aside.Mention))
+	var posted mail.Posted
+	var err error
+	if task.Status != report.Waiting { // nobody need be asked any more, but a question that was posted must lose its buttons
+		if snd.recovered {
+			posted, _ = snd.search(ctx, p, p.place)
+		}
+	} else {
+		posted, err = snd.post(ctx, p)
+	}
+	if err != nil || posted.TS == "" {
+		return cmp.Or(err, ctx.Err())
+	}
+	if posted.Thread == "" {
+		snd.noteBinding(ctx, snd.d.Bind(ctx, posted.Under().Conversation(), aside.Run))
+	}
+	snd.notice.Posted = &posted
+	snd.saveAside(ctx)
+	return nil
+}
+
+// followAside replaces a question's buttons with what came of it, however that was decided.
+func (snd *sender) followAside(ctx context.Context) error {
+	changed, stop := snd.d.Watch(snd.notice.Aside.Run)
+	defer stop()
+	for {
+		switch run, task := snd.readAside(ctx); {
+		case task == nil:
+			return ctx.Err()
+		case task.Status != report.Waiting:
+			return snd.replace(ctx, mail.Edit{Of: *snd.notice.Posted, Message: layout.Aside(run.Question(task), nil)})
+		}
+		select {
+		case <-changed:
+			slackapi.Sleep(ctx, editEvery) // the run's other tasks may change it very often
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
