@@ -46,9 +46,11 @@ func JUnit(results []Result) []byte {
 	for _, result := range results {
 		one := junitCase{Name: result.Name, Class: result.Job, File: result.File, Time: fmt.Sprintf("%.3f", result.Seconds)}
 		first, _, _ := strings.Cut(result.Message, "\n")
-		if result.Status == Failed {
+		switch result.Status {
+		case Passed:
+		case Failed:
 			one.Failure, suite.Failures = &junitMessage{first, result.Message}, suite.Failures+1
-		} else if result.Status == Broken {
+		case Broken:
 			one.Error, suite.Errors = &junitMessage{first, result.Message}, suite.Errors+1
 		}
 		suite.Cases, seconds = append(suite.Cases, one), seconds+result.Seconds

@@ -153,7 +153,7 @@ func (c *checking) judge(ctx context.Context, sql job.SQL, scope sqltext.Scope) 
 			checker.Close()
 			c.checkers[sql.Datasource] = nil
 		}
-		if !isFlaw || flaw != nil && flaw.Message != found.Message && !(flaw.Syntax && found.Syntax) {
+		if !isFlaw || flaw != nil && flaw.Message != found.Message && (!flaw.Syntax || !found.Syntax) {
 			return nil
 		}
 		flaw = found

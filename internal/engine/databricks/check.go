@@ -43,10 +43,13 @@ func (s *session) Check(ctx context.Context, sql string) error {
 		}
 		failure = readError(match[1])
 	}
+	if failure.Kind == "" { // a parser's error starts on a new line
+		failure = withState(readError(strings.TrimSpace(failure.Message)), failure.Code)
+	}
 	if failure.Code != "" && !strings.HasPrefix(failure.Code, "42") {
 		return nil
 	}
-	message, _, _ := strings.Cut(failure.Message, "\n")
+	message, _, _ := strings.Cut(strings.TrimSpace(failure.Message), "\n")
 	flaw := &engine.Flaw{Message: message, Syntax: strings.HasPrefix(failure.Kind, "PARSE_")}
 	if place := errorLine.FindStringSubmatch(failure.Message); place != nil {
 		flaw.Line, _ = strconv.Atoi(place[1])

@@ -33,7 +33,7 @@ func TestCheckOnSpark(t *testing.T) {
 	// In order: the table is not there to read, since checking did not create it.
 	for _, c := range []struct{ sql, want string }{
 		{"SELECT assert_true(false, 'it ran')", ""},
-		{"CREATE TABLE spark_catalog.default.only_checked USING DELTA AS SELECT 1 AS id", ""},
+		{"CREATE TABLE spark_catalog.default.only_checked AS SELECT 1 AS id", ""},
 		{"SELECT * FROM spark_catalog.default.only_checked", "name"},
 		{"SELECT nothing FROM range(1)", "name"},
 		{"SELEC * FORM x", "syntax"},
@@ -44,7 +44,7 @@ func TestCheckOnSpark(t *testing.T) {
 		} else if err != nil {
 			t.Fatal(err)
 		}
-		if t.Log(err); got != c.want {
+		if t.Logf("%#v", err); got != c.want {
 			t.Errorf("%s gave %q, want %q", c.sql, got, c.want)
 		}
 	}
