@@ -78,7 +78,7 @@ func (h *history) judgeDays(j *job) {
 			if last != nil && last.Status == "completed" {
 				lie("run %s loaded it last", last.ID)
 			}
-		default:
+		case report.DayLoaded, report.DayEmpty, report.DayUnchecked:
 			for _, hop := range j.hops {
 				if hop.style != rebuild && !hop.to.loaded[cleared{j, s}] && h.run(day.Run).origin.selected == nil {
 					lie("%s never got its rows", hop.to.name)

@@ -79,7 +79,7 @@ func (a *author) source(t *table) string {
 	}
 	view := t.name + pick(a.dice, "_view", "_nested")
 	if a.oneIn(4) {
-		own := a.job.name + "_" + a.current.name + "_view"
+		own := a.name + "_" + a.current.name + "_view"
 		a.say("CREATE OR REPLACE VIEW %s AS SELECT * FROM %s", a.spell(own), a.spell(pick(a.dice, view, t.name)))
 		view = own
 	}
@@ -122,7 +122,7 @@ func (a *author) load(h *hop, i int) {
 		return
 	case deleteInsert:
 		a.say("DELETE FROM %s WHERE %s", a.spell(h.to.name), a.inSlice(inJob))
-	default:
+	case clearThenLoad, plainInsert:
 	}
 	a.say("INSERT INTO %s %s", a.spell(h.to.name), query)
 }
@@ -141,7 +141,7 @@ func (a *author) replace(name string, drop bool, query string) {
 }
 
 func (a *author) loadByRoutine(h *hop) {
-	name := a.job.name + "_" + a.current.name
+	name := a.name + "_" + a.current.name
 	body := when(h.style == deleteInsert, fmt.Sprintf("DELETE FROM w.%s WHERE %s; ", h.to.name, a.inSlice(inRoutine))) +
 		fmt.Sprintf("INSERT INTO w.%s %s;", h.to.name, a.query(h, "w."+h.from.name, inRoutine))
 	kind, returns, call := "PROCEDURE", "", "CALL"
@@ -158,7 +158,7 @@ func (a *author) loadByRoutine(h *hop) {
 
 func (a *author) gate(h *hop, i int) {
 	const rule = "SELECT assert_true(count(*) = 0, 'negative amount') FROM %s"
-	prefix := fmt.Sprintf("%s_gate%d", a.job.name, i+1)
+	prefix := fmt.Sprintf("%s_gate%d", a.name, i+1)
 	if a.oneIn(6) { // the task that loads also checks
 		a.say(rule+" WHERE amount < 0%s", a.spell(h.to.name), when(h.gate == sliceGate, " AND "+a.inSlice(inJob)))
 		return
