@@ -22,7 +22,7 @@ var unavailablePattern = fmt.Sprintf("%[1]s(%[2]s(%[1]s%[2]s)?|%[3]s|x?%[2]x|%[4
 var largeType = regexp.MustCompile(`(?i)char|text|string|json|xml|variant|blob|bytea|binary|hstore|array|\[`)
 
 func (c *changes) isUnavailable(value script.Column) string {
-	text := fmt.Sprintf("CAST(%s AS %s)", value.SQL, c.Flavour.TextType())
+	text := c.AsText(value.SQL)
 	return fmt.Sprintf("CASE WHEN length(%s) >= %d THEN %s ELSE FALSE END", text, len(unavailable), c.Flavour.Matches(text, unavailablePattern))
 }
 

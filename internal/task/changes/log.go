@@ -81,7 +81,7 @@ func (c *changes) record(logged script.Columns, incoming string, batch int64, in
 	compared := func() script.Columns { return append(c.values.Without(in.Cursor.Name), deleted) }
 	given, from := append(slices.Clone(logged), deleted), "("+incoming+") AS incoming"
 	if has := c.logged; has == nil {
-		none := "CAST(NULL AS " + c.Flavour.TextType() + ")"
+		none := c.AsText("NULL")
 		c.Do(c.Flavour.Replace(c.log, fmt.Sprintf("SELECT %s, _deleted, %d AS _batch, %[3]s AS _mark, %[3]s AS _settings FROM %s",
 			c.Storable(logged), batch, none, from)))
 	} else {

@@ -123,7 +123,7 @@ func (in *ingestion) openParquet(files []*inputFile) (batches []batch) {
 			for i, name := range names {
 				f := field{name: name, value: described[i].SQL, kind: described[i].Type, could: kinds}
 				if f.kind == "" {
-					f.value = in.asText(f.value)
+					f.value = in.AsText(f.value)
 				}
 				b.fields = append(b.fields, f)
 			}

@@ -181,7 +181,3 @@ func (in *ingestion) literal(text, sqlType string) string {
 }
 
 func (in *ingestion) textLiteral(text string) string { return in.literal(text, in.Flavour.TextType()) }
-
-func (in *ingestion) asText(value string) string {
-	return "CAST(" + value + " AS " + in.Flavour.TextType() + ")"
-}

@@ -59,7 +59,7 @@ func (in *ingestion) rowsToInsert(b batch, files []*inputFile) (into script.Colu
 		alias := fmt.Sprint("_bot_", i+1)
 		into, typed, selected = append(into, target), append(typed, value+" AS "+alias), append(selected, alias+" AS "+target.SQL)
 		if lost {
-			misfit := fmt.Sprintf("CASE WHEN %s IS NULL THEN CASE WHEN trim(%[2]s) <> '' THEN %[2]s END END", alias, in.asText(f.value))
+			misfit := fmt.Sprintf("CASE WHEN %s IS NULL THEN CASE WHEN trim(%[2]s) <> '' THEN %[2]s END END", alias, in.AsText(f.value))
 			misfits, rescued = append(misfits, misfit), append(rescued, in.Dialect.Text(target.Name), misfit)
 		}
 	}

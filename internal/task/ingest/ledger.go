@@ -35,7 +35,7 @@ func (in *ingestion) ledgerColumns() script.Columns {
 
 // entryColumns selects from the ledger's row k what readEntry reads.
 func (in *ingestion) entryColumns() string {
-	return "k.file IS NOT NULL, k.size, k.digest, " + in.asText("k.ingested_at")
+	return "k.file IS NOT NULL, k.size, k.digest, " + in.AsText("k.ingested_at")
 }
 
 func readEntry(row []sqltext.Value) *ledgerEntry {
@@ -76,7 +76,7 @@ func (in *ingestion) prepare() {
 		in.registerFirstRelease()
 		in.AddMissing(in.ledger, ledger, in.ledgerColumns()) // ingested_at comes last, so a cut here repeats the whole step
 	}
-	for _, row := range in.Rows("SELECT "+in.asText("ingested_at")+" FROM "+in.ledger+" WHERE loaded_rows IS NULL LIMIT 1", 1) {
+	for _, row := range in.Rows("SELECT "+in.AsText("ingested_at")+" FROM "+in.ledger+" WHERE loaded_rows IS NULL LIMIT 1", 1) {
 		if at := in.literal(row[0].Raw, "TIMESTAMP"); row[0].Raw != "" {
 			in.completeLoad(script.IngestedAt+" = "+at, at)
 		} else {
@@ -99,7 +99,7 @@ func (in *ingestion) recordLoad(files []*inputFile) {
 	in.now = "current_timestamp"
 	for _, row := range in.Rows(fmt.Sprintf("SELECT %s\nFROM (SELECT max(ingested_at) AS latest FROM %s UNION ALL SELECT "+
 		"CAST(max(%s) AS TIMESTAMP) FROM %s) AS loads",
-		in.asText("greatest(CAST(current_timestamp AS TIMESTAMP), max(latest) + INTERVAL 1 MILLISECOND)"),
+		in.AsText("greatest(CAST(current_timestamp AS TIMESTAMP), max(latest) + INTERVAL 1 MILLISECOND)"),
 		in.ledger, script.IngestedAt, in.spec.Target), 1) {
 		in.now = in.literal(row[0].Raw, "TIMESTAMP")
 	}

@@ -105,7 +105,7 @@ func (in *ingestion) listInEngine() (files []*inputFile, anyMatch bool) {
 		unlike += " OR k.digest LIKE '%-%'"
 	}
 	// A time is kept to the second, so that of a file written just now proves nothing.
-	modified := in.asText("CAST(CASE WHEN f.modified < current_timestamp - INTERVAL 2 SECONDS THEN f.modified END AS TIMESTAMP)")
+	modified := in.AsText("CAST(CASE WHEN f.modified < current_timestamp - INTERVAL 2 SECONDS THEN f.modified END AS TIMESTAMP)")
 	for _, row := range in.Rows(fmt.Sprintf("SELECT %s, f._file, %s, f.size, %s, k.size = f.size AND k.modified = f.modified FROM (%s) AS f\n"+
 		"LEFT JOIN %s AS k ON k.file = %[2]s\nWHERE f.size > 0 AND (%[6]s) ORDER BY 1, 5 LIMIT %[7]d",
 		in.entryColumns(), in.nameOf("f._file"), modified, in.reader.List(in.glob), in.ledger, unlike, filesPerRun), filesPerRun) {

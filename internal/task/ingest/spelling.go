@@ -84,7 +84,7 @@ func (s spelling) rewriteTime(in *ingestion, text string) string {
 	if s.serial {
 		seconds := fmt.Sprintf("CAST(round((TRY_CAST(%s AS DOUBLE) - %d) * 86400) AS BIGINT)", text, serialOf1970)
 		return fmt.Sprintf("CASE WHEN %s THEN %s ELSE %s END", in.reader.Matches("trim("+text+")", serialDate),
-			in.asText(in.reader.FromEpoch(seconds)), text)
+			in.AsText(in.reader.FromEpoch(seconds)), text)
 	}
 	read, hasYear := in.reader.ParseTime("trim("+text+")", s.layout), in.reader.Matches(text, ".*[0-9]{4}.*")
 	if !strings.Contains(s.layout, "%M") {
@@ -93,7 +93,7 @@ func (s spelling) rewriteTime(in *ingestion, text string) string {
 	if strings.Contains(s.layout, "%y") { // an engine would read the year 95 as 0095
 		hasYear = "NOT (" + hasYear + ")"
 	}
-	return fmt.Sprintf("coalesce(CASE WHEN %s THEN %s END, %s)", hasYear, in.asText(read), text)
+	return fmt.Sprintf("coalesce(CASE WHEN %s THEN %s END, %s)", hasYear, in.AsText(read), text)
 }
 
 // Some doubts leave a new column as text, which keeps every value. They fail a file only where its column has a type.

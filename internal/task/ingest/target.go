@@ -186,7 +186,7 @@ func (in *ingestion) retype(c script.Column, sqlType, mayGo string) (obstacle st
 	if in.Err != nil {
 		return ""
 	}
-	altered := fmt.Sprintf("trim(%s) <> '' AND TRY_CAST(TRY_CAST(%[2]s AS %[3]s) AS %[4]s) IS DISTINCT FROM %[2]s", in.asText(c.SQL), c.SQL,
+	altered := fmt.Sprintf("trim(%s) <> '' AND TRY_CAST(TRY_CAST(%[2]s AS %[3]s) AS %[4]s) IS DISTINCT FROM %[2]s", in.AsText(c.SQL), c.SQL,
 		sqlType, c.Type)
 	if n := in.Counts(in.spec.Target, script.CountIf(altered+" AND NOT "+mayGo))[0]; n > 0 {
 		return words.Count(n, "value") + " would be altered"

@@ -50,7 +50,7 @@ func (b *Bookmark) Save(to Position) {
 	cs := Columns{b.Column("reader", text), b.Column("definition", text), b.Column("place", text), b.Column("seen", text)}
 	var selected []string
 	for i, value := range []string{b.reader, b.privateText(to.Definition), b.privateText(to.Place), b.privateText(to.Seen)} {
-		selected = append(selected, fmt.Sprintf("CAST(%s AS %s) AS %s", value, text, cs[i].SQL))
+		selected = append(selected, b.AsText(value)+" AS "+cs[i].SQL)
 	}
 	if query := "SELECT " + List(selected); b.tableExists {
 		b.upsert(b.table, query, cs, cs[:1], MergeRules{})

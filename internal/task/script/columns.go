@@ -1,6 +1,7 @@
 package script
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -82,10 +83,22 @@ func (c Column) Qualified(prefix string) engine.Column {
 func (t *Script) Storable(cs Columns) string {
 	return List(words.Each(cs, func(c Column) string {
 		if c.Type == "" {
-			return "CAST(NULL AS " + t.Flavour.TextType() + ") AS " + c.SQL
+			return t.AsText("NULL") + " AS " + c.SQL
 		}
 		return c.SQL
 	}))
+}
+
+// AsText casts a value to the engine's text type.
+func (t *Script) AsText(value string) string {
+	return "CAST(" + value + " AS " + t.Flavour.TextType() + ")"
+}
+
+// countAltered counts a column's values that differ after a cast to another type and back. cast is CAST or TRY_CAST.
+func (t *Script) countAltered(cast string, c Column, other string) string {
+	back := c
+	back.SQL = fmt.Sprintf("%[1]s(%[1]s(%s AS %s) AS %s)", cast, c.SQL, other, c.Type)
+	return CountIf(t.Row(Columns{back}, "") + " <> " + t.Row(Columns{c}, ""))
 }
 
 // Row is one value that stands for all the columns.

@@ -148,7 +148,7 @@ func (in *Increment) fromPlace(spare string, lookback time.Duration) {
 }
 
 func (in *Increment) highest(filter string) string {
-	return fmt.Sprintf("CAST(max(CASE WHEN %s THEN %s END) AS %s)", filter, in.Cursor.SQL, in.Flavour.TextType())
+	return in.AsText(fmt.Sprintf("max(CASE WHEN %s THEN %s END)", filter, in.Cursor.SQL))
 }
 
 func (in *Increment) value(place string) string {

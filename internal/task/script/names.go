@@ -7,6 +7,7 @@ import (
 	"medallion-bot/internal/words"
 )
 
+// NotInName finds the characters that a plain column name does not have.
 var NotInName = regexp.MustCompile(`[^\pL\pN\pM_]+`)
 
 // FirstFree adds _2, _3 and so on to a name until it is not taken.

@@ -1,7 +1,6 @@
 package script
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -9,7 +8,7 @@ import (
 )
 
 // Outgrown gives the columns of a table that cannot hold the values in from, each with its type there.
-// It gives none on an engine that cannot change a type, where fit goes on to fail the task.
+// It gives none on an engine that cannot change a type, where Conform goes on to fail the task.
 func (t *Script) Outgrown(table string, has, given Columns, from string) (outgrown Columns) {
 	if !t.ChangesTypes() {
 		return nil
@@ -37,9 +36,7 @@ func (t *Script) ChangesTypes() bool {
 
 // alters reports whether a type would change any of a column's values.
 func (t *Script) alters(from string, c Column, kind string) bool {
-	back := c
-	back.SQL = fmt.Sprintf("TRY_CAST(TRY_CAST(%s AS %s) AS %s)", c.SQL, kind, c.Type)
-	return t.Counts(from, CountIf(t.Row(Columns{back}, "")+" <> "+t.Row(Columns{c}, "")))[0] > 0
+	return t.Counts(from, t.countAltered("TRY_CAST", c, kind))[0] > 0
 }
 
 // WithTypes changes some of a table's columns, and calls then with them all, in one transaction. After an error, closing the session rolls it back.

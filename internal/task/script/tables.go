@@ -129,9 +129,7 @@ func (t *Script) Conform(table string, has, given Columns, from string, also ...
 		if !strings.EqualFold(held[i].Type, c.Type) {
 			value = fmt.Sprintf("CAST(%s AS %s)", c.SQL, held[i].Type)
 			if c.Type != "" {
-				back := c
-				back.SQL = fmt.Sprintf("CAST(%s AS %s)", value, c.Type)
-				cast, altered = append(cast, i), append(altered, CountIf(t.Row(Columns{back}, "")+" <> "+t.Row(Columns{c}, "")))
+				cast, altered = append(cast, i), append(altered, t.countAltered("CAST", c, held[i].Type))
 			}
 		}
 		if value != held[i].SQL {
