@@ -137,7 +137,7 @@ func (r *reader) implyOrder() {
 	fullest := catalog.Guess(names)
 	access := make([]Access[table], len(tasks))
 	for i, task := range tasks {
-		access[i].Checks = task.Checks
+		access[i].Checks = task.Checks && !task.loadsUnchecked()
 		for side := task; side != nil; side = side.Source {
 			for _, name := range side.Reads {
 				access[i].Reads = append(access[i].Reads, table{side.Datasource, fullest[name]})
@@ -167,4 +167,17 @@ func (r *reader) implyOrder() {
 		order, _ := r.order()
 		r.renumber(order)
 	}
+}
+
+// loadsUnchecked reports whether the task writes from a table that none of its queries reads. It is no gate of that table.
+func (t *Task) loadsUnchecked() bool {
+	var sources, checked []string
+	for _, step := range t.Steps {
+		if len(step.Writes) > 0 {
+			sources = append(sources, step.Reads...)
+		} else {
+			checked = append(checked, step.Reads...)
+		}
+	}
+	return len(t.Statements) > 0 && slices.ContainsFunc(sources, func(name string) bool { return !slices.Contains(checked, name) })
 }

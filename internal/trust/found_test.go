@@ -74,7 +74,7 @@ func TestALoadThatChecksItselfStillWaitsForTheGateOnItsSource(t *testing.T) {
 	b.sql(spoilBronze)
 	b.job("both", "", task("load", "", loadDay), task("dq", "depends_on: [load]", rule),
 		task("sum", "", sumUp, "SELECT assert_true(count(*) > 0, 'no total') FROM gold"))
-	b.runs("run both"+firstDay, "failed: load=completed dq=failed sum=fail_fast")
+	b.runs("run both"+firstDay, "failed: load=completed dq=failed sum=upstream_failed")
 	b.has("", "total", "gold")
 }
 
@@ -117,10 +117,12 @@ func TestAViewThatTheJobIsYetToMakeCountsUnderAnyName(t *testing.T) {
 func TestALoadThatChecksItselfIsNotTakenForTheGateOfItsSource(t *testing.T) {
 	b := onDuckDB(t)
 	b.sql(spoilBronze, "CREATE VIEW v AS SELECT * FROM s")
-	b.job("both", "", task("load", "", loadDay), task("collect", "depends_on: [load]", collectBad), task("dq", "depends_on: [collect]", noneAreBad),
-		task("sum", "", "INSERT INTO gold SELECT sum(amount) FROM v", "SELECT assert_true(count(*) > 0, 'no total') FROM gold"))
-	b.wait(b.begin("run both" + firstDay))
-	b.has("", "total", "gold")
+	for _, source := range []string{"v", "s"} {
+		b.job("both", "", task("load", "", loadDay), task("collect", "depends_on: [load]", collectBad), task("dq", "depends_on: [collect]", noneAreBad),
+			task("sum", "", "INSERT INTO gold SELECT sum(amount) FROM "+source, "SELECT assert_true(count(*) > 0, 'no total') FROM gold"))
+		b.wait(b.begin("run both" + firstDay))
+		b.has("", "total", "gold")
+	}
 }
 
 func TestAGateForOneDayDoesNotVouchForGoldFromEveryDay(t *testing.T) {

@@ -4,7 +4,6 @@ import (
 	"strings"
 	"testing"
 
-	"medallion-bot/internal/job"
 	"medallion-bot/internal/report"
 )
 
@@ -126,7 +125,7 @@ func TestAForgottenDependencyIsAdded(t *testing.T) {
 
 	b.job("circle", "", task("a", "", "INSERT INTO fuse FROM broken"), task("b", "", "INSERT INTO main.broken FROM fuse"))
 	_, broken := b.Jobs.All()
-	b.contains(job.Problems(broken[0].Problems).Error(), "circle.yaml:", `Say with "depends_on"`)
+	b.contains(broken[0].Problems.Error(), "circle.yaml:", `Say with "depends_on"`)
 }
 
 func TestAnAddedDependencyGivesNoReasonToSkip(t *testing.T) {

@@ -65,7 +65,7 @@ func (r repair) run(tx *store.Tx, asked *dag.Run) (*Order, error) {
 	case !latest.Status.Ended():
 		return nil, fault.New(fault.Conflict, "%s already took run %d up again, as run %d, which is %s.", latest.Trigger.By, asked.ID, latest.ID, latest.Status)
 	}
-	if b, found := store.Backfills.Get(tx, store.Key(latest.Backfill)); found && b.Current == latest.ID && latest.Status != dag.Completed {
+	if b, found := store.Backfills.Get(tx, store.Key(latest.Backfill)); found && b.Current == latest.ID && b.RerunAs == 0 && latest.Status != dag.Completed {
 		closing := latest.Selection.Stage == dag.Closing // it loads no day, so only all of them can be reloaded
 		return r.backfill(tx, &b, r.reload && closing)
 	}
