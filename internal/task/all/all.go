@@ -4,6 +4,7 @@ package all
 import (
 	_ "medallion-bot/internal/task/approval"
 	_ "medallion-bot/internal/task/changes"
+	_ "medallion-bot/internal/task/check"
 	_ "medallion-bot/internal/task/drift"
 	_ "medallion-bot/internal/task/expect"
 	_ "medallion-bot/internal/task/ingest"

@@ -27,6 +27,7 @@ type Script struct {
 	Flavour  engine.Flavour
 	send     func(engine.Statement) (engine.Result, error)
 	Planning bool
+	ReadOnly bool // the engine is to refuse a statement that would write
 	hidden   []hidden
 	outcome  task.Outcome
 	Err      error
@@ -64,7 +65,7 @@ func Plan(work task.Work, steps func(*Script)) (statements []string) {
 
 func (t *Script) Ask(sql string, keep int) (result engine.Result, err error) {
 	if t.Err == nil && sql != "" {
-		result, t.Err = t.send(engine.Statement{SQL: sql, KeepRows: keep})
+		result, t.Err = t.send(engine.Statement{SQL: sql, KeepRows: keep, ReadOnly: t.ReadOnly})
 	}
 	if t.Err != nil {
 		return engine.Result{}, t.Err
