@@ -51,6 +51,8 @@ var questions = withBareReads([]ask{
 	{words: "runs failed", route: get("/runs?status=failed"), want: "big"},
 	{words: "runs job-0 failed", route: get("/runs?job=job-0&status=failed"), want: nothing},
 	{words: "days daily from {first} to {last}", route: get("/jobs/daily/days?from={first}&to={last}"), want: "loaded"},
+	{words: "runs failed from {first} to {last}", want: "0 failed runs"},
+	{words: "table lake.t1_2", want: "fresh"},
 	{words: "audit", route: get("/audit"), want: "lead|operator"},
 	{words: "audit job-1", route: get("/audit?job=job-1"), want: "started"},
 	{words: "audit job-0 by analyst", route: get("/audit?job=job-0&user=analyst"), want: nothing},

@@ -104,3 +104,6 @@ func spellValues(values sqltext.Values) string {
 
 // Quote puts text in double quotes, doubling any inside it.
 func Quote(text string) string { return `"` + strings.ReplaceAll(text, `"`, `""`) + `"` }
+
+// IsTableName reports whether text is a name of one or more parts, with a dot between them.
+func IsTableName(text string) bool { return tableName().MatchString(text) }

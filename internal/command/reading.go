@@ -57,7 +57,8 @@ const (
 type Reading struct {
 	Kind     Kind
 	Command  Command
-	Guessed  bool // a relative date or the like was filled in, so a change waits for a yes
+	Guessed  bool   // a relative date or the like was filled in, so a change waits for a yes
+	LeftOut  string // a sentence that names what narrowed a question and is not in Command
 	Fault    *fault.Error
 	Question *Question // with an Unclear fault, when an answer would complete the command
 }

@@ -21,6 +21,11 @@ const (
 	Pause    Verb = "pause"
 	Resume   Verb = "resume"
 	Accept   Verb = "accept" // declares a table sound
+	Tables   Verb = "tables"
+	Table    Verb = "table"
+	Refresh  Verb = "refresh"
+	Summary  Verb = "summary"
+	Stats    Verb = "stats"
 	Audit    Verb = "audit"
 	Login    Verb = "login" // a short-lived link to the web pages
 	Help     Verb = "help"

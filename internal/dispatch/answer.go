@@ -73,6 +73,8 @@ func (g gate) Query(ctx context.Context, datasource, sql string, rows int) (engi
 	return g.d.runner.Query(ctx, datasource, engine.Statement{SQL: sql, KeepRows: rows})
 }
 
+func (g gate) AskNames(ctx context.Context, j *job.Job) { g.d.runner.AskAhead(ctx, j) }
+
 func (g gate) SignIn() string {
 	g.x.signsIn = true
 	return g.d.logins.add(g.x.Caller)

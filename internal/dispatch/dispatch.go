@@ -17,6 +17,7 @@ import (
 	"medallion-bot/internal/runner"
 	"medallion-bot/internal/store"
 	"medallion-bot/internal/verb"
+	"medallion-bot/internal/words"
 )
 
 // Dispatcher is safe for concurrent use.
@@ -97,7 +98,9 @@ func (d *Dispatcher) handle(ctx context.Context, x *exchange) (report.Reply, err
 		return report.Reply{}, fault.New(fault.Unclear, "I did not understand that, so I did nothing. Try `run JOB with NAME = VALUE`, `status JOB` or `help`.")
 	case command.Understood:
 	}
-	return d.perform(ctx, x)
+	reply, err := d.perform(ctx, x)
+	reply.Text = words.Sentences(reply.Text, d.config.Redact(reading.LeftOut))
+	return reply, err
 }
 
 // perform hands a command to its verb, if the caller may use it.

@@ -111,6 +111,22 @@ smallwords: what|which|is|are|was|were|be|been|s|am|do|have|had|there|here|i|we|
   someone|somebody|anybody|else|then|too|also|but,
   holding|alive|successes|happy|trouble|fare|faring|managed|manage|has|having|such|those|lot|lots|handle|loading,
   refreshed|executed|execute|trigger|launch|kick|hit|throw|threw|raise|raised
+# These turn a state into all the others, which no list can be narrowed to.
+opposites: not|didnt|isnt|hasnt|havent|wasnt|arent|doesnt|never|except|without, other than
+# Questions about tables. A dotted name or a layer needs no cue, and any other name does. Words of trust ask about tables even with no name.
+tables:
+  layers: bronze|silver|gold|quarantine
+  trust: fresh|freshness|sound|trust|trusted|trustworthy|reliable, safe to use|query|read
+  cues: table|columns|column|fields|written|wrote|writes|updated|refreshed|populates|feeds|feed|upstream|downstream|lineage, depend|depends on,
+    come|comes from, up to date, up-to-date, built|made from
+  fillers: tables|layer|schema|when|where|who|why|how|did|does|last|latest|show|list|describe|about|details|info|status|state|ok|okay|good|fine,
+    alright|healthy|ready|safe|old|new|loaded|update|jobs|pipelines|depend|depends|dependencies|rely|relies|using|reading|writing|creates|fills,
+    loads|updates|owns|sources|source|breaks|affected|impact|wrong|broken|problems|looking|doing|looks|behind|late|correct|valid|checked|up
+  states:
+    stale: stale|outdated|out-of-date, out of date
+    unchecked: unchecked|unverified
+    partial: partial|half-written, partly|partially written
+    unknown: unknown
 # What people say between commands. It is never the value of a parameter.
 chatter: wait|hold|hang|sec|lol|haha|oops|huh|hm|idk|dunno|brb|checking|unsure|wow|ugh|whoops|nothing|bye|hah|noted|awesome, gotcha
 

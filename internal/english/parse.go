@@ -72,7 +72,7 @@ func (p *parser) read() command.Reading {
 		return tooLong()
 	}
 	for _, attempt := range []func() (command.Reading, bool){
-		p.answer, p.yesOrNo, p.greeting, p.typed, p.order, p.invertedOrder, p.question, p.refuseHedged, p.misspelt,
+		p.answer, p.yesOrNo, p.greeting, p.typed, p.order, p.invertedOrder, p.tableQuestion, p.question, p.refuseHedged, p.misspelt,
 	} {
 		if reading, ok := attempt(); ok {
 			return reading

@@ -13,7 +13,16 @@ type question struct {
 	draft
 	cue    rule // the heaviest in the message
 	latest bool // "last night": the latest run, not a date
+
+	dayWords string   // the period, as it was said
+	night    string   // "last night", as it was said
+	states   []string // each that was named
+	lastIn   bool     // "the last failed run", which need not be the last run
+	leftOut  []string
 }
+
+// nights mean the latest run of a job, and in a list of runs yesterday and today.
+const nights = `last night s?, this morning s?, overnight`
 
 // weakCue is the weight up to which a cue gives way to what the question is about.
 const weakCue = 20
@@ -60,19 +69,7 @@ func (p *parser) question() (command.Reading, bool) {
 	if q.User != "" && !spec.Takes.Has(command.UserField) || q.unknownJob != "" && !spec.Takes.Has(command.JobField) {
 		return command.Reading{}, false
 	}
-	if !spec.Takes.Has(command.StatusField) {
-		q.Status = ""
-	}
-	if !spec.Takes.Has(command.RangeField) {
-		q.days = nil
-	}
-	if !spec.Takes.Has(command.PageField) {
-		q.Limit = 0
-	}
-	if spec.Takes == 0 {
-		q.Job, q.Run = "", ""
-	}
-	return p.complete(q.draft), true
+	return p.narrow(q, spec), true
 }
 
 func (p *parser) questionPart(i int, q *question) int {
@@ -83,6 +80,9 @@ func (p *parser) questionPart(i int, q *question) int {
 	}
 	for _, read := range []detail{p.filterDetail, p.runReference, p.questionDays} {
 		if next := read(i, &q.draft); next > i {
+			if q.days != nil && q.dayWords == "" {
+				q.dayWords = p.text(i, next)
+			}
 			return next
 		}
 	}
@@ -92,12 +92,18 @@ func (p *parser) questionPart(i int, q *question) int {
 			return next
 		}
 	}
-	if next := p.skip(i, `last night s?, this morning s?`); next > i {
-		q.latest = true
+	if next := p.skip(i, nights); next > i {
+		q.latest, q.night = true, p.text(i, next)
 		return next
 	}
+	if p.is(i, "today") && q.days != nil { // a second period, and no small word
+		return i
+	}
 	state, stateEnd := p.ruleAt(i, words().states)
-	q.Status = cmp.Or(state.name, q.Status)
+	if q.Status = cmp.Or(state.name, q.Status); state.name != "" {
+		q.states = append(q.states, state.name)
+		q.lastIn = q.lastIn || p.is(i-1, "last|latest|recent")
+	}
 	next := max(p.skip(i, words().Courtesies), p.skip(i, words().SmallWords), stateEnd)
 	if c, end := p.ruleAt(i, words().cues); end >= next {
 		if next = end; c.compare(q.cue) > 0 {
@@ -171,8 +177,8 @@ func (p *parser) questionVerb(q *question) command.Verb {
 		return command.Runs
 	case verb == command.Rows && p.find(`many`) >= 0:
 		return command.Status
-	case verb == command.Runs && q.days != nil && q.Job != "" && q.Status == "" && isPastDay:
-		return command.Days
+	case vague && q.lastIn && q.Run == "" && !ofThread:
+		return command.Runs
 	case q.Run != "" && (verb == command.Show || verb == command.Days || verb == command.Runs):
 		return command.Status
 	case verb == command.Explain && !named && !ofThread && p.find(`why|explain`) < 0:
@@ -185,6 +191,8 @@ func (p *parser) questionVerb(q *question) command.Verb {
 	case q.Status == "failed" && p.is(p.start, "what|which|where") && (named || ofThread):
 		return command.Explain
 	case q.Status != "" && !named && (!ofThread || p.is(p.start, "what")):
+		return command.Runs
+	case q.days != nil && !named && !ofThread && p.find(`ran|run|happened`) >= 0:
 		return command.Runs
 	case isPastDay && q.Run == "" && named && (verb != "" || p.isQuestion() || p.skip(p.start, words().QuestionOpeners) > p.start):
 		return command.Days

@@ -95,6 +95,7 @@ func (p *parser) slot(i int, slot command.Slot, d *draft) (value string, end int
 		if day, _ := job.ParseDate(t.text); day == t.text {
 			return day, i + 1
 		}
+	case slot == command.WordSlot && !p.isTyped() && t.kind == word && !p.isUnknownWord(i): // not the "not" of "which tables are not stale?"
 	case slot == command.TableSlot && t.kind == quoted:
 		return command.Quote(t.text), i + 1
 	case t.kind != word || slot.Spell(t.text) == t.text || slot == "CURSOR":

@@ -92,6 +92,9 @@ same:
 tables:
   orders: list|show me? the|all? … tables, list|show me? the|all? tables, what|which tables are there?, what|which tables do we|you have
 
+table:
+  fillers: table
+
 accept:
   fillers: table
 

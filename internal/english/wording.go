@@ -31,11 +31,12 @@ type wording struct {
 	Links, JobNouns, RunNouns, Repeating, Operators, OnlyTask, FromTask, Downstream phrases
 	ThroughTask, Upstream                                                           phrases
 	MissingOnly, EachDay, DayNouns, RangeStart, RangeEnd, RangeMarks, DateWords     phrases
-	QuestionOpeners, SmallWords, Chatter, Changing                                  phrases
+	QuestionOpeners, Opposites, SmallWords, Chatter, Changing                       phrases
 
 	Synonyms, Spellings, Gerunds map[string]string
 	Keywords, States             map[string]phrases
 	Hedges                       map[string]hedge
+	Tables                       tableWording
 
 	verbs        map[command.Verb]verbWording
 	orders       []order

@@ -48,6 +48,8 @@ type Gate interface {
 	Audit(ctx context.Context, subject string) error
 	// Query reads at most so many rows from a warehouse. Its error may quote data.
 	Query(ctx context.Context, datasource, sql string, rows int) (engine.Result, error)
+	// AskNames has the engines say what a job's names stand for. It waits only briefly for them.
+	AskNames(context.Context, *job.Job)
 	// SignIn makes the token of a link to the pages.
 	SignIn() string
 }

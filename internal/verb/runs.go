@@ -1,6 +1,7 @@
 package verb
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -15,8 +16,8 @@ import (
 
 func init() {
 	register(Verb{Read: listRuns, Result: report.RunList{}, Spec: command.Spec{
-		Verb: command.Runs, Rank: 110, Usage: "runs [JOB] [STATE] [limit N]", States: command.States(),
-		Summary: "List recent runs", Example: "runs medallion-tpch failed",
+		Verb: command.Runs, Rank: 110, Usage: "runs [JOB] [STATE] [from DAY to DAY] [limit N]", States: command.States(),
+		Summary: "List recent runs, or those of a period", Example: "runs medallion-tpch failed",
 	}})
 }
 
@@ -34,9 +35,17 @@ func listRuns(_ context.Context, req *Request) (reply report.Reply, err error) {
 			return reply, err
 		}
 	}
+	asked, err := req.period()
+	if err != nil {
+		return reply, err
+	}
 	var list report.RunList
 	err = req.View(func(tx *store.Tx) error {
-		for run := range tx.Headers(store.Filter{Job: cmd.Job, Status: dag.Status(cmd.Status)}, before) {
+		first, end := asked.runs(tx)
+		for run := range tx.Headers(store.Filter{Job: cmd.Job, Status: dag.Status(cmd.Status)}, min(before, end)) {
+			if run.ID < first {
+				break
+			}
 			if len(list.Runs) == limit {
 				list.NextCursor = list.Runs[limit-1].ID
 				break
@@ -49,7 +58,10 @@ func listRuns(_ context.Context, req *Request) (reply report.Reply, err error) {
 	if cmd.Job != "" {
 		reply.Text += " of " + cmd.Job
 	}
-	reply.Text += listEnding(len(list.Runs), list.NextCursor)
+	reply.Text += words.If(asked.words != "", " started "+asked.words) + listEnding(len(list.Runs), list.NextCursor)
+	if asked.words != "" && len(list.Runs) == 0 {
+		reply.Text += " For the days that runs loaded, see `days " + cmp.Or(cmd.Job, "JOB") + "`."
+	}
 	reply.Result = list
 	return reply, err
 }

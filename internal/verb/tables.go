@@ -18,7 +18,7 @@ import (
 
 func init() {
 	register(Verb{Read: listTables, Result: TableList{}, Spec: command.Spec{
-		Verb: "tables", Rank: 145, Usage: "tables [WORD] [STATE]", States: words.Each(tables.States(), func(s tables.State) string { return string(s) }),
+		Verb: command.Tables, Rank: 145, Usage: "tables [WORD] [STATE]", States: words.Each(tables.States(), func(s tables.State) string { return string(s) }),
 		Summary: "List the tables that jobs write, the least sound first", Example: "tables gold stale",
 	}})
 }
@@ -32,59 +32,100 @@ type TableList struct {
 type TableState struct {
 	Name       string       `json:"name"`
 	Datasource string       `json:"datasource"`
-	State      tables.State `json:"state"`
+	State      tables.State `json:"state,omitempty"` // none for a table that the ledger does not have
 	WrittenAt  time.Time    `json:"written_at,omitzero"`
 	Job        string       `json:"job,omitempty"`
 	Run        string       `json:"run,omitempty"`
 	Cause      string       `json:"cause,omitempty"` // why it is not ok
 }
 
+func stateOf(e *tables.Entry) TableState {
+	worst := e.Worst()
+	t := TableState{
+		Name: e.Name, Datasource: e.Datasource, State: worst.State, WrittenAt: e.Written.At, Job: e.Written.Job, Run: dag.RunID(e.Written.Run),
+	}
+	if t.State != tables.OK {
+		t.Cause = worst.Cause()
+	}
+	return t
+}
+
+func worstFirst(list []TableState) {
+	states := tables.States()
+	slices.SortStableFunc(list, func(a, b TableState) int {
+		if a.State != b.State {
+			return slices.Index(states, b.State) - slices.Index(states, a.State)
+		}
+		return cmp.Compare(a.Name, b.Name)
+	})
+}
+
 func listTables(_ context.Context, req *Request) (report.Reply, error) {
 	cmd, found, notOK := req.Command, []TableState{}, 0
-	err := req.View(func(tx *store.Tx) error {
-		for e := range tx.Ledger().Entries("") {
-			worst := e.Worst()
-			names := strings.ToLower(e.Datasource + "." + e.Name + "\n" + cmp.Or(e.Written.Job, worst.Job))
-			if !strings.Contains(names, strings.ToLower(cmd.Word)) || cmd.Status != "" && cmd.Status != string(worst.State) {
+	var unwritten []string
+	var oldest time.Time
+	word := strings.ToLower(cmd.Word)
+	matches := func(datasource, name, jobName string) bool {
+		return word == "" || strings.Contains(strings.ToLower(datasource+"."+name+"\n"+jobName), word)
+	}
+	err := req.viewLineage(func(_ *store.Tx, l *lineage) error {
+		for _, e := range l.entries {
+			if !matches(e.Datasource, e.Name, cmp.Or(e.Written.Job, e.Worst().Job)) || cmd.Status != "" && cmd.Status != string(e.State()) {
 				continue
 			}
-			t := TableState{
-				Name: e.Name, Datasource: e.Datasource, State: worst.State, WrittenAt: e.Written.At, Job: e.Written.Job, Run: dag.RunID(e.Written.Run),
-			}
-			if t.State != tables.OK {
-				t.Cause = worst.Cause()
+			if found = append(found, stateOf(e)); e.State() != tables.OK {
 				notOK++
 			}
-			found = append(found, t)
+			if oldest.IsZero() || e.Written.At.Before(oldest) {
+				oldest = e.Written.At
+			}
+		}
+		for _, n := range l.nodes {
+			if len(n.writers) > 0 && l.entry[n.ID] == nil && matches(n.datasource, n.Name, n.writers[0].Job) {
+				unwritten = append(unwritten, n.Name)
+			}
 		}
 		return nil
 	})
-	states := tables.States()
-	slices.SortFunc(found, func(a, b TableState) int {
-		return cmp.Or(slices.Index(states, b.State)-slices.Index(states, a.State), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Datasource, b.Datasource))
-	})
+	worstFirst(found)
 	text := words.Count(len(found), words.Join(" ", cmd.Status, "table")) + words.If(cmd.Word != "", " matching "+command.Quote(cmd.Word))
-	if cmd.Status == "" && len(found) > 0 {
-		text += ": " + cmp.Or(words.If(notOK > 0, words.Count(notOK, "table")+" not ok"), "all ok")
+	switch {
+	case cmd.Status != "" || len(found) == 0:
+	case notOK > 0:
+		text += ": " + words.Count(notOK, "table") + " not ok"
+	default:
+		text += ": all ok" + words.If(!oldest.IsZero(), ". The least recent was written at "+words.Moment(oldest.In(req.Zone)))
+	}
+	if cmd.Status == "" && len(unwritten) > 0 {
+		slices.Sort(unwritten)
+		text += ". Never written: " + words.Few(unwritten)
 	}
 	return report.Reply{Text: text + ".", Result: TableList{found}}, err
+}
+
+func stateSpan(state tables.State) view.Span {
+	span := view.Span{Text: string(state), State: view.Warning}
+	if state.HoldsUp() {
+		span.State = view.Failed
+	} else if state == tables.OK {
+		span.State = view.Completed
+	}
+	return span
+}
+
+func (t TableState) lastWrite() view.Line {
+	if t.Run == "" {
+		return view.Muted.Of("never written")
+	}
+	return view.Line{{At: t.WrittenAt}, {Text: t.Job, Page: report.JobPage(t.Job)}, report.RunLink(t.Run)}
 }
 
 // View gives each table's last write, and under it why the table is not ok.
 func (l TableList) View(view.Room) view.View {
 	table := view.Table{Columns: []string{"Table", "State", "Last written", "Datasource"}}
 	for _, t := range l.Tables {
-		state, written := view.Span{Text: string(t.State), State: view.Completed}, view.Muted.Of("never written")
-		if t.State.HoldsUp() {
-			state.State = view.Failed
-		} else if t.State != tables.OK {
-			state.State = view.Warning
-		}
-		if t.Run != "" {
-			written = view.Line{{At: t.WrittenAt}, {Text: t.Job, Page: report.JobPage(t.Job)}, report.RunLink(t.Run)}
-		}
 		table.Rows = append(table.Rows, view.Row{
-			Cells: []view.Line{view.Literal.Of(t.Name), {state}, written, view.Muted.Of(t.Datasource)},
+			Cells: []view.Line{view.Literal.Of(t.Name), {stateSpan(t.State)}, t.lastWrite(), view.Muted.Of(t.Datasource)},
 			Notes: []view.Line{view.Plain(t.Cause)},
 		})
 	}

@@ -1,0 +1,89 @@
+package english_test
+
+import (
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"medallion-bot/internal/command"
+	"medallion-bot/internal/english"
+)
+
+func TestQuestionsAboutTables(t *testing.T) {
+	expect(t, sample(), `
+		is gold fresh? => tables gold
+		is gold stale? => tables gold
+		is the silver layer ok? => tables silver
+		what's in quarantine? => tables quarantine
+		which gold tables are out of date? => tables gold stale
+		are any tables stale? => tables stale
+		is anything stale? => tables stale
+		is the data fresh? => tables
+		is orders-daily fresh? => tables orders-daily
+		which tables are not stale? => unclear: I can list what is in a state…
+		can I trust silver.orders? => table silver.orders
+		is silver.orders safe to use? => table silver.orders
+		why is silver.orders unchecked? => table silver.orders
+		when was gold.fact_sales last updated? => table gold.fact_sales
+		what depends on silver.sales? => table silver.sales
+		which tables depend on silver.sales? => table silver.sales
+		which job writes gold.fact_sales? => table gold.fact_sales
+		where does gold."Daily Sales" come from? => table gold."Daily Sales"
+		describe gold.fact_sales => table gold.fact_sales
+		what columns does fact_sales have? => table fact_sales
+		drop gold.fact_sales => not understood
+		is orders-daily up to date? => status orders-daily`)
+}
+
+func TestQuestionsAboutPeriods(t *testing.T) {
+	expect(t, sample(), `
+		what failed last week? => runs failed from 2024-03-11 to 2024-03-17
+		what failed on 2019-03-01? => runs failed from 2019-03-01 to 2019-03-01
+		did anything fail last night? => runs failed from 2024-03-19 to 2024-03-20
+		what ran yesterday? => runs from 2024-03-19 to 2024-03-19
+		runs of orders-daily in February => runs orders-daily from 2024-02-01 to 2024-02-29
+		when did orders-daily last fail? => runs orders-daily failed
+		which runs have not finished? => unclear: I can list what is in a state…`)
+}
+
+func TestWhatNarrowsAQuestionIsAppliedOrNamed(t *testing.T) {
+	openers := []string{
+		"what", "show", "list runs", "why did", "status of", "which jobs", "who ran", "which tables", "is", "how is", "timeline of", "days of",
+		"audit", "describe", "history of", "can I trust", "summary of", "how long does", "is everything ok", "stats for", "show me the rows of",
+	}
+	// These answers say which state holds.
+	tellState := []command.Verb{"status", "explain", "timeline", "rows", "days", "stats", "summary", "table"}
+	kinds := [][]struct{ said, applied string }{
+		{{"orders-daily", "orders-daily"}, {"dim-customers", "dim-customers"}},
+		{{"gold.sales", "gold.sales"}, {"silver", "silver"}},
+		{{"failed", "failed"}, {"cancelled", "cancelled"}, {"stale", "stale"}},
+		{{"last week", "2024-03-11"}, {"2019-03-01", "2019-03-01"}, {"yesterday", "2024-03-19"}, {"last night", "2024-03-19"}, {"today", "2024-03-20"}},
+	}
+	random, c, answered := rand.New(rand.NewPCG(1, 1)), sample(), 0
+	for range 1500 {
+		text, given := openers[random.IntN(len(openers))], map[string]string{}
+		for range 1 + random.IntN(3) {
+			kind := kinds[random.IntN(len(kinds))]
+			part := kind[random.IntN(len(kind))]
+			text, given[part.said] = text+" "+part.said, part.applied
+		}
+		r := english.Parse(text+"?", c)
+		if r.Kind != command.Understood {
+			continue
+		}
+		if answered++; r.Command.Verb.Changes() {
+			t.Errorf("%q is read as %s", text, r.Command)
+		}
+		for said, applied := range given {
+			isState := slices.Contains([]string{"failed", "cancelled", "stale"}, said)
+			told := isState && slices.Contains(tellState, r.Command.Verb) || said == "stale" && r.Command.Verb == command.Tables && r.Command.Word != ""
+			if !told && !strings.Contains(r.Command.String(), applied) && !strings.Contains(r.LeftOut, "“"+said+"”") {
+				t.Errorf("%q is read as %s, with no word of %q. %s", text, r.Command, said, r.LeftOut)
+			}
+		}
+	}
+	if answered < 300 {
+		t.Errorf("only %d questions were answered", answered)
+	}
+}

@@ -1,0 +1,108 @@
+package store
+
+import (
+	"bytes"
+	"hash/maphash"
+	"iter"
+	"math"
+	"sort"
+	"sync"
+	"time"
+
+	"medallion-bot/internal/tables"
+)
+
+// Reads that span all tables or all runs. Decoding is most of a read's cost, so these decode as little as they can.
+
+// decodedEntries is the ledger as it was last read, by each record's bytes, so it is right for any store and any transaction.
+var decodedEntries struct {
+	sync.Mutex
+	byRecord map[string]*tables.Entry
+}
+
+// Shared lists every entry. Callers share them, and must not change them.
+func (l Ledger) Shared() (all []*tables.Entry) {
+	decodedEntries.Lock()
+	defer decodedEntries.Unlock()
+	known := decodedEntries.byRecord
+	for key, data := range entries.scan(l.tx, "", "") {
+		e := known[string(data)]
+		if e == nil {
+			if e = new(entries.decode(l.tx, key, data)); l.tx.err != nil {
+				return nil
+			}
+			if known == nil {
+				known = map[string]*tables.Entry{}
+			}
+			known[string(data)] = e
+		}
+		all = append(all, e)
+	}
+	if len(known) > 2*len(all) { // most are of earlier writes
+		known = nil
+	}
+	decodedEntries.byRecord = known
+	return all
+}
+
+var editionSeed = maphash.MakeSeed()
+
+// Edition changes when what the engines have said of names does. It holds within one process.
+func (l Ledger) Edition() uint64 {
+	var h maphash.Hash
+	h.SetSeed(editionSeed)
+	for _, records := range []iter.Seq2[string, []byte]{sources.scan(l.tx, "", ""), meanings.scan(l.tx, "", ""), functions.scan(l.tx, "", "")} {
+		for key, data := range records {
+			h.WriteString(key)
+			h.Write(data)
+		}
+	}
+	return h.Sum64()
+}
+
+// Holding is All for the records whose JSON has some text, which the caller must still check. It decodes no others.
+func (t Table[T]) Holding(tx *Tx, text string) iter.Seq2[string, T] {
+	return func(yield func(string, T) bool) {
+		bucket, wanted := tx.raw.Bucket(t.name), []byte(text)
+		if bucket == nil {
+			return
+		}
+		cursor := bucket.Cursor()
+		for key, data := cursor.First(); key != nil; key, data = cursor.Next() {
+			if bytes.Contains(data, wanted) && !yield(string(key), t.decode(tx, string(key), data)) {
+				return
+			}
+		}
+	}
+}
+
+// RunFrom returns the id at which the runs created from a moment on begin, or would.
+func (tx *Tx) RunFrom(moment time.Time) uint64 {
+	newest := tx.Latest(Filter{})
+	if newest == nil {
+		return 1
+	}
+	return 1 + uint64(sort.Search(int(newest.ID), func(n int) bool {
+		run, found := runs.Last(tx, "", Key(uint64(n)+2))
+		return found && !run.CreatedAt.Before(moment)
+	}))
+}
+
+// CountRuns counts the runs with ids from first up to before. The filter must name a job or a status.
+func (tx *Tx) CountRuns(f Filter, first, before uint64) (n int) {
+	bucket := tx.raw.Bucket(runIndex.name)
+	if bucket == nil {
+		return 0
+	}
+	cursor, end := bucket.Cursor(), []byte(f.prefix()+Key(before))
+	for key, _ := cursor.Seek([]byte(f.prefix() + Key(first))); key != nil && bytes.Compare(key, end) < 0; key, _ = cursor.Next() {
+		n++
+	}
+	return n
+}
+
+// LatestID is the id of the newest run that matches, or 0. The filter must name a job or a status.
+func (tx *Tx) LatestID(f Filter) uint64 {
+	id, _ := runIndex.Last(tx, f.prefix(), Key(math.MaxUint64))
+	return id
+}

@@ -1,0 +1,278 @@
+package verb
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync"
+
+	"medallion-bot/internal/catalog"
+	"medallion-bot/internal/fault"
+	"medallion-bot/internal/job"
+	"medallion-bot/internal/sqltext"
+	"medallion-bot/internal/store"
+	"medallion-bot/internal/tables"
+	"medallion-bot/internal/words"
+)
+
+// TaskRef names a task of a job.
+type TaskRef struct {
+	Job  string `json:"job"`
+	Task string `json:"task"`
+}
+
+// node is a table that some job names.
+type node struct {
+	tables.ID
+	datasource       string
+	writers, readers []TaskRef
+	sources, feeds   []*node
+}
+
+// graph is which table is made from which, over all jobs. It is shared, and never changed once built.
+type graph struct {
+	jobs    []*job.Job
+	edition uint64
+	touches map[*job.Job][]touch
+	nodes   []*node
+	byID    map[tables.ID]*node
+}
+
+// touch is one table that a task reads or writes.
+type touch struct {
+	task   *job.Task
+	table  tables.ID
+	writes bool
+	from   []tables.ID
+}
+
+// lastGraph holds while the jobs, and what the engines say of their names, stay the same.
+var lastGraph struct {
+	sync.Mutex
+	graph *graph
+}
+
+func graphOf(jobs []*job.Job, ledger store.Ledger) *graph {
+	edition := ledger.Edition()
+	lastGraph.Lock()
+	defer lastGraph.Unlock()
+	var known map[*job.Job][]touch
+	if last := lastGraph.graph; last != nil && last.edition == edition {
+		if known = last.touches; slices.Equal(last.jobs, jobs) {
+			return last
+		}
+	}
+	g := &graph{jobs: jobs, edition: edition, touches: make(map[*job.Job][]touch, len(jobs)), byID: map[tables.ID]*node{}}
+	for _, j := range jobs {
+		touches, found := known[j]
+		if !found {
+			touches = touchesOf(j, ledger)
+		}
+		g.add(j, touches)
+	}
+	lastGraph.graph = g
+	return g
+}
+
+func touchesOf(j *job.Job, names tables.Names) (touches []touch) {
+	f := tables.NewFootprint(j, names)
+	for _, flow := range f.Flows(names) {
+		touches = append(touches, touch{j.Tasks[flow.Task], flow.Table, true, flow.From})
+	}
+	for i, spec := range j.Tasks {
+		for _, id := range f.Tasks[i].Reads {
+			if !slices.Contains(f.Tasks[i].Writes, id) {
+				touches = append(touches, touch{task: spec, table: id})
+			}
+		}
+	}
+	return touches
+}
+
+func (g *graph) add(j *job.Job, touches []touch) {
+	g.touches[j] = touches
+	for _, t := range touches {
+		n, by := g.node(t.table, t.task), TaskRef{j.Name, t.task.Name}
+		if !t.writes {
+			n.readers = append(n.readers, by)
+			continue
+		}
+		n.writers, n.datasource = append(n.writers, by), t.task.Datasource
+		for _, id := range t.from {
+			if source := g.node(id, t.task); !slices.Contains(n.sources, source) {
+				n.sources, source.feeds = append(n.sources, source), append(source.feeds, n)
+			}
+		}
+	}
+}
+
+func (g *graph) node(id tables.ID, namedBy *job.Task) *node {
+	n := g.byID[id]
+	if n == nil {
+		n = &node{ID: id, datasource: namedBy.Datasource}
+		if namedBy.Source != nil { // it is read before it is written, so it is the source's
+			n.datasource = namedBy.Source.Datasource
+		}
+		g.byID[id], g.nodes = n, append(g.nodes, n)
+	}
+	return n
+}
+
+func upstream(n *node) []*node   { return n.sources }
+func downstream(n *node) []*node { return n.feeds }
+
+// reach lists the tables that lie in one direction from some others, the nearest first.
+func reach(direction func(*node) []*node, from ...*node) []*node {
+	found, seen := slices.Clone(from), map[*node]bool{}
+	for _, n := range from {
+		seen[n] = true
+	}
+	for i := 0; i < len(found); i++ {
+		for _, next := range direction(found[i]) {
+			if !seen[next] {
+				seen[next], found = true, append(found, next)
+			}
+		}
+	}
+	return found[len(from):]
+}
+
+func namesOf(nodes []*node) []string {
+	return words.Each(nodes, func(n *node) string { return n.Name })
+}
+
+// jobsOf names each job once.
+func jobsOf(tasks []TaskRef) []string {
+	return slices.Compact(slices.Sorted(slices.Values(words.Each(tasks, func(t TaskRef) string { return t.Job }))))
+}
+
+// lineage is the graph together with the ledger as it is now.
+type lineage struct {
+	*graph
+	entries []*tables.Entry
+	entry   map[tables.ID]*tables.Entry // nil for a table that no run has written or failed to
+}
+
+func lineageOf(jobs []*job.Job, tx *store.Tx) *lineage {
+	l := &lineage{graph: graphOf(jobs, tx.Ledger()), entries: tx.Ledger().Shared()}
+	l.entry = make(map[tables.ID]*tables.Entry, len(l.entries))
+	for _, e := range l.entries {
+		l.entry[e.ID] = e
+	}
+	return l
+}
+
+func (req *Request) viewLineage(read func(*store.Tx, *lineage) error) error {
+	jobs, _ := req.Jobs.All()
+	return req.View(func(tx *store.Tx) error { return read(tx, lineageOf(jobs, tx)) })
+}
+
+// plainName is a typed name as the ledger spells it.
+func plainName(typed string) string {
+	if parts, isName := sqltext.NameParts(typed, sqltext.Dialect{Backticks: true}); isName {
+		typed = strings.Join(parts, ".")
+	}
+	return strings.ToLower(typed)
+}
+
+func lastPart(name string) string { return name[strings.LastIndex(name, ".")+1:] }
+
+// matching lists the tables whose name, with its datasource in front, ends in name.
+func (l *lineage) matching(name string) (found []*node) {
+	last := lastPart(name)
+	matches := func(datasource, table string) bool {
+		return strings.HasSuffix(table, last) && catalog.EndsIn(strings.ToLower(datasource)+"."+table, name)
+	}
+	for _, n := range l.nodes {
+		if matches(n.datasource, n.Name) {
+			found = append(found, n)
+		}
+	}
+	for _, e := range l.entries {
+		if matches(e.Datasource, e.Name) && l.byID[e.ID] == nil { // no job names it any more
+			found = append(found, &node{ID: e.ID, datasource: e.Datasource})
+		}
+	}
+	return found
+}
+
+// find takes any end of a name that only one table has.
+func (l *lineage) find(typed string) (*node, error) {
+	name := plainName(typed)
+	found := l.matching(name)
+	// A spelling that no engine has answered for gives way to a table that it may stand for.
+	found = slices.DeleteFunc(slices.Clone(found), func(n *node) bool {
+		return n.Provisional() && slices.ContainsFunc(found, func(other *node) bool {
+			return other.datasource == n.datasource && catalog.EndsIn(other.Name, n.Name) && (other.Name != n.Name || !other.Provisional())
+		})
+	})
+	if whole := slices.DeleteFunc(slices.Clone(found), func(n *node) bool { return n.Name != name }); len(whole) == 1 && !whole[0].Provisional() {
+		found = whole
+	}
+	switch len(found) {
+	case 0:
+		return nil, fault.New(fault.NotFound, "No job reads or writes a table %.200q.%s", typed, l.suggest(name)).At("table")
+	case 1:
+		return found[0], nil
+	}
+	candidates := words.Each(found, func(n *node) string { return n.datasource + "." + n.Name })
+	return nil, fault.New(fault.Unclear, "%q could be %s. Name it in full.", typed, words.Few(candidates)).At("table")
+}
+
+// suggest compares name with as many of each table's last parts as it has.
+func (l *lineage) suggest(name string) string {
+	return fault.Suggest(name, words.Each(l.nodes, func(n *node) string {
+		parts := strings.Split(n.Name, ".")
+		return strings.Join(parts[max(0, len(parts)-1-strings.Count(name, ".")):], ".")
+	}))
+}
+
+// unasked lists the jobs with a name that no engine has answered for, and that may be the named table or one linked to it.
+func (l *lineage) unasked(name string) []string {
+	named := l.matching(lastPart(name))
+	linked := map[string]bool{}
+	for _, n := range slices.Concat(named, reach(upstream, named...), reach(downstream, named...)) {
+		linked[lastPart(n.Name)] = true
+	}
+	var tasks []TaskRef
+	for _, n := range l.nodes {
+		if n.Provisional() && linked[lastPart(n.Name)] {
+			tasks = append(append(tasks, n.writers...), n.readers...)
+		}
+	}
+	return jobsOf(tasks)
+}
+
+// An answer can link further jobs, so the engines are asked in a few rounds.
+const (
+	askingRounds = 4
+	mostAsked    = 50 // jobs in a round
+)
+
+// viewAround is viewLineage once the engines have said what the names around a table mean, even in jobs that have never run.
+// unasked is the jobs that they did not answer for in time.
+func (req *Request) viewAround(ctx context.Context, typed string, read func(tx *store.Tx, l *lineage, unasked []string) error) error {
+	for round := 0; ; round++ {
+		var ask []*job.Job
+		err := req.viewLineage(func(tx *store.Tx, l *lineage) error {
+			unasked := l.unasked(plainName(typed))
+			if len(unasked) == 0 || round == askingRounds || req.DryRun {
+				return read(tx, l, unasked)
+			}
+			for _, j := range l.jobs {
+				if _, found := slices.BinarySearch(unasked, j.Name); found && len(ask) < mostAsked {
+					ask = append(ask, j)
+				}
+			}
+			return nil
+		})
+		if len(ask) == 0 {
+			return err
+		}
+		var asking sync.WaitGroup
+		for _, j := range ask {
+			asking.Go(func() { req.AskNames(ctx, j) })
+		}
+		asking.Wait()
+	}
+}

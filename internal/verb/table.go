@@ -1,0 +1,227 @@
+package verb
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"medallion-bot/internal/command"
+	"medallion-bot/internal/fault"
+	"medallion-bot/internal/report"
+	"medallion-bot/internal/sqltext"
+	"medallion-bot/internal/store"
+	"medallion-bot/internal/tables"
+	"medallion-bot/internal/view"
+	"medallion-bot/internal/words"
+)
+
+func init() {
+	register(Verb{Read: showTable, Result: TableResult{}, Spec: command.Spec{
+		Verb: command.Table, Rank: 146, Usage: "table TABLE",
+		Summary: "Say whether a table is fresh and sound, what it is made from and what needs it", Example: "table silver.lineitem",
+	}})
+}
+
+// columnsWithin keeps a warehouse that is busy or asleep from holding up the verdict.
+const columnsWithin = 3 * time.Second
+
+// TableResult is one table or, for the name of a layer or schema, its tables.
+type TableResult struct {
+	Table  *TableDetail `json:"table,omitempty"`
+	Tables []TableState `json:"tables,omitzero"`
+}
+
+// TableDetail is all that is known of one table. Upstream and Downstream cross jobs and datasources, the nearest first.
+type TableDetail struct {
+	TableState
+	// Fresh means that no run has failed to write it since its last write, and that none of its sources has been written since.
+	Fresh      bool          `json:"fresh"`
+	Sound      bool          `json:"sound"`          // it has been written, and other jobs may build on it
+	Since      time.Time     `json:"since,omitzero"` // when it ceased to be ok
+	Writers    []TaskRef     `json:"writers"`
+	Readers    []TaskRef     `json:"readers"`
+	Upstream   []string      `json:"upstream"`
+	Downstream []string      `json:"downstream"`
+	Columns    []TableColumn `json:"columns,omitempty"`
+	Notes      []string      `json:"notes,omitempty"`
+
+	madeFrom, feeds view.Tree
+}
+
+// TableColumn is a column, with its type as the engine spells it.
+type TableColumn struct {
+	Name string `json:"name"`
+	Type string `json:"type"`
+}
+
+func showTable(ctx context.Context, req *Request) (reply report.Reply, err error) {
+	var t *TableDetail
+	var dialect sqltext.Dialect
+	var isSchema bool
+	typed := req.Command.Table
+	err = req.viewAround(ctx, typed, func(tx *store.Tx, l *lineage, unasked []string) error {
+		n, err := l.find(typed)
+		if err != nil {
+			within := "." + plainName(typed) + "."
+			isSchema = fault.From(err).Code == fault.NotFound &&
+				slices.ContainsFunc(l.nodes, func(n *node) bool { return strings.Contains("."+n.datasource+"."+n.Name, within) })
+			return err
+		}
+		req.Command.Table, dialect = l.spell(n), req.Jobs.Environment().Datasources[n.datasource].Dialect
+		t, reply.Text = l.describe(tx, n, req.Zone)
+		if len(unasked) > 0 {
+			t.Notes = append(t.Notes, "Links may be missing: the engine has yet to say which tables are meant in "+words.Few(unasked)+".")
+		}
+		return nil
+	})
+	if isSchema {
+		*req.Command = command.Command{Verb: command.Tables, Word: plainName(typed)}
+		reply, err = listTables(ctx, req)
+		reply.Result = TableResult{Tables: report.ResultOf[TableList](reply).Tables}
+		return reply, err
+	}
+	if err != nil {
+		return reply, err
+	}
+	reply.Result = TableResult{Table: t}
+	if req.DryRun {
+		return reply, nil
+	}
+	return reply, req.readColumns(ctx, t, dialect)
+}
+
+// spell names a table in full, as it can be typed.
+func (l *lineage) spell(n *node) string {
+	name := n.Name
+	if same, err := l.find(name); err != nil || same.ID != n.ID {
+		name = n.datasource + "." + name
+	}
+	return strings.Join(words.Each(strings.Split(name, "."), func(part string) string {
+		if command.IsTableName(part) {
+			return part
+		}
+		return command.Quote(part)
+	}), ".")
+}
+
+func (l *lineage) describe(tx *store.Tx, n *node, zone *time.Location) (t *TableDetail, verdict string) {
+	above := reach(upstream, n)
+	t = &TableDetail{
+		TableState: TableState{Name: n.Name, Datasource: n.datasource},
+		Writers:    append([]TaskRef{}, n.writers...), Readers: append([]TaskRef{}, n.readers...),
+		Upstream: namesOf(above), Downstream: namesOf(reach(downstream, n)), madeFrom: l.tree(n, upstream), feeds: l.tree(n, downstream),
+	}
+	doubted := slices.DeleteFunc(above, func(n *node) bool { return l.entry[n.ID] == nil || l.entry[n.ID].State() == tables.OK })
+	if len(doubted) > 0 {
+		t.Notes = append(t.Notes, "Upstream, "+words.Few(words.Each(doubted, func(n *node) string {
+			return n.Name + " is " + string(l.entry[n.ID].State())
+		}))+".")
+	}
+	e := l.entry[n.ID]
+	switch {
+	case e == nil && len(n.writers) == 0:
+		return t, n.Name + " is written by no job, so I cannot tell whether it is fresh or sound."
+	case e == nil:
+		return t, n.Name + " has never been written by " + words.Few(jobsOf(n.writers)) + "."
+	}
+	t.TableState = stateOf(e)
+	worst, written := e.Worst(), e.Written.Run != 0
+	moment := func(at time.Time) string { return words.Moment(at.In(zone)) }
+	if run := tx.Header(worst.Run); run != nil {
+		t.Since = run.FinishedAt
+	}
+	since := words.If(!t.Since.IsZero(), " since "+moment(t.Since))
+	last := fmt.Sprintf("written at %s by run %s of %s", moment(t.WrittenAt), t.Run, t.Job)
+	newer := slices.DeleteFunc(slices.Clone(n.sources), func(source *node) bool {
+		other := l.entry[source.ID]
+		return other == nil || other.Written.Step <= e.Written.Step || other.Written.Run == e.Written.Run
+	})
+	t.Sound = written && !t.State.HoldsUp()
+	t.Fresh = written && len(newer) == 0 && !slices.ContainsFunc(e.Doubts, func(d tables.Doubt) bool { return d.State == tables.Stale })
+	switch {
+	case t.State.HoldsUp():
+		if !t.Since.IsZero() { // else its run is still under way
+			t.Notes = append(t.Notes, worst.Remedy(l.spell(n)))
+		}
+		return t, fmt.Sprintf("%s is not sound (%s)%s: %s.", n.Name, t.State, since, t.Cause)
+	case !written:
+		return t, words.Join(": ", n.Name+" has never been written", t.Cause) + "."
+	case t.State == tables.Stale:
+		return t, fmt.Sprintf("%s is stale%s: %s. Its older data is sound, %s.", n.Name, since, t.Cause, last)
+	case !t.Fresh:
+		return t, fmt.Sprintf("%s is sound but not fresh: %s changed after it was %s.", n.Name, words.Few(namesOf(newer)), last)
+	}
+	return t, fmt.Sprintf("%s is fresh and sound: %s.", n.Name, last)
+}
+
+// longestTree is the lines of lineage that are drawn in each direction. The JSON has all of it.
+const longestTree = 12
+
+// tree draws each table once, under the one through which it is nearest.
+func (l *lineage) tree(root *node, direction func(*node) []*node) (tree view.Tree) {
+	all := reach(direction, root)
+	shown := all[:min(len(all), longestTree)]
+	under := map[*node][]*node{}
+	for i, n := range shown {
+		nearer := append([]*node{root}, shown[:i]...)
+		parent := nearer[slices.IndexFunc(nearer, func(p *node) bool { return slices.Contains(direction(p), n) })]
+		under[parent] = append(under[parent], n)
+	}
+	var draw func(parent *node, depth int)
+	draw = func(parent *node, depth int) {
+		for _, n := range under[parent] {
+			about := view.Plain(words.List(jobsOf(n.writers), 2), words.If(n.datasource != root.datasource, "in "+n.datasource))
+			if e := l.entry[n.ID]; e != nil && e.State() != tables.OK {
+				about = append(about, stateSpan(e.State()))
+			}
+			tree = append(tree, view.Node{Depth: depth, Name: n.Name, About: about})
+			draw(n, depth+1)
+		}
+	}
+	if draw(root, 0); len(all) > len(shown) {
+		tree = append(tree, view.Node{Name: words.More(len(all) - len(shown))})
+	}
+	return tree
+}
+
+// readColumns asks the warehouse, with a query that gives no row.
+func (req *Request) readColumns(ctx context.Context, t *TableDetail, dialect sqltext.Dialect) error {
+	if err := req.Audit(ctx, ""); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, columnsWithin)
+	defer cancel()
+	name := strings.Join(words.Each(strings.Split(t.Name, "."), dialect.Name), ".")
+	result, err := req.Query(ctx, t.Datasource, "SELECT * FROM "+name+" WHERE 1 = 0", 0)
+	for _, column := range result.Columns {
+		t.Columns = append(t.Columns, TableColumn(column))
+	}
+	if err != nil && (t.Run != "" || len(t.Writers) == 0) {
+		t.Notes = append(t.Notes, "The warehouse did not give its columns.")
+	}
+	return nil
+}
+
+// View follows the verdict with what to do, who writes and reads the table, its lineage and its columns.
+func (r TableResult) View(room view.Room) view.View {
+	t := r.Table
+	if t == nil {
+		return TableList{r.Tables}.View(room)
+	}
+	facts := view.Facts{
+		{Name: "Written by", Value: view.Plain(words.Few(words.Each(t.Writers, func(w TaskRef) string { return w.Job + " (" + w.Task + ")" })))},
+		{Name: "Read by", Value: view.Plain(words.Few(jobsOf(t.Readers)))},
+		{Name: "Datasource", Value: view.Plain(t.Datasource)},
+	}
+	if t.Run != "" {
+		facts = append(facts, view.Fact{Name: "Last written", Value: t.lastWrite()})
+	}
+	var columns view.Table
+	for _, column := range t.Columns {
+		columns.Add(view.Literal.Of(column.Name), view.Muted.Of(column.Type))
+	}
+	return append(view.Notes(t.Notes...), facts, view.Titled("Made from", t.madeFrom), view.Titled("Feeds", t.feeds),
+		view.Titled("Columns", columns.Cut(room)))
+}
