@@ -170,7 +170,18 @@ type Result struct {
 	Loaded   *int64         `json:"loaded,omitempty"` // inserted or updated
 	Figures  []Figure       `json:"figures,omitempty"`
 	Warnings []string       `json:"warnings,omitempty"`
+	Post     *Post          `json:"post,omitempty"`
 	Waited   time.Duration  `json:"waited,omitempty"` // for the warehouse to be ready
+}
+
+// Post is the rows that a task published.
+type Post struct {
+	Title   string            `json:"title"`
+	Columns []string          `json:"columns"`
+	Rows    [][]sqltext.Value `json:"rows"`
+	More    bool              `json:"more,omitempty"`   // the query gave further rows
+	Chart   string            `json:"chart,omitempty"`  // bar or line, if there is one to draw
+	Series  []int             `json:"series,omitempty"` // the columns that it draws against the first
 }
 
 // Figure is a count or measure of a medallion task.

@@ -104,6 +104,7 @@ type Task struct {
 	// A type's Read sets these, and Gate.
 	Rebuilds    bool // it replaces all the rows of its tables
 	Incremental bool // it loads only what is new, so a run in which it loads no row is empty
+	Publishes   bool // it shows people what it reads, and so is held to the rules for a task that writes it
 	Waits       bool // it may end an attempt with a question, and wait up to Timeout for the answer
 
 	Phase   Phase

@@ -94,7 +94,7 @@ func Imply[T comparable](o *Order, access []Access[T]) (edges []Edge[T]) {
 	}
 	for reader, a := range access {
 		for _, table := range a.Reads {
-			if len(a.Writes) == 0 || a.Checks || slices.Contains(a.Writes, table) {
+			if len(a.Writes) == 0 && !o.tasks[reader].Publishes || a.Checks || slices.Contains(a.Writes, table) {
 				continue
 			}
 			for _, gate := range gates[table] {

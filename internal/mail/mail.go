@@ -109,6 +109,7 @@ type Aside struct {
 	Task    string   `json:"task"`
 	Under   string   `json:"under,omitempty"` // the notice whose message, not yet posted, begins the run's thread
 	Mention []string `json:"mention,omitempty"`
+	File    string   `json:"file,omitempty"` // the id of its chart, once that is uploaded
 }
 
 // Unattended is the job's `notify`, as it stood when the run was made.

@@ -118,7 +118,7 @@ func (rd Reader) task(run *dag.Run, t *dag.Task) Task {
 	task := Task{
 		Name: t.Name, Status: Status(t.Status), SkipReason: string(t.SkipReason), Detail: taskDetail(t), Attempts: t.Attempts, Gate: t.Gate,
 		StartedAt: t.StartedAt, FinishedAt: t.FinishedAt, Warnings: t.Warnings, Figures: t.Figures, Failure: rd.failure(t.Failure, run, t),
-		Approval: approval(t),
+		Approval: approval(t), Post: t.Post,
 	}
 	if rd.Values {
 		task.Output = t.Output
@@ -187,6 +187,8 @@ func completedDetail(t *dag.Task) string {
 	switch {
 	case len(t.Chosen) > 0:
 		return "chose " + words.Few(t.Chosen)
+	case t.Post != nil:
+		return "posted " + words.Count(len(t.Post.Rows), "row")
 	case t.CheckOnly && t.Passed():
 		return "passed"
 	case t.CheckOnly:

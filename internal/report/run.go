@@ -107,6 +107,7 @@ type Task struct {
 	Output     sqltext.Values `json:"output,omitempty"`
 	Figures    []dag.Figure   `json:"figures,omitempty"`
 	Warnings   []string       `json:"warnings,omitempty"`
+	Post       *Post          `json:"post,omitempty"`
 	Approval   *Approval      `json:"approval,omitempty"`
 	Failure    *Failure       `json:"failure,omitempty"`
 	Statements []Statement    `json:"statements,omitempty"`

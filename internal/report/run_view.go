@@ -31,6 +31,7 @@ func (r *Run) View(room view.Room) view.View {
 	} else {
 		v = append(v, view.Section{State: view.Failed, Blocks: r.Cause()})
 	}
+	v = append(v, r.posts(room)...)
 	next := r.Next()
 	if room == view.Large && r.Status == Completed { // it needs no repair, but may be wanted again
 		next.Buttons = append(next.Buttons, view.Button{Action: action("Reload", command.Reload, r.ID)})

@@ -2,14 +2,18 @@ package runner
 
 import (
 	"cmp"
+	"unicode/utf8"
 
 	"medallion-bot/internal/dag"
 	"medallion-bot/internal/mail"
+	"medallion-bot/internal/sqltext"
 	"medallion-bot/internal/store"
+	"medallion-bot/internal/task"
+	"medallion-bot/internal/words"
 )
 
 // tellAside owes Slack what a task has to say, in the commit that records it. It goes where the run, or its back-fill, reports.
-func (s *Step) tellAside(l *live, task int) {
+func (s *Step) tellAside(l *live, i int) {
 	subject := cmp.Or(dag.BackfillID(l.Run.Backfill), dag.RunID(l.Run.ID))
 	var report *mail.Notice
 	for _, n := range store.Outbox.All(s.Tx, "") {
@@ -22,7 +26,7 @@ func (s *Step) tellAside(l *live, task int) {
 	if report == nil {
 		return
 	}
-	aside := mail.Notice{Place: report.Place, Aside: &mail.Aside{Run: dag.RunID(l.Run.ID), Task: l.Run.Tasks[task].Name}}
+	aside := mail.Notice{Place: report.Place, Aside: &mail.Aside{Run: dag.RunID(l.Run.ID), Task: l.Run.Tasks[i].Name}}
 	switch {
 	case report.Unattended != nil:
 		aside.Aside.Mention = report.Unattended.Mention
@@ -33,4 +37,30 @@ func (s *Step) tellAside(l *live, task int) {
 		aside.Aside.Under = report.ID
 	}
 	s.Notify(aside)
+}
+
+// longestCell is the most characters kept of a value in a post.
+const longestCell = 500
+
+// publishable takes the bot's secrets out of a post. Only then does it cut long values, or part of a secret could be left.
+func (r *Runner) publishable(found *task.Post) *dag.Post {
+	if found == nil {
+		return nil
+	}
+	clean := func(text string) string {
+		if text = r.Config.Redact(text); utf8.RuneCountInString(text) > longestCell {
+			return words.Clip(text, longestCell)
+		}
+		return text
+	}
+	post := dag.Post(*found)
+	post.Columns, post.Rows = words.Each(post.Columns, clean), append([][]sqltext.Value{}, post.Rows...)
+	for _, row := range post.Rows {
+		for i, value := range row {
+			if text := clean(value.Raw); text != value.Raw {
+				row[i] = sqltext.TextValue(text)
+			}
+		}
+	}
+	return &post
 }

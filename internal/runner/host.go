@@ -32,7 +32,7 @@ func (a *attempt) runBody(ctx context.Context) error {
 		a.result.Figures = append(a.result.Figures, dag.Figure(figure))
 	}
 	if err == nil {
-		a.waits = outcome.Waits
+		a.waits, a.result.Post = outcome.Waits, a.runner.publishable(outcome.Post)
 	}
 	return err
 }

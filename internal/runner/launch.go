@@ -141,7 +141,7 @@ func (s *Step) finish(a *attempt, end dag.Finish) {
 		if end.Waits != "" { // it gives up the turns of the tasks after it
 			s.stake(l)
 		}
-		if l.Run.Tasks[a.task].Status == dag.Waiting {
+		if t := &l.Run.Tasks[a.task]; t.Status == dag.Waiting || t.Post != nil {
 			s.tellAside(l, a.task)
 		}
 	})

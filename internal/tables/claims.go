@@ -31,7 +31,7 @@ func (f *Footprint) assignClaims() {
 	readers := 0
 	for i, spec := range slices.Backward(f.Job.Tasks) {
 		t := &f.Tasks[i]
-		builds[i] = t.MayWrite() || slices.ContainsFunc(spec.Children, func(child int) bool { return builds[child] })
+		builds[i] = t.MayWrite() || spec.Publishes || slices.ContainsFunc(spec.Children, func(child int) bool { return builds[child] })
 		if len(t.Reads) > 0 || t.ReadsAny {
 			readers++
 		}

@@ -107,7 +107,7 @@ func (f *Footprint) resolve(i int, r resolver, definitions []sqltext.Effects) {
 func (f *Footprint) findBuilders() {
 	for i, spec := range slices.Backward(f.Job.Tasks) {
 		t := &f.Tasks[i]
-		if t.builds = t.builds || len(t.Writes) > 0 || t.WritesAny && !t.Gate; !t.builds {
+		if t.builds = t.builds || spec.Publishes || len(t.Writes) > 0 || t.WritesAny && !t.Gate; !t.builds {
 			continue
 		}
 		uses := spec.Uses.Tasks

@@ -92,7 +92,18 @@ type Outcome struct {
 	Rows     *int64         // written
 	Figures  []Figure
 	Warnings []string
+	Post     *Post  // its type has set job.Task.Publishes
 	Waits    string // the question that the task now waits on. Its type has set job.Task.Waits
+}
+
+// Post is rows that everyone is shown.
+type Post struct {
+	Title   string
+	Columns []string
+	Rows    [][]sqltext.Value
+	More    bool   // the query gave further rows
+	Chart   string // bar or line, if there is one to draw
+	Series  []int  // the columns that it draws against the first
 }
 
 // Figure is a count or measure that anyone may see.

@@ -137,6 +137,12 @@ type Step struct {
 	Brief   bool // the start of the source, on one line, is enough
 }
 
+// Picture is an image that only a page shows. It says nothing that the blocks beside it do not.
+type Picture struct {
+	Page string // its path among the bot's pages
+	Text string // for those who cannot see it
+}
+
 // Action is a next step that a reader can take.
 type Action struct {
 	Label   string          `json:"label"`

@@ -30,6 +30,7 @@ type Renderer interface {
 	Actions(Actions)
 	Timeline(Timeline)
 	Calendar(Calendar)
+	Picture(Picture)
 }
 
 func (b Heading) draw(r Renderer)  { r.Heading(b) }
@@ -42,6 +43,7 @@ func (b Code) draw(r Renderer)     { r.Code(b) }
 func (b Actions) draw(r Renderer)  { r.Actions(b) }
 func (b Timeline) draw(r Renderer) { r.Timeline(b) }
 func (b Calendar) draw(r Renderer) { r.Calendar(b) }
+func (b Picture) draw(r Renderer)  { r.Picture(b) }
 
 func (b Heading) empty() bool  { return false }
 func (b Section) empty() bool  { return b.Blocks.Empty() }
@@ -53,6 +55,7 @@ func (b Code) empty() bool     { return len(b) == 0 }
 func (b Actions) empty() bool  { return len(b.Buttons) == 0 }
 func (b Timeline) empty() bool { return len(b.Bars) == 0 }
 func (b Calendar) empty() bool { return len(b) == 0 }
+func (b Picture) empty() bool  { return b.Page == "" }
 
 // Draw hands the renderer each block that has something to show, so whoever makes a view need not leave the others out.
 func (v View) Draw(r Renderer) {
@@ -113,6 +116,7 @@ func (v View) MarshalJSON() ([]byte, error) {
 var decoders = map[string]func([]byte) (Block, error){
 	"Heading": decode[Heading], "Section": decode[Section], "Text": decode[Text], "Facts": decode[Facts], "Table": decode[Table],
 	"Tree": decode[Tree], "Code": decode[Code], "Actions": decode[Actions], "Timeline": decode[Timeline], "Calendar": decode[Calendar],
+	"Picture": decode[Picture],
 }
 
 func decode[B Block](data []byte) (Block, error) {

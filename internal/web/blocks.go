@@ -52,6 +52,7 @@ func (d *drawing) Table(b view.Table)       { d.show("table", b) }
 func (d *drawing) Tree(b view.Tree)         { d.show("tree", b) }
 func (d *drawing) Code(b view.Code)         { d.show("code", b) }
 func (d *drawing) Calendar(b view.Calendar) { d.show("calendar", b) }
+func (d *drawing) Picture(b view.Picture)   { d.show("picture", b) }
 
 func (d *drawing) Text(b view.Text) {
 	switch b.Kind {

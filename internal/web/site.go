@@ -47,16 +47,17 @@ func New(d *dispatch.Dispatcher, publicURL string, log *slog.Logger) http.Handle
 	s.routes.HandleFunc("POST /login", s.signIn)
 	s.routes.HandleFunc("POST /logout", s.signOut)
 	for pattern, handler := range map[string]func(*visit) *httpkit.Problem{
-		"GET /{$}":                 s.jobs,
-		"GET /jobs/{job}":          s.job,
-		"GET /runs":                s.list(command.Runs, "Runs"),
-		"GET /runs/{id}":           s.showLive,
-		"GET /runs/{id}/live":      s.follow,
-		"GET /backfills/{id}":      s.showLive,
-		"GET /backfills/{id}/live": s.follow,
-		"GET /audit":               s.list(command.Audit, "Audit"),
-		"GET /ask/{verb}":          s.read,
-		"POST /do":                 s.act,
+		"GET /{$}":                     s.jobs,
+		"GET /jobs/{job}":              s.job,
+		"GET /runs":                    s.list(command.Runs, "Runs"),
+		"GET /runs/{id}":               s.showLive,
+		"GET /runs/{id}/live":          s.follow,
+		"GET /runs/{id}/charts/{task}": s.chart,
+		"GET /backfills/{id}":          s.showLive,
+		"GET /backfills/{id}/live":     s.follow,
+		"GET /audit":                   s.list(command.Audit, "Audit"),
+		"GET /ask/{verb}":              s.read,
+		"POST /do":                     s.act,
 	} {
 		s.routes.HandleFunc(pattern, s.signedIn(handler))
 	}

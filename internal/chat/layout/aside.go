@@ -16,3 +16,6 @@ func Aside(v view.View, pinged []string) mail.Message {
 	p.section(pings)
 	return p.message(words.Join(" ", notification(view.First[view.Heading](v)), pings))
 }
+
+// Picture is left to the outbox, which shares it as a file.
+func (*page) Picture(view.Picture) {}

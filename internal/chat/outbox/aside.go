@@ -20,7 +20,7 @@ func (f *follower) rememberThread() {
 	}
 }
 
-// startAside posts a task's question in its thread's turn, and sees to the rest outside it.
+// startAside posts a task's question or post in its thread's turn, and sees to the rest outside it.
 func (snd *sender) startAside(ctx context.Context) {
 	if err := snd.try(func() error { return snd.postAside(ctx) }); err != nil || snd.notice.Posted == nil {
 		snd.finish(ctx, err)
@@ -50,15 +50,17 @@ func (snd *sender) postAside(ctx context.Context) error {
 		snd.notice.Place = thread.(mail.Place)
 		snd.saveAside(ctx)
 	}
-	p := snd.outgoing("aside", snd.notice.Place, layout.Aside(run.Question(task), aside.Mention))
 	var posted mail.Posted
 	var err error
-	if task.Status != report.Waiting { // nobody need be asked any more, but a question that was posted must lose its buttons
-		if snd.recovered {
-			posted, _ = snd.search(ctx, p, p.place)
-		}
-	} else {
+	switch p := snd.outgoing("aside", snd.notice.Place, mail.Message{}); {
+	case task.Post != nil:
+		p.render = func() mail.Message { return layout.Aside(run.Posted(task), nil) }
 		posted, err = snd.post(ctx, p)
+	case task.Status == report.Waiting:
+		p.render = func() mail.Message { return layout.Aside(run.Question(task), aside.Mention) }
+		posted, err = snd.post(ctx, p)
+	case snd.recovered: // nobody need be asked any more, but a question that was posted must lose its buttons
+		posted, _ = snd.search(ctx, p, p.place)
 	}
 	if err != nil || posted.TS == "" {
 		return cmp.Or(err, ctx.Err())
@@ -71,13 +73,15 @@ func (snd *sender) postAside(ctx context.Context) error {
 	return nil
 }
 
-// followAside replaces a question's buttons with what came of it, however that was decided.
+// followAside shares a post's chart, or replaces a question's buttons with what came of it, however that was decided.
 func (snd *sender) followAside(ctx context.Context) error {
 	changed, stop := snd.d.Watch(snd.notice.Aside.Run)
 	defer stop()
 	for {
 		switch run, task := snd.readAside(ctx); {
-		case task == nil:
+		case task != nil && task.Post != nil && task.Post.Chart != "":
+			return snd.shareChart(ctx, task.Post)
+		case task == nil || task.Approval == nil:
 			return ctx.Err()
 		case task.Status != report.Waiting:
 			return snd.replace(ctx, mail.Edit{Of: *snd.notice.Posted, Message: layout.Aside(run.Question(task), nil)})

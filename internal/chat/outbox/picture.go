@@ -29,43 +29,71 @@ func (o *Outbox) sharePicture(ctx context.Context, r *report.Run, place mail.Pla
 	if r == nil {
 		return ctx.Err()
 	}
+	return o.tryPicture(ctx, r.ID, func(ctx context.Context) error {
+		file, err := o.upload(ctx, "run-"+r.ID+".png", func() ([]byte, string, error) { return picture.Timeline(r) })
+		if err != nil {
+			return err
+		}
+		return o.share(ctx, slack.FileSummary{ID: file, Title: "Timeline of run " + r.ID}, place)
+	})
+}
+
+// shareChart records the upload before it shares it, so that a restart shares no second one.
+func (snd *sender) shareChart(ctx context.Context, post *report.Post) error {
+	aside := snd.notice.Aside
+	return snd.tryPicture(ctx, aside.Run, func(ctx context.Context) (err error) {
+		if aside.File == "" {
+			if aside.File, err = snd.upload(ctx, aside.Task+".png", func() ([]byte, string, error) { return picture.Chart(post) }); err != nil {
+				return err
+			}
+			snd.saveAside(ctx)
+		}
+		return snd.share(ctx, slack.FileSummary{ID: aside.File, Title: layout.AltText(post.Title)}, snd.notice.Posted.Under())
+	})
+}
+
+// tryPicture fails only when ctx ends.
+func (o *Outbox) tryPicture(ctx context.Context, run string, send func(context.Context) error) error {
 	tries, cancel := context.WithTimeout(ctx, pictureWithin)
 	defer cancel()
-	err := o.upload(tries, r, place)
+	err := send(tries)
 	if err == nil {
 		return nil
 	}
 	if ctx.Err() == nil {
-		o.log.Warn("a timeline picture did not reach Slack", "run", r.ID, "error", err)
+		o.log.Warn("a picture did not reach Slack", "run", run, "error", err)
 	}
 	return ctx.Err()
 }
 
-func (o *Outbox) upload(ctx context.Context, r *report.Run, place mail.Place) error {
+// upload returns the id of a file that nobody sees yet.
+func (o *Outbox) upload(ctx context.Context, name string, draw func() (png []byte, altText string, err error)) (id string, err error) {
 	// A few at a time, so that a burst of failures does not hold all its pictures in memory.
 	if err := o.drawing.Acquire(ctx, 1); err != nil {
-		return err
+		return "", err
 	}
 	defer o.drawing.Release(1)
-	name := "run-" + r.ID + ".png"
-	png, altText, err := picture.Timeline(r)
+	png, altText, err := draw()
 	if err != nil {
-		return err
+		return "", err
 	}
-	var file *slack.GetUploadURLExternalResponse
-	if err := o.api.Retry(ctx, slackapi.Call{Method: slackapi.BeginUpload}, func() (err error) {
-		file, err = o.api.GetUploadURLExternalContext(ctx, slack.GetUploadURLExternalParameters{FileName: name, FileSize: len(png), AltTxt: layout.AltText(altText)})
+	err = o.api.Retry(ctx, slackapi.Call{Method: slackapi.BeginUpload}, func() error {
+		file, err := o.api.GetUploadURLExternalContext(ctx,
+			slack.GetUploadURLExternalParameters{FileName: name, FileSize: len(png), AltTxt: layout.AltText(altText)})
 		if err != nil {
 			return err
 		}
+		id = file.FileID
 		return o.api.UploadToURL(ctx, slack.UploadToURLParameters{UploadURL: file.UploadURL, Filename: name, Reader: bytes.NewReader(png)})
-	}); err != nil {
-		return err
-	}
-	// Slack completes an upload only once, so a repeat after a lost reply shares nothing twice.
+	})
+	return id, err
+}
+
+// share is safe to repeat, since Slack completes an upload only once.
+func (o *Outbox) share(ctx context.Context, file slack.FileSummary, place mail.Place) error {
 	return o.api.Retry(ctx, slackapi.Call{Method: "files.completeUploadExternal"}, func() error {
 		_, err := o.api.CompleteUploadExternalContext(ctx, slack.CompleteUploadExternalParameters{
-			Files: []slack.FileSummary{{ID: file.FileID, Title: "Timeline of run " + r.ID}}, Channel: place.Channel, ThreadTimestamp: place.Thread,
+			Files: []slack.FileSummary{file}, Channel: place.Channel, ThreadTimestamp: place.Thread,
 		})
 		return err
 	})

@@ -167,3 +167,5 @@ func (d *drawing) Actions(a view.Actions) {
 		d.next = append(d.next, line{{d.typed(b.Command), cyan}, {"# " + b.Label, faint}})
 	}
 }
+
+func (*drawing) Picture(view.Picture) {}

@@ -1,4 +1,4 @@
-// Package picture draws a run's timeline as a PNG.
+// Package picture draws a run's timeline, or a post's chart, as a PNG.
 package picture
 
 import (
@@ -51,14 +51,11 @@ func colour(s view.State) string { return cmp.Or(colours[s], muted) }
 
 // Timeline draws the run, and describes the picture for those who cannot see it.
 func Timeline(run *report.Run) (picture []byte, altText string, err error) {
-	faces, err := newFaces()
+	s, err := newSheet(canvasHeight)
 	if err != nil {
 		return nil, "", err
 	}
-	s := sheet{Context: gg.NewContext(width, canvasHeight), faces: faces, now: time.Now(), y: margin}
 	s.heading, s.timeline, s.failure = run.Heading(view.Medium), run.Timeline(view.Medium), view.First[view.Text](run.Cause()).Line.String()
-	s.SetHexColor(paper)
-	s.Clear()
 	shown, rest := s.timeline.Choose(maxRows, s.now)
 	s.header()
 	for _, task := range shown {
@@ -68,9 +65,23 @@ func Timeline(run *report.Run) (picture []byte, altText string, err error) {
 	if rest != "" {
 		s.paragraph(s.small, muted, margin, inner, 2, "Not drawn: "+rest+".")
 	}
+	picture, err = s.encode()
+	return picture, s.describe(shown), err
+}
+
+func newSheet(height int) (*sheet, error) {
+	faces, err := newFaces()
+	s := &sheet{Context: gg.NewContext(width, height), faces: faces, now: time.Now(), y: margin}
+	s.SetHexColor(paper)
+	s.Clear()
+	return s, err
+}
+
+// encode cuts the sheet to what is drawn.
+func (s *sheet) encode() ([]byte, error) {
 	var encoded bytes.Buffer
-	err = png.Encode(&encoded, s.Image().(*image.RGBA).SubImage(image.Rect(0, 0, width, int(s.y+margin))))
-	return encoded.Bytes(), s.describe(shown), err
+	err := png.Encode(&encoded, s.Image().(*image.RGBA).SubImage(image.Rect(0, 0, width, int(s.y+margin))))
+	return encoded.Bytes(), err
 }
 
 // sheet is a picture being drawn from the top down.

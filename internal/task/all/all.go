@@ -8,4 +8,5 @@ import (
 	_ "medallion-bot/internal/task/drift"
 	_ "medallion-bot/internal/task/expect"
 	_ "medallion-bot/internal/task/ingest"
+	_ "medallion-bot/internal/task/post"
 )
