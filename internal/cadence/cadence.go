@@ -149,3 +149,13 @@ func members(set uint64) (values []int) {
 	}
 	return values
 }
+
+// Last returns the last slot at or before t, or the zero time.
+func (c *Cadence) Last(t time.Time) (last time.Time) {
+	for back := time.Minute; last.IsZero() && back < 2*searchYears*366*day; back *= 2 {
+		for slot := c.Next(t.Add(-back)); !slot.IsZero() && !slot.After(t); slot = c.Next(slot) {
+			last = slot
+		}
+	}
+	return last
+}

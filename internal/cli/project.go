@@ -45,7 +45,7 @@ func readProject(cfg *config.Config, configured *job.Library, paths []string) (p
 		info, err := os.Stat(path)
 		isFolder := err == nil && info.IsDir()
 		root, name := rootOf(cfg, path, isFolder)
-		library := job.NewLibrary(os.DirFS(root), root, configured.Environment())
+		library := job.NewLibrary(os.DirFS(root), root, configured.Environment()).Beside(configured)
 		sound, broken, names := []*job.Job(nil), []job.Broken(nil), []string{name}
 		if isFolder {
 			library = library.Under(name)

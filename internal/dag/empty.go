@@ -30,3 +30,25 @@ func loadedNothing(j *job.Job, run *Run) bool {
 	}
 	return (counted || skipped && !wrote) && run.Selection.Stage != Opening && run.Selection.Stage != Closing
 }
+
+// Idle reports whether a run completed, loaded nothing, removed nothing and freed no other run.
+func Idle(run *Run) bool {
+	for i := range run.Tasks {
+		t := &run.Tasks[i]
+		if t.Rows != nil && t.Loaded != nil && *t.Rows > 0 && *t.Loaded == 0 {
+			return false
+		}
+	}
+	return run.Status == Completed && run.Empty && len(run.Unblocked) == 0
+}
+
+// NotableWarnings leaves out those of an incremental load that counted nothing, which can only say that nothing came.
+func NotableWarnings(j *job.Job, run *Run) (warnings []string) {
+	for i, spec := range j.Tasks {
+		t := &run.Tasks[i]
+		if !spec.Incremental || slices.ContainsFunc(t.Figures, func(f Figure) bool { return f.Value.Raw != "0" }) {
+			warnings = append(warnings, t.Warnings...)
+		}
+	}
+	return warnings
+}

@@ -69,6 +69,10 @@ type Run struct {
 	RerunAs  uint64 `json:"rerun_as,omitempty"`
 	Backfill uint64 `json:"backfill,omitempty"`
 
+	// Chain is the jobs whose runs set this one off, first to last. Round marks a run that leaves no history if it is idle.
+	Chain []string `json:"chain,omitempty"`
+	Round bool     `json:"round,omitempty"`
+
 	Anyway    bool     `json:"anyway,omitempty"`     // an admin let it build on tables that hold up other jobs
 	Confirmed []string `json:"confirmed,omitempty"`  // the tasks whose Repeats someone said yes to
 	AsWritten bool     `json:"as_written,omitempty"` // its tasks have only the order that the job file gives them

@@ -18,6 +18,7 @@ type Day struct {
 	Status     Status         `json:"status"` // of its run
 	Run        uint64         `json:"run,omitempty"`
 	Empty      bool           `json:"empty,omitempty"`
+	Partly     bool           `json:"partly,omitempty"` // only partial runs have loaded it
 	// OpenSince is the step at which it was loaded without the job's closing tasks. It is unchecked until they pass after that.
 	OpenSince uint64 `json:"open_since,omitempty"`
 	ClosedBy  string `json:"closed_by,omitempty"` // the values that those tasks must be given, as ClosingKey writes them

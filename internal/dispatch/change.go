@@ -134,9 +134,15 @@ func (d *Dispatcher) notify(s *runner.Step, j *job.Job, place *mail.Place, subje
 		s.Notify(mail.Notice{Subject: subject, Text: text, Place: *place})
 		return
 	}
-	channel := d.channel(j)
-	if channel == "" {
-		return
+	if notice := d.unattendedNotice(j, mail.Notice{Subject: subject, Text: text}); notice != nil {
+		s.Notify(*notice)
+	}
+}
+
+// unattendedNotice addresses a notice as the job's `notify` says. It gives nil with no channel.
+func (d *Dispatcher) unattendedNotice(j *job.Job, notice mail.Notice) *mail.Notice {
+	if notice.Place.Channel = d.channel(j); notice.Place.Channel == "" {
+		return nil
 	}
 	unattended := &mail.Unattended{Failure: j.Notify.Failure, Recovery: j.Notify.Recovery, Success: j.Notify.Success, Warning: j.Notify.Warning}
 	for _, name := range j.Notify.Mention {
@@ -144,7 +150,8 @@ func (d *Dispatcher) notify(s *runner.Step, j *job.Job, place *mail.Place, subje
 			unattended.Mention = append(unattended.Mention, id)
 		}
 	}
-	s.Notify(mail.Notice{Subject: subject, Text: text, Place: mail.Place{Channel: channel}, Unattended: unattended})
+	notice.Unattended = unattended
+	return &notice
 }
 
 // channel is where a job reports when nobody asked in Slack, or "". The job is nil when its file is broken.

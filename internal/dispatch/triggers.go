@@ -1,8 +1,10 @@
 package dispatch
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"log/slog"
 
 	"medallion-bot/internal/command"
 	"medallion-bot/internal/config"
@@ -60,10 +62,40 @@ func (c Commit) Fire(trigger string, j *job.Job, run *dag.Run, cause, how string
 	if err := c.Start(j, run); err != nil {
 		return err
 	}
-	id := dag.RunID(run.ID)
-	c.d.notify(c.Step, j, nil, id, fmt.Sprintf("Started run %s of %s %s.", id, j.Name, how))
-	c.audit(trigger, store.AuditEntry{Job: j.Name, Text: cause, Outcome: string(report.Started), Subject: id})
+	if notice := c.NoticeOf(j, run, how); notice != nil {
+		c.Notify(*notice)
+	}
+	c.AuditStart(run, cause)
 	return nil
+}
+
+// NoticeOf is what has Slack follow a trigger's run. It is nil with no channel.
+func (c Commit) NoticeOf(j *job.Job, run *dag.Run, how string) *mail.Notice {
+	id := dag.RunID(run.ID)
+	return c.d.unattendedNotice(j, mail.Notice{Subject: id, Text: fmt.Sprintf("Started run %s of %s %s.", id, j.Name, how)})
+}
+
+// AuditStart records that a trigger started a run.
+func (c Commit) AuditStart(run *dag.Run, cause string) {
+	c.audit(run.Trigger.Type, store.AuditEntry{Job: run.Job, Text: cause, Outcome: string(report.Started), Subject: dag.RunID(run.ID)})
+}
+
+// Alert tells the log, the audit and the job's channel that a job is late, or no longer. j is nil when its file does not load.
+func (c Commit) Alert(j *job.Job, late mail.Late) {
+	level, outcome := slog.LevelWarn, "late"
+	if late.Over {
+		level, outcome = slog.LevelInfo, "resolved"
+	}
+	c.d.log.Log(context.Background(), level, "deadline", "job", late.Job, "outcome", outcome, "reason", late.Text)
+	c.AddAudit(store.AuditEntry{At: c.Now, By: "deadline", Via: "deadline", Job: late.Job, Outcome: outcome, Reason: late.Text, Subject: late.Run})
+	if notice := c.d.unattendedNotice(cmp.Or(j, &job.Job{}), mail.Notice{Late: &late}); notice != nil {
+		c.Notify(*notice)
+	}
+}
+
+// Lookup asks a datasource what some names of tables mean.
+func (d *Dispatcher) Lookup(ctx context.Context, datasource string, names []string) error {
+	return d.runner.Lookup(ctx, datasource, names)
 }
 
 // Warn tells the log, the audit and the job's channel of runs that a trigger did not start. j is nil when its file does not load.

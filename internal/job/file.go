@@ -30,6 +30,7 @@ type specKeys struct {
 	Settings   settingsKeys `yaml:"settings"`
 	Parameters *yaml.Node   `yaml:"parameters" doc:"Each parameter's default, or its type, default, required and enum."`
 	Triggers   []*yaml.Node `yaml:"triggers"`
+	Deadline   *yaml.Node   `yaml:"deadline" doc:"Alerts unless a whole run has completed since the slot before."`
 	Notify     notifyKeys   `yaml:"notify" doc:"Where and when runs that nobody asked for in Slack report."`
 	Tasks      []*yaml.Node `yaml:"tasks" required:"true"`
 }

@@ -4,6 +4,7 @@ package job
 import (
 	"time"
 
+	"medallion-bot/internal/cadence"
 	"medallion-bot/internal/sqltext"
 )
 
@@ -25,6 +26,7 @@ type Job struct {
 
 	Parameters []Parameter        // those declared, then those that only SQL and conditions read
 	Triggers   map[string]Trigger // by type
+	Deadline   *cadence.Cadence   // nil: none
 	Notify     Notify
 	Tasks      []*Task // parents before children, and otherwise in file order
 	Warnings   Problems

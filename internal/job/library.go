@@ -21,6 +21,8 @@ type Library struct {
 	dir   string
 	top   string // the folder within files whose jobs it has
 	env   Environment
+	// beside has further jobs that triggers may name.
+	beside *Library
 
 	mu      sync.Mutex
 	known   []*jobFile // in path order
@@ -45,8 +47,28 @@ func NewLibrary(files fs.FS, dir string, env Environment) *Library {
 // Under returns a library of the jobs in one of the folders. Their SQL files may still be anywhere in the whole.
 func (l *Library) Under(folder string) *Library {
 	part := NewLibrary(l.files, l.dir, l.env)
-	part.top = folder
+	part.top, part.beside = folder, l.beside
 	return part
+}
+
+// Beside lets the library's triggers name the jobs of another. Call it before the first read.
+func (l *Library) Beside(other *Library) *Library {
+	l.beside = other
+	return l
+}
+
+// unlinked returns each job as its own file leaves it. The library may be nil.
+func (l *Library) unlinked() (entries []entry) {
+	if l == nil {
+		return nil
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.scan()
+	for _, file := range withoutLinkedCopies(l.known) {
+		entries = append(entries, file.entries...)
+	}
+	return entries
 }
 
 // Environment is what the library checks its jobs against.
@@ -104,7 +126,7 @@ func (l *Library) Names() []string {
 
 // File reads the jobs of one file by itself, whatever its name ends in.
 func (l *Library) File(name string) ([]*Job, []Broken) {
-	return sortOut(byName(l.refresh(&jobFile{name: name}).entries))
+	return sortOut(linked(byName(l.refresh(&jobFile{name: name}).entries), l.beside))
 }
 
 // TestFiles lists the files that hold tests, by their names within the folder.
@@ -127,7 +149,7 @@ func (l *Library) reindex() {
 		entries = append(entries, file.entries...)
 		byPath[l.Path(file.name)] = file
 	}
-	l.entries, l.names, l.index = byName(entries), nil, make(map[string]indexed, len(entries))
+	l.entries, l.names, l.index = linked(byName(entries), l.beside), nil, make(map[string]indexed, len(entries))
 	for i, e := range l.entries {
 		key, file := strings.ToLower(e.name), byPath[e.path]
 		if _, taken := l.index[key]; !taken && file.name != "." {

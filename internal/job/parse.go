@@ -181,6 +181,7 @@ func (r *reader) read() text {
 		r.assignPhases()
 	}
 	r.readTriggers(file.Spec.Triggers, tasksAreSound)
+	r.readDeadline(file.Spec.Deadline)
 	r.job.Warnings.Sort(r.File)
 	r.job.Warnings = slices.Compact(r.job.Warnings)
 	r.job.Stored = r.kept.after(r.Source)

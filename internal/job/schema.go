@@ -37,6 +37,8 @@ func Schema() []byte {
 	spec := root.Properties["spec"].Properties
 	spec["parameters"].Type = "object"
 	spec["parameters"].AdditionalProperties = &schema{AnyOf: []*schema{valueSchema(), objectSchema(&parameterKeys{})}}
+	deadline := objectSchema(&deadlineKeys{})
+	deadline.Description, spec["deadline"] = spec["deadline"].Description, deadline
 	triggers := &schema{}
 	for _, name := range TriggerTypes() {
 		triggers.AnyOf = append(triggers.AnyOf, variantSchema(name, triggerKeys[name]()))

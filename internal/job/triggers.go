@@ -3,9 +3,11 @@ package job
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"gopkg.in/yaml.v3"
 
+	"medallion-bot/internal/sqltext"
 	"medallion-bot/internal/yamlfile"
 )
 
@@ -29,6 +31,28 @@ type TriggerReader struct {
 	Restoring       bool // the job was sound when it was stored, so what has left Env since is no fault
 	ParametersKnown bool // a task that has a fault may read further ones
 	ReadsRunDate    bool
+
+	reader *reader
+}
+
+// Plain writes vars into a value that is not SQL, such as a path. After a fault the value is absent.
+func (r TriggerReader) Plain(source text) text {
+	return r.reader.plainWith(r.reader.constants(), source)
+}
+
+// Table returns a table's name as it is compared, or "" after a fault. It may be quoted as in any engine.
+func (r TriggerReader) Table(source text) string {
+	anyEngine := &TaskReader{reader: r.reader, hasDialect: true, warehouse: Datasource{Dialect: sqltext.Dialect{Backticks: true}}}
+	_, compared := anyEngine.Table(source)
+	return strings.Join(compared, "")
+}
+
+// NeedsDefaults faults each parameter that has no default, for a trigger that gives none. what is "A schedule".
+func (r TriggerReader) NeedsDefaults(node *yaml.Node, what string) {
+	_, missing := r.Job.Bind(nil)
+	for _, p := range missing {
+		r.Fault(node, "%s gives no parameters, and %q has no default. Give it one under spec.parameters.", what, p.Name)
+	}
 }
 
 // CheckParameter says why a name is not that of a parameter.
@@ -59,7 +83,7 @@ func (r *reader) readTriggers(nodes []*yaml.Node, parametersKnown bool) {
 	}
 	r.job.Triggers = map[string]Trigger{}
 	against := TriggerReader{
-		Document: r.Document, Job: r.job, Env: r.env, Restoring: r.restoring, ParametersKnown: parametersKnown,
+		reader: r, Document: r.Document, Job: r.job, Env: r.env, Restoring: r.restoring, ParametersKnown: parametersKnown,
 		ReadsRunDate: slices.ContainsFunc(r.drafts, func(draft *TaskReader) bool { return draft.Task.Uses.RunDate }),
 	}
 	for _, node := range nodes {

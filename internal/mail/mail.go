@@ -100,6 +100,7 @@ type Notice struct {
 	Edit   *Edit   `json:"edit,omitempty"`
 	News   *News   `json:"news,omitempty"`
 	Aside  *Aside  `json:"aside,omitempty"`
+	Late   *Late   `json:"late,omitempty"`
 	Posted *Posted `json:"posted,omitempty"` // the subject's message, once there is one to edit
 }
 
@@ -139,6 +140,15 @@ type News struct {
 	Failing  []string `json:"failing,omitempty"`  // slices that are still to be repaired
 }
 
+// Late is a missed deadline, or its end.
+type Late struct {
+	Job   string    `json:"job"`
+	Text  string    `json:"text"`
+	Run   string    `json:"run,omitempty"`  // that the text speaks of
+	Since time.Time `json:"since,omitzero"` // the slot before the one that was missed
+	Over  bool      `json:"over,omitempty"`
+}
+
 // Event is a kind of News.
 type Event string
 
@@ -157,6 +167,7 @@ type Incident struct {
 	Job       string     `json:"job"`
 	Signature string     `json:"signature"` // equal for the same failure
 	Warning   bool       `json:"warning,omitempty"`
+	Late      bool       `json:"late,omitempty"` // it is a missed deadline, and has no Days
 	Task      string     `json:"task,omitempty"`
 	Headline  string     `json:"headline"`
 	Run       string     `json:"run"` // the first to fail

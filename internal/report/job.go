@@ -14,6 +14,7 @@ type Job struct {
 	Problems    []string    `json:"problems,omitempty"` // why it cannot run
 	Parameters  []Parameter `json:"parameters,omitempty"`
 	Schedule    *Schedule   `json:"schedule,omitempty"`
+	Deadline    *Deadline   `json:"deadline,omitempty"`
 	Webhook     bool        `json:"webhook,omitempty"`
 	LastRun     *Run        `json:"last_run,omitempty"` // without tasks
 	URL         string      `json:"url,omitempty"`
@@ -37,7 +38,25 @@ type Parameter struct {
 type Schedule struct {
 	Enabled bool      `json:"enabled"`
 	Words   string    `json:"words"`             // "Every day at 03:00 · Europe/Madrid"
-	NextRun time.Time `json:"next_run,omitzero"` // in the schedule's zone; zero while it is off
+	NextRun time.Time `json:"next_run,omitzero"` // in the schedule's zone; zero while it is off, or when no clock decides
+	Types   []string  `json:"types,omitempty"`   // of its triggers
+}
+
+// Deadline is when a job must have completed by, and whether it has.
+type Deadline struct {
+	Enabled bool      `json:"enabled"`
+	Words   string    `json:"words"`
+	Next    time.Time `json:"next,omitzero"` // zero while it is off
+	Late    *Late     `json:"late,omitempty"`
+}
+
+// Late is a deadline that has passed, with no whole run completed since the slot before.
+type Late struct {
+	Due    time.Time `json:"due"`
+	Since  time.Time `json:"since"` // the slot before
+	State  string    `json:"state" enum:"never_started,queued,running,waiting,blocked,failed,cancelled"`
+	Run    string    `json:"run,omitempty"`
+	Reason string    `json:"reason"` // "Run 7 is still running."
 }
 
 // JobTask is one node of a job's graph.

@@ -22,7 +22,8 @@ func (j *Job) View(room view.Room) view.View {
 		view.Heading{Name: view.Span{Text: j.Name, Style: view.Literal, Page: JobPage(j.Name), URL: j.URL}, Summary: j.Description},
 		view.Facts{
 			{Name: "Owner", Value: view.Plain(j.Owner)},
-			{Name: "Schedule", Value: j.Schedule.line()},
+			{Name: cmp.Or(words.If(j.Switched() == "trigger", "Trigger"), "Schedule"), Value: j.Schedule.line()},
+			{Name: "Deadline", Value: j.Deadline.line()},
 			{Name: "Webhook", Value: view.Literal.Of(words.If(j.Webhook, "POST /hooks/"+j.Name))},
 			{Name: "Last run", Value: last},
 		},
@@ -50,20 +51,33 @@ func (j *Job) LineageView() view.Section {
 	return view.Titled("Tables, back to their sources", tree)
 }
 
-// Switch offers to pause or resume the job's schedule, if it has one.
+// Switched names what `pause` and `resume` switch in this job.
+func (j *Job) Switched() string {
+	switch {
+	case j.Schedule == nil && j.Deadline != nil:
+		return "deadline"
+	case j.Schedule == nil || slices.Contains(j.Schedule.Types, "schedule"):
+		return "schedule"
+	}
+	return "trigger"
+}
+
+// Switch offers to pause or resume the job, if it has anything to switch.
 func (j *Job) Switch() view.Actions {
-	if j.Schedule == nil {
+	if j.Schedule == nil && j.Deadline == nil {
 		return view.Actions{}
 	}
-	toggle := Action{Label: "Resume schedule", Command: command.Command{Verb: command.Resume, Job: j.Name}}
-	if j.Schedule.Enabled {
-		toggle.Label, toggle.Command.Verb = "Pause schedule", command.Pause
+	toggle := Action{Label: "Resume " + j.Switched(), Command: command.Command{Verb: command.Resume, Job: j.Name}}
+	if j.Schedule != nil && j.Schedule.Enabled || j.Deadline != nil && j.Deadline.Enabled {
+		toggle.Label, toggle.Command.Verb = "Pause "+j.Switched(), command.Pause
 	}
 	return view.Actions{Buttons: []view.Button{{Action: toggle}}}
 }
 
 // HasDays is false where a calendar would only call days missing on which nothing was due.
-func (j *Job) HasDays() bool { return j.Schedule != nil || j.LastRun != nil && !j.LastRun.Undated }
+func (j *Job) HasDays() bool {
+	return j.Schedule != nil && j.Switched() == "schedule" || j.LastRun != nil && !j.LastRun.Undated
+}
 
 // Choices lists the values that a form can offer. It is empty when any value of the type will do.
 func (p Parameter) Choices() []sqltext.Value {
@@ -84,6 +98,19 @@ func (s *Schedule) line() view.Line {
 		return view.Plain(s.Words, "off")
 	default:
 		return view.Line{{Text: s.Words}, {Text: words.If(!s.NextRun.IsZero(), "next run"), At: s.NextRun}}
+	}
+}
+
+func (d *Deadline) line() view.Line {
+	switch {
+	case d == nil:
+		return nil
+	case !d.Enabled:
+		return view.Plain(d.Words, "off")
+	case d.Late != nil:
+		return view.Line{{Text: d.Words}, {Text: "late since", At: d.Late.Due, State: view.Failed}, {Text: d.Late.Reason}}
+	default:
+		return view.Line{{Text: d.Words}, {Text: "next", At: d.Next}}
 	}
 }
 

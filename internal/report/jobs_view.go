@@ -1,6 +1,9 @@
 package report
 
 import (
+	"cmp"
+	"strings"
+
 	"medallion-bot/internal/command"
 	"medallion-bot/internal/view"
 	"medallion-bot/internal/words"
@@ -39,12 +42,16 @@ func (j *Job) row(room view.Room) view.Row {
 	case r != nil:
 		last = view.Line{r.statusWord(), r.link()}
 	}
+	if j.Deadline != nil && j.Deadline.Late != nil {
+		last = append(last, view.Span{Text: "late", State: view.Failed})
+	}
 	switch {
 	case room == view.Large:
 		schedule = append(schedule, view.Span{Text: words.If(j.Webhook, "webhook")})
 		return view.Row{Cells: []view.Line{{name}, last, schedule}, Notes: []view.Line{view.Plain(j.Description, words.Labelled("owned by", j.Owner))}}
 	case room == view.Medium && schedule != nil: // the schedule in words is too wide for a column
-		schedule = view.Line{{Text: words.If(!j.Schedule.Enabled, "off"), At: j.Schedule.NextRun}}
+		untimed := words.If(j.Schedule.NextRun.IsZero(), strings.Join(j.Schedule.Types, ", "))
+		schedule = view.Line{{Text: cmp.Or(words.If(!j.Schedule.Enabled, "off"), untimed), At: j.Schedule.NextRun}}
 	}
 	return view.Row{Cells: []view.Line{{name}, last, schedule, view.Plain(words.Clip(j.Description, 160))}}
 }

@@ -14,6 +14,9 @@ import (
 
 // tellAside owes Slack what a task has to say, in the commit that records it. It goes where the run, or its back-fill, reports.
 func (s *Step) tellAside(l *live, i int) {
+	if l.Run.Round {
+		s.TellRound(l.Run.Job)
+	}
 	subject := cmp.Or(dag.BackfillID(l.Run.Backfill), dag.RunID(l.Run.ID))
 	var report *mail.Notice
 	for _, n := range store.Outbox.All(s.Tx, "") {

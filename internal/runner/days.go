@@ -23,6 +23,8 @@ func (s *Step) rememberDay(f *tables.Footprint, run *dag.Run) {
 	if own := store.Key(run.Backfill) + run.Day; store.BackfillDays.Has(s.Tx, own) {
 		store.BackfillDays.Put(s.Tx, own, day)
 	}
+	s.recordCompletion(run, day)
+	day.Partly = run.Partial()
 	key := store.SliceKey(run.Job, run.Day, day.Parameters)
 	if before, _ := store.Days.Get(s.Tx, key); before.Status == dag.Completed {
 		if !slices.ContainsFunc(run.Tasks, func(t dag.Task) bool { return t.StartStep != 0 }) && run.Status != dag.Completed {
@@ -30,6 +32,7 @@ func (s *Step) rememberDay(f *tables.Footprint, run *dag.Run) {
 		}
 		// Finding nothing new does not empty a day that was loaded.
 		day.Empty = day.Empty && (before.Empty || removedRows(run))
+		day.Partly = day.Partly && before.Partly
 	}
 	store.Days.Put(s.Tx, key, day)
 }

@@ -62,7 +62,7 @@ func (s *Step) rememberSuccess(f *tables.Footprint, run *dag.Run) {
 		record.LastSuccess = run.FinishedAt
 	}
 	if run.Selection == (dag.Selection{}) {
-		record.LastGood = run.ID
+		record.LastGood, record.LastWhole = run.ID, run.FinishedAt
 	}
 	if run.Whole() {
 		record.Durations = append(record.Durations, working(run))

@@ -25,6 +25,7 @@ type live struct {
 	ticket     tables.Ticket
 	parked     bool // as last acted on
 	asking     int  // how many of its tasks waited then
+	forgotten  bool // it was an idle round, and is gone from the store
 	polled     bool // a poll has ended, and the claims that waited for it are yet to be staked
 
 	waitsFor, waiters []*live

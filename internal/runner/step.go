@@ -84,12 +84,15 @@ func (s *Step) recorder(f *tables.Footprint, run *dag.Run) tables.Recorder {
 func (s *Step) save(l *live) {
 	s.passOn(l)
 	ended := l.Run.Status.Ended()
-	if ended {
+	if ended && s.idle(l) {
+		s.forgetRound(l)
+	} else if ended {
 		s.remember(l)
 	}
 	changes := l.TakeChanges()
 	changes.Header = changes.Header || l.headerChanged
 	switch {
+	case l.forgotten:
 	case l.rewrite:
 		s.PutRun(l.Run, l.stored)
 	case changes.Header || len(changes.Tasks)+len(changes.Statements) > 0:
@@ -127,7 +130,9 @@ func (s *Step) touch(l *live) {
 func (s *Step) perform() {
 	r := s.runner
 	for _, run := range s.begun {
-		r.Log.Info("run started", "run", dag.RunID(run.ID), "job", run.Job, "via", run.Trigger.Type, "by", run.Trigger.By)
+		if !run.Round {
+			r.Log.Info("run started", "run", dag.RunID(run.ID), "job", run.Job, "via", run.Trigger.Type, "by", run.Trigger.By)
+		}
 	}
 	for _, a := range s.halted {
 		a.halt(errHalted)
@@ -140,7 +145,9 @@ func (s *Step) perform() {
 	}
 	for _, l := range s.touched {
 		r.arm(l)
-		if l.changed {
+		if l.forgotten {
+			s.changes = append(s.changes, Change{ID: dag.RunID(l.Run.ID), Job: l.Run.Job, Status: string(l.Run.Status), Ended: true})
+		} else if l.changed {
 			s.changes = append(s.changes, r.announce(l.Run))
 		}
 		l.touched, l.changed = false, false

@@ -46,8 +46,9 @@ func loadJobs() map[string]string {
 	return map[string]string{
 		"plain":   diamond("plain", ""),
 		"retried": diamond("retried", "retry_count: 100, retry_delay_seconds: 0.1, "),
-		"set-up":  `  tasks: [{name: a, type: sql, datasource: warehouse, statements: ["CREATE TABLE plain ` + columns + `", "CREATE TABLE retried ` + columns + `"]}]`,
-		"count":   count,
+		"set-up": `  tasks: [{name: a, type: sql, datasource: warehouse, statements: ["CREATE TABLE plain ` + columns + `", "CREATE TABLE retried ` + columns +
+			`", "CREATE TABLE stream (n INT)"]}]`,
+		"count": count,
 	}
 }
 
@@ -66,6 +67,9 @@ type load struct {
 	slack    *slackfake.Server // nil for no Slack
 	random   *rand.Rand
 	requests []*request
+
+	files     int // that were dropped, the last of them at droppedAt
+	droppedAt time.Time
 }
 
 // send makes n requests, and calls each mishap once some number of them has been acknowledged.
@@ -82,7 +86,7 @@ func (l *load) send(n int, mishaps ...func()) {
 		l.requests = append(l.requests, next)
 	}
 	due := map[int][]func(){}
-	for _, mishap := range mishaps {
+	for _, mishap := range append(mishaps, l.dropFile, l.dropFile, l.dropFile) {
 		at := l.random.IntN(n)
 		due[at] = append(due[at], mishap)
 	}
@@ -168,6 +172,7 @@ func (l *load) verify() {
 		}
 	}
 	history := l.history()
+	l.verifyTriggers(history)
 	inserts := map[string]int{}
 	for _, task := range l.completes("count").Tasks {
 		for _, insert := range strings.Fields(task.Output["inserts"].Raw) {

@@ -143,19 +143,26 @@ func (r *rig) completes(job string) report.Run {
 	return run
 }
 
-// history waits for every stored run to end, and returns them whole.
-func (r *rig) history() (all []report.Run) {
+// list returns a job's stored runs without their tasks, newest first. With "" it returns all jobs'.
+func (r *rig) list(job string) (all []report.Run) {
 	type page struct {
 		Runs []report.Run `json:"runs"`
 		Next string       `json:"next_cursor"`
 	}
 	for cursor, more := "", true; more; more = cursor != "" {
-		listed, err := insist[page](r.t.Context(), r, botproc.Call{Method: "GET", Path: "/api/lakeflow/runs?limit=100&cursor=" + cursor})
+		listed, err := insist[page](r.t.Context(), r, botproc.Call{Method: "GET", Path: "/api/lakeflow/runs?limit=100&job=" + job + "&cursor=" + cursor})
 		must(r.t, err)
-		for _, run := range listed.Runs {
+		all, cursor = append(all, listed.Runs...), listed.Next
+	}
+	return all
+}
+
+// history waits for every run that was asked for to end, and returns them whole.
+func (r *rig) history() (all []report.Run) {
+	for _, run := range r.list("") {
+		if triggeredJobs()[run.Job] == "" {
 			all = append(all, r.ended(run.ID))
 		}
-		cursor = listed.Next
 	}
 	return all
 }

@@ -2,6 +2,7 @@ package soak_test
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"net/http"
 	"regexp"
@@ -16,8 +17,13 @@ import (
 )
 
 func newLoad(t *testing.T, config string, slack *slackfake.Server) *load {
-	l := &load{rig: newRig(t, config, loadJobs()), slack: slack, random: rand.New(rand.NewPCG(*seed, 0))}
+	jobs := loadJobs()
+	maps.Copy(jobs, triggeredJobs())
+	l := &load{rig: newRig(t, config, jobs), slack: slack, random: rand.New(rand.NewPCG(*seed, 0))}
 	l.completes("set-up")
+	for job := range triggeredJobs() {
+		l.resume(job)
+	}
 	return l
 }
 

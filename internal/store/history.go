@@ -24,6 +24,7 @@ func Within(job, name string) string { return job + "\x00" + name }
 type Record struct {
 	LastGood    uint64          `json:"last_good,omitempty"` // the last that was asked for whole
 	LastSuccess time.Time       `json:"last_success,omitzero"`
+	LastWhole   time.Time       `json:"last_whole,omitzero"` // when LastGood, or an idle round after it, completed
 	Durations   []time.Duration `json:"durations,omitempty"` // of the last few that ran whole
 	Closed      uint64          `json:"closed,omitempty"`    // the step at which the last run to pass the closing tasks began
 }

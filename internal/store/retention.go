@@ -35,10 +35,13 @@ func (tx *Tx) Expired(cutoff time.Time) (removals []Removal) {
 		}
 		if run.Status.Ended() && run.FinishedAt.Before(cutoff) && !spared[run.ID] {
 			gone := dag.Run{ID: run.ID, Job: run.Job, Status: run.Status}
-			removals = append(removals, func(tx *Tx) { tx.deleteRun(&gone) })
+			removals = append(removals, func(tx *Tx) { tx.DeleteRun(&gone) })
 		}
 	}
 	removals = append(removals, tx.expiredAudit(cutoff)...)
+	for _, completions := range []Table[Completion]{Completions, HeldBack} {
+		removals = append(removals, completions.Older(tx, cutoff, func(c Completion) time.Time { return c.At })...)
+	}
 	removals = append(removals, Receipts.Older(tx, cutoff, func(r Receipt) time.Time { return r.At })...)
 	removals = append(removals, Proposals.Older(tx, cutoff, func(p Proposal) time.Time { return p.ExpiresAt })...)
 	return append(removals, Conversations.Older(tx, cutoff, func(c Conversation) time.Time { return c.At })...)

@@ -162,7 +162,8 @@ func (tx *Tx) RunIDs(status dag.Status) (ids []uint64) {
 	return ids
 }
 
-func (tx *Tx) deleteRun(run *dag.Run) {
+// DeleteRun removes a run whose stored status is run.Status.
+func (tx *Tx) DeleteRun(run *dag.Run) {
 	runs.Delete(tx, Key(run.ID))
 	parts.DeleteAll(tx, Key(run.ID))
 	for _, f := range []Filter{{Job: run.Job}, {Status: run.Status}, {run.Job, run.Status}} {

@@ -35,6 +35,9 @@ func (tx *Tx) Step() uint64 {
 	return tx.step
 }
 
+// LastStep is the greatest number given so far.
+func (tx *Tx) LastStep() uint64 { return tx.raw.Bucket(metaBucket).Sequence() }
+
 // Table is a bucket of JSON records, in key order. It exists once something is put in it.
 type Table[T any] struct{ name []byte }
 

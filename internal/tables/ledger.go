@@ -41,6 +41,8 @@ type Entry struct {
 	ID
 	Datasource string `json:"datasource"` // through which it was last written
 	Written    Write  `json:"written,omitzero"`
+	// Changed is the last write that sets triggers off. That of a continuous job's round does so only if the round is not idle.
+	Changed Write `json:"changed,omitzero"`
 	// Replaced is the last write that left none of the earlier rows. Cleared is the last that may have removed other slices' rows.
 	Replaced Write     `json:"replaced,omitzero"`
 	Cleared  Write     `json:"cleared,omitzero"`
@@ -140,7 +142,9 @@ func (e *Entry) Accept() []dag.Ref {
 // Merge takes in what was recorded of the same table under a provisional identity.
 func (e *Entry) Merge(other Entry) {
 	e.Datasource = other.Datasource
-	for _, pair := range [][2]*Write{{&e.Written, &other.Written}, {&e.Replaced, &other.Replaced}, {&e.Cleared, &other.Cleared}} {
+	for _, pair := range [][2]*Write{
+		{&e.Written, &other.Written}, {&e.Changed, &other.Changed}, {&e.Replaced, &other.Replaced}, {&e.Cleared, &other.Cleared},
+	} {
 		if pair[1].Step > pair[0].Step {
 			*pair[0] = *pair[1]
 		}

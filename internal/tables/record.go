@@ -58,7 +58,9 @@ func (r Recorder) write(e *Entry, i int, fate fate) {
 	}
 	write.Values = dag.Given(filling, r.Run)
 	if fate.wrote {
-		e.Datasource, e.Written = spec.Datasource, write
+		if e.Datasource, e.Written = spec.Datasource, write; !r.Run.Round {
+			e.Changed = write
+		}
 	}
 	if fate.replaced || fate.unknown && r.Tasks[i].replaces(e.ID) {
 		e.Replaced = write
@@ -199,6 +201,11 @@ func (r Recorder) End() (left []dag.Table) {
 			continue
 		}
 		for _, table := range r.Tasks[i].Writes {
+			if r.Run.Round && r.fateOf(r.Run, i, table).wrote {
+				r.amend(table, i, func(e *Entry) {
+					e.Changed = Write{Job: r.Job.Name, Task: spec.Name, Run: r.Run.ID, At: r.Now.Time, Step: r.Now.Step}
+				})
+			}
 			if !listed[table] {
 				listed[table] = true
 				left = append(left, r.close(table)...)

@@ -1,13 +1,10 @@
 package trigger
 
 import (
-	"errors"
-	"log/slog"
 	"strings"
 	"time"
 
 	"medallion-bot/internal/cadence"
-	"medallion-bot/internal/dispatch"
 	"medallion-bot/internal/job"
 	"medallion-bot/internal/report"
 	"medallion-bot/internal/runner"
@@ -20,11 +17,9 @@ import (
 const scheduleType = "schedule"
 
 var scheduleKind = kind{
-	name: scheduleType,
-	keys: func() job.TriggerKeys { return &scheduleKeys{} },
-	watch: func(d *dispatch.Dispatcher, log *slog.Logger) watcher {
-		return &Clock{Dispatcher: d, Log: log, Started: time.Now()}
-	},
+	name:  scheduleType,
+	keys:  func() job.TriggerKeys { return &scheduleKeys{} },
+	watch: func(b bot) watcher { return &Clock{Dispatcher: b.Dispatcher, Log: b.log, Started: time.Now()} },
 }
 
 type scheduleKeys struct {
@@ -46,29 +41,15 @@ const (
 
 func (keys *scheduleKeys) Read(r job.TriggerReader) job.Trigger {
 	all := schedulesOf(r.Job)
-	_, missing := r.Job.Bind(nil)
-	for _, p := range missing {
-		r.Fault(keys.Node, "A schedule gives no parameters, and %q has no default. Give it one under spec.parameters.", p.Name)
-	}
-	if keys.Cron.Node == nil {
+	r.NeedsDefaults(keys.Node, "A schedule")
+	slots := job.ReadCadence(r.Document, keys.Keys, keys.Cron, keys.Timezone)
+	if slots == nil {
 		return all
 	}
-	slots, err := cadence.Parse(keys.Cron.Value, keys.Timezone)
-	switch {
-	case errors.Is(err, cadence.ErrZone):
-		r.Fault(keys.At("timezone"), "%s", err)
-	case err != nil:
-		r.Fault(keys.Cron.Node, "%s", err)
-		if _, err := cadence.Parse("@daily", keys.Timezone); err != nil { // one fault must not hide the other
-			r.Fault(keys.At("timezone"), "%s", err)
-		}
-	default:
-		if r.ReadsRunDate {
-			slots = slots.ByDate()
-		}
-		all = append(all, schedule{slots, keys.CatchUp})
+	if r.ReadsRunDate {
+		slots = slots.ByDate()
 	}
-	return all
+	return append(all, schedule{slots, keys.CatchUp})
 }
 
 type schedule struct {
@@ -113,7 +94,7 @@ func (schedules) Begin(s *runner.Step, j *job.Job) {
 
 func cronsOf(j *job.Job) (crons []store.Cron) {
 	for _, trigger := range schedulesOf(j) {
-		crons = append(crons, store.Cron{Cron: trigger.Cron, Zone: trigger.Zone.String()})
+		crons = append(crons, verb.CronOf(trigger.Cadence))
 	}
 	return crons
 }

@@ -43,7 +43,7 @@ func listJobs(_ context.Context, req *Request) (reply report.Reply, err error) {
 
 func summarise(tx *store.Tx, reader report.Reader, j *job.Job) report.Job {
 	summary := reader.Job(j, tx.Latest(store.Filter{Job: j.Name}))
-	state, _ := store.Schedules.Get(tx, j.Name)
-	summary.Schedule = describeSwitched(tx, j, state.Enabled, reader.Now)
+	on := IsOn(tx, j.Name, j)
+	summary.Schedule, summary.Deadline = describeSwitched(tx, j, on, reader.Now), describeDeadline(tx, j, on, reader.Now)
 	return summary
 }

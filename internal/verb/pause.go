@@ -12,7 +12,7 @@ import (
 func init() {
 	register(Verb{Change: preparePause, Spec: command.Spec{
 		Verb: command.Pause, Rank: 150, Usage: "pause JOB",
-		Summary: "Switch a job's schedule off", Example: "pause medallion-tpch",
+		Summary: "Switch a job's schedule and triggers off", Example: "pause medallion-tpch",
 	}})
 }
 
@@ -22,16 +22,17 @@ func preparePause(req *Request) (Check, error) {
 	name := req.Command.Job
 	return func(tx *store.Tx) (*Order, error) {
 		state, known := store.Schedules.Get(tx, name)
-		if !known && (findErr != nil || switchedOf(j) == nil) {
+		on := IsOn(tx, name, j)
+		if !known && !on && (findErr != nil || switchedOf(j) == nil) {
 			return nil, cmp.Or(findErr, noSchedule(name))
 		}
 		return &Order{Perform: func(s *runner.Step, _ dag.Trigger) (string, string, error) {
-			if !state.Enabled {
-				return "", "The schedule of " + name + " was already off.", nil
+			if !on {
+				return "", switchName(tx, name, j) + " was already off.", nil
 			}
 			state.Enabled, state.Through = false, s.Now
 			store.Schedules.Put(s.Tx, name, state)
-			return "", "The schedule of " + name + " is off. Runs that are queued or running go on.", nil
+			return "", switchName(tx, name, j) + " is off. Runs that are queued or running go on.", nil
 		}}, nil
 	}, nil
 }

@@ -32,11 +32,37 @@ func switchedOf(j *job.Job) (found []Switched) {
 	return found
 }
 
+// IsOn reports whether a job is resumed. One with a deadline and no trigger to switch is, until it is paused.
+// j is nil when its file does not load.
+func IsOn(tx *store.Tx, name string, j *job.Job) bool {
+	if state, known := store.Schedules.Get(tx, name); known {
+		return state.Enabled
+	}
+	if j == nil {
+		deadline, _ := store.Deadlines.Get(tx, name)
+		return deadline.OnByDefault
+	}
+	return j.Deadline != nil && switchedOf(j) == nil
+}
+
+// switchName is "The schedule of NAME", or the like. j is nil when its file does not load.
+func switchName(tx *store.Tx, name string, j *job.Job) string {
+	var shown report.Job
+	if j != nil {
+		shown.Schedule, shown.Deadline = describeSwitched(tx, j, false, time.Time{}), describeDeadline(tx, j, false, time.Time{})
+	}
+	return "The " + shown.Switched() + " of " + name
+}
+
 // describeSwitched reads a job's switched triggers back. It is nil for a job with none.
 func describeSwitched(tx *store.Tx, j *job.Job, on bool, now time.Time) (schedule *report.Schedule) {
-	for _, switched := range switchedOf(j) {
+	for _, name := range job.TriggerTypes() {
+		switched, ok := j.Triggers[name].(Switched)
+		if !ok {
+			continue
+		}
 		schedule = cmp.Or(schedule, &report.Schedule{Enabled: on})
-		schedule.Words = words.Join("; ", schedule.Words, switched.Words())
+		schedule.Words, schedule.Types = words.Join("; ", schedule.Words, switched.Words()), append(schedule.Types, name)
 		if !on {
 			continue
 		}
@@ -48,5 +74,5 @@ func describeSwitched(tx *store.Tx, j *job.Job, on bool, now time.Time) (schedul
 }
 
 func noSchedule(name string) error {
-	return fault.New(fault.Conflict, "%s has no schedule. Add a trigger of type schedule to its file.", name)
+	return fault.New(fault.Conflict, "%s has no schedule. Add one to its file, or another trigger or a deadline.", name)
 }

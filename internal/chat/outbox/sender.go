@@ -28,6 +28,8 @@ func (snd *sender) start(ctx context.Context) {
 	switch {
 	case n.Edit != nil:
 		snd.turns.Go(editTurn(n.Edit.Of), func() { snd.finish(ctx, snd.try(func() error { return snd.replace(ctx, *n.Edit) })) })
+	case n.Late != nil:
+		snd.turns.Go("late:"+n.Late.Job, func() { snd.finish(ctx, snd.try(func() error { return snd.tellLate(ctx) })) })
 	case n.News != nil:
 		if n.News.Incident != "" {
 			turn = n.News.Incident

@@ -106,7 +106,7 @@ func (spec *Spec) steps(t *script.Script) {
 
 // locate works out where the files are, and who reads them.
 func (in *ingestion) locate() {
-	in.glob, in.root = in.reader.Locate(anyCaseExtension(in.spec.Files), in.BaseDir)
+	in.glob, in.root = in.reader.Locate(storage.AnyCaseExtension(in.spec.Files), in.BaseDir)
 	if in.reader.Embedded() && strings.HasPrefix(in.glob, storage.Scheme) {
 		var err error
 		if in.bucket, err = storage.Open(in.Storage, in.glob); err != nil {
@@ -117,23 +117,6 @@ func (in *ingestion) locate() {
 	if !in.local && (in.spec.Format == "xlsx" || in.spec.Encoding != nil) {
 		in.RefuseTask(`The bot itself reads .xlsx files and those with an "encoding", so they need a DuckDB datasource, and a folder or s3://.`)
 	}
-}
-
-// anyCaseExtension makes *.csv match BOOKINGS.CSV, which would otherwise wait unseen for ever.
-func anyCaseExtension(glob string) string {
-	at := strings.LastIndex(glob, "*.")
-	if at < 0 || strings.ContainsAny(glob[at+2:], "/*?[]{}") {
-		return glob
-	}
-	pattern := glob[:at+2]
-	for _, r := range glob[at+2:] {
-		if lower, upper := strings.ToLower(string(r)), strings.ToUpper(string(r)); lower != upper {
-			pattern += "[" + lower + upper + "]"
-		} else {
-			pattern += lower
-		}
-	}
-	return pattern
 }
 
 func (in *ingestion) arrivalColumns() (cs script.Columns) {

@@ -1,0 +1,160 @@
+package trigger
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"medallion-bot/internal/dag"
+	"medallion-bot/internal/dispatch"
+	"medallion-bot/internal/job"
+	"medallion-bot/internal/runner"
+	"medallion-bot/internal/store"
+	"medallion-bot/internal/verb"
+	"medallion-bot/internal/words"
+	"medallion-bot/internal/yamlfile"
+)
+
+const (
+	continuousType = "continuous"
+	longestBackoff = 15 * time.Minute
+)
+
+var continuousKind = kind{
+	name:  continuousType,
+	keys:  func() job.TriggerKeys { return &continuousKeys{} },
+	watch: func(b bot) watcher { return &roundWatcher{b, map[string]time.Time{}} },
+	wakes: runEnded,
+}
+
+type continuousKeys struct {
+	yamlfile.Keys
+	Type         string  `yaml:"type" required:"true"`
+	PauseSeconds float64 `yaml:"pause_seconds" default:"5" min:"0" max:"86400" doc:"From the end of one run to the start of the next."`
+}
+
+func (keys *continuousKeys) Read(r job.TriggerReader) job.Trigger {
+	r.NeedsDefaults(keys.Node, "A continuous trigger")
+	if r.Job.Triggers[continuousType] != nil {
+		r.Fault(keys.Node, "The job already has a continuous trigger.")
+	}
+	return continuous{pause: seconds(keys.PauseSeconds)}
+}
+
+type continuous struct {
+	untimed
+	pause time.Duration
+}
+
+var _ verb.Switched = continuous{}
+
+func (t continuous) Words() string { return "Run after run, " + words.Duration(t.pause) + " apart" }
+
+// NextRun is known only while it backs off.
+func (t continuous) NextRun(tx *store.Tx, j *job.Job, now time.Time) (next time.Time) {
+	if state, _ := store.Rounds.Get(tx, j.Name); state.Run == 0 && state.Failures > 0 && t.due(state).After(now) {
+		return t.due(state)
+	}
+	return next
+}
+
+// Begin ends any back-off.
+func (continuous) Begin(s *runner.Step, j *job.Job) {
+	state, _ := store.Rounds.Get(s.Tx, j.Name)
+	state.Failures, state.EndedAt = 0, time.Time{}
+	store.Rounds.Put(s.Tx, j.Name, state)
+}
+
+// due doubles the pause for each failure in a row.
+func (t continuous) due(state store.Round) time.Time {
+	if state.Failures == 0 {
+		return state.EndedAt.Add(t.pause)
+	}
+	return state.EndedAt.Add(max(t.pause, min(max(t.pause, time.Second)<<min(state.Failures, 10), longestBackoff)))
+}
+
+// roundWatcher starts each round unannounced, and announces it once it is known not to be idle.
+type roundWatcher struct {
+	bot
+	idleAt map[string]time.Time // when each job's last round was found idle, which costs no commit to remember
+}
+
+func (w *roundWatcher) Tick(ctx context.Context, now time.Time) (next time.Time, err error) {
+	next = now.Add(recheck)
+	jobs, err := w.resumed()
+	wanted := map[string]bool{}
+	for _, j := range jobs {
+		if j.Triggers[continuousType] != nil {
+			wanted[j.Name] = true
+		}
+	}
+	// A round that was under way when its job was paused or edited is still to be announced.
+	err = errors.Join(err, w.View(func(tx *store.Tx) error {
+		for name, state := range store.Rounds.All(tx, "") {
+			if state.Run != 0 && !wanted[name] {
+				wanted[name] = false
+			}
+		}
+		return nil
+	}))
+	for _, name := range slices.Sorted(maps.Keys(wanted)) {
+		j, _ := w.Jobs().Find(name)
+		err = errors.Join(err, w.Commit(ctx, func(c dispatch.Commit) error {
+			state, ended := w.conclude(c, name, j, now)
+			if !ended || j == nil || !isOn(c.Tx, name) {
+				return nil
+			}
+			trigger, ok := j.Triggers[continuousType].(continuous)
+			// A round that ended after now did so before the clock was set back, or just as this tick began.
+			if due := trigger.due(state); ok && due.After(now) && state.EndedAt.Sub(now) < onTime {
+				next = earliest(next, due)
+			} else if ok {
+				return w.begin(c, j, state, now)
+			}
+			return nil
+		}))
+	}
+	return next, err
+}
+
+// conclude deals with the job's last round, and reports whether that has ended.
+func (w *roundWatcher) conclude(c dispatch.Commit, name string, j *job.Job, now time.Time) (state store.Round, ended bool) {
+	state, _ = store.Rounds.Get(c.Tx, name)
+	if state.Run == 0 {
+		return state, true
+	}
+	run := c.Header(state.Run)
+	if run == nil {
+		if w.idleAt[name].IsZero() {
+			w.idleAt[name] = now
+		}
+		if j == nil || j.Triggers[continuousType] == nil || !isOn(c.Tx, name) {
+			store.Rounds.Delete(c.Tx, name)
+		}
+		return store.Round{EndedAt: w.idleAt[name]}, true
+	}
+	if !run.Status.Ended() {
+		return state, false
+	}
+	c.TellRound(name)
+	c.AuditStart(run, "the next round")
+	failures := state.Failures + 1
+	if state = (store.Round{EndedAt: run.FinishedAt}); run.Status == dag.Failed {
+		state.Failures = failures
+	}
+	store.Rounds.Put(c.Tx, name, state)
+	return state, true
+}
+
+func (w *roundWatcher) begin(c dispatch.Commit, j *job.Job, state store.Round, now time.Time) error {
+	run := runToday(j, now)
+	run.Round, run.Trigger = true, dag.Trigger{Type: continuousType, By: continuousType}
+	if err := c.Start(j, run); err != nil {
+		return err
+	}
+	delete(w.idleAt, j.Name)
+	store.Rounds.Put(c.Tx, j.Name, store.Round{Run: run.ID, Failures: state.Failures, Notice: c.NoticeOf(j, run, "as its next round")})
+	return nil
+}

@@ -1,0 +1,126 @@
+package trigger
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"medallion-bot/internal/cadence"
+	"medallion-bot/internal/dag"
+	"medallion-bot/internal/dispatch"
+	"medallion-bot/internal/fault"
+	"medallion-bot/internal/job"
+	"medallion-bot/internal/mail"
+	"medallion-bot/internal/store"
+	"medallion-bot/internal/verb"
+	"medallion-bot/internal/words"
+)
+
+// deadlineKind starts no run. It alerts when a job has missed a slot of its `deadline`, and when it has caught up.
+var deadlineKind = kind{name: "deadline", watch: func(b bot) watcher { return &deadlineWatcher{bot: b} }, wakes: runEnded}
+
+type deadlineWatcher struct {
+	bot
+	jobs   map[string]*job.Job // nil for one that does not load
+	readAt time.Time
+}
+
+func (w *deadlineWatcher) Tick(ctx context.Context, now time.Time) (next time.Time, err error) {
+	next, now = now.Add(recheck), now.Round(0)
+	if now.Sub(w.readAt).Abs() >= time.Second { // and not for each run that ends
+		sound, broken := w.Jobs().All()
+		w.jobs, w.readAt = map[string]*job.Job{}, now
+		for _, b := range broken {
+			w.jobs[b.Name] = nil
+		}
+		for _, j := range sound {
+			w.jobs[j.Name] = j
+		}
+	}
+	var states map[string]store.Deadline
+	err = w.View(func(tx *store.Tx) error { states = maps.Collect(store.Deadlines.All(tx, "")); return nil })
+	names := slices.Collect(maps.Keys(states))
+	for name, j := range w.jobs {
+		if _, stored := states[name]; !stored && j != nil && j.Deadline != nil {
+			names = append(names, name)
+		}
+	}
+	for _, name := range names {
+		j, filed := w.jobs[name]
+		slots := slotsOf(j, filed, states[name])
+		if slots != nil {
+			next = earliest(next, slots.Next(now))
+		}
+		if !w.hasNews(name, slots, states[name], now) {
+			continue
+		}
+		j, problem := w.Jobs().Find(name) // as it is now, since this will be acted on
+		filed = problem == nil || fault.From(problem).Code != fault.NotFound
+		err = errors.Join(err, w.Commit(ctx, func(c dispatch.Commit) error { check(c, name, j, filed, now); return nil }))
+	}
+	return next, err
+}
+
+// slotsOf is nil for a job with no deadline. One whose file does not load keeps its last, since it is sure to be late.
+func slotsOf(j *job.Job, filed bool, state store.Deadline) *cadence.Cadence {
+	if j != nil {
+		return j.Deadline
+	}
+	if slots, err := cadence.Parse(state.Cron.Cron, state.Cron.Zone); filed && err == nil {
+		return slots
+	}
+	return nil
+}
+
+// hasNews spares the runner a look at each deadline whenever a run ends.
+func (w *deadlineWatcher) hasNews(name string, slots *cadence.Cadence, state store.Deadline, now time.Time) bool {
+	if slots == nil || state.Cron != verb.CronOf(slots) || state.Open {
+		return true
+	}
+	late := false
+	_ = w.View(func(tx *store.Tx) error { late = verb.Missed(tx, name, slots, now) != nil; return nil }) // the next tick tries again
+	return late
+}
+
+// check alerts in the commit that notes the slot as reported, so it does so once, whatever crashes.
+func check(c dispatch.Commit, name string, j *job.Job, filed bool, now time.Time) {
+	state, _ := store.Deadlines.Get(c.Tx, name)
+	if completed := verb.LastWhole(c.Tx, name); state.Open && !completed.Equal(state.LastWhole) {
+		over := mail.Late{Job: name, Over: true, Text: "A round has found nothing left to load."}
+		record, _ := store.Records.Get(c.Tx, name)
+		if run := c.Header(record.LastGood); run != nil && run.FinishedAt.Equal(completed) {
+			over.Run, over.Text = dag.RunID(run.ID), fmt.Sprintf("Run %d completed at %s.", run.ID, words.Moment(completed.In(zoneOf(state))))
+		}
+		c.Alert(j, over)
+		state.Open = false
+		store.Deadlines.Put(c.Tx, name, state)
+	}
+	slots := slotsOf(j, filed, state)
+	switch {
+	case slots == nil:
+		if !state.Open {
+			store.Deadlines.Delete(c.Tx, name)
+		}
+	case j != nil && state.Cron != verb.CronOf(slots):
+		verb.BeginDeadline(c.Tx, j, now)
+	case verb.IsOn(c.Tx, name, j):
+		late := verb.Missed(c.Tx, name, slots, now)
+		if late == nil || !late.Due.After(state.Alerted) {
+			return
+		}
+		text := words.Sentences("It was due by "+words.Moment(late.Due)+".", late.Reason, words.If(j == nil, "Its file does not load."))
+		c.Alert(j, mail.Late{Job: name, Text: text, Run: late.Run, Since: late.Since})
+		state.Alerted, state.Open, state.LastWhole = late.Due.UTC(), true, verb.LastWhole(c.Tx, name)
+		store.Deadlines.Put(c.Tx, name, state)
+	}
+}
+
+func zoneOf(state store.Deadline) *time.Location {
+	if slots := slotsOf(nil, true, state); slots != nil {
+		return slots.Zone
+	}
+	return time.UTC
+}

@@ -1,0 +1,43 @@
+package trigger
+
+import (
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"time"
+
+	"medallion-bot/internal/dispatch"
+)
+
+// Watchers is those that go by events, and the deadline's, for a test to tick at times of its choosing.
+type Watchers struct {
+	all   []watcher
+	Woken chan struct{}
+}
+
+func NewWatchers(d *dispatch.Dispatcher, log *slog.Logger) *Watchers {
+	w := &Watchers{Woken: make(chan struct{}, 1)}
+	for _, k := range kinds {
+		if k.watch != nil && k.name != scheduleType {
+			w.all = append(w.all, k.watch(bot{d, log, func() { wake(w.Woken) }}))
+		}
+	}
+	return w
+}
+
+func (w *Watchers) Tick(ctx context.Context, now time.Time) (err error) {
+	for _, one := range w.all {
+		_, failure := one.Tick(ctx, now)
+		err = errors.Join(err, failure)
+	}
+	return err
+}
+
+func (w *Watchers) Close() {
+	for _, one := range w.all {
+		if closer, ok := one.(io.Closer); ok {
+			closer.Close()
+		}
+	}
+}
