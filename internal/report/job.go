@@ -62,6 +62,7 @@ type Late struct {
 // JobTask is one node of a job's graph.
 type JobTask struct {
 	Name          string   `json:"name"`
+	Group         string   `json:"group,omitempty"` // under for_each, the name that stands for the tasks of all the items
 	Type          string   `json:"type"`
 	DependsOn     []string `json:"depends_on,omitempty"`
 	Level         int      `json:"level"` // the longest path from a task with no parent

@@ -46,8 +46,8 @@ func Graph(j *job.Job) []JobTask {
 	tasks := make([]JobTask, len(j.Tasks))
 	for i, spec := range j.Tasks {
 		tasks[i] = JobTask{
-			Name: spec.Name, Type: string(spec.Type), DependsOn: parentNames(j, spec), Gate: spec.Gate, Once: spec.Phase != job.EachDay,
-			Reads: spec.Reads, Writes: spec.Writes, UnknownTables: spec.UnknownTables,
+			Name: spec.Name, Group: spec.Group, Type: string(spec.Type), DependsOn: parentNames(j, spec), Gate: spec.Gate,
+			Once: spec.Phase != job.EachDay, Reads: spec.Reads, Writes: spec.Writes, UnknownTables: spec.UnknownTables,
 		}
 		if spec.Condition != nil {
 			tasks[i].Condition = spec.Condition.Source

@@ -22,6 +22,18 @@ type jobPage struct {
 	Submitted  url.Values // a form that was refused, to be shown again as it was
 }
 
+// TaskChoices lists what a partial run may name: each task, and the name for all the items of a for_each before the first of them.
+func (p jobPage) TaskChoices() (names []string) {
+	offered := map[string]bool{"": true}
+	for _, task := range p.Tasks {
+		if !offered[task.Group] {
+			names, offered[task.Group] = append(names, task.Group), true
+		}
+		names = append(names, task.Name)
+	}
+	return names
+}
+
 func (s *site) job(v *visit) *httpkit.Problem { return s.showJob(v, v.r.PathValue("job"), nil, nil) }
 
 func (s *site) showJob(v *visit, name string, submitted url.Values, refusal *httpkit.Problem) *httpkit.Problem {
