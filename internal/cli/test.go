@@ -5,6 +5,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -17,6 +18,7 @@ import (
 
 func (p *program) testCommand() *cobra.Command {
 	var datasource, junit string
+	var yes bool
 	cmd := &cobra.Command{
 		Use: "test [PATH…]", Short: "Run the tests of jobs, each in a scratch warehouse",
 		RunE: func(cmd *cobra.Command, paths []string) error {
@@ -27,15 +29,16 @@ func (p *program) testCommand() *cobra.Command {
 				names := slices.Sorted(maps.Keys(p.cfg.Datasources))
 				return fault.New(fault.NotFound, "There is no datasource %q in bot.yaml.%s", datasource, fault.Suggest(datasource, names))
 			}
-			return p.test(paths, datasource, junit)
+			return p.test(paths, datasource, junit, yes)
 		},
 	}
 	cmd.Flags().StringVar(&datasource, "datasource", "", "run in the configured datasource `NAME`, replacing the tables that the tests give and write")
+	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "with --datasource, agree to the loss of those tables' rows")
 	cmd.Flags().StringVar(&junit, "junit", "", "also write the results to `FILE`, as JUnit XML")
 	return cmd
 }
 
-func (p *program) test(paths []string, datasource, junit string) error {
+func (p *program) test(paths []string, datasource, junit string, yes bool) error {
 	for _, path := range paths {
 		if _, err := os.Stat(path); err != nil {
 			return fault.New(fault.NotFound, "There is no file or folder %s.", path)
@@ -48,6 +51,13 @@ func (p *program) test(paths []string, datasource, junit string) error {
 	}
 	if len(found.tests) == 0 {
 		return fault.New(fault.NotFound, "There are no tests. A test is a YAML file of `kind: Test`, in jobs_dir or in %s/ beside bot.yaml.", testsFolder)
+	}
+	if datasource != "" {
+		changes := describeReach(datasource, bench.Reach(found.tests))
+		if !yes {
+			return fault.New(fault.Invalid, "%s\nNothing was run. Repeat this with --yes to go ahead.", changes)
+		}
+		p.notes.Say("%s", changes)
 	}
 	ctx, stop := interruptible()
 	defer stop()
@@ -75,4 +85,19 @@ func (p *program) test(paths []string, datasource, junit string) error {
 		}
 	}
 	return p.printResult(summary, "\n%d passed, %d failed.", summary.Passed, summary.Failed)
+}
+
+// describeReach names every table, however many, since the one left out could be the one that matters.
+func describeReach(datasource string, reach jobtest.Reach) string {
+	lines := []string{"The tests run in the real datasource " + datasource + ", and nothing is put back afterwards."}
+	if len(reach.Replaced) > 0 {
+		lines = append(lines, "They drop and replace: "+strings.Join(reach.Replaced, ", ")+".")
+	}
+	if len(reach.Written) > 0 {
+		lines = append(lines, "Their jobs write: "+strings.Join(reach.Written, ", ")+".")
+	}
+	if reach.Unknown {
+		lines = append(lines, "Some of the SQL does not show its tables, and may write others.")
+	}
+	return strings.Join(lines, "\n")
 }
