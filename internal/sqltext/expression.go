@@ -250,6 +250,14 @@ func (c *compiler) choice(n *ast.ConditionalNode, p place) (evaluator, error) {
 	}, err
 }
 
+// insteadOfDbt is for models that are pasted from a dbt project.
+var insteadOfDbt = map[string]string{
+	"ref":     "write the table's name, or build it with identifier()",
+	"source":  "write the table's name, or build it with identifier()",
+	"var":     "write vars.NAME or params.NAME",
+	"env_var": "put ${NAME} under variables or secrets in bot.yaml",
+}
+
 func (c *compiler) call(n ast.Node, name string, arguments []ast.Node, p place) (evaluator, error) {
 	if name == "default" {
 		if len(arguments) != 2 {
@@ -262,6 +270,9 @@ func (c *compiler) call(n ast.Node, name string, arguments []ast.Node, p place) 
 	}
 	if name == "identifier" {
 		return nil, c.errorf(n, "identifier() gives a name in SQL, and stands alone in its {{ }}")
+	}
+	if instead, known := insteadOfDbt[name]; known {
+		return nil, c.errorf(n, "%s() is dbt's; here, %s", name, instead)
 	}
 	function := textFunctions[name]
 	if function == nil {

@@ -57,6 +57,8 @@ func Compile(sql string, d Dialect) (*Template, error) {
 			err = t.addSlot(c, i)
 		case token.Kind == String || token.Kind == QuotedName:
 			err = checkQuoted(token)
+		case token.Is("{") && c.at(i+1).IsAny("%", "#") && c.at(i+1).Offset == token.end():
+			err = errorAt(token.Offset, "Jinja's blocks and comments are not read here; write the SQL out, or repeat the task with for_each")
 		}
 		if err != nil {
 			return nil, err
