@@ -50,6 +50,7 @@ type run struct {
 	origin   *run           // the first of the runs that it re-runs
 	selected []*task        // by a partial run
 	left     map[*table]int // each table's count of changes when the run last wrote it
+	approved []string       // the tasks that someone said yes to
 	agreed   bool           // someone said yes to a repeated write
 	resumed  bool           // it is of a back-fill that was told to load only what is missing
 }
@@ -130,7 +131,7 @@ func (h *history) move() {
 	switch n := h.IntN(24); {
 	case n < 2:
 		h.spoil()
-	case n < 5 && len(live) == 0:
+	case n < 5 && !slices.ContainsFunc(live, func(r *run) bool { return !r.Parked }):
 		h.writeOutside()
 	case n < 6 && len(live) > 0:
 		h.ask("cancel " + pick(h.dice, live...).ID)
@@ -187,6 +188,22 @@ func (h *history) accept(t *table) {
 	if reply := h.ask("accept w." + t.name); strings.Contains(reply.Text, "is accepted") {
 		t.accept()
 	}
+}
+
+// answer approves or declines a run that waits, and reports whether there was one.
+func (h *history) answer() bool {
+	waiting := h.runsThat(func(r *report.Run) bool { return len(r.Waiting) > 0 })
+	if len(waiting) == 0 {
+		return false
+	}
+	r := pick(h.dice, waiting...)
+	if h.troubled && h.oneIn(6) {
+		h.ask("decline " + r.ID)
+		return true
+	}
+	r.approved, r.left = append(r.approved, r.Waiting[0]), nil // it has held no turn, so others may have written its tables
+	h.ask("approve " + r.ID)
+	return true
 }
 
 // ask types a command, and says yes if the bot asks. It says no to some repeated writes.
@@ -284,6 +301,9 @@ func (r *run) outcome() string {
 func (h *history) step() bool {
 	time.Sleep(time.Millisecond)
 	h.catchUp()
+	if h.oneIn(8) && h.answer() {
+		return true
+	}
 	calls := h.wire.ready()
 	if len(calls) == 0 {
 		return false
@@ -359,14 +379,14 @@ func (h *history) finish() {
 		if steps == mostSteps {
 			h.fail("the runs go on and on")
 		}
-		if h.step() {
+		if h.step() || h.answer() {
 			continue
 		}
 		if len(h.runsThat(isLive)) == 0 {
 			break
 		}
 		time.Sleep(2 * time.Second) // past any retry's delay
-		if live := h.runsThat(isLive); len(live) > 0 && len(h.wire.ready()) == 0 {
+		if live := h.runsThat(isLive); len(live) > 0 && len(h.wire.ready()) == 0 && !h.answer() {
 			for _, r := range live {
 				h.tell("run %s: %s %s", r.ID, r.Summary, r.WaitsFor)
 				for _, t := range r.Tasks {

@@ -70,6 +70,8 @@ const (
 type task struct {
 	name, datasource string
 	statements       []string
+	checks           string // the keys of a task of type check, which has no statements
+	asks             bool   // it is an approval
 	after            *task
 	forgotten        bool // the file does not say what it comes after
 	once, retries    bool
@@ -79,7 +81,7 @@ type task struct {
 
 // reads reports whether the task's SQL holds a parameter.
 func (t *task) reads(parameter string) bool {
-	return strings.Contains(strings.Join(t.statements, " "), "params."+parameter)
+	return strings.Contains(strings.Join(t.statements, " ")+t.checks, "params."+parameter)
 }
 
 type dice struct{ *rand.Rand }

@@ -94,6 +94,11 @@ func (h *history) judgeLoad(r *run, t *task, hop *hop) {
 	if len(added) == 0 && !removed {
 		return
 	}
+	if ask := t.after; ask != nil && ask.asks && !slices.ContainsFunc(h.runs, func(other *run) bool {
+		return slices.Contains(other.approved, ask.name) && (other.origin == r.origin || other.Backfill != "" && other.Backfill == r.Backfill)
+	}) {
+		h.fail("run %s wrote %s, and nobody had approved %s", r.ID, hop.to.name, ask.name)
+	}
 	if left, wrote := r.left[hop.from]; wrote && left != hop.from.changes {
 		h.fail("rule 4: another run changed %s between run %s writing it and building on it", hop.from.name, r.ID)
 	}

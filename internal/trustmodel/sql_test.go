@@ -16,6 +16,10 @@ type author struct {
 func (p *project) write(j *job) {
 	a := &author{project: p, job: j}
 	for i, h := range j.hops {
+		if i > 0 && a.oneIn(4) {
+			ask := a.task("ask", i)
+			ask.asks, ask.forgotten, ask.retries = true, false, false
+		}
 		a.load(h, i)
 		if h.gate != noGate {
 			a.gate(h, i)
@@ -32,15 +36,27 @@ func (p *project) write(j *job) {
 	j.yaml = fmt.Sprintf("apiVersion: qry.dev/v1\nkind: Job\nmetadata: {name: %s}\nspec:\n  parameters: {day: {type: date}%s}\n"+
 		"  settings: {max_concurrent_runs: %d, fail_fast: %t}\n  tasks:\n", j.name, when(j.regional, ", region: DE"), 1+p.IntN(2), !p.oneIn(4))
 	for _, t := range j.tasks {
-		j.yaml += fmt.Sprintf("    - name: %s\n      type: sql\n      datasource: %s\n", t.name, t.datasource)
+		j.yaml += "    - name: " + t.name + "\n" + t.keys()
 		if t.after != nil && !t.forgotten {
 			j.yaml += "      depends_on: " + t.after.name + "\n"
 		}
-		j.yaml += when(t.once, "      backfill: once\n") + when(t.retries, "      retry_count: 1\n      retry_delay_seconds: 1\n") + "      statements:\n"
-		for _, statement := range t.statements {
-			j.yaml += fmt.Sprintf("        - %q\n", statement)
-		}
+		j.yaml += when(t.once, "      backfill: once\n") + when(t.retries, "      retry_count: 1\n      retry_delay_seconds: 1\n")
 	}
+}
+
+// keys are those that go with the task's type.
+func (t *task) keys() string {
+	switch {
+	case t.asks:
+		return "      type: approval\n"
+	case t.checks != "":
+		return "      type: check\n      datasource: " + t.datasource + "\n      " + t.checks + "\n"
+	}
+	keys := "      type: sql\n      datasource: " + t.datasource + "\n      statements:\n"
+	for _, statement := range t.statements {
+		keys += fmt.Sprintf("        - %q\n", statement)
+	}
+	return keys
 }
 
 func when(holds bool, text string) string {
@@ -53,7 +69,7 @@ func when(holds bool, text string) string {
 func (a *author) task(kind string, i int) *task {
 	a.current = &task{
 		name: fmt.Sprint(kind, i+1), datasource: pick(a.dice, "warehouse", "warehouse", "other"),
-		after: a.current, forgotten: a.oneIn(6), retries: a.oneIn(6),
+		after: a.current, forgotten: a.oneIn(6) && (a.current == nil || !a.current.asks), retries: a.oneIn(6),
 	}
 	a.tasks = append(a.tasks, a.current)
 	return a.current
@@ -164,16 +180,21 @@ func (a *author) gate(h *hop, i int) {
 		return
 	}
 	t := a.task("gate", i)
-	badRows := a.source(h.to) + " WHERE amount < 0" + when(h.gate == sliceGate, " AND "+a.inSlice(inJob))
-	switch a.IntN(6) {
-	case 0:
+	source := a.source(h.to)
+	badRows := source + " WHERE amount < 0" + when(h.gate == sliceGate, " AND "+a.inSlice(inJob))
+	switch style := a.IntN(8); {
+	case style >= 6 && len(t.statements) == 0 && h.gate == tableGate:
+		t.checks = "table: '" + source + "'\n      checks: [{not_null: day}, {accepted_values: {column: amount, values: [1]}}]"
+	case style >= 6 && len(t.statements) == 0:
+		t.checks = fmt.Sprintf("checks: [{name: negative, query: %q}]", "SELECT * FROM "+badRows)
+	case style == 0:
 		t.log = a.create(prefix + "_log")
 		a.say("INSERT INTO %s VALUES (DATE '1999-01-01', '', 0, '/log:' || %s)", a.spell(t.log.name), inJob.run)
 		if a.say(rule, badRows); a.oneIn(2) {
 			n := len(t.statements)
 			slices.Reverse(t.statements[n-2:])
 		}
-	case 1, 2:
+	case style <= 2:
 		evidence := a.create(prefix + "_bad").name
 		if a.replace(evidence, a.oneIn(2), "SELECT * FROM "+badRows); a.oneIn(3) {
 			t.name = strings.Replace(t.name, "gate", "collect", 1)
