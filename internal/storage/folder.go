@@ -38,7 +38,7 @@ func Local(glob, baseDir string) (LocalGlob, error) {
 // Matches tests a file's whole path.
 func (g LocalGlob) Matches(file string) bool {
 	name, err := filepath.Rel(g.root, file)
-	return err == nil && filepath.IsLocal(name) && matchLevels(g.levels, strings.Split(filepath.ToSlash(name), "/"))
+	return err == nil && name != "." && filepath.IsLocal(name) && matchLevels(g.levels, strings.Split(filepath.ToSlash(name), "/"))
 }
 
 // List returns the files that match, with their paths as URL. It calls enter before it reads each folder in which a match could
