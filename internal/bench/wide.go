@@ -26,7 +26,7 @@ type ask struct {
 
 func (a ask) is(verb command.Verb) bool { return strings.HasPrefix(a.words+" ", string(verb)+" ") }
 
-func (a ask) confirms() bool { return a.is(command.Backfill) }
+func (a ask) confirms() bool { return a.is(command.Backfill) || a.is(command.Refresh) }
 
 func get(path string) string { return "GET " + lakeflow + path }
 
@@ -53,6 +53,7 @@ var questions = withBareReads([]ask{
 	{words: "days daily from {first} to {last}", route: get("/jobs/daily/days?from={first}&to={last}"), want: "loaded"},
 	{words: "runs failed from {first} to {last}", want: "0 failed runs"},
 	{words: "table lake.t1_2", want: "fresh"},
+	{words: "stats job-1", want: "usually takes"},
 	{words: "audit", route: get("/audit"), want: "lead|operator"},
 	{words: "audit job-1", route: get("/audit?job=job-1"), want: "started"},
 	{words: "audit job-0 by analyst", route: get("/audit?job=job-0&user=analyst"), want: nothing},
@@ -89,6 +90,7 @@ var (
 		{words: "pause big", route: switchSchedule(false), want: "is off", prepare: switched(true)},
 		runOf("job-1"),
 		runOf("big"),
+		{words: "refresh lake.t1_2", want: completed},
 		{words: "rerun {run}", route: post("/runs/{run}/rerun"), want: completed, prepare: (*world).failRun},
 		{words: "reload {run}", route: post("/runs/{run}/reload"), want: completed, prepare: (*world).failRun},
 		{words: "cancel {run}", route: post("/runs/{run}/cancel"), want: "cancell", prepare: (*world).stallRun},

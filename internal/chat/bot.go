@@ -75,6 +75,9 @@ func (b *Bot) Run(ctx context.Context) {
 	parts.Go(func() { b.introduce(ctx) })
 	parts.Go(func() { b.workInbox(ctx) })
 	parts.Go(func() { b.outbox.Run(ctx) })
+	if b.settings.Digest != nil {
+		parts.Go(func() { b.postDigests(ctx) })
+	}
 	if b.settings.AppToken != "" {
 		parts.Go(func() { b.listen(ctx) })
 	}

@@ -174,7 +174,7 @@ func TestTheAppHomeShowsJobsAndRunsAndActs(t *testing.T) {
 			return view
 		}
 		w.send(w.slack.OpenHome(lead))
-		w.shows(home(), "Nothing is running", "✅ *quick*", "03:00", "[Resume schedule]")
+		w.shows(home(), "Nothing needs a person", "Nothing is running", "✅ *quick*", "03:00", "[Resume schedule]")
 
 		w.send(w.must(w.slack.ClickHome(lead, "Resume schedule")))
 		w.shows(home(), "[Pause schedule]")

@@ -13,6 +13,7 @@ import (
 	"medallion-bot/internal/command"
 	"medallion-bot/internal/dispatch"
 	"medallion-bot/internal/report"
+	"medallion-bot/internal/view"
 )
 
 const (
@@ -56,5 +57,11 @@ func (b *Bot) home(ctx context.Context, caller dispatch.Caller) slack.HomeTabVie
 		return report.ResultOf[report.RunList](ask(command.Command{Verb: command.Runs, Status: string(status), Limit: homeRuns})).Runs
 	}
 	ended := slices.DeleteFunc(runs(""), func(r report.Run) bool { return !r.Status.Ended() })
-	return layout.Home(report.Overview(append(runs(report.Running), runs(report.Queued)...), ended, report.ResultOf[report.JobList](jobs).Jobs))
+	overview := report.Overview(append(runs(report.Running), runs(report.Queued)...), ended, report.ResultOf[report.JobList](jobs).Jobs)
+	state := ask(command.Command{Verb: command.Summary})
+	lead := view.View{view.Text{Line: view.Strong.Of(state.Text)}}
+	if summary := report.ResultOf[report.SummaryResult](state).Summary; summary != nil {
+		lead = append(lead, summary.Needs(view.Small)...)
+	}
+	return layout.Home(append(lead, overview...))
 }

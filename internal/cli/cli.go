@@ -113,7 +113,7 @@ func (p *program) root() *cobra.Command {
 	}
 	for _, cmd := range []*cobra.Command{
 		p.serveCommand(), p.initCommand(), p.validateCommand(), p.testCommand(), p.doctorCommand(),
-		p.backupCommand(), p.evalCommand(), p.versionCommand(),
+		p.queryCommand(), p.backupCommand(), p.evalCommand(), p.versionCommand(),
 	} {
 		cmd.GroupID = adminGroup
 		root.AddCommand(cmd)

@@ -4,6 +4,7 @@ package config
 import (
 	"sync"
 
+	"medallion-bot/internal/cadence"
 	"medallion-bot/internal/engine"
 	"medallion-bot/internal/sqltext"
 	"medallion-bot/internal/storage"
@@ -80,6 +81,7 @@ type Slack struct {
 	Channel       string
 	APIURL        string // ends in a slash
 	DefaultRole   Role
+	Digest        *cadence.Cadence // when the summary is posted; nil for never
 }
 
 // LLM is the optional language model.

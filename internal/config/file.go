@@ -40,12 +40,19 @@ type userKeys struct {
 
 type slackKeys struct {
 	yamlfile.Keys
-	BotToken      string `yaml:"bot_token" required:"true"`
-	AppToken      string `yaml:"app_token"`
-	SigningSecret string `yaml:"signing_secret"`
-	Channel       string `yaml:"channel"`
-	APIURL        string `yaml:"api_url" default:"https://slack.com/api/"`
-	DefaultRole   Role   `yaml:"default_role" default:"none" enum:"none viewer"`
+	BotToken      string      `yaml:"bot_token" required:"true"`
+	AppToken      string      `yaml:"app_token"`
+	SigningSecret string      `yaml:"signing_secret"`
+	Channel       string      `yaml:"channel"`
+	APIURL        string      `yaml:"api_url" default:"https://slack.com/api/"`
+	DefaultRole   Role        `yaml:"default_role" default:"none" enum:"none viewer"`
+	Digest        *digestKeys `yaml:"digest"`
+}
+
+type digestKeys struct {
+	yamlfile.Keys
+	Cron     string `yaml:"cron" required:"true"`
+	Timezone string `yaml:"timezone" default:"UTC"`
 }
 
 type llmKeys struct {

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"errors"
 	"fmt"
 	"net"
 	"net/url"
@@ -13,6 +14,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
+	"medallion-bot/internal/cadence"
 	"medallion-bot/internal/engine"
 	"medallion-bot/internal/sqltext"
 	"medallion-bot/internal/yamlfile"
@@ -242,7 +244,25 @@ func (r reader) slack(keys *slackKeys) *Slack {
 		Channel:       keys.Channel,
 		APIURL:        r.url(keys.Keys, "api_url", keys.APIURL) + "/",
 		DefaultRole:   keys.DefaultRole,
+		Digest:        r.digest(keys),
 	}
+}
+
+func (r reader) digest(slack *slackKeys) *cadence.Cadence {
+	keys := slack.Digest
+	if keys == nil || !keys.Has("cron") {
+		return nil
+	}
+	if slack.Channel == "" {
+		r.Fault(slack.At("digest"), `"digest" needs a "channel" to be posted in.`)
+	}
+	slots, err := cadence.Parse(keys.Cron, keys.Timezone)
+	if errors.Is(err, cadence.ErrZone) {
+		r.Fault(keys.At("timezone"), "%s", err)
+	} else if err != nil {
+		r.Fault(keys.At("cron"), "%s", err)
+	}
+	return slots
 }
 
 func (r reader) llm(keys *llmKeys) *LLM {

@@ -25,7 +25,11 @@ func IsBackfill(id string) bool {
 
 // Run returns a run as the caller may see it. Its error is a *fault.Error.
 func (d *Dispatcher) Run(c Caller, id string) (*report.Run, error) {
-	return readAs(d, c, func(tx *store.Tx) (*report.Run, error) { return verb.ReadRun(tx, d.reader(c), id) })
+	return readAs(d, c, func(tx *store.Tx) (*report.Run, error) {
+		run, err := verb.ReadRun(tx, d.reader(c), id)
+		verb.AddRisk(tx, d.jobs, run)
+		return run, err
+	})
 }
 
 // Backfill returns a back-fill as the caller may see it. Its error is a *fault.Error.

@@ -111,6 +111,10 @@ smallwords: what|which|is|are|was|were|be|been|s|am|do|have|had|there|here|i|we|
   someone|somebody|anybody|else|then|too|also|but,
   holding|alive|successes|happy|trouble|fare|faring|managed|manage|has|having|such|those|lot|lots|handle|loading,
   refreshed|executed|execute|trigger|launch|kick|hit|throw|threw|raise|raised
+# With no job or run named, these ask how everything stands.
+overall: summary|overview|digest|recap|handover|incidents|attention|late|overdue|blocked|upcoming|tonight, how are|is|s things|everything,
+  everything|things|all|we|anything still|looking|running|going? ok|okay|fine|good|alright|green|well|healthy|wrong|amiss, everything all right,
+  any problems|issues|trouble|alerts, on fire, coming up, i miss, needs|need a person|human, what is|s next|scheduled, runs|run|running|due next
 # These turn a state into all the others, which no list can be narrowed to.
 opposites: not|didnt|isnt|hasnt|havent|wasnt|arent|doesnt|never|except|without, other than
 # Questions about tables. A dotted name or a layer needs no cue, and any other name does. Words of trust ask about tables even with no name.

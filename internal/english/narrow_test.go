@@ -87,3 +87,27 @@ func TestWhatNarrowsAQuestionIsAppliedOrNamed(t *testing.T) {
 		t.Errorf("only %d questions were answered", answered)
 	}
 }
+
+func TestQuestionsAboutTheStateOfThings(t *testing.T) {
+	expect(t, sample(), `
+		is everything ok? => summary
+		how are things? => summary
+		what's scheduled tonight? => summary
+		did the 3am job run? => summary
+		does anything need attention? => summary
+		give me a summary of last week => summary from 2024-03-11 to 2024-03-17
+		summary of orders-daily => status orders-daily
+		why is orders-daily slow? => stats orders-daily
+		how long does orders-daily usually take? => stats orders-daily
+		how often has orders-daily failed this month? => stats orders-daily from 2024-03-01 to 2024-03-20`)
+}
+
+func TestRefreshTakesAJobOrATable(t *testing.T) {
+	expect(t, sample(), `
+		refresh gold.fact_sales => refresh gold.fact_sales
+		please refresh the fact_sales table => refresh fact_sales
+		refresh dim_customers => run dim-customers
+		refresh dim-custmers => unclear: There is no job…
+		don't refresh gold.fact_sales => unclear: That sounds like…
+		refresh gold.fact_sales? => unclear: That reads as a question…`)
+}

@@ -2,6 +2,7 @@ package english
 
 import (
 	"cmp"
+	"regexp"
 	"strings"
 	"time"
 
@@ -17,12 +18,15 @@ type question struct {
 	dayWords string   // the period, as it was said
 	night    string   // "last night", as it was said
 	states   []string // each that was named
+	overall  bool     // it asks how everything stands
 	lastIn   bool     // "the last failed run", which need not be the last run
 	leftOut  []string
 }
 
 // nights mean the latest run of a job, and in a list of runs yesterday and today.
 const nights = `last night s?, this morning s?, overnight`
+
+var clockTime = regexp.MustCompile(`^\d\d?(am|pm|:\d\d(am|pm)?)$`)
 
 // weakCue is the weight up to which a cue gives way to what the question is about.
 const weakCue = 20
@@ -99,6 +103,14 @@ func (p *parser) questionPart(i int, q *question) int {
 	if p.is(i, "today") && q.days != nil { // a second period, and no small word
 		return i
 	}
+	if next := p.skip(i, words().Overall); next > i && p.firstJob(p.start) == "" {
+		q.overall = true
+		return next
+	}
+	if clockTime.MatchString(p.at(i).key) && p.is(i+1, "job|jobs|run|runs|load") && p.firstJob(p.start) == "" { // "did the 3am job run?"
+		q.overall, q.leftOut = true, append(q.leftOut, p.at(i).text)
+		return i + 1
+	}
 	state, stateEnd := p.ruleAt(i, words().states)
 	if q.Status = cmp.Or(state.name, q.Status); state.name != "" {
 		q.states = append(q.states, state.name)
@@ -169,6 +181,12 @@ func (p *parser) questionVerb(q *question) command.Verb {
 	vague := verb == command.Status || q.cue.weight <= weakCue
 	isPastDay := q.days != nil && (q.days.isRange || q.days.from != p.Now.Format(time.DateOnly))
 	switch {
+	case q.overall && !named && (!ofThread || p.find(`it|this|that`) < 0) && (vague || verb == command.Show || verb == command.Jobs):
+		return command.Summary
+	case q.overall && vague && (q.Run != "" || ofThread), verb == command.Stats && q.Run != "":
+		return command.Status
+	case q.Status == "failed" && q.Run == "" && (named || ofThread) && p.find(`how often`) >= 0:
+		return command.Stats
 	case verb == "" && p.hedged():
 		return ""
 	case q.User != "" && (vague || verb == command.Runs):
@@ -205,6 +223,8 @@ func (p *parser) questionVerb(q *question) command.Verb {
 		return command.Runs
 	case verb == command.Jobs && named:
 		return command.Show
+	case verb == "" && named && p.is(p.start, "summary"):
+		return command.Status
 	case verb == command.Show && !named && p.at(p.start+1).key != "" && p.find(`it|job|this`) < 0:
 		return ""
 	case verb == "" && named && p.start+1 == len(p.message):

@@ -27,6 +27,8 @@ func (p *parser) resolve(d draft) (command.Reading, bool) {
 	switch {
 	case d.everyDay && d.Verb != command.Backfill && (d.days == nil || !d.days.isRange):
 		return command.Reading{}, false
+	case d.Verb == command.Summary && !unnamed, d.Verb == command.Refresh && (d.Given() != command.TableField || !p.refreshesTable()):
+		return command.Reading{}, false
 	case d.Verb == same:
 		if !newRun && (d.guessed || p.Run == "") {
 			return command.Reading{}, false

@@ -69,3 +69,12 @@ func (p *parser) tableQuestion() (command.Reading, bool) {
 	spec, _ := q.Verb.Spec()
 	return p.narrow(q, spec), true
 }
+
+// refreshesTable tells "refresh TABLE" from "refresh JOB", which runs the job. A name with a hyphen and no dot is taken for a job's.
+func (p *parser) refreshesTable() bool {
+	i := p.skip(p.start+1, `the? table?`)
+	t := p.at(i)
+	isName := t.kind == quoted || p.isUnknownWord(i) && command.IsTableName(t.text) && !isDigit(t.text[0]) &&
+		(strings.Contains(t.text, ".") || !strings.Contains(t.text, "-"))
+	return isName && p.endsAt(p.skip(i+1, `table`)) && (p.firstJob(p.start) == "" || p.find(`table`) >= 0)
+}

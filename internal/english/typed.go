@@ -37,7 +37,7 @@ func (p *parser) typed() (command.Reading, bool) {
 // isTyped reports whether the message opens with a verb's own name.
 func (p *parser) isTyped() bool {
 	_, ok := command.Verb(p.at(p.start).key).Spec()
-	return ok
+	return ok && (!p.is(p.start, string(command.Refresh)) || p.refreshesTable())
 }
 
 // hasDetail lists the slots that have a detail of their own in everyday wording, which knows when not to read them.

@@ -95,6 +95,9 @@ tables:
 table:
   fillers: table
 
+refresh:
+  fillers: table
+
 accept:
   fillers: table
 
@@ -116,6 +119,12 @@ audit:
 rows:
   cues:
     100: rows|records, row
+
+stats:
+  leads: true
+  cues:
+    85: stats|statistics|slow|slower|slowest|slowed|flaky|runtime|runtimes|durations|average, how long does, failure|success rate,
+      usually|normally|typically take|takes, so long
 
 timeline:
   cues:

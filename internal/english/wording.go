@@ -31,7 +31,7 @@ type wording struct {
 	Links, JobNouns, RunNouns, Repeating, Operators, OnlyTask, FromTask, Downstream phrases
 	ThroughTask, Upstream                                                           phrases
 	MissingOnly, EachDay, DayNouns, RangeStart, RangeEnd, RangeMarks, DateWords     phrases
-	QuestionOpeners, Opposites, SmallWords, Chatter, Changing                       phrases
+	QuestionOpeners, Opposites, Overall, SmallWords, Chatter, Changing              phrases
 
 	Synonyms, Spellings, Gerunds map[string]string
 	Keywords, States             map[string]phrases

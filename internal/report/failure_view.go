@@ -62,7 +62,7 @@ func (r *Run) Damage(room view.Room) (v view.View) {
 		tables.Add(view.Literal.Of(t.Name), view.Line{{Text: t.State, State: view.Warning}}, about)
 	}
 	v = append(v, view.Titled("Also failed", others.Cut(room)), view.Text{Label: "Skipped", Line: view.Plain(words.List(skipped, mostNamed))},
-		view.Titled("Tables", tables.Cut(room)))
+		view.Titled("Tables", tables.Cut(room)), r.AtRisk.text())
 	if r.Failure != nil {
 		v = append(v, view.Text{Label: words.If(room == view.Small, "Next"), Line: view.Sentence.Of(r.Failure.Advice)})
 	}

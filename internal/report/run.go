@@ -54,6 +54,7 @@ type Run struct {
 	Waiting     []string `json:"waiting,omitempty"`   // the tasks that wait for a person
 	Parked      bool     `json:"parked,omitempty"`    // it can go no further until a person answers
 	Failure     *Failure `json:"failure,omitempty"`
+	AtRisk      *Risk    `json:"at_risk,omitempty"` // while the tables that it left in doubt are so
 	StaleTables []string `json:"stale_tables,omitempty"`
 	Tables      []Table  `json:"tables,omitempty"`   // the stale tables, and those written but unchecked
 	Empty       bool     `json:"empty,omitempty"`    // it completed, but loaded no rows

@@ -6,9 +6,11 @@ import (
 	"iter"
 	"math"
 	"sort"
+	"strings"
 	"sync"
 	"time"
 
+	"medallion-bot/internal/dag"
 	"medallion-bot/internal/tables"
 )
 
@@ -105,4 +107,15 @@ func (tx *Tx) CountRuns(f Filter, first, before uint64) (n int) {
 func (tx *Tx) LatestID(f Filter) uint64 {
 	id, _ := runIndex.Last(tx, f.prefix(), Key(math.MaxUint64))
 	return id
+}
+
+// FailedDays lists, by job, the runs of the slices whose state is failed.
+func (tx *Tx) FailedDays() map[string][]uint64 {
+	failed := map[string][]uint64{}
+	for key, day := range Days.Holding(tx, `"status":"failed"`) {
+		if job, _, _ := strings.Cut(key, "\x00"); day.Status == dag.Failed {
+			failed[job] = append(failed[job], day.Run)
+		}
+	}
+	return failed
 }

@@ -43,3 +43,17 @@ func (f *Footprint) Flows(names Names) (flows []Flow) {
 	}
 	return flows
 }
+
+// Through names the task whose run, with all that it needs, writes a table and checks it. It is "" if only the whole job does.
+func (f *Footprint) Through(table ID) string {
+	needed := slices.Clone(f.writers[table])
+	for _, writer := range f.writers[table] {
+		needed = append(needed, f.Tasks[writer].gates[table]...)
+	}
+	for _, last := range needed {
+		if !slices.ContainsFunc(needed, func(other int) bool { return other != last && !f.order.Before(other, last) }) {
+			return f.Job.Tasks[last].Name
+		}
+	}
+	return ""
+}

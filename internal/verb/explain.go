@@ -37,6 +37,7 @@ func explain(ctx context.Context, req *Request) (report.Reply, error) {
 			reader := req.Reader
 			reader.ErrorText, reply.Private = true, true
 			*run = *reader.Run(stored)
+			AddRisk(tx, req.Jobs, run)
 			reply.Text += " The engine's text may quote data, so this is for you alone."
 		}
 		run.Differences = report.Differences(stored, lastGoodBefore(tx, run.Job, id))

@@ -36,6 +36,7 @@ func status(_ context.Context, req *Request) (reply report.Reply, err error) {
 			}
 		} else if reply.Run, err = ReadRun(tx, req.Reader, id); err == nil {
 			reply.Text = fmt.Sprintf("Run %s of %s: %s.", id, reply.Run.Job, reply.Run.Summary)
+			AddRisk(tx, req.Jobs, reply.Run)
 		}
 		return err
 	})

@@ -8,6 +8,7 @@ import (
 	"io"
 
 	"medallion-bot/internal/command"
+	"medallion-bot/internal/dispatch"
 	"medallion-bot/internal/report"
 )
 
@@ -18,6 +19,7 @@ type holder interface {
 	// follow shows the state of a run or back-fill as it changes, ending with its final state.
 	follow(ctx context.Context, id string, show func(report.Reply) error) error
 	backup(ctx context.Context, w io.Writer) error
+	query(ctx context.Context, q dispatch.Query) (dispatch.QueryResult, error)
 	probe(ctx context.Context, datasource string) error
 }
 

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"time"
 
+	"medallion-bot/internal/dispatch"
 	"medallion-bot/internal/fault"
 	"medallion-bot/internal/report"
 	"medallion-bot/internal/view"
@@ -48,6 +49,13 @@ func (h *Host) routes() http.Handler {
 		return d.follow(ctx, id, func(state report.Reply) error { return json.NewEncoder(w).Encode(state) })
 	}))
 	mux.Handle("POST /backup", route(h, func(ctx context.Context, _ struct{}, w io.Writer) error { return d.backup(ctx, w) }))
+	mux.Handle("POST /query", route(h, func(ctx context.Context, q dispatch.Query, w io.Writer) error {
+		found, err := d.query(ctx, q)
+		if err != nil {
+			return err
+		}
+		return json.NewEncoder(w).Encode(found)
+	}))
 	mux.Handle("POST /probe", route(h, func(ctx context.Context, name string, _ io.Writer) error { return d.probe(ctx, name) }))
 	return http.MaxBytesHandler(mux, maxCallBytes)
 }

@@ -1,0 +1,19 @@
+package report
+
+import (
+	"medallion-bot/internal/view"
+	"medallion-bot/internal/words"
+)
+
+// Risk is the tables, nearest first, and the other jobs that are downstream of a failure.
+type Risk struct {
+	Tables []string `json:"tables,omitempty"`
+	Jobs   []string `json:"jobs,omitempty"`
+}
+
+func (r *Risk) text() view.Text {
+	if r == nil {
+		return view.Text{}
+	}
+	return view.Text{Label: "At risk", Line: view.Plain(words.Few(r.Tables), words.Labelled("read by", words.Few(r.Jobs)))}
+}

@@ -1,0 +1,79 @@
+package verb_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"medallion-bot/internal/catalog"
+	"medallion-bot/internal/dag"
+	"medallion-bot/internal/dispatch"
+	"medallion-bot/internal/report"
+	"medallion-bot/internal/store"
+	"medallion-bot/internal/tables"
+	"medallion-bot/internal/testrig/coretest"
+	. "medallion-bot/internal/testrig/scenario"
+)
+
+// BenchmarkAnswers asks of 2,000 jobs, 10,000 tables and 100,000 runs, of which one in a hundred failed and was not repaired.
+// Half of the jobs are on a schedule, and each ten of them form a chain. The runs are written straight to the store.
+func BenchmarkAnswers(b *testing.B) {
+	const jobs, tablesEach, days = 2000, 5, 50
+	name := func(n int) string { return fmt.Sprintf("lake.s.t%d", n) }
+	files := map[string]string{}
+	for j := range jobs {
+		var tasks []string
+		for n := j * tablesEach; n < (j+1)*tablesEach; n++ {
+			from := name(n - 1)
+			if n%(10*tablesEach) == 0 {
+				from = "range(1)"
+			}
+			tasks = append(tasks, Task(fmt.Sprint("t", n), "", "CREATE OR REPLACE TABLE "+name(n)+" AS SELECT * FROM "+from))
+		}
+		files[fmt.Sprint("job-", j)] = JobFile(fmt.Sprint("job-", j), `triggers: [{type: schedule, cron: "0 3 * * *"}]`, tasks...)
+	}
+	bot := coretest.Start(b, People, files)
+	err := bot.Dispatcher.Commit(b.Context(), func(c dispatch.Commit) error {
+		asked, answer := catalog.Question{}, catalog.Answer{Database: "db", Tables: map[string]catalog.Table{}}
+		for n := range jobs * tablesEach {
+			asked.Tables, answer.Tables[name(n)] = append(asked.Tables, name(n)), catalog.Table{Name: name(n)}
+			written := tables.Write{Job: fmt.Sprint("job-", n/tablesEach), Task: fmt.Sprint("t", n), Run: 1, At: c.Now}
+			c.Ledger().Put(tables.Entry{ID: tables.ID{Database: "db", Name: name(n)}, Datasource: "warehouse", Written: written})
+		}
+		c.Ledger().Learn("warehouse", asked, answer)
+		for j := 0; j < jobs; j += 2 {
+			store.Schedules.Put(c.Tx, fmt.Sprint("job-", j), store.Schedule{Enabled: true, Through: c.Now})
+		}
+		return nil
+	})
+	for day := 0; day < days && err == nil; day++ {
+		err = bot.Dispatcher.Commit(b.Context(), func(c dispatch.Commit) error {
+			at := c.Now.AddDate(0, 0, day+1-days)
+			for j := range jobs {
+				run := &dag.Run{ID: c.NewRunID(), Job: fmt.Sprint("job-", j), Status: dag.Completed, Day: at.Format(time.DateOnly)}
+				run.CreatedAt, run.StartedAt, run.FinishedAt = at, at, at
+				if (j+day)%100 == 0 {
+					run.Status, run.Failure = dag.Failed, &dag.Failure{Task: "t", Class: dag.RuleFailed, Message: "bad"}
+				}
+				c.PutRun(run, "")
+				store.Days.Put(c.Tx, store.SliceKey(run.Job, run.Day, nil), dag.Day{Day: run.Day, Status: run.Status, Run: run.ID})
+			}
+			return nil
+		})
+	}
+	if err != nil {
+		b.Fatal(err)
+	}
+	for _, text := range []string{"table s.t5025", "can I trust s.t5025?", "tables", "summary", "stats job-1000", "what failed last week?"} {
+		ask := func(b *testing.B) {
+			if reply := bot.Dispatcher.Handle(b.Context(), dispatch.Request{Caller: Analyst, Text: text, DryRun: true}); reply.Outcome != report.Answered {
+				b.Fatal(reply.Text)
+			}
+		}
+		b.Run(text, func(b *testing.B) {
+			for ask(b); b.Loop(); {
+				ask(b)
+			}
+		})
+	}
+}
