@@ -236,5 +236,6 @@ func (n join) fire(done store.Completion, given sqltext.Values) error {
 }
 
 func (n join) refuse(done store.Completion, why string) {
-	n.Warn(afterType, n.job.Name, n.job, fmt.Sprintf("%s did not start after run %d of %s, for %s. %s", n.job.Name, done.Day.Run, done.Job, done.Day.Day, why))
+	text := fmt.Sprintf("%s did not start after run %d of %s, for %s. %s", n.job.Name, done.Day.Run, done.Job, done.Day.Day, why)
+	n.Warn(afterType, n.job.Name, n.job, text)
 }

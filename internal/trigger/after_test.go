@@ -34,7 +34,7 @@ func TestAfterWaitsForAllItsJobsOnOneDay(t *testing.T) {
 	w.ran("gold", "2026-01-02 de", "2026-01-02 fr", "2026-01-03 de")
 	w.do("pause gold", "run crm day=2026-01-03", "resume gold")
 	w.ran("gold", "2026-01-02 de", "2026-01-02 fr", "2026-01-03 de")
-	if shown := report.ResultOf[report.JobResult](w.send("show gold")).Job.Schedule; !shown.Enabled || shown.Words != "After CRM and erp" {
+	if shown := report.ResultOf[report.JobResult](w.send("show gold")).Schedule; !shown.Enabled || shown.Words != "After CRM and erp" {
 		t.Errorf("show has %+v", shown)
 	}
 }

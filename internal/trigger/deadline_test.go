@@ -29,7 +29,7 @@ func (w *world) backdate(name string) {
 }
 
 func (w *world) late(name string) *report.Late {
-	return report.ResultOf[report.JobResult](w.send("show " + name)).Job.Deadline.Late
+	return report.ResultOf[report.JobResult](w.send("show " + name)).Deadline.Late
 }
 
 func TestADeadlineAlertsOnceASlotAndResolves(t *testing.T) {

@@ -160,7 +160,8 @@ func (s starter) start(run *dag.Run, cause, how string) error {
 	// Only the engine may know that two names are one table, so a circle can get past the check at load.
 	if at := slices.Index(run.Chain, s.job.Name); at >= 0 {
 		circle := strings.Join(run.Chain[at:], " → ") + " → " + s.job.Name
-		s.Warn(s.kind, s.job.Name, s.job, s.job.Name+" was not started again, since these triggers would fire each other for ever: "+circle+". Remove one.")
+		s.Warn(s.kind, s.job.Name, s.job,
+			s.job.Name+" was not started again, since these triggers would fire each other for ever: "+circle+". Remove one.")
 		return nil
 	}
 	err := s.Fire(s.kind, s.job, run, cause, how)

@@ -209,7 +209,7 @@ func (w *filesWatcher) complain(ctx context.Context, j *job.Job, id landingID, l
 		kind = storage.ErrUnavailable.Error()
 	}
 	if kind == l.trouble || ctx.Err() != nil {
-		return nil
+		return ctx.Err()
 	}
 	l.trouble = kind
 	return w.commitFor(ctx, j, func(c dispatch.Commit) error {

@@ -89,7 +89,8 @@ func (w *world) verifyFollowers() {
 				w.t.Errorf("run %s began before both jobs had completed for %s", run.ID, day)
 			}
 		}
-		if len(a) > 0 && len(b) > 0 && completed(a[len(a)-1]) && completed(b[len(b)-1]) && !(follows(both, a[len(a)-1]) && follows(both, b[len(b)-1])) {
+		if len(a) > 0 && len(b) > 0 && completed(a[len(a)-1]) && completed(b[len(b)-1]) &&
+			(!follows(both, a[len(a)-1]) || !follows(both, b[len(b)-1])) {
 			w.t.Errorf("the last completion for %s started nothing", day)
 		}
 	}

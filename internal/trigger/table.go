@@ -34,7 +34,8 @@ func (keys *tableKeys) Read(r job.TriggerReader) job.Trigger {
 	checkCount(r, keys.Keys, "tables", len(keys.Tables))
 	datasource := keys.Datasource.Value
 	if _, known := r.Env.Datasources[datasource]; keys.Datasource.Node != nil && !known && !r.Restoring {
-		r.Fault(keys.Datasource.Node, "There is no datasource %q in bot.yaml.%s", datasource, r.Hint(datasource, slices.Sorted(maps.Keys(r.Env.Datasources))))
+		hint := r.Hint(datasource, slices.Sorted(maps.Keys(r.Env.Datasources)))
+		r.Fault(keys.Datasource.Node, "There is no datasource %q in bot.yaml.%s", datasource, hint)
 	}
 	all := tablesOf(r.Job)
 	for _, source := range keys.Tables {

@@ -55,7 +55,8 @@ func (w *tableWatcher) lookUp(ctx context.Context, j *job.Job) error {
 					continue
 				}
 				// One that the trigger names may never have been asked, and share its tables with another.
-				if database := ledger.Database(datasource); (database != "" || t.datasource != "") && changedSince(ledger, database, place.Through[t.key()]) {
+				database := ledger.Database(datasource)
+				if (database != "" || t.datasource != "") && changedSince(ledger, database, place.Through[t.key()]) {
 					unsure[datasource] = append(unsure[datasource], t.name)
 				}
 			}

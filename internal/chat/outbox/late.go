@@ -57,7 +57,8 @@ func (snd *sender) lateIncident() (incident mail.Incident, open bool) {
 		if known.Late {
 			return *known, true
 		}
-		if incident.ID == "" && !known.Warning && len(known.Days) > 0 && known.Posted != nil && known.Channel == n.Place.Channel && known.LastAt.After(n.Late.Since) {
+		failing := !known.Warning && len(known.Days) > 0 && known.LastAt.After(n.Late.Since)
+		if failing && incident.ID == "" && known.Posted != nil && known.Channel == n.Place.Channel {
 			incident = *known
 		}
 	}
