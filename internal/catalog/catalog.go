@@ -23,6 +23,8 @@ type Table struct {
 	// Name is the table or view itself, or where CREATE TABLE would put it. For a partition it is the topmost parent.
 	Name      string `json:"name"`
 	Partition bool   `json:"partition,omitempty"`
+	// Presence is empty where the engine cannot tell at little cost.
+	Presence Presence `json:"presence,omitempty"`
 	// View is set for a plain view, which holds no rows of its own.
 	View bool `json:"view,omitempty"`
 	// Query is what the definition of a view or materialized view reaches, through views and functions at any depth.
@@ -32,6 +34,15 @@ type Table struct {
 	// Transaction is equal for tables that one transaction can empty and fill again, and empty where the engine cannot.
 	Transaction string `json:"transaction,omitempty"`
 }
+
+// Presence is whether a table or view is there. It decides among the places that a search path gives a name.
+type Presence string
+
+const (
+	Exists   Presence = "exists"
+	Missing  Presence = "missing"
+	NoSchema Presence = "no_schema" // it could not be made either
+)
 
 // Reach is the tables that a definition touches. A view among them is listed together with the tables under it.
 type Reach struct {

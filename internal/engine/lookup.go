@@ -32,6 +32,7 @@ func (u Uses) And(other Uses) Uses {
 // Relation is a catalog.Table whose definitions have not been followed.
 type Relation struct {
 	Name, Transaction string
+	Presence          catalog.Presence
 	Partition, View   bool
 	Query, OnWrite    Uses
 }
@@ -60,7 +61,7 @@ func Resolve(q catalog.Question, describe func(catalog.Question, Entries) error)
 	answer := catalog.Answer{Tables: map[string]catalog.Table{}, Functions: map[string]catalog.Reach{}}
 	for _, name := range q.Tables {
 		r := known.Tables[name]
-		answer.Tables[name] = catalog.Table{Name: r.Name, Partition: r.Partition, View: r.View, Transaction: r.Transaction,
+		answer.Tables[name] = catalog.Table{Name: r.Name, Presence: r.Presence, Partition: r.Partition, View: r.View, Transaction: r.Transaction,
 			Query: known.reach(r.Query), OnWrite: known.reach(r.OnWrite)}
 	}
 	for _, name := range q.Functions {

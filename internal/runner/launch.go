@@ -161,9 +161,7 @@ func (s *Step) record(l *live, f *tables.Footprint, i int) {
 	s.recorder(f, l.Run).Attempt(i)
 	l.headerChanged = l.headerChanged || len(l.Run.Unblocked) > unblocked
 	w := s.runner.warehouses[l.Job.Tasks[i].Datasource]
-	if task.Redefines() {
-		s.redefined(w)
-	}
+	s.outdate(w, task)
 	if t.Failure.InDoubt() && task.MayWrite() && !w.private {
 		s.adopt(l, i, task.Reach)
 	}

@@ -36,7 +36,7 @@ func (r *Runner) AskAhead(ctx context.Context, j *job.Job) {
 		v := r.atlas.surveyOf(j)
 		v.aheadAt, v.aheadTick = s.Now, r.atlas.clock
 		for datasource := range v.questions {
-			if w := r.warehouses[datasource]; !w.private || v.askedAt[datasource] <= w.redefinedAt {
+			if w := r.warehouses[datasource]; !w.private || v.askedAt[datasource] <= w.changedAt(v) {
 				answers = append(answers, make(chan struct{}))
 				w.nextAhead = append(w.nextAhead, ahead{v, answers[len(answers)-1]})
 				s.askNext(w)
@@ -72,6 +72,7 @@ type atlas struct {
 type survey struct {
 	job       *job.Job
 	questions map[string]catalog.Question // by datasource
+	searched  []string                    // tables.Searched
 	askedAt   map[string]uint64           // when each was last asked, and then answered
 	// A request last asked ahead for it at this time, and tick.
 	aheadAt   time.Time
@@ -84,8 +85,9 @@ type survey struct {
 type lookups struct {
 	database    string
 	private     bool
-	provisional bool   // the ledger holds tables up under names that this engine is yet to be asked about
-	redefinedAt uint64 // when a task last may have changed what a name means
+	provisional bool              // the ledger holds tables up under names that this engine is yet to be asked about
+	redefinedAt uint64            // when a task last may have changed what a name means
+	reshapedAt  map[string]uint64 // when a table was last created or dropped, by the last part of its name
 	asking      bool
 	slowBecause string  // what the engine says that the question waits for
 	askers      []*live // for the question under way, and then for the next
@@ -103,7 +105,7 @@ func (a *atlas) surveyOf(j *job.Job) *survey {
 	if known := a.surveys[j.Name]; known != nil && known.job.Version == j.Version && known.job.AsWritten == j.AsWritten {
 		return known
 	}
-	a.surveys[j.Name] = &survey{job: j, questions: tables.Questions(j), askedAt: map[string]uint64{}}
+	a.surveys[j.Name] = &survey{job: j, questions: tables.Questions(j), searched: tables.Searched(j), askedAt: map[string]uint64{}}
 	return a.surveys[j.Name]
 }
 
@@ -130,7 +132,8 @@ func (s *Step) stake(l *live) {
 // informed reports whether a run has a fresh answer from a datasource, or a failure in its place. If not, it asks for one.
 func (s *Step) informed(l *live, datasource string) bool {
 	w, at := s.runner.warehouses[datasource], l.survey.askedAt[datasource]
-	if _, needed := l.survey.questions[datasource]; !needed || l.trouble[datasource] != nil || at > w.redefinedAt && (w.private || at > l.askedAfter) {
+	fresh := at > w.changedAt(l.survey) && (w.private || at > l.askedAfter)
+	if _, needed := l.survey.questions[datasource]; !needed || l.trouble[datasource] != nil || fresh {
 		return true
 	}
 	s.ask(w, l)
@@ -173,13 +176,29 @@ func (w *warehouse) sharesTables(other *warehouse) bool {
 	return w == other || w.database != "" && w.database == other.database
 }
 
-// redefined makes every answer about a datasource's database out of date.
-func (s *Step) redefined(at *warehouse) {
+// outdate makes the answers about a datasource's database that a task may have changed out of date.
+func (s *Step) outdate(at *warehouse, task *tables.Task) {
+	redefines, reshaped := task.Redefines(), task.Reshapes()
 	for _, w := range s.runner.warehouses {
-		if w.sharesTables(at) {
+		if !w.sharesTables(at) {
+			continue
+		}
+		if redefines {
 			w.redefinedAt = s.runner.atlas.tick()
 		}
+		for _, name := range reshaped {
+			w.reshapedAt[name] = s.runner.atlas.tick()
+		}
 	}
+}
+
+// changedAt is when a task last may have changed what a job's names mean.
+func (w *warehouse) changedAt(v *survey) uint64 {
+	at := w.redefinedAt
+	for _, name := range v.searched {
+		at = max(at, w.reshapedAt[name])
+	}
+	return at
 }
 
 // ask has a run visited again when the datasource has answered. Runs that ask at the same time share one question.

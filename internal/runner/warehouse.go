@@ -35,6 +35,7 @@ func newWarehouses(cfg *config.Config) map[string]*warehouse {
 			sessions: make(chan struct{}, source.MaxSessions),
 			limit:    source.MaxSessions,
 			inLine:   map[*live]bool{},
+			lookups:  lookups{reshapedAt: map[string]uint64{}},
 		}
 	}
 	return warehouses

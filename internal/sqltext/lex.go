@@ -14,6 +14,7 @@ type Dialect struct {
 	DollarQuotes     bool   // $tag$…$tag$
 	EscapePrefix     bool   // E'…' has backslash escapes
 	RawPrefix        bool   // r'…' has none
+	PathOnly         bool   // a name that is not on the search path is not looked for in the schema main
 	HexText          string // format of an expression that decodes UTF-8 text from the hex digits in %s
 }
 

@@ -8,8 +8,11 @@ import (
 // InSession returns the effects of each statement when they run in order on one session. The temporary tables that
 // earlier ones made are moved out of Reads and Writes, names are qualified by the path then in force (with every
 // candidate, where there are several), and using a view or routine that an earlier one defined does what it does.
-func InSession(statements ...Effects) []Effects {
-	s := session{temporary: map[Table]bool{}, views: map[Table]Effects{}, routines: map[string]Effects{}}
+func InSession(statements ...Effects) []Effects { return Search{}.InSession(statements...) }
+
+// InSession is the function of that name, but keeps just the candidate that the engine would use, wherever it has said which.
+func (search Search) InSession(statements ...Effects) []Effects {
+	s := session{search: search, made: map[Table]bool{}, temporary: map[Table]bool{}, views: map[Table]Effects{}, routines: map[string]Effects{}}
 	all := make([]Effects, len(statements))
 	for i, e := range statements {
 		all[i] = s.resolve(e)
@@ -40,6 +43,8 @@ func Together(statements ...Effects) Effects {
 
 // session is what earlier statements have done to the meaning of names.
 type session struct {
+	search    Search
+	made      map[Table]bool // true for a table that it created, and false for one that it dropped
 	path      Path
 	committed Path // what ROLLBACK goes back to
 	lasting   Path // what COMMIT goes on with
@@ -100,6 +105,9 @@ func (s *session) place(e *Effects, name Table, lasting, temporary *[]Table, cre
 	if created && name == bare && len(s.path.Schemas) > 1 && s.path.Schemas[0] != "$user" && !strings.Contains(s.path.Schemas[1], ".") {
 		tables = tables[:1]
 	}
+	if table, found := s.find(name, created); found {
+		tables = []Table{table}
+	}
 	*lasting = append(*lasting, tables...)
 	return tables
 }
@@ -115,6 +123,11 @@ func (s *session) record(e Effects) {
 				Unknown: e.Unknown, Dynamic: e.Dynamic, Rule: e.Rule, Raises: e.Raises, Fragile: e.Fragile}
 		case e.Creates, e.Drops:
 			delete(s.views, name)
+		}
+	}
+	if e.Creates || e.Drops {
+		for _, name := range e.Writes {
+			s.made[name] = e.Creates
 		}
 	}
 	if e.Drops {
@@ -134,10 +147,9 @@ func (s *session) record(e Effects) {
 		s.open, s.path = false, s.lasting
 	case e.Transaction == RollsBack && s.open:
 		s.open, s.path, s.lasting = false, s.committed, s.committed
-	case e.Path != nil && e.Path.Local:
-		s.path = s.path.then(*e.Path)
 	case e.Path != nil:
-		s.path = s.path.then(*e.Path)
-		s.lasting = s.path
+		if s.path = s.path.then(s.settle(*e.Path)); !e.Path.Local {
+			s.lasting = s.path
+		}
 	}
 }

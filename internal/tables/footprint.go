@@ -48,17 +48,17 @@ func NewFootprint(j *job.Job, names Names) *Footprint {
 		readers: map[ID][]int{}, writers: map[ID][]int{}, spelling: map[ID]string{},
 	}
 	definitions, databases, views := map[string][]sqltext.Effects{}, map[string]string{}, map[ID]Reach{}
-	resolvers := make([]resolver, len(j.Tasks))
+	resolvers, creators := make([]resolver, len(j.Tasks)), map[ID]int{}
 	for i, spec := range j.Tasks {
 		if databases[spec.Datasource] == "" {
 			databases[spec.Datasource] = cmp.Or(names.Database(spec.Datasource), Unasked(spec.Datasource))
 		}
-		resolvers[i] = resolver{names, spec, databases[spec.Datasource], f.spelling, views}
-		resolvers[i].noteViews()
+		resolvers[i] = resolver{names, spec, databases[spec.Datasource], f.spelling, views, creators, i}
+		resolvers[i].noteCreated()
 	}
 	for i, spec := range j.Tasks {
 		f.resolve(i, resolvers[i], definitions[spec.Datasource])
-		for _, text := range spec.Steps {
+		for _, text := range resolvers[i].texts(nil) {
 			if text.View && text.Creates && len(text.Temporary) == 0 || text.Routine != nil {
 				definitions[spec.Datasource] = append(definitions[spec.Datasource], text)
 			}

@@ -9,6 +9,7 @@ import (
 
 	"medallion-bot/internal/catalog"
 	"medallion-bot/internal/job"
+	"medallion-bot/internal/sqltext"
 )
 
 // ID is a table's one identity, whichever job or datasource names it, and however.
@@ -62,6 +63,10 @@ func Questions(j *job.Job) map[string]catalog.Question {
 		for _, step := range spec.Steps {
 			q.Tables, q.Functions = append(append(q.Tables, step.Reads...), step.Writes...), append(q.Functions, step.Calls...)
 			unknown = unknown || step.Unknown
+		}
+		if setsPath(spec) {
+			tables, functions := sqltext.Needs(spec.Dialect, asWritten(spec)...)
+			q.Tables, q.Functions = append(q.Tables, tables...), append(q.Functions, functions...)
 		}
 		if unknown || len(q.Tables)+len(q.Functions) > 0 {
 			questions[spec.Datasource] = q

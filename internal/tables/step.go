@@ -3,7 +3,6 @@ package tables
 import (
 	"cmp"
 	"regexp"
-	"slices"
 	"strings"
 
 	"medallion-bot/internal/catalog"
@@ -62,12 +61,23 @@ type resolver struct {
 	database string
 	spelling map[ID]string
 	views    map[ID]Reach // that the job makes
+	creators map[ID]int   // the first task to create each table
+	index    int          // of this task
 }
 
-// noteViews has the task's views count before they exist, however and through whichever datasource they are then named.
-func (r resolver) noteViews() {
-	for _, text := range r.spec.Steps {
-		if !text.View || !text.Creates || len(text.Temporary) > 0 {
+// noteCreated has the task's tables and views count before they exist, however and through whichever datasource they are then named.
+func (r resolver) noteCreated() {
+	for _, text := range r.texts(nil) {
+		if !text.Creates || len(text.Temporary) > 0 {
+			continue
+		}
+		for _, name := range text.Writes {
+			id, _ := Identify(r.Names, r.spec.Datasource, name)
+			if _, made := r.creators[id]; !made {
+				r.creators[id] = r.index
+			}
+		}
+		if !text.View {
 			continue
 		}
 		var query step
@@ -83,10 +93,7 @@ func (r resolver) noteViews() {
 }
 
 func (r resolver) steps(definitions []sqltext.Effects) []step {
-	texts := r.spec.Steps
-	if len(definitions) > 0 { // The job's own views and functions count before they exist.
-		texts = sqltext.InSession(slices.Concat(definitions, texts)...)[len(definitions):]
-	}
+	texts := r.texts(definitions)
 	steps := make([]step, len(texts))
 	for k, text := range texts {
 		steps[k] = r.step(text)
@@ -105,7 +112,8 @@ func (r resolver) steps(definitions []sqltext.Effects) []step {
 		r.declare(steps)
 	}
 	if source := r.spec.Source; source != nil {
-		there := resolver{r.Names, source, cmp.Or(r.Database(source.Datasource), Unasked(source.Datasource)), r.spelling, r.views}.steps(nil)[0]
+		r.spec, r.database = source, cmp.Or(r.Database(source.Datasource), Unasked(source.Datasource))
+		there := r.steps(nil)[0]
 		if steps[0].Reads.add(there.Reads...); there.ReadsAny {
 			steps[0].readsAnyOf = there.Database
 		}

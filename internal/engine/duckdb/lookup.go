@@ -128,6 +128,14 @@ func (c *catalogue) describeTables(ctx context.Context, names []string, into map
 			relation.View, relation.Query = true, c.usesOf(full, sqltext.Analyze(sql, nativeDialect))
 			relation.Query.Writes = nil // CREATE VIEW writes the view
 		}
+		switch {
+		case table, relation.View:
+			relation.Presence = catalog.Exists
+		case !c.hasSchema(strings.TrimSuffix(full, "."+lastPart(full))):
+			relation.Presence = catalog.NoSchema
+		case missing:
+			relation.Presence = catalog.Missing
+		}
 		if into[name] = relation; !missing && !relation.View {
 			tables = append(tables, name)
 		}

@@ -79,6 +79,7 @@ type server struct {
 	Database, User string
 	Path           []string // with the schemas that are searched unasked
 	Schema         string   // where a new table goes
+	UserHasSchema  bool
 }
 
 // rank returns the place of a schema among those that the name may be in, or -1.
@@ -129,7 +130,13 @@ func (c *catalogue) describe(ctx context.Context, q catalog.Question, into engin
 			}
 			continue
 		}
-		relation := engine.Relation{Name: here.schemaOf(w) + "." + w.Lower, Transaction: "database"}
+		relation := engine.Relation{Name: here.schemaOf(w) + "." + w.Lower, Transaction: "database", Presence: catalog.Missing}
+		switch {
+		case len(entries) > 0:
+			relation.Presence = catalog.Exists
+		case w.schema == "$user" && !here.UserHasSchema:
+			relation.Presence = catalog.NoSchema
+		}
 		for _, e := range entries {
 			if slices.ContainsFunc(entries, func(other entry) bool { return here.rank(w, other.schema) < here.rank(w, e.schema) }) {
 				continue

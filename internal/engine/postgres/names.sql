@@ -7,7 +7,8 @@ WITH wanted AS MATERIALIZED (
 )
 SELECT 'server', '', '', '', 0::oid, json_build_object(
   'Database', (SELECT system_identifier FROM pg_control_system()) || '/' || (SELECT oid FROM pg_database WHERE datname = current_database()),
-  'User', current_user, 'Path', current_schemas(true), 'Schema', current_schema())::text
+  'User', current_user, 'UserHasSchema', EXISTS (SELECT FROM pg_namespace WHERE nspname = current_user),
+  'Path', current_schemas(true), 'Schema', current_schema())::text
 UNION ALL
 SELECT c.* FROM wanted w, LATERAL (
   SELECT relkind::text, w.asked, (SELECT nspname::text FROM pg_namespace n WHERE n.oid = relnamespace), relname::text, oid,

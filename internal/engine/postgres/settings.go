@@ -21,7 +21,7 @@ type Settings struct {
 	DSN string `yaml:"dsn"`
 }
 
-var dialect = sqltext.Dialect{DollarQuotes: true, EscapePrefix: true, HexText: "convert_from(decode('%s', 'hex'), 'UTF8')"}
+var dialect = sqltext.Dialect{DollarQuotes: true, EscapePrefix: true, PathOnly: true, HexText: "convert_from(decode('%s', 'hex'), 'UTF8')"}
 
 // Check leaves parsing to the first session, since pgx reads certificate and password files to do it.
 func (s *Settings) Check() error {
