@@ -30,8 +30,8 @@ func (s *server) addRunRoutes(api huma.API) {
 		s.answerRun(command.Approve))
 	add(api, route{pattern: "POST" + run + "/decline", id: "decline-run", summary: "Say no to the task that waits", status: http.StatusAccepted},
 		s.answerRun(command.Decline))
-	add(api, route{pattern: "POST" + run + "/rerun", id: "rerun-run", summary: "Run what failed, and what that held up", status: http.StatusAccepted}, s.changeRun(command.Rerun))
-	add(api, route{pattern: "POST" + run + "/reload", id: "reload-run", summary: "Run every task again", status: http.StatusAccepted}, s.changeRun(command.Reload))
+	add(api, route{pattern: "POST" + run + "/rerun", id: "rerun-run", summary: "Run what failed, and what that held up", status: http.StatusAccepted}, s.repairRun(command.Rerun))
+	add(api, route{pattern: "POST" + run + "/reload", id: "reload-run", summary: "Run every task again", status: http.StatusAccepted}, s.repairRun(command.Reload))
 }
 
 // WithID is {id}.

@@ -138,6 +138,7 @@ func (s *server) newRouter() http.Handler {
 	api := newTypedAPI(router, signedIn, s.Version)
 	s.addJobRoutes(api)
 	s.addRunRoutes(api)
+	s.addAcceptRoute(api)
 	s.addBackfillRoutes(api)
 	s.addAskRoutes(api)
 	s.addAuditRoutes(api)

@@ -1,0 +1,24 @@
+package api
+
+import "testing"
+
+func TestABlockedRunGoesOnWithAnywayOrAccept(t *testing.T) {
+	r := start(t)
+	job := func(name, statements string) {
+		r.WriteJob(name, "apiVersion: qry.dev/v1\nkind: Job\nmetadata: {name: "+name+"}\nspec:\n  tasks:\n"+
+			"    - {name: a, type: sql, datasource: warehouse, statements: ["+statements+"]}\n")
+	}
+	job("spoil", `"CREATE TABLE doubted AS SELECT -5 AS n", "SELECT assert_true(min(n) > 0, 'negative') FROM doubted"`)
+	job("total", `"CREATE OR REPLACE TABLE total AS SELECT sum(n) AS n FROM doubted"`)
+	const accept = "POST /api/lakeflow/tables/doubted/accept"
+	r.call(accept, "").is(404)
+	r.call("POST /api/lakeflow/jobs/spoil/run"+untilDone, "").is(202, `"class":"rule_failed"`)
+	r.call("POST /api/lakeflow/jobs/total/run"+untilDone, "").is(202, `"class":"blocked"`)
+	r.call("POST /api/lakeflow/runs/2/rerun"+untilDone, `{"anyway": true}`).is(202, `"summary":"Completed`)
+	r.call("POST /api/lakeflow/jobs/total/run"+untilDone, "").is(202, `"class":"blocked"`)
+	r.as(analystToken).call(accept, "").is(403)
+	r.call(accept, "").is(200, "is accepted as sound", `"blocked_runs":["4"]`)
+	r.call(accept, "").is(200, "already ok")
+	r.call("POST /api/lakeflow/runs/4/rerun"+untilDone, "").is(202, `"summary":"Completed`)
+	r.call("GET /api/lakeflow/audit", "").is(200, `"verb":"accept"`)
+}
