@@ -179,6 +179,9 @@ func (w *warehouse) sharesTables(other *warehouse) bool {
 // outdate makes the answers about a datasource's database that a task may have changed out of date.
 func (s *Step) outdate(at *warehouse, task *tables.Task) {
 	redefines, reshaped := task.Redefines(), task.Reshapes()
+	if !redefines && len(reshaped) == 0 {
+		return
+	}
 	for _, w := range s.runner.warehouses {
 		if !w.sharesTables(at) {
 			continue

@@ -32,6 +32,7 @@ type Effects struct {
 
 	Creates bool     // it creates the table or view that it writes
 	Drops   bool     // it drops the tables or views that it writes
+	Renames Table    // the one of Writes that it gives another name
 	Path    *Path    // what it makes later names mean: USE, SET search_path
 	Routine *Routine // the function, procedure or macro that it defines
 

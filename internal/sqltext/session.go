@@ -84,9 +84,15 @@ func (s *session) resolve(given Effects) Effects {
 	for _, name := range writes {
 		tables := s.place(&e, name, &e.Writes, &e.WritesTemporary, e.Creates)
 		e.Discards = e.Discards && len(tables) == 1
+		if name == given.Renames {
+			e.Renames = tables[0]
+		}
 		if view, defined := s.views[tables[0]]; defined && !e.View && !e.Creates {
 			e.Writes, e.WritesTemporary, e.Discards = append(e.Writes, view.Reads...), append(e.WritesTemporary, view.ReadsTemporary...), false
 		}
+	}
+	if !slices.Contains(e.Writes, e.Renames) { // a temporary table
+		e.Renames = ""
 	}
 	return e.sorted()
 }

@@ -188,13 +188,14 @@ func (w *walker) alter() {
 	switch {
 	case old == nil:
 	case w.at(i).Is("rename") && w.at(i+1).Is("to"):
-		w.Discards = true
+		w.Discards, w.Renames = true, tableOf(old)
 		if len(given) == 1 { // A new name with no schema stays in the old one's.
 			w.Writes = append(w.Writes, tableOf(append(old[:len(old)-1], given...)))
 		} else {
 			w.target(i+2, false)
 		}
 	case w.at(i).Is("set") && w.at(i+1).Is("schema") && given != nil:
+		w.Renames = tableOf(old)
 		w.Discards, w.Writes = true, append(w.Writes, tableOf(append(given, old[len(old)-1])))
 	case w.at(i).Is("attach") && given != nil: // the partition's rows become the table's
 		w.Reads = append(w.Reads, tableOf(given))

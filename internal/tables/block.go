@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"medallion-bot/internal/dag"
+	"medallion-bot/internal/job"
 )
 
 // mostBlocked is how many of the runs that a table held up are offered again after its repair.
@@ -62,30 +63,56 @@ func (f *Footprint) Input(ledger Ledger, run *dag.Run, i int) (in Input) {
 
 // judge says whether one doubt keeps a task from being sent and, if not, whether it spreads to what the task writes.
 func (f *Footprint) judge(run *dag.Run, i int, table ID, d Doubt) (blocks, spreads bool) {
-	writers := f.writers[table]
-	if !d.State.HoldsUp() || len(writers) == 0 {
-		return d.State.HoldsUp(), false
+	if !d.State.HoldsUp() {
+		return false, false
+	}
+	writers := slices.DeleteFunc(slices.Clone(f.writers[table]), func(writer int) bool { return !f.Tasks[writer].changesRowsOf(table) })
+	if len(writers) == 0 {
+		return true, false
 	}
 	// The job writes the table itself, and so may repair it.
 	own := d.Job == f.Job.Name
 	repairs := slices.ContainsFunc(writers, func(writer int) bool { return writer == i || f.order.Before(i, writer) })
-	if repairs || own && differ(dag.Given(f.Job.Tasks[i].Uses, run), d.Values) {
+	if repairs && (own && d.Verdict != Rejected || !f.buildsBeside(i, table)) || own && differ(dag.Given(f.Job.Tasks[i].Uses, run), d.Values) {
 		return false, false
 	}
 	var gated, byThatGate bool
 	for _, writer := range writers {
 		for _, gate := range f.Tasks[writer].gates[table] {
-			before, checked := f.order.Before(gate, i), f.checkedValues(run, gate)
+			before, checked := f.order.Before(gate, i), f.checkedValues(run, gate, table)
 			// A gate for one day says nothing of the other days, which a task that reads no date takes too.
 			gated = gated || before && (covers(checked, dag.Given(f.Job.Tasks[i].Uses, run)) || covers(checked, d.Values))
-			byThatGate = byThatGate || before && f.Job.Tasks[gate].Name == d.Task
+			byThatGate = byThatGate || before && f.answersFor(f.Job.Tasks[gate].Name, table, d)
 		}
 	}
 	if d.Verdict == "" {
 		return false, true
 	}
 	// The gate that this task follows has had its say, and still there are rows that it has not passed: those of another slice.
-	return own && byThatGate, !own && !gated
+	return own && byThatGate, !own && !gated || own && d.Verdict == Rejected && len(f.gatesOf(table)) == 0
+}
+
+// changesRowsOf is false for a task that only makes sure of the table's shape, or gives it another name, which repairs nothing.
+func (t *Task) changesRowsOf(table ID) bool {
+	return slices.ContainsFunc(t.steps, func(s step) bool { return s.Writes.has(table) && s.changesRows() && s.renamed != table })
+}
+
+// buildsBeside reports whether a task writes a table whose rows go neither back into the one that it reads, nor to that one's gate.
+func (f *Footprint) buildsBeside(i int, table ID) bool {
+	feeds := set{table}
+	for k := range slices.Backward(f.Tasks) {
+		t := &f.Tasks[k]
+		if k != i && !f.order.Before(i, k) {
+			continue
+		}
+		for n := range slices.Backward(t.steps) {
+			if s := &t.steps[n]; s.Writes.meets(feeds) || len(s.text.WritesTemporary) > 0 || len(s.Writes) == 0 && t.guards.has(table) {
+				feeds.add(s.Reads...)
+			}
+		}
+	}
+	t := &f.Tasks[i]
+	return f.Job.Tasks[i].Type == job.SQLTask && slices.ContainsFunc(t.Writes, func(other ID) bool { return !feeds.has(other) && t.changesRowsOf(other) })
 }
 
 // Block notes that a run was held up, and returns the failure of its task.
@@ -131,6 +158,8 @@ func (d Doubt) needsReload() bool {
 func (d Doubt) Remedy(table string) string {
 	repair := fmt.Sprintf("`rerun %d`", d.Run)
 	switch {
+	case d.Narrowed:
+		return fmt.Sprintf("The job now checks less of the table at a time, so no run can settle that. Look at it, and `accept %s` if it is sound.", table)
 	case d.Verdict == Rejected:
 		repair = fmt.Sprintf("Fix the source and `reload %d`", d.Run)
 	case d.BuiltOn != "":

@@ -276,9 +276,19 @@ func (t *Task) checksOwnWrite(table ID) bool {
 	return false
 }
 
-// checkedValues is the part of a slice that a gate's verdict holds for.
-func (f *Footprint) checkedValues(run *dag.Run, gate int) sqltext.Values {
-	uses := f.Job.Tasks[gate].Uses
+// checkedValues is the part of a slice that a gate's verdict on a table holds for.
+func (f *Footprint) checkedValues(run *dag.Run, gate int, table ID) sqltext.Values {
+	g, spec := &f.Tasks[gate], f.Job.Tasks[gate]
+	uses := spec.Uses
+	// A task that loads one day and then checks the whole table gives its verdict on every day.
+	if spec.Type == job.SQLTask && g.Writes.has(table) && !g.replaces(table) {
+		uses = sqltext.Uses{}
+		for k := range g.steps {
+			if s := &g.steps[k]; s.text.Rule || s.text.Raises || s.text.Query || s.text.Unknown || !slices.Equal(s.Writes, set{table}) {
+				uses = sliceUses(uses, s.uses)
+			}
+		}
+	}
 	for _, giver := range f.Tasks[gate].evidence {
 		uses = sliceUses(uses, f.Job.Tasks[giver].Uses)
 	}

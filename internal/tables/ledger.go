@@ -75,6 +75,7 @@ type Doubt struct {
 	Writer   string  `json:"writer,omitempty"`   // the task whose write is to be checked
 	Since    string  `json:"since,omitempty"`    // the run or back-fill that first wrote it unchecked; "" once a gate has rejected it
 	Backfill uint64  `json:"backfill,omitempty"` // the last that wrote it
+	Narrowed bool    `json:"narrowed,omitempty"` // the gate has since been edited to check fewer rows than this is about
 
 	BuiltOn string `json:"built_on,omitempty"` // the unsound table that it was made from
 }
@@ -120,6 +121,7 @@ func (e *Entry) doubt(state State, job, task string, values sqltext.Values, ofGa
 	if isNew = at < 0; isNew {
 		at, e.Doubts = len(e.Doubts), append(e.Doubts, Doubt{State: state, Job: job, Task: task, Values: values})
 	}
+	e.Doubts[at].Narrowed = false
 	return &e.Doubts[at], isNew
 }
 

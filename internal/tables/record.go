@@ -74,7 +74,9 @@ func (r Recorder) write(e *Entry, i int, fate fate) {
 			return fate.wrote || own && d.Task == spec.Name
 		case d.Verdict != "":
 			// Rows that are gone need no check. Another job's gate is let off only where this job has one of its own.
-			return fate.replaced && (own || len(r.Tasks[i].gates[e.ID]) > 0) || own && len(r.gatesOf(e.ID)) == 0
+			// Taking the gate out of the job ends a rejection only when that slice is loaded again.
+			ungated := own && len(r.gatesOf(e.ID)) == 0 && (d.Verdict != Rejected || !differ(values, d.Values))
+			return fate.replaced && (own || len(r.Tasks[i].gates[e.ID]) > 0) || ungated
 		default:
 			return fate.replaced || whole && own && (d.Task == spec.Name || !r.hasWriter(e.ID, d.Task)) && covers(values, d.Values)
 		}
@@ -95,7 +97,7 @@ func (r Recorder) write(e *Entry, i int, fate fate) {
 		d.Run, d.BuiltOn = r.Run.ID, t.BuiltOn
 	}
 	for _, gate := range r.Tasks[i].gates[e.ID] {
-		d, isNew := e.doubt(Unchecked, r.Job.Name, r.Job.Tasks[gate].Name, r.checkedValues(r.Run, gate), true)
+		d, isNew := e.doubt(Unchecked, r.Job.Name, r.Job.Tasks[gate].Name, r.checkedValues(r.Run, gate, e.ID), true)
 		if isNew {
 			d.Since = r.subject()
 		}
@@ -121,9 +123,13 @@ func (f *Footprint) gatesOf(table ID) (names []string) {
 	return names
 }
 
-// pass also stands in for a gate that the job no longer has.
+// answersFor reports whether a doubt is for a gate to settle. A gate also stands in for one that the job no longer has.
+func (f *Footprint) answersFor(gate string, table ID, d Doubt) bool {
+	return d.Verdict != "" && d.Job == f.Job.Name && (d.Task == gate || !slices.Contains(f.gatesOf(table), d.Task))
+}
+
 func (r Recorder) pass(gate int) {
-	name, values, steps := r.Job.Tasks[gate].Name, r.checkedValues(r.Run, gate), r.Tasks[gate].steps
+	name, steps := r.Job.Tasks[gate].Name, r.Tasks[gate].steps
 	var passedOver set
 	for k, statement := range r.Run.Tasks[gate].Statements {
 		if statement.Status == dag.Failed && k < len(steps) && steps[k].text.Query {
@@ -135,15 +141,17 @@ func (r Recorder) pass(gate int) {
 			continue
 		}
 		r.amend(table, gate, func(e *Entry) {
-			e.dismiss(func(d Doubt) bool {
-				return d.Verdict != "" && d.Job == r.Job.Name && covers(values, d.Values) && (d.Task == name || !slices.Contains(r.gatesOf(table), d.Task))
-			})
+			values := r.checkedValues(r.Run, gate, table)
+			e.dismiss(func(d Doubt) bool { return r.answersFor(name, table, d) && covers(values, d.Values) })
+			for k, d := range e.Doubts {
+				e.Doubts[k].Narrowed = d.Narrowed || r.answersFor(name, table, d) && len(values) > len(d.Values)
+			}
 		})
 	}
 }
 
 func (r Recorder) fail(gate int) {
-	t, values := &r.Run.Tasks[gate], r.checkedValues(r.Run, gate)
+	t := &r.Run.Tasks[gate]
 	// A rule that fails inside its task's own transaction takes the rows that it judged with it.
 	undone := false
 	for k, statement := range t.Statements {
@@ -155,7 +163,7 @@ func (r Recorder) fail(gate int) {
 			continue
 		}
 		r.amend(table, gate, func(e *Entry) {
-			d, isNew := e.doubt(Unchecked, r.Job.Name, t.Name, values, true)
+			d, isNew := e.doubt(Unchecked, r.Job.Name, t.Name, r.checkedValues(r.Run, gate, table), true)
 			switch {
 			case t.Failure.BlamesData(t):
 				d.Verdict, d.Run, d.Since, d.Rule = Rejected, r.Run.ID, "", ""

@@ -17,6 +17,7 @@ type step struct {
 	uses sqltext.Uses
 
 	targets  set  // the tables that it names itself, without what triggers and functions add
+	renamed  ID   // the table whose rows it puts under another name
 	blind    bool // it may write any table, and nothing hints at which
 	replaces bool // none of its targets' earlier rows stand
 	// clears is set when it removes the rows that its task then writes, so that the two are safe to repeat together.
@@ -133,6 +134,10 @@ func (r resolver) step(text sqltext.Effects) step {
 		r.write(&s, name)
 	}
 	s.replaces = s.replaces && !s.Reads.meets(s.targets)
+	if text.Renames != "" && !text.View {
+		s.renamed, _ = r.identify(text.Renames)
+		s.Reads.add(s.renamed) // so that its doubts go with its rows
+	}
 	return s
 }
 

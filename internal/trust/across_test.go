@@ -114,7 +114,7 @@ func TestAJobThatWritesTheTableMayRepairIt(t *testing.T) {
 	b.job("mend", "", task("keep", "", "CREATE TABLE rejected AS SELECT * FROM s WHERE amount < 0"),
 		task("drop", "depends_on: [keep]", "DELETE FROM s WHERE amount < 0"))
 	b.runs("run mend", "completed: keep=completed drop=completed")
-	b.is("unchecked ok", b.state("s"), b.state("rejected"))
+	b.is("unchecked unchecked", b.state("s"), b.state("rejected")) // as gold would be, from a job that then empties silver
 	b.runs("rerun "+bad.ID, "completed: load=not_selected dq=completed")
 	b.is("ok", b.state("s"))
 }

@@ -35,8 +35,12 @@ func findTable(tx *store.Tx, typed string) (tables.Entry, error) {
 	var all, candidates []string
 	for e := range tx.Ledger().Entries("") {
 		if all = append(all, e.Name); catalog.EndsIn(e.Datasource+"."+e.Name, name) {
-			found, candidates = append(found, e), append(candidates, e.Datasource+"."+e.Name)
+			found = append(found, e)
 		}
+	}
+	found = withoutTwins(found)
+	for _, e := range found {
+		candidates = append(candidates, e.Datasource+"."+e.Name)
 	}
 	// The name that a report gives is a table's whole name.
 	if whole := slices.DeleteFunc(slices.Clone(found), func(e tables.Entry) bool { return e.Name != name }); len(whole) == 1 {
@@ -49,6 +53,19 @@ func findTable(tx *store.Tx, typed string) (tables.Entry, error) {
 		return found[0], nil
 	}
 	return tables.Entry{}, fault.New(fault.Invalid, "%q could be %s. Name it in full.", typed, words.Few(candidates)).At("table")
+}
+
+// withoutTwins lists a table once when a run has also recorded it while its engine could not be asked. The graver entry stands.
+func withoutTwins(found []tables.Entry) []tables.Entry {
+	gravity := func(e tables.Entry) int { return slices.Index(tables.States(), e.State()) }
+	twins := func(provisional, known tables.Entry) bool {
+		return provisional.Provisional() && !known.Provisional() && provisional.Datasource == known.Datasource && catalog.EndsIn(known.Name, provisional.Name)
+	}
+	return slices.DeleteFunc(slices.Clone(found), func(e tables.Entry) bool {
+		return slices.ContainsFunc(found, func(other tables.Entry) bool {
+			return twins(e, other) && gravity(e) <= gravity(other) || twins(other, e) && gravity(e) < gravity(other)
+		})
+	})
 }
 
 func prepareAccept(req *Request) (Check, error) {
