@@ -37,8 +37,8 @@ func (c *changes) resume(targetExists bool) (p progress) {
 			marked(checkedMark), marked(mergedMark), marked(appliedMark), script.CountIf("_settings <> "+c.Dialect.Text(c.settings())))
 		p.checked, p.applied, p.everyChangeUntil = counts[0], max(counts[1], counts[2]), counts[2]
 		if counts[3] > 0 {
-			c.RefuseTask("%s was built with other settings than %s. Drop it to build it again from the source, or name a new target.", c.spec.Target,
-				c.settings())
+			c.RefuseTask("%s was built with other settings than %s. Drop it to build it again from the source, or name a new target.",
+				c.Shown(c.spec.Target), c.settings())
 		}
 	}
 	switch {
@@ -46,7 +46,7 @@ func (c *changes) resume(targetExists bool) (p progress) {
 		return progress{logged: p.logged, checked: 1, applied: 1}
 	case p.checked == 0 && hasRows:
 		c.RefuseTask("%s has rows that apply_changes did not write, so their order is unknown. "+
-			"Name a new target, and give it those rows as changes.", c.spec.Target)
+			"Name a new target, and give it those rows as changes.", c.Shown(c.spec.Target))
 	case p.checked == 0:
 		return progress{}
 	case c.Counts(c.log+" WHERE "+after("", p.checked), "count(*)")[0] > 0:
@@ -104,10 +104,10 @@ func (c *changes) record(logged script.Columns, incoming string, batch int64, in
 	counts := c.Counts(c.log+" WHERE "+after("", batch-1), "count(*)", script.CountIf("_deleted"), script.CountIf(c.keys.AnyNull()),
 		script.CountIf(c.sequence.AnyNull()))
 	if counts[2] > 0 {
-		c.RejectData("%s: the key (%s) is NULL in %s", c.spec.Target, script.List(c.keys.Names()), words.Count(counts[2], "change"))
+		c.RejectData("%s: the key (%s) is NULL in %s", c.Shown(c.spec.Target), script.List(c.keys.Names()), words.Count(counts[2], "change"))
 	}
 	if counts[3] > 0 {
-		c.RejectData("%s: the sequence %s is NULL in %s", c.spec.Target, script.List(c.sequence.Names()), words.Count(counts[3], "change"))
+		c.RejectData("%s: the sequence %s is NULL in %s", c.Shown(c.spec.Target), script.List(c.sequence.Names()), words.Count(counts[3], "change"))
 	}
 	if c.Needs(counts[0]) {
 		if !in.Small() {

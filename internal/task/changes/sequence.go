@@ -55,7 +55,7 @@ func (c *changes) checkTextOrder(from string, targetExists bool) {
 		}
 		then := ""
 		if targetExists {
-			then = " Then drop " + c.spec.Target + ", which was built on the text."
+			then = " Then drop " + c.Shown(c.spec.Target) + ", which was built on the text."
 		}
 		c.RejectData("%s: the sequence %[2]s is text that may sort out of order for %s, as 10 sorts before 9, and 01/01/2026 before 31/12/2025. "+
 			"Cast it in the source: CAST(%[2]s AS BIGINT) for a number, and strptime or to_timestamp for a time.%[4]s",

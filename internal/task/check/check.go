@@ -56,7 +56,8 @@ func (spec *Spec) steps(s *script.Script) {
 		}
 	}
 	if len(failed) > 0 {
-		s.RejectData("%s", words.Sentences(words.Join(": ", spec.Table, words.Count(len(failed), "check")+" failed")+": "+strings.Join(failed, ", ")+".",
+		heading := words.Join(": ", s.Shown(spec.Table), words.Count(len(failed), "check")+" failed")
+		s.RejectData("%s", words.Sentences(heading+": "+strings.Join(failed, ", ")+".",
 			words.If(len(unrun) > 0, "The engine could not run "+words.Few(unrun)+".")))
 	}
 	s.Fail(refusal)

@@ -77,7 +77,7 @@ func (spec *Spec) steps(t *script.Script) {
 		stage = t.Flavour.Stage(t.SideTable(spec.Target, "checked"), query)
 	} else if len(fails) > 0 { // the table may gain a row after it is counted
 		passes = fmt.Sprintf("CASE WHEN assert_true(NOT (%s), %s) IS NULL THEN %s END", strings.Join(fails, " OR "),
-			t.Dialect.Text(spec.Target+": a row that breaks a rule came while the task ran"), passes)
+			t.Dialect.Text(t.Shown(spec.Target)+": a row that breaks a rule came while the task ran"), passes)
 	}
 	t.Do(stage.Create)
 	c.table = stage.Table
@@ -151,7 +151,7 @@ func (c *checked) tally() (kept int64) {
 		}
 	}
 	if failed != nil {
-		c.RejectData("%s: %s", c.spec.Target, strings.Join(failed, "; "))
+		c.RejectData("%s: %s", c.Shown(c.spec.Target), strings.Join(failed, "; "))
 	}
 	return total - dropped
 }
@@ -187,7 +187,7 @@ func (c *checked) merge(has script.Columns, in *script.Increment, kept int64) in
 	c.Do(c.Flavour.Analyze(c.table))
 	counts := c.Counts(fmt.Sprintf("(SELECT DISTINCT %s FROM %s) AS keyed", keys.List(""), from), "count(*)", script.CountIf(keys.AnyNull()))
 	if counts[1] > 0 {
-		c.RejectData("%s: the key (%s) is NULL in %s. Add a rule that drops them.", c.spec.Target, script.List(keys.Names()),
+		c.RejectData("%s: the key (%s) is NULL in %s. Add a rule that drops them.", c.Shown(c.spec.Target), script.List(keys.Names()),
 			words.Count(c.Counts(from+" AND ("+keys.AnyNull()+")", "count(*)")[0], "row"))
 	}
 	age := age(c.Script, c.columns, c.spec.Cursor)

@@ -61,7 +61,8 @@ func (in *ingestion) prepare() {
 	}
 	arrival := in.arrivalColumns()
 	if held, ok := in.has.Find(script.IngestedAt); ok && !fineTimestamp.MatchString(held.Type) {
-		in.RefuseTask("%s tells one load from another, so it must be a TIMESTAMP. In %s it is %s.", script.IngestedAt, in.spec.Target, held.Type)
+		in.RefuseTask("%s tells one load from another, so it must be a TIMESTAMP. In %s it is %s.", script.IngestedAt,
+			in.Shown(in.spec.Target), held.Type)
 	}
 	in.has = append(in.has.Without(arrival.Names()...), in.AddMissing(in.spec.Target, in.has, arrival)...)
 	for _, c := range in.has.Without(script.ArrivalColumns...) {

@@ -120,7 +120,7 @@ func (in *ingestion) addColumns(added script.Columns) {
 	case len(added) > 0:
 		if len(in.has.Without(script.ArrivalColumns...)) > 0 {
 			for _, c := range added {
-				in.note("New columns in "+strings.ReplaceAll(in.spec.Target, "%", "%%")+": %s.", c.Name)
+				in.note("New columns in "+strings.ReplaceAll(in.Shown(in.spec.Target), "%", "%%")+": %s.", c.Name)
 			}
 		}
 		in.has = append(in.has, in.AddMissing(in.spec.Target, in.has, added)...)

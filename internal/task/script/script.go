@@ -114,6 +114,14 @@ func (t *Script) RejectData(format string, args ...any) {
 	t.Fail(engine.RuleError(fmt.Sprintf(format, args...)))
 }
 
+// Shown is a table's name for a message: without the quotes that identifier() puts round each part.
+func (t *Script) Shown(table string) string {
+	if parts, isName := sqltext.NameParts(table, t.Dialect); isName {
+		return strings.Join(parts, ".")
+	}
+	return table
+}
+
 // RefuseTask fails the task because of how it is written.
 func (t *Script) RefuseTask(format string, args ...any) {
 	t.Fail(engine.Errorf(engine.SQLError, format, args...))
