@@ -141,7 +141,11 @@ func (s *Step) finish(a *attempt, end dag.Finish) {
 		if end.Waits != "" { // it gives up the turns of the tasks after it
 			s.stake(l)
 		}
-		if t := &l.Run.Tasks[a.task]; t.Status == dag.Waiting || t.Post != nil {
+		t := &l.Run.Tasks[a.task]
+		if t.Status == dag.Waiting {
+			s.asking = append(s.asking, l.Run)
+		}
+		if t.Status == dag.Waiting || t.Post != nil {
 			s.tellAside(l, a.task)
 		}
 	})

@@ -17,7 +17,7 @@ type Step struct {
 	runner           *Runner
 	todo             []*live // to be moved on and saved
 	touched          []*live
-	begun            []*dag.Run
+	begun, asking    []*dag.Run // that start in this step; that have a new question for a person
 	launched, halted []*attempt
 	changes          []Change
 	questions        []func() // to engines, each for a goroutine of its own
@@ -133,6 +133,9 @@ func (s *Step) perform() {
 		if !run.Round {
 			r.Log.Info("run started", "run", dag.RunID(run.ID), "job", run.Job, "via", run.Trigger.Type, "by", run.Trigger.By)
 		}
+	}
+	for _, run := range s.asking {
+		r.Log.Info("run waits for approval", "run", dag.RunID(run.ID), "job", run.Job)
 	}
 	for _, a := range s.halted {
 		a.halt(errHalted)
