@@ -39,10 +39,14 @@ func TestScripts(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("TZ", "UTC")
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
-			if !strings.HasPrefix(filepath.Base(env.WorkDir), "script-new-") {
-				return os.CopyFS(env.WorkDir, os.DirFS("testdata/folder"))
+			script := strings.TrimPrefix(filepath.Base(env.WorkDir), "script-")
+			if example, named := strings.CutPrefix(script, "example-"); named {
+				return os.CopyFS(env.WorkDir, os.DirFS("../../examples/"+example))
 			}
-			return nil // a script named new-… begins with no bot.yaml
+			if strings.HasPrefix(script, "new-") {
+				return nil // it begins with no bot.yaml
+			}
+			return os.CopyFS(env.WorkDir, os.DirFS("testdata/folder"))
 		},
 	})
 }
