@@ -30,7 +30,7 @@ func (rd Reader) advise(r *Run, run *dag.Run) {
 		r.Actions = append(repairOf(run.Failure), action("Re-run", command.Rerun, r.ID), action("Run anyway", command.Rerun, r.ID))
 		r.Actions[len(r.Actions)-1].Command.Anyway = true
 	case run.Failure != nil && run.Failure.BlamesData(run.Task(run.Failure.Task)):
-		r.Failure.Advice = "The data is wrong, so running the gate again on its own will fail again. Fix the source, then reload."
+		r.Failure.Advice = adviceOnData(run.Task(run.Failure.Task))
 		r.Actions = []Action{reload, rerun}
 		if run.Failure.Class == dag.RuleFailed && !run.Failure.Rowless && rd.ShowsRows(run.Failure.Datasource) {
 			r.Actions = append(r.Actions, action("Show the rows", command.Rows, r.ID))
@@ -64,6 +64,14 @@ func Unblocked(runs []dag.Ref) (offers []Action) {
 		offers = append(offers, action(fmt.Sprintf("Re-run %s (run %d)", ref.Job, ref.Run), command.Rerun, dag.RunID(ref.Run)))
 	}
 	return offers
+}
+
+func adviceOnData(t *dag.Task) string {
+	if t == nil || t.Gate {
+		return "The data is wrong, so running the gate again on its own will fail again. Fix the source, then reload."
+	}
+	return "The task will refuse the same input again. Mend the input or the job file, then reload." +
+		words.If(t.Rows != nil && *t.Rows > 0, " What it did load stays, and is not loaded twice.")
 }
 
 func advice(run *dag.Run) string {

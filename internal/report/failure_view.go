@@ -45,7 +45,7 @@ func (r *Run) Damage(room view.Room) (v view.View) {
 	for i := range r.Tasks {
 		switch t := &r.Tasks[i]; {
 		case t.Status == Failed && r.Failure != nil && t.Name == r.Failure.Task:
-			if room != view.Large { // there its bar opens to them
+			if room != view.Large && !t.failedByItself() { // there its bar opens to them
 				v = append(v, t.aroundFailure())
 			}
 		case t.Status == Failed && t.Failure != nil:

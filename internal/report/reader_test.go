@@ -55,9 +55,11 @@ func TestAdviceFitsTheFailure(t *testing.T) {
 		tables          []dag.Table
 		advice, actions string
 	}{
-		"a rule":                    {failure: dag.Failure{Class: dag.RuleFailed}, advice: fixSource, actions: reloadFirst},
-		"a rule, with show_rows":    {failure: dag.Failure{Class: dag.RuleFailed, Datasource: "open"}, advice: fixSource, actions: reloadFirst + ", rows 7"},
-		"drift, with show_rows":     {failure: dag.Failure{Class: dag.RuleFailed, Datasource: "open", Rowless: true}, advice: fixSource, actions: reloadFirst},
+		"a rule":                 {failure: dag.Failure{Class: dag.RuleFailed}, gate: true, advice: fixSource, actions: reloadFirst},
+		"a rule, with show_rows": {failure: dag.Failure{Class: dag.RuleFailed, Datasource: "open"}, gate: true, advice: fixSource, actions: reloadFirst + ", rows 7"},
+		"drift, with show_rows":  {failure: dag.Failure{Class: dag.RuleFailed, Datasource: "open", Rowless: true}, gate: true, advice: fixSource, actions: reloadFirst},
+		"a refused file": {failure: dag.Failure{Class: dag.RuleFailed, Rowless: true}, actions: reloadFirst,
+			advice: "The task will refuse the same input again. Mend the input or the job file, then reload."},
 		"a bad cast in a gate":      {failure: dag.Failure{Class: dag.SQLError, Code: "22018", Datasource: "open"}, gate: true, advice: fixSource, actions: reloadFirst},
 		"a bad cast elsewhere":      {failure: dag.Failure{Class: dag.SQLError, Code: "22018"}, advice: mend, actions: rerunFirst},
 		"a missing table in a gate": {failure: dag.Failure{Class: dag.SQLError, Code: "42P01"}, gate: true, advice: mend, actions: rerunFirst},

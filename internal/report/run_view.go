@@ -120,6 +120,16 @@ func (t *Task) failedStatement() int {
 	return slices.IndexFunc(t.Statements, func(s Statement) bool { return s.Status == Failed })
 }
 
+// failedByItself is true of a task that judged its own input or keys, as when it refuses a file. None of its statements explains that.
+func (t *Task) failedByItself() bool {
+	if t.Failure == nil || t.Failure.Class != string(dag.RuleFailed) && t.Failure.Class != string(dag.SQLError) {
+		return false
+	}
+	return !slices.ContainsFunc(t.Statements, func(s Statement) bool {
+		return s.Status == Failed && (s.Failure == nil || s.Failure.Class == t.Failure.Class)
+	})
+}
+
 // inTrouble is true of a task that failed, or waits to retry.
 func (t *Task) inTrouble() bool {
 	return t.Status == Failed || t.Status == Running && (t.Failure != nil || t.failedStatement() >= 0)
@@ -135,7 +145,10 @@ func (t *Task) view() view.View {
 	if t.Attempts > 1 {
 		v = append(v, view.Text{Kind: view.SmallPrint, Line: view.Plain(fmt.Sprintf("The last of %d attempts.", t.Attempts))})
 	}
-	steps, told := make(view.Code, len(t.Statements)), false
+	steps, told := make(view.Code, len(t.Statements)), t.failedByItself()
+	if told {
+		v = append(v, view.Text{Line: view.Problem.Of(t.Failure.Message)})
+	}
 	for i, s := range t.Statements {
 		steps[i] = s.step(i, false)
 		if s.Failure != nil {
