@@ -209,3 +209,11 @@ func TestText(t *testing.T) {
 		},
 	})
 }
+
+func TestANullDocumentIsKeptWithNoWarning(t *testing.T) {
+	t.Parallel()
+	w := tasktest.Engines["duckdb"](t)
+	w.Save("a.jsonl", "{\"id\": 1}\nnull\n")
+	w.Run(w.Ingesting("*.jsonl"), "files=1 rescued=0 rows=2")
+	w.Want("SELECT _raw_payload FROM @bronze WHERE id IS NULL", "null")
+}

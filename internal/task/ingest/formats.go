@@ -68,7 +68,7 @@ func (in *ingestion) jsonKeys(paths []string) (keys []string, holdsStrings map[s
 func (in *ingestion) openJSON(files []*inputFile) batch {
 	keys, holdsStrings := in.jsonKeys(pathsOf(files))
 	b := batch{files: files, read: func(paths []string) string { return in.reader.JSON(paths, keys) }}
-	unplaced := "substr(ltrim(_raw), 1, 1) <> '{'"
+	unplaced := "substr(ltrim(_raw), 1, 1) <> '{' AND trim(_raw) <> 'null'" // null is a tombstone in Kafka, and has no value to rescue
 	for i, name := range in.placeKeys(keys) {
 		f := field{name: name, value: fmt.Sprint("c", i+1), could: kinds}
 		switch holdsStrings[keys[i]] {
