@@ -50,6 +50,7 @@ func (f flavour) Stage(spare, query string) engine.Stage {
 func (f flavour) NeedsUpdates(table string) string {
 	parts, _ := sqltext.NameParts(table, f.Dialect)
 	return fmt.Sprintf("SELECT 1 FROM duckdb_constraints() WHERE lower(referenced_table) = lower(%[1]s)\n"+
+		"UNION ALL SELECT 1 FROM duckdb_tables() WHERE lower(table_name) = lower(%[1]s) AND contains(sql, 'GENERATED ALWAYS')\n"+
 		"UNION ALL SELECT 1 FROM duckdb_triggers() WHERE lower(table_name) = lower(%[1]s)", f.Text(parts[len(parts)-1]))
 }
 

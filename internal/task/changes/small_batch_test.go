@@ -34,6 +34,7 @@ func BenchmarkSmallBatch(b *testing.B) {
 	for _, source := range []struct{ name, engine, prepare, cursor string }{
 		{"duckdb", "duckdb", "SELECT 1", ", cursor: lsn"},
 		{"duckdb, implied", "duckdb", "CREATE TABLE @feed__files (file TEXT)", ""},
+		{"duckdb, own column", "duckdb", "CREATE TABLE @target (note TEXT DEFAULT 'new')", ", cursor: lsn"},
 		{"postgres", "postgres", "CREATE INDEX ON @feed (lsn)", ", cursor: lsn"},
 		{"postgres, no index", "postgres", "SELECT 1", ", cursor: lsn"},
 	} {

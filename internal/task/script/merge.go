@@ -41,7 +41,7 @@ func (t *Script) upsert(table, query string, cs, keys Columns, rules MergeRules)
 func (in *Increment) Merge(table string, has Columns, query string, cs, keys Columns, rules MergeRules) {
 	t := in.Script
 	swapper, ok := t.Flavour.(engine.RowSwapper)
-	if !ok || !in.Small() || len(has.Without(cs.Names()...)) > 0 || len(t.Rows(swapper.NeedsUpdates(table), 1)) > 0 {
+	if !ok || !in.Small() || len(t.Rows(swapper.NeedsUpdates(table), 1)) > 0 {
 		t.upsert(table, query, cs, keys, rules)
 		return
 	}
@@ -52,8 +52,18 @@ func (in *Increment) Merge(table string, has Columns, query string, cs, keys Col
 		t.Do(fmt.Sprintf("DELETE FROM %s AS s USING %s AS t WHERE %s AND NOT (%s OR %s)", stage.Table, table, same, removes, rules.Replaces))
 	}
 	t.Do("BEGIN")
-	t.Do(fmt.Sprintf("DELETE FROM %s AS t USING %s AS s WHERE %s", table, stage.Table, same))
-	t.Do(fmt.Sprintf("INSERT INTO %s (%s) SELECT %[2]s FROM %s AS s WHERE NOT %s", table, cs.List(""), stage.Table, removes))
+	remove, isNew := fmt.Sprintf("DELETE FROM %s AS t USING %s AS s WHERE %s", table, stage.Table, same), "NOT "+removes
+	if own := has.Without(cs.Names()...); len(own) == 0 {
+		t.Do(remove)
+	} else { // a row keeps its values in the user's own columns, and a new one gets their defaults
+		updated := t.Flavour.Stage(t.SideTable(table, "updated"), fmt.Sprintf("SELECT %s, %s FROM %s AS s JOIN %s AS t ON %s WHERE %s",
+			cs.List("s."), own.List("t."), stage.Table, table, same, isNew))
+		t.Do(updated.Create)
+		t.Do(remove)
+		t.Do(fmt.Sprintf("INSERT INTO %s (%s, %s) SELECT * FROM %s", table, cs.List(""), own.List(""), updated.Table))
+		isNew += fmt.Sprintf(" AND NOT EXISTS (SELECT 1 FROM %s AS t WHERE %s)", updated.Table, same)
+	}
+	t.Do(fmt.Sprintf("INSERT INTO %s (%s) SELECT %[2]s FROM %s AS s WHERE %s", table, cs.List(""), stage.Table, isNew))
 	t.Do("COMMIT")
 	t.Do(stage.Drop)
 }
