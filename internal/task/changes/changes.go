@@ -20,9 +20,13 @@ type changes struct {
 	spec *Spec
 	log  string
 
+	undone    string // the table of withdrawn changes
+	rewriting bool   // it exists
+
 	keys, sequence script.Columns
 	values         script.Columns // the target's other columns from the source
 	shown          script.Columns // the keys, values and sequence that the target has, in the source's order
+	origin         script.Columns // the log's, for the file and the load of a change; nil if the source has none
 	hard, soft     bool
 	ingested       bool // the source's types are ingest's, and widen as files come
 	progress
@@ -40,6 +44,8 @@ func (spec *Spec) steps(t *script.Script) {
 	t.Do(t.Flavour.JoinInBulk())
 	target := t.ColumnsOf(spec.Target)
 	c.progress = c.resume(target != nil)
+	c.undone = t.SideTable(spec.Target, "undone")
+	c.resumeRewrite()
 	in := c.readSource()
 	logged, incoming := c.selectChanges(in)
 	in.Begin(c.lookups(target)...)
@@ -51,6 +57,9 @@ func (spec *Spec) steps(t *script.Script) {
 		c.mark(checkedMark, batch)
 		c.checked = batch
 	}
+	if c.rewriting {
+		c.applied, resumed = 0, true
+	}
 	if c.checked > c.applied {
 		// A column that the source no longer has is NULL in its later changes.
 		former := c.logged.Without(append(logged.Names(), logColumns...)...)
@@ -58,6 +67,9 @@ func (spec *Spec) steps(t *script.Script) {
 		c.write(target, in)
 		if c.hard && (t.Needs(deletes) || resumed) {
 			c.erase()
+		}
+		if c.rewriting {
+			c.finishRewrite()
 		}
 		c.mark(mergedMark, c.checked)
 	}
@@ -114,9 +126,11 @@ func (c *changes) selectChanges(in *script.Increment) (logged script.Columns, qu
 		deletes = append(deletes, "("+c.Render(c.spec.DeleteWhen)+")")
 	}
 	deleted := "coalesce(" + strings.TrimPrefix(strings.Join(deletes, " OR "), "FALSE OR ") + ", FALSE)"
-	query = fmt.Sprintf("SELECT %s, %s AS _deleted FROM %s\nWHERE NOT (%s)", logged.List(""), deleted, from, c.isTombstone(all, deleted))
+	var origin string
+	c.origin, origin = c.originIn(all)
+	query = fmt.Sprintf("SELECT %s, %s AS _deleted FROM %s\nWHERE NOT (%s)", logged.List("")+origin, deleted, from, c.isTombstone(all, deleted))
 	if c.hard { // a delete often carries the row that it deletes
-		query = "SELECT " + script.List(words.Each(logged, func(k script.Column) string {
+		query = "SELECT " + script.List(words.Each(slices.Concat(logged, c.origin), func(k script.Column) string {
 			if !slices.Contains(c.values, k) || k.Type == "" {
 				return k.SQL
 			}
@@ -151,7 +165,7 @@ func (c *changes) write(target script.Columns, in *script.Increment) {
 	}
 	cs, query := c.Conform(c.spec.Target, target, given, from, also...)
 	if c.spec.SCDType == 2 {
-		if rules.Sets = cs; !c.soft && !filled { // then only a version's end can move
+		if rules.Sets = cs; !c.soft && !filled && !c.rewriting { // then only a version's end can move
 			rules.Sets = cs.AsHeld(c.addedColumns())
 		}
 		rules.Replaces = c.Row(rules.Sets, "t.") + " <> " + c.Row(rules.Sets, "s.")

@@ -17,7 +17,7 @@ const (
 	appliedMark = "applied"
 )
 
-var logColumns = []string{"_deleted", "_batch", "_mark", "_settings"}
+var logColumns = []string{"_deleted", "_batch", "_mark", "_settings", fileColumn, loadedColumn}
 
 type progress struct {
 	logged           script.Columns // the log's, before this run; nil if it must be made
@@ -79,6 +79,7 @@ func (c *changes) record(logged script.Columns, incoming string, batch int64, in
 	deleted := script.Column{Name: "_deleted", SQL: "_deleted", Type: "BOOLEAN"}
 	// A change that is delivered twice has two cursor values.
 	compared := func() script.Columns { return append(c.values.Without(in.Cursor.Name), deleted) }
+	logged = slices.Concat(logged, c.origin)
 	given, from := append(slices.Clone(logged), deleted), "("+incoming+") AS incoming"
 	if has := c.logged; has == nil {
 		none := c.AsText("NULL")
@@ -90,6 +91,7 @@ func (c *changes) record(logged script.Columns, incoming string, batch int64, in
 		}
 		held, query := c.Conform(c.log, has, given, from)
 		c.keys, c.sequence, c.values, c.shown = held.AsHeld(c.keys), held.AsHeld(c.sequence), held.AsHeld(c.values), held.AsHeld(c.shown)
+		c.withdraw(in, query, compared())
 		// coalesce keeps PostgreSQL from hashing every row of the log.
 		joins := fmt.Sprintf("LEFT JOIN %s AS l ON %s AND coalesce(%s = %s, FALSE)",
 			c.log, slices.Concat(c.keys, c.sequence).Equal("l", "s"), c.Row(compared(), "l."), c.Row(compared(), "s."))

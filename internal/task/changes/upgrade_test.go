@@ -13,7 +13,7 @@ func TestTheFirstReleasesTablesGoOnWorking(t *testing.T) {
 	tasktest.OnEveryEngine(t, map[string]func(*tasktest.Warehouse){"type 2": func(w *tasktest.Warehouse) {
 		w.SkipIfSlow()
 		text := w.Settings.Flavour().TextType()
-		w.Do("CREATE TABLE @feed (id INT, city "+text+", day INT)",
+		w.Do("CREATE TABLE @feed (id INT, city "+text+", day INT, PRIMARY KEY (day, id))",
 			"INSERT INTO @feed VALUES (1, 'Rome', 1), (1, 'Rome', 2), (2, 'Oslo', 1), (2, '"+unavailable+"', 2)",
 			"CREATE TABLE @dim__changes (id INT, city "+text+", day INT, _deleted BOOLEAN, _batch INT, _mark "+text+", _settings "+text+")",
 			"INSERT INTO @dim__changes SELECT *, FALSE, 1, NULL, NULL FROM @feed",

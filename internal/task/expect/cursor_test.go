@@ -182,3 +182,53 @@ func TestACursorIsImpliedForWhatIngestWrote(t *testing.T) {
 		reads(w, whole, "5")
 	}
 }
+
+func TestALineThatWasCutShortLeavesNoTrace(t *testing.T) {
+	t.Parallel()
+	const task = "type: expect, source: '@bronze', target: '@silver', quarantine: '@bad', keys: [id], " + positive
+	tasktest.Engines["rehearsal"](t).AfterEveryCut(func(w *tasktest.Warehouse) {
+		w.Save("a.csv", "amount,id\n5,1\n")
+		w.Run(w.Ingesting("*.csv"), "")
+		for _, rest := range [][3]string{{"", "", ""}, {"2\n", "0\n", "0\n"}} {
+			w.Save("overwrites.csv", "amount,id\n6,1"+rest[0])
+			w.Save("adds.csv", "amount,id\n7,2"+rest[1])
+			w.Save("dropped.csv", "amount,id\n-8,3"+rest[2])
+			if w.Run(w.Ingesting("*.csv"), ""); rest[0] == "" {
+				w.Run(task, "")
+			}
+		}
+	}, task, func(w *tasktest.Warehouse) {
+		w.Want(amounts, "1|5; 12|6; 20|7")
+		w.Want("SELECT id FROM @bad", "30")
+	})
+}
+
+func TestAMissingIndexIsNamedOnce(t *testing.T) {
+	t.Parallel()
+	w, task := tasktest.Engines["postgres"](t), merging("cursor: changed, ")
+	suggested := func(want string) {
+		t.Helper()
+		if outcome, err := w.Try(task); err != nil || outcome.Output["suggested_index"].Raw != w.Expand(want) || outcome.Warnings != nil {
+			t.Fatalf("got %s, %v; want %s", tasktest.Summary(outcome), err, want)
+		}
+	}
+	order(w, "(1, 1, 1)")
+	suggested(`CREATE INDEX ON @orders ("changed")`)
+	suggested("")
+	w.Do(`CREATE INDEX ON @orders ("changed")`, "DROP TABLE @silver")
+	suggested("")
+}
+
+func TestASmallBatchKeepsTheTargetsOwnColumns(t *testing.T) {
+	t.Parallel()
+	for _, more := range []string{"", ", twice AS (amount * 2)"} {
+		w, task := tasktest.Engines["duckdb"](t), merging("cursor: changed, ")
+		w.Do("CREATE TABLE @silver (id INT PRIMARY KEY, amount INT, note TEXT DEFAULT 'new'" + more + ")")
+		order(w, "(1, 1, 1), (2, 2, 1)")
+		reads(w, task, "2")
+		w.Do("UPDATE @silver SET note = CASE WHEN id = 1 THEN 'mine' END")
+		order(w, "(1, 10, 2), (2, 20, 2), (3, 30, 2)")
+		reads(w, task, "3")
+		w.Want("SELECT id, amount, note FROM @silver ORDER BY id", "1|10|mine; 2|20|NULL; 3|30|new")
+	}
+}

@@ -198,9 +198,18 @@ func (c *checked) merge(has script.Columns, in *script.Increment, kept int64) in
 	c.quarantine()
 	if has == nil {
 		c.Create(c.spec.Target, query)
-	} else if c.Needs(kept) {
-		in.Merge(c.spec.Target, has, query, cs, cs.AsHeld(keys), script.MergeRules{Replaces: c.notOlder(cs.AsHeld(age))})
+	} else {
+		merge := func() {
+			if c.Needs(kept) {
+				in.Merge(c.spec.Target, has, query, cs, cs.AsHeld(keys), script.MergeRules{Replaces: c.notOlder(cs.AsHeld(age))})
+			}
+		}
+		// A line that was cut short may have taken the place of an older row, which the second merge brings back.
+		if merge(); in.RemoveUnfinished(c.spec.Target) {
+			merge()
+		}
 	}
+	in.RemoveUnfinished(c.spec.Quarantine)
 	in.Finish(byKeys)
 	return counts[0]
 }

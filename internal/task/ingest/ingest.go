@@ -52,6 +52,8 @@ type inputFile struct {
 	hasRows  bool        // its first lines show a row
 	skipped  string      // its lines that are no rows, such as one of totals
 	refused  bool
+
+	grownSince string // if it only grew, the time of the first load that it completes
 }
 
 // batch is files of one shape, which one INSERT loads.

@@ -22,6 +22,7 @@ type ledgerEntry struct {
 	size       int64  // 0 if the ledger was rebuilt from the target
 	digest     string // "" if none was taken
 	ingestedAt string // "" for all of the file's rows
+	since      string // the first load of which this one is the grown form, or its own time
 }
 
 func (in *ingestion) ledgerColumns() script.Columns {
@@ -29,20 +30,21 @@ func (in *ingestion) ledgerColumns() script.Columns {
 	return script.Columns{
 		in.Column("file", text), in.Column("size", "BIGINT"), in.Column("modified", "TIMESTAMP"), in.Column("digest", text),
 		in.Column("loaded_rows", "BIGINT"),
-		in.Column("etag", text), in.Column("skipped_lines", text), in.Column("ingested_at", "TIMESTAMP"),
+		in.Column("etag", text), in.Column("skipped_lines", text), in.Column(script.ReplacedSince, "TIMESTAMP"), in.Column("ingested_at", "TIMESTAMP"),
 	}
 }
 
 // entryColumns selects from the ledger's row k what readEntry reads.
 func (in *ingestion) entryColumns() string {
-	return "k.file IS NOT NULL, k.size, k.digest, " + in.AsText("k.ingested_at")
+	return "k.file IS NOT NULL, k.size, k.digest, " + in.AsText("k.ingested_at") + ", " +
+		in.AsText("coalesce(k."+script.ReplacedSince+", k.ingested_at)")
 }
 
 func readEntry(row []sqltext.Value) *ledgerEntry {
 	if row[0].Raw != "true" {
 		return nil
 	}
-	entry := &ledgerEntry{size: script.WholeNumber(row[1]), digest: row[2].Raw, ingestedAt: row[3].Raw}
+	entry := &ledgerEntry{size: script.WholeNumber(row[1]), digest: row[2].Raw, ingestedAt: row[3].Raw, since: row[4].Raw}
 	if strings.Contains(entry.digest, "-") { // the first release kept a large file's time in its place
 		entry.digest = ""
 	}
@@ -70,11 +72,13 @@ func (in *ingestion) prepare() {
 	}
 	ledger := in.ColumnsOf(in.ledger)
 	if _, current := ledger.Find("ingested_at"); ledger == nil {
-		in.Do(in.Flavour.Replace(in.ledger, fmt.Sprintf("%s\nUNION ALL SELECT %[2]s, NULL, NULL, NULL, count(*), NULL, NULL, "+
+		in.Do(in.Flavour.Replace(in.ledger, fmt.Sprintf("%s\nUNION ALL SELECT %[2]s, NULL, NULL, NULL, count(*), NULL, NULL, NULL, "+
 			"CAST(max(%[4]s) AS TIMESTAMP)\n"+
 			"FROM %[3]s WHERE %[2]s IS NOT NULL GROUP BY %[2]s", noRows(in.ledgerColumns()), script.SourceFile, in.spec.Target, script.IngestedAt)))
-	} else if !current && !in.Planning {
-		in.registerFirstRelease()
+	} else if !in.Planning {
+		if !current {
+			in.registerFirstRelease()
+		}
 		in.AddMissing(in.ledger, ledger, in.ledgerColumns()) // ingested_at comes last, so a cut here repeats the whole step
 	}
 	for _, row := range in.Rows("SELECT "+in.AsText("ingested_at")+" FROM "+in.ledger+" WHERE loaded_rows IS NULL LIMIT 1", 1) {
@@ -106,9 +110,13 @@ func (in *ingestion) recordLoad(files []*inputFile) {
 	}
 	for chunk := range slices.Chunk(files, ledgerRowsAtOnce) {
 		in.hideSkippedLines(chunk)
-		in.Do("INSERT INTO " + in.ledger + " (file, size, modified, digest, etag, skipped_lines, ingested_at)\n" +
+		in.Do("INSERT INTO " + in.ledger + " (file, size, modified, digest, etag, skipped_lines, " + script.ReplacedSince + ", ingested_at)\n" +
 			in.reader.Rows(words.Each(chunk, func(f *inputFile) string {
-				return script.List([]string{in.stateOf(f), in.textLiteral(f.skipped), in.now})
+				since := in.literal(f.grownSince, "TIMESTAMP")
+				if f.replaces != "" && f.grownSince == "" {
+					since = in.now
+				}
+				return script.List([]string{in.stateOf(f), in.textLiteral(f.skipped), since, in.now})
 			})))
 	}
 }

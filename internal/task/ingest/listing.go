@@ -71,6 +71,9 @@ func (in *ingestion) filesToLoad() (load []*inputFile) {
 			return fileFault("it changed after loading, and is too large to tell whether it only grew. Give it a new name, or set " +
 				"on_change to replace or ignore.")
 		}
+		if f.entry != nil && changes[f] == onlyGrew {
+			f.grownSince = f.entry.since
+		}
 		load = append(load, f)
 		return nil
 	})
@@ -107,10 +110,10 @@ func (in *ingestion) listInEngine() (files []*inputFile, anyMatch bool) {
 	// A time is kept to the second, so that of a file written just now proves nothing.
 	modified := in.AsText("CAST(CASE WHEN f.modified < current_timestamp - INTERVAL 2 SECONDS THEN f.modified END AS TIMESTAMP)")
 	for _, row := range in.Rows(fmt.Sprintf("SELECT %s, f._file, %s, f.size, %s, k.size = f.size AND k.modified = f.modified FROM (%s) AS f\n"+
-		"LEFT JOIN %s AS k ON k.file = %[2]s\nWHERE f.size > 0 AND (%[6]s) ORDER BY 1, 5 LIMIT %[7]d",
+		"LEFT JOIN %s AS k ON k.file = %[2]s\nWHERE f.size > 0 AND (%[6]s) ORDER BY 1, 6 LIMIT %[7]d",
 		in.entryColumns(), in.nameOf("f._file"), modified, in.reader.List(in.glob), in.ledger, unlike, filesPerRun), filesPerRun) {
-		f := &inputFile{entry: readEntry(row), path: row[4].Raw, name: row[5].Raw, size: script.WholeNumber(row[6]), modified: row[7].Raw}
-		if f.entry != nil && f.entry.digest == "" && row[8].Raw == "true" {
+		f := &inputFile{entry: readEntry(row), path: row[5].Raw, name: row[6].Raw, size: script.WholeNumber(row[7]), modified: row[8].Raw}
+		if f.entry != nil && f.entry.digest == "" && row[9].Raw == "true" {
 			f.entry.size = 0 // it has not changed, so its present state is taken as loaded
 		}
 		files = append(files, f)
@@ -126,7 +129,7 @@ func (in *ingestion) listInEngine() (files []*inputFile, anyMatch bool) {
 func (in *ingestion) listBucket() (files []*inputFile, anyMatch bool) {
 	entries, etags := map[string]*ledgerEntry{}, map[string]string{}
 	for _, row := range in.Rows("SELECT "+in.entryColumns()+", k.file, k.etag FROM "+in.ledger+" AS k", math.MaxInt32) {
-		entries[row[4].Raw], etags[row[4].Raw] = readEntry(row), row[5].Raw
+		entries[row[5].Raw], etags[row[5].Raw] = readEntry(row), row[6].Raw
 	}
 	if in.Err != nil {
 		return nil, false

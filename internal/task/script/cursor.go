@@ -44,6 +44,8 @@ type Increment struct {
 	size    int64   // how many rows a partial one has
 	Next    Position
 	stage   engine.Stage
+
+	replaced replacements
 }
 
 func (t *Script) ReadNew(r Reading) *Increment {
@@ -55,8 +57,10 @@ func (t *Script) ReadNew(r Reading) *Increment {
 	} else if conditions := "SELECT " + List(r.Conditions); loads && !MayVary(conditions) && len(sqltext.Analyze(conditions, t.Dialect).Reads) == 0 {
 		in.Cursor = arrived // a condition on anything but its row may judge an old row otherwise today
 	}
-	// With other parameters, or after an edit, the rows behind the place may not be those that were read.
-	in.Next.Definition = fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, t.Task.Fingerprint, in.From, r.Conditions, in.Columns, in.Cursor)))[:32]
+	// With other parameters, after an edit, or once ingest has replaced rows, those behind the place may not be those that were read.
+	in.replaced = t.replacementsIn(r.Source)
+	definition := fmt.Append(nil, t.Task.Fingerprint, in.From, r.Conditions, in.Columns, in.Cursor, in.replaced.latest)
+	in.Next.Definition = fmt.Sprintf("%x", sha256.Sum256(definition))[:32]
 	in.keepOnlyFor(in.Next.Definition)
 	switch {
 	case in.Cursor.Name == "":
@@ -70,8 +74,21 @@ func (t *Script) ReadNew(r Reading) *Increment {
 		t.RefuseTask("lookback_seconds needs a cursor that is a date or a timestamp, and %s is %s.", in.Cursor.Name, in.Cursor.Type)
 	default:
 		in.fromPlace(t.SideTable(r.Target, "new"), r.Cursor.Lookback)
+		in.suggestIndex(r.Source)
 	}
 	return in
+}
+
+// suggestIndex names the index without which every run scans the source. It says so when the cursor starts, and not on each run.
+// The source is not the task's to alter.
+func (in *Increment) suggestIndex(source *sqltext.Template) {
+	indexer, ok := in.Flavour.(engine.Indexer)
+	if !ok || in.Place != "" || in.Next.Place == "" {
+		return
+	}
+	if table, by := in.TableOf(source), []string{in.Cursor.Name}; table != "" && len(in.Rows(indexer.LacksIndex(table, by), 1)) > 0 {
+		in.ReportFigure("suggested_index", sqltext.TextValue(indexer.CreateIndex(table, by)))
+	}
 }
 
 // ingestCursor finds _ingested_at in a table that ingest wrote, which has its list of files beside it. In a copy, the column need not rise.
