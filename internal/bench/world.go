@@ -33,6 +33,7 @@ func (e extent) String() string {
 //	big             many tasks, with a rule half-way that fails on demand
 //	chain, fan-out  as many tasks
 //	daily           one dated task, back-filled
+//	sign-off        one approval
 type world struct {
 	*bot
 	extent
@@ -83,7 +84,8 @@ func (e extent) jobFiles() map[string]string {
 	}
 	files := map[string]string{
 		"big": big.job("big"), "chain": chain(e.tasks).job("chain"), "fan-out": fanOut(e.tasks).job("fan-out"),
-		"daily": shape{{sql: "SELECT DATE {{ run_date }}"}}.job("daily"),
+		"daily":    shape{{sql: "SELECT DATE {{ run_date }}"}}.job("daily"),
+		"sign-off": "apiVersion: qry.dev/v1\nkind: Job\nmetadata: {name: sign-off}\nspec: {tasks: [{name: ask, type: approval, message: Publish}]}\n",
 	}
 	for i := range e.jobs {
 		// The tables give the job a lineage, and are declared so that they need not exist.
@@ -138,7 +140,13 @@ func (w *world) failRun() (err error) {
 
 // stallRun leaves a run of big asleep in its first task.
 func (w *world) stallRun() error {
-	run, err := botproc.JSON[ended](w.ctx, w.Server, request("POST "+lakeflow+`/jobs/big/run?wait=50ms {"parameters": {"seconds": 3600}}`))
+	return w.leaveRunning(`big/run?wait=50ms {"parameters": {"seconds": 3600}}`)
+}
+
+func (w *world) askForSignOff() error { return w.leaveRunning("sign-off/run?wait=200ms {}") }
+
+func (w *world) leaveRunning(route string) error {
+	run, err := botproc.JSON[ended](w.ctx, w.Server, request("POST "+lakeflow+"/jobs/"+route))
 	w.run = run.ID
 	return err
 }

@@ -8,7 +8,6 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
-	"net"
 	"sync"
 
 	"medallion-bot/internal/chat/outbox"
@@ -38,16 +37,8 @@ type Bot struct {
 	socket error // why Socket Mode is not connected
 }
 
-// Option is for tests and benchmarks.
+// Option changes how Slack is reached.
 type Option func(*slackapi.Options)
-
-// WithDialer reaches Slack, Web API and socket alike, through dial.
-func WithDialer(dial func(ctx context.Context, network, address string) (net.Conn, error)) Option {
-	return func(o *slackapi.Options) { o.Dial = dial }
-}
-
-// WithoutPacing sends as fast as there is work, to a Slack that has no rate limits.
-func WithoutPacing() Option { return func(o *slackapi.Options) { o.Unpaced = true } }
 
 const maxWaitingVisits = 100
 
