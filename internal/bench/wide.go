@@ -94,7 +94,7 @@ var (
 		{words: "rerun {run}", route: post("/runs/{run}/rerun"), want: completed, prepare: (*world).failRun},
 		{words: "reload {run}", route: post("/runs/{run}/reload"), want: completed, prepare: (*world).failRun},
 		{words: "cancel {run}", route: post("/runs/{run}/cancel"), want: "cancell", prepare: (*world).stallRun},
-		{words: "approve {run}", route: post("/runs/{run}/approve"), want: completed, prepare: (*world).askForSignOff},
+		{words: "approve {run}", route: post("/runs/{run}/approve"), want: "approved", prepare: (*world).askForSignOff},
 		{words: "decline {run}", route: post("/runs/{run}/decline"), want: "declined", prepare: (*world).askForSignOff},
 		{words: "accept lake.t1_1", want: "already ok"},
 		backfill,
