@@ -51,7 +51,7 @@ func (o *Order) add(from, to int) {
 // Access is the tables of one task, in whatever form tells tables apart.
 type Access[T comparable] struct {
 	Reads, Writes []T
-	Checks        bool // it is a gate that data can fail
+	Checks        []T // what it is a gate of. A task that loads one table and checks it is no gate of those that it loads from
 }
 
 // Edge is an order that a table calls for: To reads the table that From writes or, with Gate, checks.
@@ -70,10 +70,8 @@ func Imply[T comparable](o *Order, access []Access[T]) (edges []Edge[T]) {
 		for _, table := range a.Writes {
 			writers[table] = append(writers[table], i)
 		}
-		if a.Checks {
-			for _, table := range a.Reads {
-				gates[table] = append(gates[table], i)
-			}
+		for _, table := range a.Checks {
+			gates[table] = append(gates[table], i)
 		}
 	}
 	given := NewOrder(o.tasks)
@@ -94,7 +92,7 @@ func Imply[T comparable](o *Order, access []Access[T]) (edges []Edge[T]) {
 	}
 	for reader, a := range access {
 		for _, table := range a.Reads {
-			if len(a.Writes) == 0 && !o.tasks[reader].Publishes || a.Checks || slices.Contains(a.Writes, table) {
+			if len(a.Writes) == 0 && !o.tasks[reader].Publishes || slices.Contains(a.Checks, table) || slices.Contains(a.Writes, table) {
 				continue
 			}
 			for _, gate := range gates[table] {
@@ -137,7 +135,9 @@ func (r *reader) implyOrder() {
 	fullest := catalog.Guess(names)
 	access := make([]Access[table], len(tasks))
 	for i, task := range tasks {
-		access[i].Checks = task.Checks && !task.loadsUnchecked()
+		for _, name := range task.checked() {
+			access[i].Checks = append(access[i].Checks, table{task.Datasource, fullest[name]})
+		}
 		for side := task; side != nil; side = side.Source {
 			for _, name := range side.Reads {
 				access[i].Reads = append(access[i].Reads, table{side.Datasource, fullest[name]})
@@ -169,15 +169,12 @@ func (r *reader) implyOrder() {
 	}
 }
 
-// loadsUnchecked reports whether the task writes from a table that none of its queries reads. It is no gate of that table.
-func (t *Task) loadsUnchecked() bool {
-	var sources, checked []string
+// checked lists the tables that a gate reads for its rules, and not only for its writes.
+func (t *Task) checked() (names []string) {
 	for _, step := range t.Steps {
-		if len(step.Writes) > 0 {
-			sources = append(sources, step.Reads...)
-		} else {
-			checked = append(checked, step.Reads...)
+		if t.Checks && (len(step.Writes) == 0 || t.Type != SQLTask) {
+			names = append(names, step.Reads...)
 		}
 	}
-	return len(t.Statements) > 0 && slices.ContainsFunc(sources, func(name string) bool { return !slices.Contains(checked, name) })
+	return names
 }

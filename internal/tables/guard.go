@@ -171,7 +171,7 @@ func (g Guard) overwrittenBy(table ID, writer int) uint64 {
 				return later.Run
 			}
 		// A partial run builds on the table as it stands, unless it is itself about a slice and the table holds another.
-		case own && differ(later.Values, g.askedValues()):
+		case own && (differ(later.Values, g.askedValues()) || len(later.Values) > 0 && len(g.askedValues()) > 0 && e.inDoubt(later)):
 			return later.Run
 		case !own && g.Tasks[writer].replaces(table) && len(g.writtenValues(g.Run, writer)) > 0 && len(g.askedValues()) > 0:
 			return later.Run

@@ -125,6 +125,11 @@ func (e *Entry) doubt(state State, job, task string, values sqltext.Values, ofGa
 	return &e.Doubts[at], isNew
 }
 
+// inDoubt reports whether a write may not have happened, so that the table may still hold what it held before.
+func (e *Entry) inDoubt(w Write) bool {
+	return slices.ContainsFunc(e.Doubts, func(d Doubt) bool { return d.State == Unknown && d.Run == w.Run })
+}
+
 func (e *Entry) dismiss(settled func(Doubt) bool) { e.Doubts = slices.DeleteFunc(e.Doubts, settled) }
 
 // release hands over the runs that the table held up, once it no longer does.

@@ -11,22 +11,11 @@ import (
 
 // implyOrder adds the order that the job's tables call for, where its file does not show that.
 func (f *Footprint) implyOrder() {
-	// A task that loads one table and checks it is no gate of the tables that it loads from. So it is placed twice, once in each role.
-	asBuilder, asGate, loaders := make([]job.Access[ID], len(f.Tasks)), make([]job.Access[ID], len(f.Tasks)), false
+	access := make([]job.Access[ID], len(f.Tasks))
 	for i := range f.Tasks {
 		t := &f.Tasks[i]
-		asBuilder[i] = job.Access[ID]{Reads: slices.Concat(t.Reads, t.suspects), Writes: t.Writes, Checks: t.checks}
-		asGate[i] = asBuilder[i]
-		if sources := t.uncheckedSources(); t.checks && len(sources) > 0 {
-			asBuilder[i].Checks, asGate[i].Reads, loaders = false, slices.DeleteFunc(slices.Clone(asGate[i].Reads), sources.has), true
-		}
+		access[i] = job.Access[ID]{Reads: slices.Concat(t.Reads, t.suspects), Writes: t.Writes, Checks: t.checked()}
 	}
-	if f.addEdges(asBuilder); loaders {
-		f.addEdges(asGate)
-	}
-}
-
-func (f *Footprint) addEdges(access []job.Access[ID]) {
 	for _, edge := range job.Imply(f.order, access) {
 		if !edge.Cycle {
 			f.Tasks[edge.To].After = append(f.Tasks[edge.To].After, edge.From)
@@ -34,17 +23,18 @@ func (f *Footprint) addEdges(access []job.Access[ID]) {
 	}
 }
 
-// uncheckedSources lists what a task reads for its writes, and not for its rules.
-func (t *Task) uncheckedSources() (sources set) {
-	checked := slices.Clone(t.suspects)
+// checked lists the tables that a gate reads for its rules, and not only for its writes.
+func (t *Task) checked() (tables set) {
+	if !t.checks {
+		return nil
+	}
+	tables.add(t.suspects...)
 	for k := range t.steps {
-		if s := &t.steps[k]; len(s.Writes) > 0 {
-			sources.add(s.Reads...)
-		} else {
-			checked.add(s.Reads...)
+		if s := &t.steps[k]; len(s.Writes) == 0 {
+			tables.add(s.Reads...)
 		}
 	}
-	return slices.DeleteFunc(sources, checked.has)
+	return tables
 }
 
 // Closing is dag.ClosingTasks, with the gates whose place after a dated task only the engine could see.

@@ -1,6 +1,10 @@
 package trust_test
 
-import "testing"
+import (
+	"testing"
+
+	"medallion-bot/internal/core"
+)
 
 // These are the faults that the seeded histories of package trustmodel have found, each at its smallest.
 
@@ -140,4 +144,30 @@ func TestAViewThatIsTheSameEachDayMakesNoGateWriteAgain(t *testing.T) {
 	b.wait(b.begin("run both" + firstDay))
 	b.runs("run both with day = 2020-03-02 only sum", "completed: load=not_selected dq=completed sum=completed")
 	b.has("1", "n", "fuse")
+}
+
+func TestALoadThatChecksItselfWaitsForAGateThatCollectsThroughAView(t *testing.T) {
+	b := onDuckDB(t)
+	b.sql("CREATE VIEW seen AS FROM s", "INSERT INTO bronze VALUES ('2020-03-01', -5)")
+	b.job("sales", "", task("load", "", loadDay),
+		task("dq", "depends_on: [load]", "CREATE OR REPLACE TABLE bad AS FROM seen WHERE amount < 0", noneBad),
+		task("gold", "", sumUp, "SELECT assert_true(count(*) > 0, 'empty') FROM gold"))
+	b.wait(b.begin("run sales with day = 2020-03-01 only load"))
+	b.wait(b.begin("run sales with day = 2020-03-01 only gold"))
+	b.has("", "total", "gold")
+}
+
+func TestAPartialRunDoesNotTrustAStagingTableWhoseReplacementIsInDoubt(t *testing.T) {
+	b := onDuckDB(t)
+	b.job("sales", "", task("stage", "", "CREATE OR REPLACE TABLE stage AS /* held */ FROM bronze WHERE day = "+day),
+		task("gold", "depends_on: [stage]", "INSERT INTO gold SELECT sum(amount) FROM stage WHERE "+day+" IS NOT NULL"))
+	b.wait(b.begin("run sales with day = 2020-03-01"))
+	reached, release := b.Hold("held")
+	b.begin("run sales with day = 2020-03-02")
+	<-reached
+	b.Crash()
+	release()
+	b.Open(core.Serving)
+	b.wait(b.begin("run sales with day = 2020-03-02 only gold"))
+	b.has("7 100", "total", "gold")
 }
