@@ -91,6 +91,8 @@ func NewPlan(f *tables.Footprint, run *dag.Run, now time.Time, expand func(*job.
 					task.Statements = append(task.Statements, template.RenderPublic(scope))
 				}
 			}
+		case spec.Waits:
+			task.Detail = "waits for approval"
 		case spec.Type != job.ConditionTask:
 			task.Statements = expand(spec, scope)
 		case slices.ContainsFunc(spec.Branches, func(b job.Branch) bool { return dag.Undecided(b.When) }):

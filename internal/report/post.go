@@ -46,6 +46,7 @@ func (r *Run) postBody(t *Task) (v view.View) {
 		v = append(v, view.Picture{Page: r.ChartPage(t.Name), Text: ChartText(p)})
 	}
 	rows := Rows{Columns: p.Columns, Rows: p.Rows}
-	note := view.Plain(words.If(len(p.Rows) == 0, "The query gave no rows."), words.If(p.More, fmt.Sprintf("The query gave more than these %d rows.", len(p.Rows))))
+	note := view.Plain(words.If(len(p.Rows) == 0, "The query gave no rows."),
+		words.If(p.More, fmt.Sprintf("The query gave more than these %d rows.", len(p.Rows))))
 	return append(append(v, rows.View(view.Large)...), view.Text{Kind: view.SmallPrint, Line: note})
 }

@@ -10,7 +10,8 @@ import (
 func TestAFailedCheckHoldsUpOtherJobsAndShowsItsRows(t *testing.T) {
 	onBoth(t, func(b bot) {
 		b.job("silver", "", task("load", "", "DELETE FROM s", "INSERT INTO s SELECT * FROM bronze"),
-			"    - {name: dq, type: check, datasource: warehouse, table: s, checks: [{not_null: day}, {accepted_values: {column: amount, values: [1, 7]}}]}\n",
+			"    - {name: dq, type: check, datasource: warehouse, table: s,"+
+				" checks: [{not_null: day}, {accepted_values: {column: amount, values: [1, 7]}}]}\n",
 			task("gold", "", sumUp))
 		b.job("weekly", "", task("sum", "", sumUp))
 		run := b.runs("run silver", "failed: load=completed dq=failed gold=upstream_failed")

@@ -70,7 +70,8 @@ func TestAPostIsHeldToTheRulesForAWrite(t *testing.T) {
 
 func TestAPostIsNotMadeAgainForWhatFollowsIt(t *testing.T) {
 	b := onDuckDB(t)
-	b.job("close", "", task("load", "", "DELETE FROM s", loadDay), task("dq", "depends_on: [load]", rule), post("kpi", "depends_on: [dq]", "SELECT * FROM s"),
+	b.job("close", "", task("load", "", "DELETE FROM s", loadDay), task("dq", "depends_on: [load]", rule),
+		post("kpi", "depends_on: [dq]", "SELECT * FROM s"),
 		approval("sign-off", "depends_on: [kpi]"), task("gold", "depends_on: [sign-off]", tripwire, sumUp))
 	b.sql("INSERT INTO broken VALUES (1)")
 	id := b.waits("run close with day = 2020-03-01")

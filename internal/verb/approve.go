@@ -45,7 +45,8 @@ func prepareAnswer(req *Request) (Check, error) {
 		return waiting[0]
 	})
 	if len(waiting) > 1 {
-		return nil, fault.New(fault.Unclear, "Several runs of %s are waiting: %s. Say which, as in `%s %s`.", cmd.Job, words.Few(waiting), cmd.Verb, waiting[0])
+		return nil, fault.New(fault.Unclear, "Several runs of %s are waiting: %s. Say which, as in `%s %s`.",
+			cmd.Job, words.Few(waiting), cmd.Verb, waiting[0])
 	}
 	return func(tx *store.Tx) (*Order, error) {
 		target, err := FindSubject(tx, cmd.Run)

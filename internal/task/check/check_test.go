@@ -50,8 +50,10 @@ func TestChecks(t *testing.T) {
 		"every check counts its rows": func(w *tasktest.Warehouse) {
 			orders(w, "(1, 1, 'O', 5), (1, 9, 'X', 5), (NULL, 2, NULL, 5), (NULL, 2, NULL, 5), (1, -3, 'O', 5)")
 			outcome := w.Fails(all, engine.RuleFailed, "@orders: 6 checks failed: not_null_id (2 bad rows), unique_id (3 bad rows), "+
-				"unique_customer_status (2 bad rows), accepted_values_status (1 bad row), accepted_values_customer (1 bad row), references_customer (2 bad rows).")
-			w.Want("SELECT count(DISTINCT failed_check), count(*), sum(customer) FROM "+brokenRows(w, all, outcome)+" WHERE failed_check <> 'unique_id'", "5|8|32")
+				"unique_customer_status (2 bad rows), accepted_values_status (1 bad row), accepted_values_customer (1 bad row), "+
+				"references_customer (2 bad rows).")
+			w.Want("SELECT count(DISTINCT failed_check), count(*), sum(customer) FROM "+brokenRows(w, all, outcome)+
+				" WHERE failed_check <> 'unique_id'", "5|8|32")
 			w.Want("SELECT id FROM "+brokenRows(w, all, outcome)+" WHERE failed_check = 'unique_id' GROUP BY id", "1")
 		},
 		"an empty table passes": func(w *tasktest.Warehouse) {

@@ -60,7 +60,8 @@ func (c Check) hasKey() string { return strings.Join(c.columns(), " IS NOT NULL 
 
 // repeated selects how many rows have each key that is not unique.
 func (spec *Spec) repeated(c Check) string {
-	return fmt.Sprintf("SELECT count(*) AS copies FROM %s WHERE %s GROUP BY %s HAVING count(*) > 1", spec.checked(), c.hasKey(), script.List(c.columns()))
+	return fmt.Sprintf("SELECT count(*) AS copies FROM %s WHERE %s GROUP BY %s HAVING count(*) > 1",
+		spec.checked(), c.hasKey(), script.List(c.columns()))
 }
 
 // BrokenRows shares the limit among the table's checks that failed. Failing that, it gives the rows of the first query that did.
@@ -77,8 +78,8 @@ func (spec *Spec) BrokenRows(work task.Work, limit int) (string, bool) {
 			ofQueries = append(ofQueries, label+" FROM ("+s.Render(c.Query)+") AS checked")
 		case c.Unique:
 			key := script.List(c.columns())
-			ofTable = append(ofTable, fmt.Sprintf("%s FROM %s WHERE EXISTS (SELECT 1 FROM (SELECT %s FROM %[2]s WHERE %[4]s GROUP BY %[3]s HAVING count(*) > 1)"+
-				" AS repeated WHERE %[5]s) ORDER BY %[3]s", label, spec.checked(), key, c.hasKey(), c.sameKey()))
+			ofTable = append(ofTable, fmt.Sprintf("%s FROM %s WHERE EXISTS (SELECT 1 FROM (SELECT %s FROM %[2]s WHERE %[4]s"+
+				" GROUP BY %[3]s HAVING count(*) > 1) AS repeated WHERE %[5]s) ORDER BY %[3]s", label, spec.checked(), key, c.hasKey(), c.sameKey()))
 		default:
 			join, bad := c.rowByRow(i)
 			ofTable = append(ofTable, label+" FROM "+spec.checked()+join+" WHERE "+bad)
