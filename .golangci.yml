@@ -3,7 +3,7 @@ formatters:
   enable: [gofmt, goimports]
 linters:
   default: standard
-  enable: [bodyclose, depguard, errorlint, exhaustive, forbidigo, nilerr, rowserrcheck, sqlclosecheck, unconvert]
+  enable: [bodyclose, depguard, errorlint, exhaustive, forbidigo, lll, nilerr, rowserrcheck, sqlclosecheck, unconvert]
   exclusions:
     presets: [std-error-handling]
     rules:
@@ -11,6 +11,7 @@ linters:
   settings:
     exhaustive:
       ignore-enum-types: '^reflect\.Kind$'
+    lll: {line-length: 160}
     staticcheck:
       # Refusals are whole sentences, shown to people as they are.
       checks: [all, -ST1000, -ST1003, -ST1005, -ST1016, -ST1020, -ST1021, -ST1022]

@@ -19,7 +19,8 @@ const (
 
 func (s *server) addAuditRoutes(api huma.API) {
 	add(api, route{pattern: "GET /api/lakeflow/audit", id: "list-audit", summary: "Who asked for what, newest first"}, s.listAudit)
-	add(api, route{pattern: "GET /api/lakeflow/audit.jsonl", id: "export-audit", summary: "Every matching entry, one to a line", produces: jsonLines}, s.exportAudit)
+	add(api, route{pattern: "GET /api/lakeflow/audit.jsonl", id: "export-audit", summary: "Every matching entry, one to a line", produces: jsonLines},
+		s.exportAudit)
 }
 
 // AuditFilter chooses audit entries.

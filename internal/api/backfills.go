@@ -18,13 +18,16 @@ const backfillsPath = "/api/lakeflow/backfills"
 func (s *server) addBackfillRoutes(api huma.API) {
 	const backfill = " " + backfillsPath + "/{id}"
 	add(api, route{pattern: "GET" + backfill, id: "get-backfill", summary: "A back-fill with the state of each day"}, s.getBackfill)
-	add(api, route{pattern: "GET" + backfill + "/events", id: "follow-backfill", summary: "The back-fill after each change, until it ends", produces: "text/event-stream"}, s.followBackfill)
-	add(api, route{pattern: "POST" + backfill + "/cancel", id: "cancel-backfill", summary: "Cancel a back-fill", status: http.StatusAccepted}, s.changeBackfill(command.Cancel))
+	add(api, route{pattern: "GET" + backfill + "/events", id: "follow-backfill", summary: "The back-fill after each change, until it ends",
+		produces: "text/event-stream"}, s.followBackfill)
+	add(api, route{pattern: "POST" + backfill + "/cancel", id: "cancel-backfill", summary: "Cancel a back-fill", status: http.StatusAccepted},
+		s.changeBackfill(command.Cancel))
 	add(api, route{pattern: "POST" + backfill + "/approve", id: "approve-backfill", summary: "Say yes to the task that waits",
 		status: http.StatusAccepted}, s.changeBackfill(command.Approve))
 	add(api, route{pattern: "POST" + backfill + "/decline", id: "decline-backfill", summary: "Say no to the task that waits",
 		status: http.StatusAccepted}, s.changeBackfill(command.Decline))
-	add(api, route{pattern: "POST" + backfill + "/rerun", id: "rerun-backfill", summary: "Run the rest of a back-fill", status: http.StatusAccepted}, s.changeBackfill(command.Rerun))
+	add(api, route{pattern: "POST" + backfill + "/rerun", id: "rerun-backfill", summary: "Run the rest of a back-fill", status: http.StatusAccepted},
+		s.changeBackfill(command.Rerun))
 }
 
 // settleBackfill returns the back-fill as it stands after the wait.

@@ -23,14 +23,16 @@ func (s *server) addRunRoutes(api huma.API) {
 	add(api, route{pattern: "GET " + runsPath, id: "list-runs", summary: "List runs, newest first"}, s.listRuns)
 	add(api, route{pattern: "GET" + run, id: "get-run", summary: "A run with its tasks and statements"}, s.getRun)
 	add(api, route{pattern: "GET" + run + "/explain", id: "explain-run", summary: "A run, and what differs from the last good one"}, s.explainRun)
-	add(api, route{pattern: "GET" + run + "/events", id: "follow-run", summary: "The run after each change, until it ends", produces: "text/event-stream"}, s.followRun)
+	add(api, route{pattern: "GET" + run + "/events", id: "follow-run", summary: "The run after each change, until it ends",
+		produces: "text/event-stream"}, s.followRun)
 	add(api, route{pattern: "GET" + run + "/timeline.png", id: "draw-run", summary: "A run as a picture", produces: "image/png"}, s.drawRun)
 	add(api, route{pattern: "POST" + run + "/cancel", id: "cancel-run", summary: "Cancel a run", status: http.StatusAccepted}, s.changeRun(command.Cancel))
 	add(api, route{pattern: "POST" + run + "/approve", id: "approve-run", summary: "Say yes to the task that waits", status: http.StatusAccepted},
 		s.answerRun(command.Approve))
 	add(api, route{pattern: "POST" + run + "/decline", id: "decline-run", summary: "Say no to the task that waits", status: http.StatusAccepted},
 		s.answerRun(command.Decline))
-	add(api, route{pattern: "POST" + run + "/rerun", id: "rerun-run", summary: "Run what failed, and what that held up", status: http.StatusAccepted}, s.repairRun(command.Rerun))
+	add(api, route{pattern: "POST" + run + "/rerun", id: "rerun-run", summary: "Run what failed, and what that held up", status: http.StatusAccepted},
+		s.repairRun(command.Rerun))
 	add(api, route{pattern: "POST" + run + "/reload", id: "reload-run", summary: "Run every task again", status: http.StatusAccepted}, s.repairRun(command.Reload))
 }
 

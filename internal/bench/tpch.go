@@ -86,7 +86,8 @@ func (b *bench) openLakes() (*bot, *directLake, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	config := fmt.Sprintf("datasources:\n  warehouse: {type: duckdb, dialect: databricks, schemas: [lakehouse.silver, lakehouse.gold], sample_tpch: %g}\n", b.scale)
+	config := fmt.Sprintf("datasources:\n  warehouse: {type: duckdb, dialect: databricks, schemas: [lakehouse.silver, lakehouse.gold], "+
+		"sample_tpch: %g}\n", b.scale)
 	p, err := b.newBot("tpch", config, map[string]string{
 		sampleJob: string(sample), "empty-lake": shape{{sql: emptyLake}}.job("empty-lake"), "gold": shape{{sql: goldPrint}}.job("gold"),
 	})

@@ -49,7 +49,8 @@ func TestNext(t *testing.T) {
 }
 
 // These zones change at midnight, by half an hour, by two hours, at 02:45, and around Ramadan.
-var zones = []string{"Europe/Madrid", "America/New_York", "America/Santiago", "America/Havana", "Australia/Lord_Howe", "Antarctica/Troll", "Pacific/Chatham", "Africa/Casablanca", "Asia/Kolkata"}
+var zones = []string{"Europe/Madrid", "America/New_York", "America/Santiago", "America/Havana", "Australia/Lord_Howe", "Antarctica/Troll",
+	"Pacific/Chatham", "Africa/Casablanca", "Asia/Kolkata"}
 
 func TestADailySlotComesOnceADayInAnyZone(t *testing.T) {
 	for _, zone := range zones {
@@ -129,7 +130,8 @@ func TestWords(t *testing.T) {
 func TestRefusals(t *testing.T) {
 	for _, c := range [][3]string{
 		{"0 0 3 * * *", "", "five fields"}, {"", "", "five fields"}, {"61 * * * *", "", "not a cron expression"}, {"0 0 30 2 *", "", "never fires"},
-		{"@every 5m", "", "no fixed slots"}, {"TZ=UTC 0 3 * * *", "", `"timezone"`}, {"0 3 * * *", "Madrid", "not a time zone"}, {"0 3 * * *", "Local", "not a time zone"},
+		{"@every 5m", "", "no fixed slots"}, {"TZ=UTC 0 3 * * *", "", `"timezone"`}, {"0 3 * * *", "Madrid", "not a time zone"},
+		{"0 3 * * *", "Local", "not a time zone"},
 	} {
 		if _, err := cadence.Parse(c[0], c[1]); err == nil || !strings.Contains(err.Error(), c[2]) {
 			t.Errorf("%v: got %v", c, err)

@@ -147,7 +147,8 @@ func TestAFormAsksForWhatIsMissing(t *testing.T) {
 		w.send(w.slack.Slash(lead, data, "run typed with mode = slow"))
 		form, _ := w.slack.Modal(lead)
 		w.shows(form, "day (datepicker)", "at (datetimepicker)", "batch (number_input)", "full (static_select)", "store (plain_text_input)", "!mode (")
-		submission := w.must(w.slack.Submit(lead, map[string]string{"day": "1995-03-15", "at": "795225600", "batch": "9007199254740993", "full": "true", "store": "0042"}))
+		submission := w.must(w.slack.Submit(lead,
+			map[string]string{"day": "1995-03-15", "at": "795225600", "batch": "9007199254740993", "full": "true", "store": "0042"}))
 		w.deliver(submission)
 		w.send(submission)
 		w.shows(w.roots(data, 1)[0], "✅ *typed*", "batch = 9007199254740993, day = 1995-03-15, full = true, mode = slow, store = 0042")

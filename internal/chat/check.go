@@ -35,14 +35,16 @@ func Check(ctx context.Context, settings config.Slack) (faults []error) {
 	case slackapi.Classify(err) == slackapi.Unsure:
 		return []error{fmt.Errorf("Slack does not answer (%w). Check the network, any proxy, and slack.api_url.", slackapi.WithoutURL(err))}
 	case err != nil:
-		faults = append(faults, fmt.Errorf("Slack refuses slack.bot_token (%w). Copy the Bot User OAuth Token (xoxb-…) from the app's OAuth & Permissions page.", err))
+		faults = append(faults, fmt.Errorf("Slack refuses slack.bot_token (%w). "+
+			"Copy the Bot User OAuth Token (xoxb-…) from the app's OAuth & Permissions page.", err))
 	default:
 		faults = append(missingScopes(self.Header.Get("X-OAuth-Scopes")), checkChannel(ctx, api, settings.Channel, self.User)...)
 	}
 
 	if settings.AppToken != "" {
 		if _, _, err := api.StartSocketModeContext(ctx); err != nil {
-			faults = append(faults, fmt.Errorf("Slack refuses slack.app_token (%w). Switch Socket Mode on, and under Basic Information make an app-level token (xapp-…) with the scope connections:write.", slackapi.WithoutURL(err)))
+			faults = append(faults, fmt.Errorf("Slack refuses slack.app_token (%w). Switch Socket Mode on, "+
+				"and under Basic Information make an app-level token (xapp-…) with the scope connections:write.", slackapi.WithoutURL(err)))
 		}
 	}
 	return faults
@@ -55,7 +57,8 @@ func missingScopes(header string) (faults []error) {
 	granted := strings.Split(strings.ReplaceAll(header, " ", ""), ",")
 	for _, scope := range scopes {
 		if !slices.Contains(granted, scope.name) {
-			faults = append(faults, fmt.Errorf("The bot token lacks the scope %s, which it needs %s. Add it under OAuth & Permissions, and reinstall the app.", scope.name, scope.use))
+			faults = append(faults, fmt.Errorf("The bot token lacks the scope %s, which it needs %s. Add it under OAuth & Permissions, and reinstall the app.",
+				scope.name, scope.use))
 		}
 	}
 	return faults
@@ -67,7 +70,8 @@ func checkChannel(ctx context.Context, api *slackapi.Client, channel, botName st
 	}
 	_, err := api.GetConversationHistoryContext(ctx, &slack.GetConversationHistoryParameters{ChannelID: channel, Limit: 1})
 	if code := slackapi.Code(err); code == "not_in_channel" || code == "channel_not_found" {
-		return []error{fmt.Errorf("The bot is not in slack.channel %s (%s). Check that this is the channel's id, and type /invite @%s there.", channel, code, botName)}
+		return []error{fmt.Errorf("The bot is not in slack.channel %s (%s). Check that this is the channel's id, and type /invite @%s there.", channel,
+			code, botName)}
 	}
 	return nil
 }

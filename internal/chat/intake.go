@@ -185,7 +185,8 @@ func readClick(callback slack.InteractionCallback) (delivery, error) {
 	if channel := cmp.Or(container.ChannelID, callback.Channel.ID); channel == "" {
 		in.Kind, in.Place, shownIn = mail.HomeButton, mail.Place{Channel: user}, callback.View.ID+":"+callback.View.Hash
 	} else {
-		source := mail.Posted{Channel: channel, Thread: cmp.Or(container.ThreadTs, callback.Message.ThreadTimestamp), TS: cmp.Or(container.MessageTs, callback.Message.Timestamp)}
+		source := mail.Posted{Channel: channel, Thread: cmp.Or(container.ThreadTs, callback.Message.ThreadTimestamp),
+			TS: cmp.Or(container.MessageTs, callback.Message.Timestamp)}
 		in.Kind, in.Place, shownIn = mail.Button, mail.Place{Channel: channel, Thread: source.Thread}, channel+":"+source.TS
 		if !container.IsEphemeral {
 			in.Place, in.Root = source.Under(), source.Thread == ""

@@ -225,7 +225,8 @@ func TestASlowLookupHoldsUpOnlyItsOwnThread(t *testing.T) {
 
 func TestRights(t *testing.T) {
 	inWorld(t, signedHTTP+", default_role: viewer", func(w *world) {
-		for _, u := range []slackfake.User{{ID: "U0GUEST", Guest: true}, {ID: "U0EXTERNAL", Team: "T0OTHER"}, {ID: "U0STRANGER", Stranger: true}, {ID: "U0GONE", Deleted: true}} {
+		for _, u := range []slackfake.User{{ID: "U0GUEST", Guest: true}, {ID: "U0EXTERNAL", Team: "T0OTHER"}, {ID: "U0STRANGER", Stranger: true},
+			{ID: "U0GONE", Deleted: true}} {
 			w.slack.SetUser(u)
 			w.slack.SetGroup(onCall, member, u.ID)
 			w.shows(w.thread(w.ask(u.ID, "jobs"), 1)[0], "access", "!quick")

@@ -44,7 +44,8 @@ func task(name, dependsOn string, statements ...string) string {
 
 // sales loads a day, and fails its rule while that day is in the table bad.
 var jobs = map[string]string{
-	"quick": jobFile("quick", "  settings: {max_concurrent_runs: 20}\n  tasks:\n"+task("first", "", "SELECT 'first-marker'")+task("then", "first", "SELECT 'then-marker'")),
+	"quick": jobFile("quick", "  settings: {max_concurrent_runs: 20}\n  tasks:\n"+task("first", "", "SELECT 'first-marker'")+task("then", "first",
+		"SELECT 'then-marker'")),
 	"sales": jobFile("sales", "  notify: {mention: [on-call]}\n  tasks:\n"+
 		task("silver", "", "CREATE TABLE IF NOT EXISTS bad (day DATE)", "CREATE OR REPLACE TABLE silver AS SELECT DATE {{ params.day }} AS day")+
 		task("check", "silver", "SELECT assert_true(count(*) = 1, 'silver is empty') FROM silver",
@@ -249,7 +250,8 @@ func runOn(job, day string) command.Command {
 
 func (w *world) runs(job string, n int) []report.Run {
 	w.t.Helper()
-	runs := report.ResultOf[report.RunList](w.Dispatcher.Handle(w.t.Context(), dispatch.Request{Caller: viaAPI, Command: &command.Command{Verb: command.Runs, Job: job, Limit: 100}})).Runs
+	runs := report.ResultOf[report.RunList](w.Dispatcher.Handle(w.t.Context(),
+		dispatch.Request{Caller: viaAPI, Command: &command.Command{Verb: command.Runs, Job: job, Limit: 100}})).Runs
 	if len(runs) != n {
 		w.t.Fatalf("%d runs of %s, want %d", len(runs), job, n)
 	}

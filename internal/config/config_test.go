@@ -160,7 +160,8 @@ bot.yaml:16: "base_url" must be a URL that starts with https:// or http://.`
 var misplacedSecrets = []string{
 	"slack: plum", "users: {a: plum}", "users: {a: {role: plum}}", "users: {a: {role: admin, slack: plum}}", "users: {a: {role: admin, api_token:plum}}",
 	"retention_days: ${SECRET}", "listen: plum", "public_url: https://a:plum@b", "public_url: '%plum'", "llm: {model: m, api_key: [plum]}",
-	"webhook_secrets: {a: *plum}", "webhook_secrets: {a: !plum x}", "webhook_secrets: {a: @plum}", "webhook_secrets: {a: 'x${plum'}", "webhook_secrets: {a: x,plum}",
+	"webhook_secrets: {a: *plum}", "webhook_secrets: {a: !plum x}", "webhook_secrets: {a: @plum}", "webhook_secrets: {a: 'x${plum'}",
+	"webhook_secrets: {a: x,plum}",
 	"datasources: {a: plum}", "datasources: {a: {type: postgres, dsn: x,plum }}", `datasources: {a: {type: postgres, dsn: 'bad"plum?tree#7'}}`,
 	"", "listen: ':1'\n---\nlisten: plum",
 }

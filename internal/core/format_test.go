@@ -25,7 +25,7 @@ import (
 	"medallion-bot/internal/testrig/coretest"
 )
 
-var newFixture = flag.String("new-fixture", "", "for a new format: first write a store to this file, such as testdata/format-2.db.gz")
+var newFixture = flag.String("new-fixture", "", "for a new format: first write a store to this file, such as testdata/format-3.db.gz")
 
 const (
 	people = "users: {lead: {role: admin}, analyst: {role: viewer}}\n"

@@ -288,7 +288,8 @@ func (m *Machine) end(now Instant) {
 }
 
 func (m *Machine) overdue() *Failure {
-	return &Failure{Class: Timeout, Message: fmt.Sprintf("The run passed its limit of %g minutes (max_duration_minutes), and was stopped.", m.Job.MaxDuration.Minutes())}
+	return &Failure{Class: Timeout, Message: fmt.Sprintf("The run passed its limit of %g minutes (max_duration_minutes), and was stopped.",
+		m.Job.MaxDuration.Minutes())}
 }
 
 // Abandon fails a run that cannot go on at all, and so needs no job.

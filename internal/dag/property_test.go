@@ -31,7 +31,8 @@ func TestMain(m *testing.M) {
 func randomJob(t *rapid.T) *job.Job {
 	n := rapid.IntRange(1, 9).Draw(t, "tasks")
 	var yaml strings.Builder
-	fmt.Fprintf(&yaml, "apiVersion: qry.dev/v1\nkind: Job\nmetadata: {name: random}\nspec:\n  settings: {fail_fast: %t, concurrency: %d, max_duration_minutes: 10}\n  tasks:\n",
+	fmt.Fprintf(&yaml, "apiVersion: qry.dev/v1\nkind: Job\nmetadata: {name: random}\nspec:\n  settings: {fail_fast: %t, concurrency: %d, "+
+		"max_duration_minutes: 10}\n  tasks:\n",
 		rapid.Bool().Draw(t, "fail_fast"), rapid.IntRange(1, 4).Draw(t, "concurrency"))
 	for i := range n {
 		var parents []string

@@ -32,7 +32,7 @@ func (w *world) answer() bool {
 		return true
 	}
 	waiting := w.waiting()
-	if len(waiting) == 0 || !(idle && w.calm) && rapid.Bool().Draw(w.T, "silence") {
+	if len(waiting) == 0 || (!idle || !w.calm) && rapid.Bool().Draw(w.T, "silence") {
 		return false
 	}
 	if w.machine.Run.Parked { // people take their time

@@ -195,7 +195,8 @@ func (d *Dispatcher) decideInThread(ctx context.Context, x *exchange, yes bool) 
 	case run != nil && len(run.Waiting) > 0:
 		return report.Reply{}, fault.New(fault.Unclear, "A bare yes or no does not answer an approval. Say `approve %s` or `decline %[1]s`.", run.ID)
 	case yes && x.Via.Channel:
-		return report.Reply{}, fault.New(fault.Unclear, "Nothing here is waiting for your yes, so I did nothing. A yes counts in the thread of my question, until that expires.")
+		return report.Reply{}, fault.New(fault.Unclear,
+			"Nothing here is waiting for your yes, so I did nothing. A yes counts in the thread of my question, until that expires.")
 	case yes:
 		return report.Reply{}, fault.New(fault.Unclear, "Nothing here is waiting for your yes, so I did nothing.")
 	}

@@ -57,7 +57,8 @@ func TestAViewersRequestWaitsForAnAdmin(t *testing.T) {
 	b := startWithDaily(t)
 	const text = "run daily with day = 1995-03-15"
 	b.Handle(dispatch.Request{Caller: dispatch.Caller{Name: "analyst", Role: config.Viewer, Via: dispatch.ViaAPI}, Text: text}, report.Refused, "admin")
-	stranger := b.Handle(dispatch.Request{Caller: dispatch.Caller{Name: "guest", Role: config.None, Via: dispatch.ViaSlack}, Text: "jobs"}, report.Refused, "access")
+	stranger := b.Handle(dispatch.Request{Caller: dispatch.Caller{Name: "guest", Role: config.None, Via: dispatch.ViaSlack}, Text: "jobs"},
+		report.Refused, "access")
 	Equal(t, strings.Contains(AsJSON(stranger), "daily"), false)
 
 	pending := b.Handle(dispatch.Request{Caller: Analyst, Text: text, Yes: true, Conversation: "c"}, report.Confirm, "approval").Pending
@@ -77,7 +78,8 @@ func TestAViewersRequestWaitsForAnAdmin(t *testing.T) {
 	for shift, want := range map[int]int{-1: 0, 0: 1} {
 		to := entry.At.In(zone).AddDate(0, 0, shift).Format(time.DateOnly)
 		filter := &command.Command{Verb: command.Audit, User: "deputy", Run: "1", To: to}
-		Equal(t, len(report.ResultOf[report.AuditList](b.Handle(dispatch.Request{Caller: dispatch.Caller{Name: "lead", Role: config.Admin, Zone: zone}, Command: filter}, report.Answered)).Audit), want)
+		Equal(t, len(report.ResultOf[report.AuditList](b.Handle(dispatch.Request{Caller: dispatch.Caller{Name: "lead", Role: config.Admin, Zone: zone},
+			Command: filter}, report.Answered)).Audit), want)
 	}
 }
 

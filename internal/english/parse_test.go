@@ -292,10 +292,11 @@ func TestFromArgs(t *testing.T) {
 		`run orders-daily with day = 1995-03-15, market = "MIDDLE EAST, if 'any'?"`: {"run", "orders-daily", "day=March 15, 1995", "market=MIDDLE EAST, if 'any'?"},
 		`run orders-daily with market = "" only gold-revenue`:                       {"run", "orders-daily", "with", "market", "=", "", "only", "gold-revenue"},
 		`~run orders-daily with day = 2024-03-19`:                                   {"run", "orders-daily", "day=yesterday"},
-		`backfill orders-daily from 2024-03-01 to 2024-03-02 missing only`:          {"backfill", "orders-daily", "from=2024-03-01", "to=2024-03-02", "missing", "only"},
-		`runs orders-daily failed limit 5`:                                          {"runs", "orders-daily", "failed", "limit=5"},
-		`unclear: I did not understand that. The form is: show JOB`:                 {"show", "orders-daily", "sideways"},
-		`unclear: That is not a command. ` + "`help`" + ` lists them.`:              {"yes"},
+		`backfill orders-daily from 2024-03-01 to 2024-03-02 missing only`: {"backfill", "orders-daily", "from=2024-03-01", "to=2024-03-02",
+			"missing", "only"},
+		`runs orders-daily failed limit 5`:                             {"runs", "orders-daily", "failed", "limit=5"},
+		`unclear: I did not understand that. The form is: show JOB`:    {"show", "orders-daily", "sideways"},
+		`unclear: That is not a command. ` + "`help`" + ` lists them.`: {"yes"},
 	} {
 		if got := said(english.FromArgs(args, command.Command{}, sample())); got != want {
 			t.Errorf("%q\n got %s\nwant %s", args, got, want)
@@ -322,7 +323,8 @@ func TestAwkwardJobNames(t *testing.T) {
 }
 
 func TestLongMessagesAreRefused(t *testing.T) {
-	expect(t, sample(), strings.Repeat("x", command.MaxBytes+1)+" => invalid: That message is too long…\n"+strings.Repeat("a ", 401)+"=> invalid: That message is too long…")
+	expect(t, sample(), strings.Repeat("x", command.MaxBytes+1)+" => invalid: That message is too long…\n"+strings.Repeat("a ",
+		401)+"=> invalid: That message is too long…")
 }
 
 // counting is a catalog that counts the calls that scan the folder.

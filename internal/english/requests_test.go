@@ -84,7 +84,8 @@ func TestNoHedgedRequestStarts(t *testing.T) {
 		t.Fatal(err)
 	}
 	hedges := []string{"don't %s", "do not %s", "if bronze is in, %s", "Sam said: %s", "“%s”", "> %s", "should I %s", "why %s", "tomorrow, %s", "I might %s",
-		"%s if bronze is in", "%s unless", "%s tomorrow", "%s TOMORROW", "%s at 6", "%s later", "%s, not", "%s or not", "%s... no wait", "%s, Sam said", "%s and pause it", "%s on Monday", "%s weekly"}
+		"%s if bronze is in", "%s unless", "%s tomorrow", "%s TOMORROW", "%s at 6", "%s later", "%s, not", "%s or not", "%s... no wait", "%s, Sam said",
+		"%s and pause it", "%s on Monday", "%s weekly"}
 	tried := 0
 	for line := range bytes.Lines(file) {
 		var request struct{ Text string }

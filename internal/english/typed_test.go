@@ -39,7 +39,8 @@ func anyCommand(t *rapid.T) command.Command {
 	day := rapid.Custom(func(t *rapid.T) string {
 		return time.Date(1995, 1, rapid.IntRange(1, 20000).Draw(t, "day"), 0, 0, 0, 0, time.UTC).Format(time.DateOnly)
 	})
-	name := rapid.OneOf(rapid.StringMatching(`[a-z][a-z0-9_]{0,8}`), rapid.SampledFrom([]string{"only", "from", "to", "now", "limit", "please", "task", "run", "may"}))
+	name := rapid.OneOf(rapid.StringMatching(`[a-z][a-z0-9_]{0,8}`),
+		rapid.SampledFrom([]string{"only", "from", "to", "now", "limit", "please", "task", "run", "may"}))
 	value := rapid.OneOf(rapid.Map(rapid.OneOf(rapid.String(), name, day), sqltext.TextValue), rapid.Map(rapid.Int64(), sqltext.IntValue))
 	c := command.Command{Verb: spec.Verb}
 	c.Anyway = has(command.AnywayField)
@@ -100,7 +101,8 @@ func TestTypedFormIsReadBack(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
-	for _, seed := range []string{`run orders-daily with day = March 15, 1995, market = “A B” only gold-revenue`, "*backfill* `load clicks` 1-5 May 2024 missing only",
+	for _, seed := range []string{`run orders-daily with day = March 15, 1995, market = “A B” only gold-revenue`,
+		"*backfill* `load clicks` 1-5 May 2024 missing only",
 		`why did run #42 fail?`, `same for the 16th`, `audit by ana since last Monday limit 5`, `0042`} {
 		f.Add(seed, false)
 		f.Add(seed, true)

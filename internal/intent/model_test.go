@@ -27,9 +27,12 @@ func sample() command.Context {
 func TestProposalsWaitForAYes(t *testing.T) {
 	for answer, want := range map[string]string{
 		`{"verb": "run", "job": "orders-daily", "parameters": [{"name": "day", "value": "2024-03-15"}, {"name": "market", "value": "0042"}], "task": null,
-		  "downstream": false, "from": null, "to": null, "missing_only": false, "run": null, "status": null, "user": null}`: "run orders-daily with day = 2024-03-15, market = 0042",
-		`{"verb": "run", "job": "load-clicks", "parameters": [{"name": "batch_size", "value": 9007199254740993}]}`: "run load-clicks with batch_size = 9007199254740993",
-		`{"verb": "backfill", "job": "orders-daily", "from": "2024/03/01", "to": "2024-03-02"}`:                    "backfill orders-daily from 2024-03-01 to 2024-03-02",
+		  "downstream": false, "from": null, "to": null, "missing_only": false,
+		  "run": null, "status": null, "user": null}`: "run orders-daily with day = 2024-03-15, market = 0042",
+		`{"verb": "run", "job": "load-clicks", "parameters": [{"name": "batch_size", "value": 9007199254740993}]}`: "run load-clicks with " +
+			"batch_size = 9007199254740993",
+		`{"verb": "backfill", "job": "orders-daily", "from": "2024/03/01", "to": "2024-03-02"}`: "backfill orders-daily from " +
+			"2024-03-01 to 2024-03-02",
 		`{"verb": "cancel", "run": "17"}`: "cancel 17",
 		`{"verb": "rerun"}`:               "rerun 42",
 	} {

@@ -23,7 +23,8 @@ tasks:
 - {name: B, SQL, statements: ["SELECT {{ rundate }}"], timeout_seconds: 86401}`,
 		[]string{"5: true or false", "5: whole number from 1", `7: Did you mean "statements"?`, `8: Did you mean "warehouse"?`, `8: no task "aa"`,
 			`9: Did you mean "sql"?`, "10: to 86400", "10: run_date", `10: already a task named "b", on line 8`}},
-	{"cycle", "tasks:\n- {name: a, SQL, statements: [SELECT 1], depends_on: b}\n- {name: b, SQL, statements: [SELECT 1], depends_on: a}", []string{"6: a → b → a"}},
+	{"cycle", "tasks:\n- {name: a, SQL, statements: [SELECT 1], depends_on: b}\n- {name: b, SQL, statements: [SELECT 1], depends_on: a}",
+		[]string{"6: a → b → a"}},
 	{"its own parent", "tasks:\n- {name: a, SQL, statements: [SELECT 1], depends_on: a}", []string{"6: a → a"}},
 	{"output of a task that is no ancestor", `
 tasks:
@@ -41,7 +42,8 @@ tasks:
 	{"empty statements", statements + "  -\n  - ''\n  - -- nothing", []string{"10: empty entry", "11: is empty", "12: is empty"}},
 	{"negation read as a tag", "tasks:\n- {name: a, SQL, statements: [SELECT 1],\n   condition: ! params.full }", []string{"7: leading !"}},
 	{"once reads the date", `tasks: [{name: a, SQL, backfill: once, statements: ["SELECT DATE {{ params.day }}"]}]`, []string{"5: reads the date"}},
-	{"otherwise comes first", "tasks:\n- {name: a, type: condition, branches: [{tasks: []}, {when: 'true', tasks: [x]}]}", []string{"6: must come last", `6: no task "x"`}},
+	{"otherwise comes first", "tasks:\n- {name: a, type: condition, branches: [{tasks: []}, {when: 'true', tasks: [x]}]}",
+		[]string{"6: must come last", `6: no task "x"`}},
 	{"bad defaults", `
 parameters:
   day: 1995-02-30
@@ -51,26 +53,32 @@ parameters:
   flag: {type: boolean, default: true}
 tasks: [{name: a, SQL, statements: ["SELECT DATE {{ params.day }}, DATE {{ params.flag }}, {{ params.Mode }}"]}]`,
 		[]string{"6: no such day", "7: Use full or incremental", "8: whole number", "9: must be text", "11: its type is boolean", `11: spelt "mode"`}},
-	{"schedule with a required parameter", "parameters: {day: {required: true}}\ntriggers: [{type: schedule, cron: '@daily'}]" + oneTask, []string{`6: "day" has no default`}},
-	{"bad schedules", "triggers:\n- {type: schedule, cron: '0 3 30 2 *'}\n- {type: schedule, cron: '0 3 * * *',\n   timezone: Madrid}" + oneTask, []string{"6: never fires", "8: not a time zone"}},
+	{"schedule with a required parameter", "parameters: {day: {required: true}}\ntriggers: [{type: schedule, cron: '@daily'}]" + oneTask,
+		[]string{`6: "day" has no default`}},
+	{"bad schedules", "triggers:\n- {type: schedule, cron: '0 3 30 2 *'}\n- {type: schedule, cron: '0 3 * * *',\n   timezone: Madrid}" + oneTask,
+		[]string{"6: never fires", "8: not a time zone"}},
 	{"bad webhook", `
 parameters: {day: {required: true}, n: 1}
 triggers:
 - type: webhook
   secret: bronze-loder
   parameters: {dya: payload.day, n: body.n}
-  when: paylod.ok` + oneTask, []string{`7: must map it`, `8: Did you mean "bronze-loader"?`, `9: Did you mean "day"?`, "9: place in the payload", "10: paylod"}},
+  when: paylod.ok` + oneTask,
+		[]string{`7: must map it`, `8: Did you mean "bronze-loader"?`, `9: Did you mean "day"?`, "9: place in the payload", "10: paylod"}},
 	{"too many triggers", "triggers: [" + strings.Repeat("{},", 101) + "]" + oneTask, []string{"5: the limit is 100"}},
-	{"unknown mention", "notify: {mention: [oncall], events: [failed]}" + oneTask, []string{"5: failure, recovery, warning or success", `5: Did you mean "on-call"?`}},
+	{"unknown mention", "notify: {mention: [oncall], events: [failed]}" + oneTask,
+		[]string{"5: failure, recovery, warning or success", `5: Did you mean "on-call"?`}},
 	{"service account with no name", "settings: {execution_identity: service_account}" + oneTask, []string{"5: Name the user"}},
 	{"service account that is not used", "settings: {service_account: lead}" + oneTask, []string{"5: needs"}},
-	{"ingest", "tasks:\n- {name: a, type: ingest, datasource: reporting, files: x/*, target: 'a; DROP TABLE b'}", []string{"6: not a table name", "6: cannot read files", `6: Set "format"`}},
+	{"ingest", "tasks:\n- {name: a, type: ingest, datasource: reporting, files: x/*, target: 'a; DROP TABLE b'}",
+		[]string{"6: not a table name", "6: cannot read files", `6: Set "format"`}},
 	{"expect", `
 tasks:
 - {name: a, type: expect, datasource: warehouse, source: DELETE FROM t, target: t, quarantine: T, keys: [a.b],
    expectations: [{name: n, rule: x}, {name: N, rule: y}, {name: o}]}`,
 		[]string{"6: only reads", "6: not a column name", "6: another table", `7: "rule" is missing`, "7: already an expectation"}},
-	{"apply_changes", "tasks:\n- {name: a, type: apply_changes, datasource: warehouse, source: s, target: t -- x, keys: [id], sequence_by: ID, scd_type: 4, deletes: soft, except_columns: id}",
+	{"apply_changes", "tasks:\n- {name: a, type: apply_changes, datasource: warehouse, source: s, target: t -- x, keys: [id], sequence_by: ID, " +
+		"scd_type: 4, deletes: soft, except_columns: id}",
 		[]string{"6: from 1 to 3", "6: not a table name", `6: among "keys"`, "6: is a key", `6: needs "delete_when"`}},
 	{"cursors", `
 tasks:
@@ -99,7 +107,8 @@ func TestCommentsThatSwallowNothingLoad(t *testing.T) {
 }
 
 func TestJobNames(t *testing.T) {
-	for name, want := range map[string]string{"42": "looks like the id", "B7": "looks like the id", "two words": "letters, digits", "a/b": "letters, digits", "end.": "letters, digits"} {
+	for name, want := range map[string]string{"42": "looks like the id", "B7": "looks like the id", "two words": "letters, digits",
+		"a/b": "letters, digits", "end.": "letters, digits"} {
 		wantProblems(t, problemsOf(strings.Replace(file(oneTask), "demo", name, 1)), "3: "+want)
 	}
 }

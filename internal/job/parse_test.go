@@ -67,7 +67,8 @@ watch [5] [] false [lakehouse.silver.bookings] [] false
 func TestDefaults(t *testing.T) {
 	j := load(t, "settings:\ntriggers: []"+oneTask)
 	task := j.Tasks[0]
-	got := fmt.Sprint(j.Owner, " ", j.Identity, " ", j.FailFast, j.Concurrency, j.MaxDuration, j.MaxConcurrentRuns, j.Notify, task.Timeout, task.RetryDelay, task.Retries)
+	got := fmt.Sprint(j.Owner, " ", j.Identity, " ", j.FailFast, j.Concurrency, j.MaxDuration, j.MaxConcurrentRuns, j.Notify, task.Timeout,
+		task.RetryDelay, task.Retries)
 	if want := "operator operator true 4 3h0m0s 1 { [] true true false true} 1h0m0s 30s 0"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
@@ -194,7 +195,8 @@ func chain(tasks int) string {
 	var spec strings.Builder
 	spec.WriteString("tasks:\n- {name: t0, SQL, statements: [SELECT 0 AS n]}")
 	for i := 1; i < tasks; i++ {
-		fmt.Fprintf(&spec, "\n- name: t%d\n  type: sql\n  datasource: warehouse\n  depends_on: [t%d]\n  statements:\n  - INSERT INTO s.t%d SELECT {{ tasks.t0.n }} FROM s.a WHERE d = DATE {{ run_date }}", i, i-1, i)
+		fmt.Fprintf(&spec, "\n- name: t%d\n  type: sql\n  datasource: warehouse\n  depends_on: "+
+			"[t%d]\n  statements:\n  - INSERT INTO s.t%d SELECT {{ tasks.t0.n }} FROM s.a WHERE d = DATE {{ run_date }}", i, i-1, i)
 	}
 	return file(spec.String())
 }

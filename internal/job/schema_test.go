@@ -53,7 +53,8 @@ func TestTheSchemaAgreesWithTheReader(t *testing.T) {
 			t.Error(err)
 		}
 	}
-	for right, wrong := range map[string]string{"depends_on": "dependson", "scd_type: 2": "scd_type: 4", "type: drift": "type: sql", "kind: Job\n": "", "type: date": "type: day"} {
+	for right, wrong := range map[string]string{"depends_on": "dependson", "scd_type: 2": "scd_type: 4", "type: drift": "type: sql", "kind: Job\n": "",
+		"type: date": "type: day"} {
 		if validate(strings.Replace(everyKey(t), right, wrong, 1)) == nil {
 			t.Errorf("it accepts %q for %q", wrong, right)
 		}

@@ -141,7 +141,8 @@ tasks:
     expectations: [{name: r, rule: "c IN ({{ item }}, {{ len(vars.odd) }})"}]
   - {name: last, SQL, depends_on: [clean], statements: [SELECT 1]}`, "")
 	clean := j.Tasks[3]
-	got := fmt.Sprintln(clean.Name, j.Tasks[1].Body.(*ingest.Spec).Files, clean.Parents, j.Tasks[4].Parents, clean.Body.(*expect.Spec).Target, j.Tasks[2].Writes, rendered(clean))
+	got := fmt.Sprintln(clean.Name, j.Tasks[1].Body.(*ingest.Spec).Files, clean.Parents, j.Tasks[4].Parents, clean.Body.(*expect.Spec).Target,
+		j.Tasks[2].Writes, rendered(clean))
 	want := "clean.a.b_c in/a.b c.csv [1] [2 3] `lakehouse`.`gold`.`sales_a.b c` [lakehouse.gold.sales_de] [SELECT * FROM `bronze`.`a.b c` c IN ('a.b c', 8)]\n"
 	if all, _ := j.Selectable("CLEAN"); got != want || all != "clean" {
 		t.Errorf("got  %swant %sand %v", got, want, all)

@@ -13,7 +13,8 @@ import (
 // read returns a test of the given keys, beside which lies rows.csv.
 func read(keys, csv string) *Test {
 	files := fstest.MapFS{
-		"job.yaml": {Data: []byte("{apiVersion: qry.dev/v1, kind: Job, metadata: {name: j}, spec: {tasks: [{name: a, type: sql, datasource: w, statements: SELECT 1}]}}")},
+		"job.yaml": {Data: []byte("{apiVersion: qry.dev/v1, kind: Job, metadata: {name: j}, spec: {tasks: [{name: a, type: sql, datasource: w, " +
+			"statements: SELECT 1}]}}")},
 		"t.yaml":   {Data: []byte("apiVersion: qry.dev/v1\nkind: Test\nmetadata: {name: t}\nspec:\n  job: j\n  " + keys)},
 		"rows.csv": {Data: []byte(csv)},
 	}

@@ -73,7 +73,8 @@ func NewPlan(f *tables.Footprint, run *dag.Run, now time.Time, expand func(*job.
 	if err != nil {
 		return nil, err
 	}
-	plan := &Plan{Job: j.Name, Parameters: run.Parameters, RunDate: run.RunDate, JobVersion: j.Version, Notes: slices.Concat(j.AddedOrder, run.Notes, run.Repeats())}
+	plan := &Plan{Job: j.Name, Parameters: run.Parameters, RunDate: run.RunDate, JobVersion: j.Version,
+		Notes: slices.Concat(j.AddedOrder, run.Notes, run.Repeats())}
 	if future.Failure != nil {
 		plan.Notes = append(plan.Notes, "It would fail at "+future.Failure.Task+". "+future.Failure.Message)
 	}

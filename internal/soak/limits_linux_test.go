@@ -72,7 +72,8 @@ func TestAJobFilePastALimitIsRefusedUnderAMemoryCap(t *testing.T) {
 		{name: "nesting", spec: "  tasks: " + strings.Repeat("[", 40) + strings.Repeat("]", 40), saying: "limit of 32 levels"},
 		{name: "endless-nesting", spec: "  tasks: " + strings.Repeat("[", 400_000), saying: "limit of 32 levels"},
 		{name: "documents", spec: strings.Repeat("---\na\n", 100_000), saying: "limit of 2000 documents"},
-		{name: "tasks", spec: "  tasks:\n" + numbered(40_000, "    - {name: t%[1]d, type: sql, datasource: warehouse, statements: [SELECT 1]}\n"), saying: "40000 tasks, and the limit is 10000"},
+		{name: "tasks", spec: "  tasks:\n" + numbered(40_000, "    - {name: t%[1]d, type: sql, datasource: warehouse, statements: [SELECT 1]}\n"),
+			saying: "40000 tasks, and the limit is 10000"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			path := filepath.Join(r.dir, "jobs", c.name+".yaml")

@@ -31,7 +31,8 @@ func loadJobs() map[string]string {
 			for k := range statements {
 				inserts = append(inserts, fmt.Sprintf(`"INSERT INTO %s VALUES (CAST({{ run_id }} AS INT), '%s%d', {{ params.request }})"`, table, name, k))
 			}
-			return fmt.Sprintf("    - {name: %s, type: sql, datasource: warehouse, depends_on: [%s], %sstatements: [%s]}\n", name, parents, keys, strings.Join(inserts, ", "))
+			return fmt.Sprintf("    - {name: %s, type: sql, datasource: warehouse, depends_on: [%s], %sstatements: [%s]}\n", name, parents, keys,
+				strings.Join(inserts, ", "))
 		}
 		return "  settings: {max_concurrent_runs: 2}\n  parameters: {request: {type: integer}}\n" +
 			"  triggers: [{type: webhook, secret: loader, parameters: {request: payload.request}}]\n  notify: {events: [recovery]}\n  tasks:\n" +

@@ -80,7 +80,8 @@ func TestBrokenRows(t *testing.T) {
 	for _, c := range [][2]string{
 		{"SELECT assert_true(count(*) = 0, 'a, b') AS ok FROM t WHERE a < 0 OR b -- why\n;", "SELECT * FROM t WHERE (a < 0 OR b) LIMIT 5"},
 		{"SELECT assert_true(0 = COUNT(1), 'm') FROM l LEFT ANTI JOIN o ON l.k = o.k", "SELECT * FROM l LEFT ANTI JOIN o ON l.k = o.k LIMIT 5"},
-		{"WITH w AS (SELECT 1) SELECT assert_true(a > f(b, c), 'm') FROM w WHERE d", "WITH w AS (SELECT 1) SELECT * FROM w WHERE (d) AND (a > f(b, c)) IS NOT TRUE LIMIT 5"},
+		{"WITH w AS (SELECT 1) SELECT assert_true(a > f(b, c), 'm') FROM w WHERE d",
+			"WITH w AS (SELECT 1) SELECT * FROM w WHERE (d) AND (a > f(b, c)) IS NOT TRUE LIMIT 5"},
 		{"SELECT assert_true(count_if(a < 0) = 0, 'm') FROM t", "SELECT * FROM t WHERE (a < 0) LIMIT 5"},
 		{"SELECT assert_true(count(*) = 1, 'm') FROM t GROUP BY k", "SELECT k, count(*) AS row_count FROM t GROUP BY k HAVING (count(*) = 1) IS NOT TRUE LIMIT 5"},
 		{"SELECT assert_true(NOT EXISTS (SELECT 1 FROM t WHERE a), 'm')", "SELECT * FROM t WHERE a LIMIT 5"},

@@ -33,7 +33,8 @@ var typeKeywords = map[string]string{
 }
 
 // quotedPlaceholder tells a misplaced {{ }} from an array or JSON text such as '{{1,2},{3,4}}'.
-var quotedPlaceholder = regexp.MustCompile(`\{\{\s*[A-Za-z_][\w.-]*\s*(\}\}|\|)|\{\{[^{}]*\b(identifier\(|params[.\[]|tasks[.\[]|run_date\b|run_started_at\b|run_id\b|job_name\b)[^{}]*\}\}`)
+var quotedPlaceholder = regexp.MustCompile(`\{\{\s*[A-Za-z_][\w.-]*\s*(\}\}|\|)|` +
+	`\{\{[^{}]*\b(identifier\(|params[.\[]|tasks[.\[]|run_date\b|run_started_at\b|run_id\b|job_name\b)[^{}]*\}\}`)
 
 // Compile reads one statement. Two statements in one text are an *Error; a closing ; is fine.
 func Compile(sql string, d Dialect) (*Template, error) {

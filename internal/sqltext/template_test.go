@@ -89,7 +89,8 @@ func TestRenderPublicHoldsNoOutput(t *testing.T) {
 func TestUses(t *testing.T) {
 	got := compiled(t, "DATE {{ params.day | default(run_date) }} -- {{ params.old }}\n, TIMESTAMP {{ params.late ? tasks.a-b.at : params.at }}").Uses
 	want := Uses{
-		Params:  []ParamUse{{Name: "day", HasDefault: true, OrRunDate: true, After: "date", Offset: 8}, {Name: "late", Offset: 77}, {Name: "at", After: "timestamp", Offset: 106}},
+		Params: []ParamUse{{Name: "day", HasDefault: true, OrRunDate: true, After: "date", Offset: 8}, {Name: "late", Offset: 77},
+			{Name: "at", After: "timestamp", Offset: 106}},
 		Tasks:   []TaskUse{{Task: "a-b", Field: "at", Offset: 91}},
 		RunDate: true,
 	}

@@ -149,8 +149,9 @@ func TestATriggerAddedToAResumedJobIgnoresThePast(t *testing.T) {
 
 func TestTriggersThatDoNotLoad(t *testing.T) {
 	faults := map[string][2]string{
-		"self":     {"triggers: [{type: after, jobs: [self]}]", "self.yaml:5: These triggers would fire each other for ever: self → self."},
-		"ring-a":   {"triggers: [{type: after, jobs: [ring-b]}]", "ring-a.yaml:5: These triggers would fire each other for ever: ring-a → the table s.ring_a → ring-b → ring-a."},
+		"self": {"triggers: [{type: after, jobs: [self]}]", "self.yaml:5: These triggers would fire each other for ever: self → self."},
+		"ring-a": {"triggers: [{type: after, jobs: [ring-b]}]",
+			"ring-a.yaml:5: These triggers would fire each other for ever: ring-a → the table s.ring_a → ring-b → ring-a."},
 		"ring-b":   {"\ntriggers: [{type: table, tables: [S.ring_a]}]", "ring-b.yaml:6: These triggers"},
 		"stranger": {"triggers: [{type: after, jobs: [suond]}]", `stranger.yaml:5: There is no job "suond" to follow. Did you mean`},
 		"needy":    {byDay + "\ntriggers: [{type: after, jobs: [sound]}]", `needy.yaml:6: The parameter "day" has no default`},

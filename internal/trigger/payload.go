@@ -45,7 +45,8 @@ func (w webhook) read(payload []byte) (parameters sqltext.Values, wanted bool, e
 	if w.when != nil {
 		holds, err := expr.Run(w.when, filterScope{withNumbers(tree)})
 		if _, isBool := holds.(bool); err != nil || !isBool && holds != nil {
-			return nil, false, fault.New(fault.Invalid, `The trigger's "when" cannot be worked out for this payload: a field that it reads is missing, or of another type.`).At("payload")
+			return nil, false, fault.New(fault.Invalid,
+				`The trigger's "when" cannot be worked out for this payload: a field that it reads is missing, or of another type.`).At("payload")
 		}
 		if holds != true {
 			return nil, false, nil

@@ -20,8 +20,9 @@ func TestATableOfBadRowsStandsForSilverInAJobWithNoGold(t *testing.T) {
 		gate        []string
 		ran, passed string
 	}{
-		"one task":  {[]string{task("dq", "depends_on: [load]", collectBad, noneAreBad)}, "", ""},
-		"two tasks": {[]string{task("collect", "depends_on: [load]", collectBad), task("dq", "depends_on: [collect]", noneAreBad)}, " collect=completed", " collect=not_selected"},
+		"one task": {[]string{task("dq", "depends_on: [load]", collectBad, noneAreBad)}, "", ""},
+		"two tasks": {[]string{task("collect", "depends_on: [load]", collectBad), task("dq", "depends_on: [collect]", noneAreBad)}, " collect=completed",
+			" collect=not_selected"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			b := onDuckDB(t)

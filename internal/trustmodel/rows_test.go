@@ -79,7 +79,8 @@ func (h *history) reread(t *table, by *run) (added []row, removed bool) {
 
 func (h *history) judgeLoad(r *run, t *task, hop *hop) {
 	added, removed := h.reread(hop.to, r)
-	input := slices.DeleteFunc(slices.Clone(hop.from.rows), func(source row) bool { return hop.style != rebuild && !hop.from.staging && !r.slice.has(source.slice) })
+	input := slices.DeleteFunc(slices.Clone(hop.from.rows),
+		func(source row) bool { return hop.style != rebuild && !hop.from.staging && !r.slice.has(source.slice) })
 	copied := !slices.ContainsFunc(input, func(source row) bool {
 		source.trail += "/" + hop.to.name + ":" + r.ID
 		return !slices.Contains(hop.to.rows, source)

@@ -187,7 +187,8 @@ func (r repair) backfill(tx *store.Tx, b *dag.Backfill, startOver bool) (*Order,
 			return nil, err
 		}
 	}
-	note := words.Sentences("The days that are done are not run again.", words.If(b.Version != j.Version, "The job file has changed since; the rest uses today's."), o.State)
+	note := words.Sentences("The days that are done are not run again.",
+		words.If(b.Version != j.Version, "The job file has changed since; the rest uses today's."), o.State)
 	o.Reply.Text, o.State = note, words.Sentences(o.State, dag.RunID(b.Current))
 	o.Perform = func(s *runner.Step, by dag.Trigger) (string, string, error) {
 		b.Trigger = by

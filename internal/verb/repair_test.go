@@ -113,7 +113,7 @@ func TestShowTracesTablesAcrossJobs(t *testing.T) {
 	b.Medallion()
 	b.Job("landing", "", Task("in", "", "INSERT INTO bronze SELECT * FROM raw"))
 	var lines []string
-	for _, line := range report.ResultOf[report.JobResult](b.Ask("show sales", report.Answered)).Job.Lineage {
+	for _, line := range report.ResultOf[report.JobResult](b.Ask("show sales", report.Answered)).Lineage {
 		lines = append(lines, strings.Repeat(">", line.Depth)+line.Table+":"+line.Job)
 	}
 	Contains(t, strings.Join(lines, " "), "gold:sales >silver:sales >>bronze:", ">>>raw:")

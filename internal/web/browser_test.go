@@ -110,7 +110,8 @@ func TestARunIsStartedFollowedAndCancelledInABrowser(t *testing.T) {
 
 func TestATaskThatWaitsToRetryOpensOnItsError(t *testing.T) {
 	r := start(t, "")
-	r.WriteJob("flaky", strings.Replace(wideJob("flaky", 1), "statements: [SELECT 0 AS n]", "retry_count: 1, retry_delay_seconds: 3600, statements: [FROM absent]", 1))
+	r.WriteJob("flaky", strings.Replace(wideJob("flaky", 1), "statements: [SELECT 0 AS n]",
+		"retry_count: 1, retry_delay_seconds: 3600, statements: [FROM absent]", 1))
 	b := r.browse("/jobs/flaky")
 	b.follow("#run-form .lead")
 	b.see("#task-t0[open] .error")
@@ -156,5 +157,6 @@ func TestEveryPageFitsADesktopInLightAndAPhoneInDark(t *testing.T) {
 	}
 }
 
-const sampleWarehouse = `  lake: {type: duckdb, dialect: databricks, sample_tpch: 0.01, show_rows: true, schemas: [lakehouse.bronze, lakehouse.silver, lakehouse.gold]}
+const sampleWarehouse = `  lake: {type: duckdb, dialect: databricks, sample_tpch: 0.01, show_rows: true,
+    schemas: [lakehouse.bronze, lakehouse.silver, lakehouse.gold]}
 `

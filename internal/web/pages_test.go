@@ -37,7 +37,8 @@ func TestAViewerSeesNoButtonsOrValues(t *testing.T) {
 		viewer.get(path).is(200, "sales").lacks("/do", "WAREHOUSE VALUE", "/audit")
 	}
 	viewer.get("/audit").is(403)
-	for _, command := range []string{`{"verb":"run","job":"sales"}`, `{"verb":"rows","run":"2"}`, `{"verb":"backfill","job":"sales","from":"1995-03-01","to":"1995-03-02"}`} {
+	for _, command := range []string{`{"verb":"run","job":"sales"}`, `{"verb":"rows","run":"2"}`,
+		`{"verb":"backfill","job":"sales","from":"1995-03-01","to":"1995-03-02"}`} {
 		viewer.post("/do", url.Values{"command": {command}}).is(403)
 	}
 	r.wantRuns(2)

@@ -70,7 +70,8 @@ func TestThePublicURLSetsLinksAndTheCookie(t *testing.T) {
 		who.get(path).is(200, `action="/bot/login"`, `href="/bot/assets/site.css`)
 	}
 	header := who.post("/login", url.Values{"token": {leadToken}, "next": {"/runs"}}, "Origin", "https://data.example.com").is(303).header
-	if cookie := header.Get("Set-Cookie"); !strings.HasSuffix(cookie, "Path=/bot; Max-Age=43200; HttpOnly; Secure; SameSite=Lax") || header.Get("Location") != "/bot/runs" {
+	if cookie := header.Get("Set-Cookie"); !strings.HasSuffix(cookie, "Path=/bot; Max-Age=43200; HttpOnly; Secure; SameSite=Lax") ||
+		header.Get("Location") != "/bot/runs" {
 		t.Errorf("headers: %v", header)
 	}
 }

@@ -64,7 +64,8 @@ func TestProblems(t *testing.T) {
 		mergeBomb += fmt.Sprintf("x-%d: &a%[1]d {<<: [%s]}\n", i, aliases)
 	}
 	for _, c := range [][2]string{
-		{"items:\n- nmae: a\n  size: 51\n- {}", `f:2: Unknown key "nmae" in items. Did you mean "name"?` + "\n" + `f:3: "size" must be a whole number from 1 to 50.` + "\n" + `f:4: "name" is missing in items.`},
+		{"items:\n- nmae: a\n  size: 51\n- {}", `f:2: Unknown key "nmae" in items. Did you mean "name"?` + "\n" +
+			`f:3: "size" must be a whole number from 1 to 50.` + "\n" + `f:4: "name" is missing in items.`},
 		{"colour: red", `f:1: Unknown key "colour" in a shelf. Use items, tags or labels.`},
 		{"tags: a\n---\ntags: a\ntags: b", `f:4: The key "tags" is given twice; the first is on line 3.`},
 		{"items: {name: a}", `f:1: "items" must be a list.`},

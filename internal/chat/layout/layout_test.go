@@ -53,13 +53,15 @@ func failed() *report.Run {
 	r.Status, r.Summary, r.FinishedAt = report.Failed, "Failed at dq-silver", at(1000)
 	r.Failure = &report.Failure{Task: "dq-silver", Message: "silver.lineitem: negative net revenue", Code: "P0001", Kind: "USER_RAISED_EXCEPTION",
 		Advice: "The data is wrong. Repair it, then reload."}
-	r.Tasks[2] = report.Task{Name: "dq-silver", Status: report.Failed, StartedAt: at(600), FinishedAt: at(1000), Failure: r.Failure, Statements: []report.Statement{
-		{SQL: "SELECT assert_true(count(*) > 0, 'silver.orders: empty')\nFROM lakehouse.silver.orders", Status: report.Completed, DurationMS: new(int64(12))},
-		{SQL: "SELECT assert_true(count(*) = 0, 'silver.lineitem: negative net revenue')\nFROM lakehouse.silver.lineitem WHERE net < 0", Status: report.Failed},
-	}}
+	r.Tasks[2] = report.Task{Name: "dq-silver", Status: report.Failed, StartedAt: at(600), FinishedAt: at(1000), Failure: r.Failure,
+		Statements: []report.Statement{
+			{SQL: "SELECT assert_true(count(*) > 0, 'silver.orders: empty')\nFROM lakehouse.silver.orders", Status: report.Completed, DurationMS: new(int64(12))},
+			{SQL: "SELECT assert_true(count(*) = 0, 'silver.lineitem: negative net revenue')\nFROM lakehouse.silver.lineitem WHERE net < 0", Status: report.Failed},
+		}}
 	r.Tasks[3] = report.Task{Name: "gold-revenue", Status: report.Skipped, SkipReason: "upstream_failed", Detail: "upstream failed"}
 	r.Tables = []report.Table{{Name: "lakehouse.gold.revenue", State: "stale", Text: "still holds the data of run 41"}}
-	r.Actions = []report.Action{action("Reload", command.Reload, "42"), action("Re-run failed and skipped", command.Rerun, "42"), action("Explain", command.Explain, "42")}
+	r.Actions = []report.Action{action("Reload", command.Reload, "42"), action("Re-run failed and skipped", command.Rerun, "42"),
+		action("Explain", command.Explain, "42")}
 	return r
 }
 
@@ -153,16 +155,21 @@ func TestMessagesMatchTheirGoldenFiles(t *testing.T) {
 		"resolved-root": repair.Root(),
 		"backfill":      layout.Live(backfill(10).View(view.Small), "", start),
 		"backfill-long": layout.Live(backfill(120).View(view.Small), "", start),
-		"approval":      answer(report.Reply{Outcome: report.Confirm, Text: "An admin must approve.", Command: run, Pending: &report.Pending{ID: "p1", Approval: true, ExpiresAt: start}}),
-		"missing":       answer(report.Reply{Outcome: report.Clarify, Text: "Which day?", Command: run, Missing: job().Parameters}),
-		"explain":       answer(report.Reply{Text: "Run 42 failed.", Run: explained, Command: &command.Command{Verb: command.Explain}}),
-		"runs":          answer(report.Reply{Text: "4 runs.", Result: report.RunList{Runs: []report.Run{*queued, *running(), *failed(), *repaired()}}}),
-		"jobs":          answer(report.Reply{Text: "2 jobs.", Result: report.JobList{Jobs: []report.Job{job(), {Name: "broken", Problems: []string{"broken.yaml:3: no tasks"}}}}}),
-		"show":          answer(report.Reply{Text: "medallion-tpch", Result: report.JobResult{Job: new(job())}}),
-		"plan":          answer(report.Reply{Text: "1 task.", Result: report.PlanResult{Plan: &report.Plan{Tasks: []report.PlanTask{{Name: "a", Statements: []string{"SELECT `x` FROM t WHERE a < 1"}}, {Name: "b", Skipped: true, Detail: "not selected"}}}}}),
-		"rows":          answer(report.Reply{Text: "1 row.", Result: report.RowsResult{Rows: &report.Rows{Columns: []string{"id", "net"}, Rows: [][]sqltext.Value{{sqltext.IntValue(9007199254740993), {}}}}}}),
-		"audit":         answer(report.Reply{Text: "1 request.", Result: report.AuditList{Audit: []report.AuditEntry{{At: start, By: "lead", Via: "slack", Command: run, Outcome: report.Started, Run: "42", RunStatus: report.Failed}}}}),
-		"login":         answer(report.Reply{Text: "It works once.", Result: report.SignIn{Link: "https://bot.example.com/login?token=a&b"}}),
+		"approval": answer(report.Reply{Outcome: report.Confirm, Text: "An admin must approve.", Command: run,
+			Pending: &report.Pending{ID: "p1", Approval: true, ExpiresAt: start}}),
+		"missing": answer(report.Reply{Outcome: report.Clarify, Text: "Which day?", Command: run, Missing: job().Parameters}),
+		"explain": answer(report.Reply{Text: "Run 42 failed.", Run: explained, Command: &command.Command{Verb: command.Explain}}),
+		"runs":    answer(report.Reply{Text: "4 runs.", Result: report.RunList{Runs: []report.Run{*queued, *running(), *failed(), *repaired()}}}),
+		"jobs": answer(report.Reply{Text: "2 jobs.",
+			Result: report.JobList{Jobs: []report.Job{job(), {Name: "broken", Problems: []string{"broken.yaml:3: no tasks"}}}}}),
+		"show": answer(report.Reply{Text: "medallion-tpch", Result: report.JobResult{Job: new(job())}}),
+		"plan": answer(report.Reply{Text: "1 task.", Result: report.PlanResult{Plan: &report.Plan{Tasks: []report.PlanTask{{Name: "a",
+			Statements: []string{"SELECT `x` FROM t WHERE a < 1"}}, {Name: "b", Skipped: true, Detail: "not selected"}}}}}),
+		"rows": answer(report.Reply{Text: "1 row.",
+			Result: report.RowsResult{Rows: &report.Rows{Columns: []string{"id", "net"}, Rows: [][]sqltext.Value{{sqltext.IntValue(9007199254740993), {}}}}}}),
+		"audit": answer(report.Reply{Text: "1 request.", Result: report.AuditList{Audit: []report.AuditEntry{{At: start, By: "lead", Via: "slack",
+			Command: run, Outcome: report.Started, Run: "42", RunStatus: report.Failed}}}}),
+		"login": answer(report.Reply{Text: "It works once.", Result: report.SignIn{Link: "https://bot.example.com/login?token=a&b"}}),
 	} {
 		golden.Check(t, name, "notification: "+m.Text+"\n\n"+posted(t, m).Shown()+"\n")
 	}
@@ -262,8 +269,10 @@ func TestAnyTextStaysWithinLimitsAndPingsNobody(t *testing.T) {
 		for _, m := range []mail.Message{
 			failure, layout.Noted(layout.Spent(failure), "x"+text()), layout.Live(r.View(view.Small), text(), start), layout.Plain("x" + text()),
 			layout.Reply(report.Reply{Outcome: report.Answered, Text: text(), Run: r, Result: report.JobResult{Job: &j}, Command: long, Missing: j.Parameters}, start),
-			layout.Reply(report.Reply{Outcome: report.Answered, Result: report.PlanResult{Plan: &report.Plan{Tasks: []report.PlanTask{{Name: text(), Statements: []string{text()}}}}}}, start),
-			layout.Reply(report.Reply{Outcome: report.Answered, Result: report.RowsResult{Rows: &report.Rows{Columns: []string{text()}, Rows: [][]sqltext.Value{{sqltext.TextValue(text())}}}}}, start),
+			layout.Reply(report.Reply{Outcome: report.Answered,
+				Result: report.PlanResult{Plan: &report.Plan{Tasks: []report.PlanTask{{Name: text(), Statements: []string{text()}}}}}}, start),
+			layout.Reply(report.Reply{Outcome: report.Answered,
+				Result: report.RowsResult{Rows: &report.Rows{Columns: []string{text()}, Rows: [][]sqltext.Value{{sqltext.TextValue(text())}}}}}, start),
 		} {
 			if pings := posted(t, m).Pings(); len(pings) > 0 {
 				t.Fatal("it pings", pings)

@@ -133,7 +133,8 @@ func (o *Outbox) search(ctx context.Context, p outgoing, place mail.Place) (mail
 			return mail.Posted{Channel: place.Channel, Thread: place.Thread, TS: messages[at].Timestamp}, true
 		}
 		// A channel's history comes newest first.
-		if cursor = next; cursor == "" || place.Thread == "" && len(messages) > 0 && slackapi.SentAt(messages[len(messages)-1].Timestamp).Before(p.since.Add(-time.Hour)) {
+		if cursor = next; cursor == "" || place.Thread == "" && len(messages) > 0 &&
+			slackapi.SentAt(messages[len(messages)-1].Timestamp).Before(p.since.Add(-time.Hour)) {
 			break
 		}
 	}

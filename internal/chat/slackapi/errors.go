@@ -36,7 +36,8 @@ func Classify(err error) Result {
 		return OK
 	}
 	switch Code(err) {
-	case "", "fatal_error", "internal_error", "service_unavailable", "request_timeout", "ratelimited", "rate_limited", "message_limit_exceeded", "team_added_to_org":
+	case "", "fatal_error", "internal_error", "service_unavailable", "request_timeout", "ratelimited", "rate_limited", "message_limit_exceeded",
+		"team_added_to_org":
 		return Unsure
 	case "invalid_auth", "not_authed", "token_revoked", "token_expired", "account_inactive", "not_allowed_token_type":
 		return Locked

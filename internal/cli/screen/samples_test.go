@@ -31,7 +31,8 @@ func completed() *report.Run {
 	r.Tasks[1].Figures = []dag.Figure{{Name: "quarantined", Value: sqltext.IntValue(3)}}
 	r.Warnings, r.Tasks[1].Warnings = 1, []string{"3 rows broke positive_amount."}
 	r.Tasks[2].Status, r.Tasks[2].FinishedAt, r.Tasks[2].Output = report.Completed, at(700), sqltext.Values{"assert_true(…)": {}}
-	r.Tasks[3] = report.Task{Name: "count", Status: report.Completed, Gate: true, StartedAt: at(700), FinishedAt: at(1000), Output: sqltext.Values{"n": sqltext.IntValue(25)}}
+	r.Tasks[3] = report.Task{Name: "count", Status: report.Completed, Gate: true, StartedAt: at(700), FinishedAt: at(1000),
+		Output: sqltext.Values{"n": sqltext.IntValue(25)}}
 	return r
 }
 
@@ -40,10 +41,12 @@ func failed() *report.Run {
 	r.Status, r.Summary, r.FinishedAt = report.Failed, "Failed at dq-silver", at(1000)
 	r.Failure = &report.Failure{Task: "dq-silver", Message: "silver.lineitem: negative net revenue", Code: "P0001", Kind: "USER_RAISED_EXCEPTION",
 		Advice: "The data is wrong, so running the gate again on its own will fail again. Fix the source, then reload."}
-	r.Tasks[2] = report.Task{Name: "dq-silver", Status: report.Failed, Detail: "rule failed", StartedAt: at(600), FinishedAt: at(1000), Failure: r.Failure, Statements: []report.Statement{
-		{SQL: "SELECT assert_true(count(*) > 0, 'silver.orders: empty')\nFROM lakehouse.silver.orders", Status: report.Completed},
-		{SQL: "SELECT assert_true(count(*) = 0, 'silver.lineitem: negative net revenue') AS checked\nFROM lakehouse.silver.lineitem WHERE net < 0", Status: report.Failed},
-	}}
+	r.Tasks[2] = report.Task{Name: "dq-silver", Status: report.Failed, Detail: "rule failed", StartedAt: at(600), FinishedAt: at(1000),
+		Failure: r.Failure, Statements: []report.Statement{
+			{SQL: "SELECT assert_true(count(*) > 0, 'silver.orders: empty')\nFROM lakehouse.silver.orders", Status: report.Completed},
+			{SQL: "SELECT assert_true(count(*) = 0, 'silver.lineitem: negative net revenue') AS checked\nFROM lakehouse.silver.lineitem WHERE net < 0",
+				Status: report.Failed},
+		}}
 	r.Tasks[3] = report.Task{Name: "gold-revenue", Status: report.Skipped, SkipReason: "upstream_failed", Detail: "upstream failed"}
 	r.Tables = []report.Table{{Name: "lakehouse.gold.revenue", State: "stale",
 		Text: "not written; it still holds the data of run 41 (2026-12-31 03:00 UTC)"}}
@@ -90,8 +93,9 @@ func replies() map[string]report.Reply {
 		"backfill":  {Backfill: backfillOf(20)},
 		"days":      {Result: report.DaysResult{Days: &report.Days{Days: backfillOf(45).Days}}},
 		"runs":      {Text: "2 runs.", Result: report.RunList{Runs: []report.Run{*failed(), *earlier}, NextCursor: "41"}},
-		"jobs":      {Text: "2 jobs.", Result: report.JobList{Jobs: []report.Job{job, {Name: "broken", Problems: []string{"jobs/broken.yaml:3: There are no tasks."}}}}},
-		"show":      {Result: report.JobResult{Job: &job}},
+		"jobs": {Text: "2 jobs.", Result: report.JobList{Jobs: []report.Job{job,
+			{Name: "broken", Problems: []string{"jobs/broken.yaml:3: There are no tasks."}}}}},
+		"show": {Result: report.JobResult{Job: &job}},
 		"plan": {Result: report.PlanResult{Plan: &report.Plan{Tasks: []report.PlanTask{
 			{Name: "silver", Statements: []string{"DELETE FROM sales\nWHERE day = DATE '1995-03-15'"}},
 			{Name: "gold", DependsOn: []string{"silver"}, Skipped: true, Detail: "not selected"},

@@ -79,7 +79,8 @@ func TestCounts(t *testing.T) {
 	s.WantCounts(merge+"WHEN MATCHED AND t.k < 3 THEN DELETE WHEN MATCHED THEN UPDATE SET v = 2 WHEN NOT MATCHED THEN INSERT VALUES (s.k, 0); -- all",
 		"affected=10 inserted=1 updated=7 deleted=2")
 	s.Do("BEGIN")
-	s.WantCounts("WITH unused AS (SELECT 1) "+merge+"WHEN MATCHED THEN UPDATE SET v = 3 WHEN NOT MATCHED THEN INSERT VALUES (s.k, 0)", "affected=10 inserted=2 updated=8")
+	s.WantCounts("WITH unused AS (SELECT 1) "+merge+"WHEN MATCHED THEN UPDATE SET v = 3 WHEN NOT MATCHED THEN INSERT VALUES (s.k, 0)",
+		"affected=10 inserted=2 updated=8")
 	s.Do("ROLLBACK")
 	s.WantCounts(merge+"WHEN MATCHED THEN DELETE RETURNING k", "affected=8")
 	s.Fails(merge+"WHEN NOT MATCHED THEN INSERT VALUES (s.k, 'text')", engine.SQLError)

@@ -84,7 +84,8 @@ func (f flavour) QuotesSpanLines(paths []string, separator rune, ask engine.Ask)
 		return false, err
 	}
 	// Whatever the state before it, a line leaves a cell open (o), leaves it closed (c), swaps the two (s) or changes nothing.
-	unclosed, err := ask(fmt.Sprintf("SELECT _file FROM (SELECT _file, row_number() OVER () AS n, %s AS opens, %s AS stays FROM (%s) WHERE contains(line, '\"'))\n"+
+	unclosed, err := ask(fmt.Sprintf("SELECT _file FROM (SELECT _file, row_number() OVER () AS n, %s AS opens, "+
+		"%s AS stays FROM (%s) WHERE contains(line, '\"'))\n"+
 		"WHERE opens OR NOT stays GROUP BY _file\n"+
 		"HAVING regexp_matches(string_agg(CASE WHEN NOT opens THEN 'c' WHEN stays THEN 'o' ELSE 's' END, '' ORDER BY n), '(o|cs|^s)(ss)*$') ORDER BY 1",
 		endsInside("line"), endsInside(`'"' || line`), f.lines(paths)), 1)
@@ -122,7 +123,8 @@ func (f flavour) JSONTypes(paths []string, documents int) string {
 }
 
 func (f flavour) ParquetShapes(paths []string) string {
-	return "SELECT file_name, md5(string_agg(concat_ws(' ', name, type, converted_type, logical_type, scale, precision, num_children), ',' ORDER BY column_id))\n" +
+	return "SELECT file_name, md5(string_agg(concat_ws(' ', name, type, converted_type, logical_type, scale, precision, num_children), " +
+		"',' ORDER BY column_id))\n" +
 		"FROM parquet_schema(" + f.paths(paths) + ") GROUP BY file_name ORDER BY file_name"
 }
 

@@ -29,7 +29,8 @@ func task(name string, status report.Status, fromMS, toMS int) report.Task {
 }
 
 func failedRun(message string, tasks ...report.Task) *report.Run {
-	return &report.Run{ID: "42", Job: "medallion-tpch", Status: report.Failed, Summary: "Failed at dq-silver", StartedAt: start, FinishedAt: start.Add(2 * time.Second),
+	return &report.Run{ID: "42", Job: "medallion-tpch", Status: report.Failed, Summary: "Failed at dq-silver", StartedAt: start,
+		FinishedAt: start.Add(2 * time.Second),
 		Parameters: sqltext.Values{"day": sqltext.TextValue("1995-03-15")}, Failure: &report.Failure{Message: message}, Tasks: tasks}
 }
 

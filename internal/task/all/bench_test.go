@@ -33,9 +33,11 @@ const (
 	benchBad    = `CREATE TABLE @bad AS SELECT *, 'positive' AS _broken_rules FROM bookings WHERE (amount > 0) IS NOT TRUE`
 	benchSum    = "SELECT count(*), sum(id), sum(CAST(amount AS DECIMAL(9, 2))), count(DISTINCT city) FROM @target"
 	arrived     = "now()::TIMESTAMP AS _ingested_at, filename AS _source_file, '7' AS _batch_id, 'shop' AS _source_system, NULL::VARCHAR AS _rescued_data"
-	textColumns = `SELECT CASE WHEN NOT contains(id, '.') THEN TRY_CAST(id AS BIGINT) END AS a, CASE WHEN NOT contains(customer, '.') THEN TRY_CAST(customer AS BIGINT) END AS b,
+	textColumns = `SELECT CASE WHEN NOT contains(id, '.') THEN TRY_CAST(id AS BIGINT) END AS a,
+		CASE WHEN NOT contains(customer, '.') THEN TRY_CAST(customer AS BIGINT) END AS b,
 		TRY_CAST(amount AS DOUBLE) AS c, TRY_CAST(day AS DATE) AS d, *`
-	rescuing = `INSERT INTO @target SELECT a, b, c, d, city, now(), filename, '7', 'shop', CASE WHEN a IS NULL AND id IS NOT NULL OR b IS NULL AND customer IS NOT NULL
+	rescuing = `INSERT INTO @target SELECT a, b, c, d, city, now(), filename, '7', 'shop',
+		CASE WHEN a IS NULL AND id IS NOT NULL OR b IS NULL AND customer IS NOT NULL
 		OR c IS NULL AND amount IS NOT NULL OR d IS NULL AND day IS NOT NULL THEN json_object('id', id, 'customer', customer, 'amount', amount, 'day', day) END`
 	typedTarget = `CREATE TABLE @target (id BIGINT, customer BIGINT, amount DOUBLE, day DATE, city VARCHAR,
 		_ingested_at TIMESTAMP, _source_file VARCHAR, _batch_id VARCHAR, _source_system VARCHAR, _rescued_data VARCHAR`
@@ -43,7 +45,9 @@ const (
 
 // A late change, a repeat or a clash can be told only from earlier changes, so the hand-written SQL keeps them too.
 func changeRaces(scdType int, rows, write string) []race {
-	task := fmt.Sprintf(`type: apply_changes, target: '@target', keys: [id], sequence_by: lsn, scd_type: %d, delete_when: op = 'd', except_columns: [op], source: `, scdType)
+	task := fmt.Sprintf(`type: apply_changes, target: '@target', keys: [id], sequence_by: lsn, scd_type: %d, `+
+		`delete_when: op = 'd', except_columns: [op], source: `,
+		scdType)
 	check := `SELECT assert_true(count(*) = 0, 'clash') FROM (SELECT 1 FROM @log WHERE %s GROUP BY id, lsn HAVING count(*) > 1 OR id IS NULL OR lsn IS NULL) AS c`
 	first := func(source string) []string {
 		return []string{"CREATE TABLE @log AS " + source, fmt.Sprintf(check, "TRUE"), "CREATE TABLE @target AS " + fmt.Sprintf(rows, "TRUE")}
@@ -53,7 +57,8 @@ func changeRaces(scdType int, rows, write string) []race {
 		{name: fmt.Sprint("type ", scdType, " first"), task: task + "changes", handWritten: first("SELECT * FROM changes"), compare: benchSum},
 		{name: fmt.Sprint("type ", scdType, " a tenth more"), before: task + `"` + early + `"`, beforeSQL: first(early), task: task + `"` + late +
 			`"`, compare: benchSum, handWritten: []string{
-			"CREATE TEMPORARY TABLE fresh AS " + late + " AND NOT EXISTS (SELECT 1 FROM @log AS l WHERE (l.id, l.lsn, l.amount, l.city, l.op) = (changes.id, changes.lsn, changes.amount, changes.city, changes.op))",
+			"CREATE TEMPORARY TABLE fresh AS " + late + " AND NOT EXISTS (SELECT 1 FROM @log AS l WHERE (l.id, l.lsn, l.amount, l.city, " +
+				"l.op) = (changes.id, changes.lsn, changes.amount, changes.city, changes.op))",
 			"ANALYZE fresh", "INSERT INTO @log SELECT * FROM fresh", fmt.Sprintf(check,
 				"(id, lsn) IN (SELECT id, lsn FROM fresh)"), fmt.Sprintf(write, touched),
 		}},
@@ -78,7 +83,8 @@ func tableRaces() []race {
 	}
 	races = append(races, changeRaces(1, "SELECT id, lsn, amount, city FROM ("+newest+") AS n WHERE op <> 'd'",
 		"MERGE INTO @target AS t USING ("+newest+`) AS s ON t.id = s.id WHEN MATCHED AND s.op = 'd' THEN DELETE
-		WHEN MATCHED AND s.lsn > t.lsn THEN UPDATE SET lsn = s.lsn, amount = s.amount, city = s.city WHEN NOT MATCHED AND s.op <> 'd' THEN INSERT VALUES (s.id, s.lsn, s.amount, s.city)`)...)
+		WHEN MATCHED AND s.lsn > t.lsn THEN UPDATE SET lsn = s.lsn, amount = s.amount, city = s.city
+		WHEN NOT MATCHED AND s.op <> 'd' THEN INSERT VALUES (s.id, s.lsn, s.amount, s.city)`)...)
 	return append(races, changeRaces(2, versions, "MERGE INTO @target AS t USING ("+versions+`) AS s ON t.id = s.id AND t.valid_from = s.valid_from
 		WHEN MATCHED AND t.valid_to IS DISTINCT FROM s.valid_to THEN UPDATE SET valid_to = s.valid_to, is_current = s.is_current
 		WHEN NOT MATCHED THEN INSERT VALUES (s.id, s.lsn, s.amount, s.city, s.valid_from, s.valid_to, s.is_current)`)...)
@@ -95,7 +101,8 @@ func fileRaces() []race {
 			handWritten: []string{
 				"SELECT DISTINCT unnest(json_keys(json)) FROM read_ndjson_objects('bookings.jsonl')", // is there a new column?
 				rescuing + ", json FROM (" + textColumns + ` FROM (SELECT json, filename, unnest(from_json(json,
-			'{"id": "VARCHAR", "customer": "VARCHAR", "amount": "VARCHAR", "day": "VARCHAR", "city": "VARCHAR"}')) FROM read_ndjson_objects('bookings.jsonl', filename = true)))`}},
+			'{"id": "VARCHAR", "customer": "VARCHAR", "amount": "VARCHAR", "day": "VARCHAR", "city": "VARCHAR"}'))
+			FROM read_ndjson_objects('bookings.jsonl', filename = true)))`}},
 		{name: "ingest JSON, finding types", task: task + "jsonl", compare: benchSum, handWritten: []string{
 			"CREATE TABLE @target AS SELECT * EXCLUDE filename, " + arrived + " FROM read_json('bookings.jsonl', filename = true, sample_size = -1)" +
 				" POSITIONAL JOIN (SELECT CAST(json AS VARCHAR) AS _raw_payload FROM read_ndjson_objects('bookings.jsonl'))"}},

@@ -41,7 +41,8 @@ func TestTheBookingsSampleBuildsItsStar(t *testing.T) {
 				t.Fatal(spec.Name, err)
 			}
 		}
-		w.Want("SELECT tier, count(*), sum(amount) FROM lakehouse.gold.fact_bookings JOIN lakehouse.gold.dim_passenger USING (passenger_key) GROUP BY tier ORDER BY tier",
+		w.Want("SELECT tier, count(*), sum(amount) FROM lakehouse.gold.fact_bookings JOIN lakehouse.gold.dim_passenger USING (passenger_key) "+
+			"GROUP BY tier ORDER BY tier",
 			"basic|6|754.90; gold|1|119.90; silver|2|265.15")
 		w.Want("SELECT booking_id, _source_file, _rescued_data, _broken_rules FROM lakehouse.silver.bookings_quarantine ORDER BY 1",
 			`1005|landing/bookings/2026-03-01.csv|NULL|positive_amount; 1008|landing/bookings/2026-03-02.csv|{"amount":"unknown"}|positive_amount`)

@@ -114,7 +114,8 @@ func TestExpect(t *testing.T) {
 		},
 		"rows shows the unclear keys when no rule is broken": func(w *tasktest.Warehouse) {
 			for rows, want := range map[string]string{"(1), (1), (2)": "2|1", "(1), (1), (-2)": "1|-2"} {
-				query, _ := w.BrokenRows("type: expect, target: '@silver', keys: [id], expectations: [{name: r, rule: id > 0, on_violation: fail}], source: "+tasktest.ValuesQuery("id", rows), 10)
+				query, _ := w.BrokenRows("type: expect, target: '@silver', keys: [id], expectations: [{name: r, rule: id > 0, on_violation: fail}], "+
+					"source: "+tasktest.ValuesQuery("id", rows), 10)
 				w.Want("SELECT count(*), max(id) FROM ("+query+") AS q", want)
 			}
 		},
@@ -171,7 +172,8 @@ func TestOneNameInTwoSchemasIsTwoTables(t *testing.T) {
 	w.Do("CREATE SCHEMA bronze", "CREATE SCHEMA silver")
 	for _, id := range []string{"-1", "-2"} {
 		w.Do("CREATE OR REPLACE TABLE bronze.bookings AS SELECT " + id + " AS id")
-		w.Run("type: expect, source: bronze.bookings, target: silver.bookings, quarantine: '@bad', expectations: [{name: positive, rule: id > 0, on_violation: drop}]", "")
+		w.Run("type: expect, source: bronze.bookings, target: silver.bookings, quarantine: '@bad', expectations: [{name: positive, rule: id > 0, "+
+			"on_violation: drop}]", "")
 		w.Want(bad, id+"|positive")
 	}
 }

@@ -111,7 +111,8 @@ func TestIngest(t *testing.T) {
 			w.Save("a.csv", "id,amount,day\n1,10,1995-03-15\n2,20,1995-03-16\n")
 			w.Run(w.Ingesting("*.csv"), "files=1 rescued=0 rows=2")
 			w.Save("b.CSV", "Day;ID;Amount;Seat No\n16/03/1995;3;2 kg;0042\nsoon;4;7;12A;stray\n")
-			w.Run(w.Ingesting("*.csv"), "files=1 rescued=2 rows=2 Loaded as text, since some values are not plain numbers or dates: seat_no. New columns in @bronze: seat_no. In 2 rows, values that do not fit their column are kept in _rescued_data.")
+			w.Run(w.Ingesting("*.csv"), "files=1 rescued=2 rows=2 Loaded as text, since some values are not plain numbers or dates: seat_no. "+
+				"New columns in @bronze: seat_no. In 2 rows, values that do not fit their column are kept in _rescued_data.")
 			w.Run(w.Ingesting("*.csv"), "files=0 rescued=0 rows=0")
 			w.Want(bronze, `1|10|1995-03-15|NULL; 2|20|1995-03-16|NULL; 3|NULL|1995-03-16|{"amount":"2 kg"}; 4|7|NULL|{"day":"soon","_extra":"stray"}`)
 			w.Want("SELECT seat_no, right(_source_file, 6), _batch_id, _source_system, _ingested_at IS NOT NULL FROM @bronze WHERE id = 3",

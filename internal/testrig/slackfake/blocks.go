@@ -206,7 +206,8 @@ func (d *dialog) check() error {
 	if d == nil {
 		return nil
 	}
-	return errors.Join(d.Title.checkPlain("dialog title", 100), d.Text.check("dialog text", 300), d.Confirm.checkPlain("confirm", 30), d.Deny.checkPlain("deny", 30))
+	return errors.Join(d.Title.checkPlain("dialog title", 100), d.Text.check("dialog text", 300), d.Confirm.checkPlain("confirm", 30),
+		d.Deny.checkPlain("deny", 30))
 }
 
 func (t *text) check(what string, limit int) error {

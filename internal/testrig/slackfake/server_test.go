@@ -57,7 +57,8 @@ func TestItRejectsWhatSlackRejects(t *testing.T) {
 	if _, _, _, err := client.UpdateMessage(posted.Channel, posted.TS, slack.MsgOptionText(strings.Repeat("x", 4001), false)); fmt.Sprint(err) != "msg_too_long" {
 		t.Errorf("a long update: %v", err)
 	}
-	if _, _, _, err := client.UpdateMessage(posted.Channel, posted.TS, slack.MsgOptionText("bare", false)); err != nil || fake.Posts(slackfake.Channel)[0].Blocks != nil {
+	if _, _, _, err := client.UpdateMessage(posted.Channel, posted.TS, slack.MsgOptionText("bare", false)); err != nil ||
+		fake.Posts(slackfake.Channel)[0].Blocks != nil {
 		t.Errorf("an update with text alone must delete the blocks: %v", err)
 	}
 	if n := len(fake.Rejections()); n != 10 {

@@ -116,7 +116,8 @@ func startSpark(ctx context.Context, env environment, work string) (address stri
 		return "", nil, err
 	}
 	javac := filepath.Join(env.javaHome, "bin", "javac")
-	if output, err := exec.CommandContext(ctx, javac, "-proc:none", "-cp", filepath.Join(env.sparkHome, "jars", "*"), "-d", classes, source).CombinedOutput(); err != nil {
+	if output, err := exec.CommandContext(ctx, javac, "-proc:none", "-cp", filepath.Join(env.sparkHome, "jars", "*"), "-d", classes,
+		source).CombinedOutput(); err != nil {
 		return "", nil, fmt.Errorf("javac: %w\n%s", err, output)
 	}
 	port, err := testrig.FreePort()
