@@ -36,7 +36,7 @@ type askRequest struct {
 	Text         string `json:"text"`
 	DryRun       bool   `json:"dry_run,omitempty" doc:"Say what would happen, and change nothing"`
 	Yes          bool   `json:"yes,omitempty" doc:"Confirm in advance"`
-	Conversation string `json:"conversation,omitempty" maxLength:"255" doc:"Any name. Requests that share it can answer its questions and refer to its last run."`
+	Conversation string `json:"conversation,omitempty" maxLength:"255" doc:"Requests that share it can answer the bot's questions and refer to its last run"`
 	Timezone     string `json:"timezone,omitempty" maxLength:"64" doc:"For relative dates, such as Europe/Madrid. UTC by default."`
 }
 

@@ -58,7 +58,7 @@ func (w *world) byCLI(a ask) (float64, error) {
 func (w *world) byHTTP(a ask) (float64, error) {
 	call := request(w.expand(a.route))
 	if a.route == "" {
-		call = request(fmt.Sprintf(`POST /api/ask {"text": %q}`, w.expand(a.words)))
+		call = request(fmt.Sprintf(`POST /api/ask%s {"text": %q, "yes": %t}`, untilDone, w.expand(a.words), a.confirms()))
 	}
 	var answer []byte
 	took, err := timed(func() (err error) { answer, err = w.Do(w.ctx, call); return err })

@@ -92,7 +92,7 @@ func backfill(n int) *report.Backfill {
 func job() report.Job {
 	return report.Job{
 		Name: "medallion-tpch", Description: "Bronze to gold", Owner: "lead", LastRun: failed(),
-		Schedule:   &report.Schedule{Enabled: true, Words: "Every day at 03:00 · UTC", NextRun: start},
+		Schedule:   &report.Schedule{Enabled: true, Types: []string{"schedule"}, Words: "Every day at 03:00 · UTC", NextRun: start},
 		Parameters: []report.Parameter{{Name: "day", Type: "date", Required: true, Description: "the day to load"}},
 		Tasks:      []report.JobTask{{Name: "silver"}, {Name: "dq", Gate: true, DependsOn: []string{"silver"}, Condition: "params.n > 1"}},
 		Lineage:    []report.Lineage{{Table: "gold.revenue", Job: "medallion-tpch", Task: "gold"}, {Table: "bronze.orders", Depth: 1}},

@@ -70,7 +70,7 @@ func backfillOf(n int) *report.Backfill {
 func replies() map[string]report.Reply {
 	job := report.Job{
 		Name: "medallion-tpch", Description: "One day of TPC-H shipments, from bronze through checked silver to gold", Owner: "lead", LastRun: failed(),
-		Schedule:   &report.Schedule{Enabled: true, Words: "Every day at 03:00 · UTC", NextRun: at(0).AddDate(0, 0, 1)},
+		Schedule:   &report.Schedule{Enabled: true, Types: []string{"schedule"}, Words: "Every day at 03:00 · UTC", NextRun: at(0).AddDate(0, 0, 1)},
 		Parameters: []report.Parameter{{Name: "day", Type: "date", Required: true, Description: "The ship date to load"}},
 		Tasks:      []report.JobTask{{Name: "silver", Type: "sql"}, {Name: "dq", Type: "sql", Level: 1, Gate: true, DependsOn: []string{"silver"}}},
 		Lineage:    []report.Lineage{{Table: "gold.revenue", Job: "medallion-tpch", Task: "gold"}, {Table: "bronze.orders", Depth: 1}},

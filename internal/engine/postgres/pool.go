@@ -78,8 +78,12 @@ func (p *pool) take() (idle idleConn, ok bool) {
 	return idle, true
 }
 
-func (p *pool) put(conn *markedConn) {
+func (p *pool) put(conn *markedConn, awaitReset bool) {
 	idle := idleConn{conn, conn.Exec(context.Background(), conn.marked("DISCARD ALL", noTask, "")), time.Now()}
+	if awaitReset && !idle.usable() {
+		conn.hangUp()
+		return
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.closed {

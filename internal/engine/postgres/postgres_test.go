@@ -31,6 +31,7 @@ func TestOnOneServer(t *testing.T) {
 	dsn := testrig.Postgres(t)
 	for name, test := range map[string]func(*testing.T, engine.Engine){
 		"a connection is reused, and reset":   reusedAndReset,
+		"temporary objects go with the task":  temporaryObjectsGo,
 		"a rule needs no right":               ruleNeedsNothing,
 		"values and counts":                   valuesAndCounts,
 		"errors":                              errorClasses,
@@ -52,6 +53,16 @@ func reusedAndReset(t *testing.T, e engine.Engine) {
 		(SELECT count(*) FROM pg_locks WHERE locktype = 'advisory'), (SELECT count(*) FROM pg_prepared_statements),
 		(SELECT count(*) FROM pg_listening_channels()), right(current_query(), 32)`,
 		pid+"|NULL|public|tester|1s|0|0|0|/* job=suite run=1 task=check */")
+}
+
+func temporaryObjectsGo(t *testing.T, e engine.Engine) {
+	next := enginetest.Connect(t, e) // on another connection
+	for range 20 {
+		first := enginetest.Connect(t, e)
+		first.Do("CREATE TABLE staged (n int)", "CREATE TEMP VIEW seen AS SELECT n FROM staged")
+		first.Close()
+		next.Do("DROP TABLE staged")
+	}
 }
 
 func ruleNeedsNothing(t *testing.T, e engine.Engine) {

@@ -19,6 +19,7 @@ type session struct {
 	task      string // in the mark of each statement
 	label     string // a comment that shows in pg_stat_activity
 	cancelled bool   // a late cancel request could hit the connection's next user
+	created   bool   // until the reset is over, a temporary object stops the next task from dropping what it depends on
 }
 
 func newSession(p *pool, conn *markedConn, o engine.SessionOptions) *session {
@@ -51,6 +52,7 @@ func (s *session) send(ctx context.Context, code engine.Code, sql string, keepRo
 	if s.conn.IsClosed() {
 		return engine.Result{}, engine.Errorf(engine.Transient, "the connection to PostgreSQL was lost before the statement was sent")
 	}
+	s.created = s.created || code.Is(0, "CREATE", "DO", "CALL")
 	before, commits := s.conn.TxStatus(), code.Is(0, "COMMIT", "END")
 	finished := s.cancelWhenDone(ctx)
 	result, err := readResults(s.conn.Exec(context.Background(), s.conn.marked(sql, s.task, s.label)), keepRows)
@@ -128,5 +130,5 @@ func (s *session) Close() {
 		conn.hangUp()
 		return
 	}
-	s.pool.put(conn)
+	s.pool.put(conn, s.created)
 }
