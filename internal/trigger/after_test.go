@@ -27,6 +27,9 @@ func TestAfterWaitsForAllItsJobsOnOneDay(t *testing.T) {
 	w.do("resume gold", "resume mail", "run crm day=2026-01-02", "run erp day=2026-01-03 region=de", "run erp day=2026-01-02 region=de only t0")
 	w.ran("gold")
 	w.do("run erp day=2026-01-02 region=de", "run erp day=2026-01-02 region=fr")
+	_, release := w.Hold("2026-01-02") // so that mail's trigger sees both of gold's runs at once
+	w.tick()
+	release()
 	w.ran("gold", "2026-01-02 de", "2026-01-02 fr")
 	w.crash()
 	w.ran("mail", "2026-01-02") // it has no region, so the two are the same work

@@ -34,6 +34,7 @@ func TestEveryKindOfBlockSurvivesJSON(t *testing.T) {
 		Actions{[]Button{{Action: run, Lead: true}}, "during 3"},
 		Timeline{Period{Start: start}, []Bar{{Period: lasting(2), Name: "a", State: Completed, Inside: Notes("A note.")}}},
 		Calendar{{"2027-01-01", Loaded, line[0]}},
+		Picture{"/runs/4/timeline.png", "The timeline of run 4"},
 	}
 	for method := range reflect.TypeFor[Renderer]().Methods() {
 		if !slices.ContainsFunc(sent, func(b Block) bool { return reflect.TypeOf(b) == method.Type.In(0) }) {
