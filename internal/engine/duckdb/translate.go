@@ -43,6 +43,8 @@ func translate(code engine.Code) {
 		case code.Is(i, "USING") && code.Is(i+1, "DELTA") && code.Is(0, "CREATE") && !code.Is(i+2, "("):
 			code.Replace(i, "")
 			code.Replace(i+1, "")
+		case code.Is(i, "STRING") && code.Is(i+1, "(") && code.Is(i+2, "UNHEX"):
+			code.Replace(i, "decode")
 		case code.Is(i+1, "("):
 			for _, function := range functions {
 				code.RewriteCall(i, function.name, function.pieces...)

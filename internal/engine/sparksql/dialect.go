@@ -9,5 +9,5 @@ var Dialect = sqltext.Dialect{
 	DoubleQuotedText: true,
 	Backticks:        true,
 	RawPrefix:        true,
-	HexText:          "decode(unhex('%s'), 'UTF-8')",
+	HexText:          "string(unhex('%s'))", // Spark refuses decode() in a VALUES list
 }

@@ -42,8 +42,7 @@ func reports(w *tasktest.Warehouse, outcome task.Outcome, want string) {
 func TestChecks(t *testing.T) {
 	tasktest.OnEveryEngine(t, map[string]func(*tasktest.Warehouse){
 		"only not_null minds a NULL, and a warning fails nothing": func(w *tasktest.Warehouse) {
-			orders(w, "(1, 1, 'O', 5), (2, NULL, NULL, -5), (3, NULL, NULL, 5), (4, 2, '1', 5)")
-			w.Do("INSERT INTO @orders SELECT 5, 2, " + w.Settings.Dialect().Text("it's") + ", 5")
+			orders(w, "(1, 1, 'O', 5), (2, NULL, NULL, -5), (3, NULL, NULL, 5), (4, 2, '1', 5), (5, 2, "+w.Settings.Dialect().Text("it's")+", 5)")
 			w.Run(all, "not_null_id=0 unique_id=0 unique_customer_status=0 accepted_values_status=0 accepted_values_customer=0 references_customer=0 "+
 				"negative=1 The check negative found 1 bad row.")
 			w.Run("type: check, table: '@orders', checks: [{unique: status}]", "unique_status=0")

@@ -105,6 +105,7 @@ func (s suite) literals(t *testing.T) {
 	if diff := cmp.Diff([][]sqltext.Value{values}, session.Do("SELECT "+strings.Join(columns, ", ")).Rows); diff != "" {
 		t.Error(diff)
 	}
+	session.Want("SELECT name FROM (VALUES ("+dialect.Text("O'Brien ñ")+")) AS v(name)", "O'Brien ñ")
 	session.Want("SELECT 1 -"+dialect.Literal(sqltext.IntValue(-1))+", DATE "+dialect.Literal(sqltext.TextValue("1995-03-15"))+
 		", TIMESTAMP '1995-03-15T10:20:30.5Z' -- a comment\n;", "2|1995-03-15|1995-03-15T10:20:30.5Z")
 }
