@@ -81,7 +81,8 @@ func TestTheBotsMemoryDoesNotGrowWithAFile(t *testing.T) {
 		runtime.ReadMemStats(&after)
 		return after.TotalAlloc - before.TotalAlloc
 	}
-	if small, large := allocated(1), allocated(16); large > small+2<<20 {
-		t.Errorf("it allocates %d bytes for 1 MiB, and %d for 16", small, large)
+	// The race detector drops pooled buffers at random, which moves both counts by some MiB.
+	if small, large := allocated(1), allocated(64); large > small+32<<20 {
+		t.Errorf("it allocates %d bytes for 1 MiB, and %d for 64", small, large)
 	}
 }
