@@ -43,7 +43,7 @@ func (h *history) observe(r *run, t *task) {
 	switch {
 	case t.log != nil:
 		if added, _ := h.reread(t.log, r); len(added) > 0 {
-			h.judgeRepeat(r, t)
+			h.judgeRepeat(r, t, added)
 		}
 	case t.clears != nil:
 		if _, removed := h.reread(t.clears.to, r); removed {
@@ -117,7 +117,7 @@ func (h *history) judgeLoad(r *run, t *task, hop *hop) {
 		}
 	}
 	if hop.style == plainInsert || hop.style == clearThenLoad && slices.ContainsFunc(added, func(made row) bool { return hasTwin(hop.to.rows, made) }) {
-		h.judgeRepeat(r, t)
+		h.judgeRepeat(r, t, added)
 	}
 }
 
@@ -153,14 +153,17 @@ func (h *history) judgeBadRow(r *run, hop *hop, made row) {
 }
 
 // judgeRepeat is for a write that is not safe to make twice.
-func (h *history) judgeRepeat(r *run, t *task) {
+func (h *history) judgeRepeat(r *run, t *task, added []row) {
 	key := write{t, r.origin}
 	if r.origin.selected != nil && !slices.Contains(r.origin.selected, t) { // the bot took it in, so any earlier write counts
 		key.origin = nil
 	}
 	earlier := h.written[key]
 	// A load whose rows another run has since replaced is meant to run again.
-	stands := earlier != nil && (t.loads == nil || slices.ContainsFunc(t.loads.to.rows, func(other row) bool { return other.run() == earlier.ID }))
+	fromEarlier := func(rows []row) int {
+		return len(slices.DeleteFunc(slices.Clone(rows), func(other row) bool { return other.run() != earlier.ID }))
+	}
+	stands := earlier != nil && (t.loads == nil || fromEarlier(t.loads.to.rows) > fromEarlier(added))
 	if stands && !t.retries && !r.agreed && (earlier == r || h.completed(earlier, t)) {
 		h.fail("rule 2: run %s repeated the write that %s made in run %s, with no retry and no yes", r.ID, t.name, earlier.ID)
 	}
