@@ -71,6 +71,7 @@ type load struct {
 
 	files     int // that were dropped, the last of them at droppedAt
 	droppedAt time.Time
+	signOffs  []string // the runs that have yet to be approved
 }
 
 // send makes n requests, and calls each mishap once some number of them has been acknowledged.
@@ -87,7 +88,7 @@ func (l *load) send(n int, mishaps ...func()) {
 		l.requests = append(l.requests, next)
 	}
 	due := map[int][]func(){}
-	for _, mishap := range append(mishaps, l.dropFile, l.dropFile, l.dropFile) {
+	for _, mishap := range append(mishaps, l.dropFile, l.dropFile, l.dropFile, l.askForSignOff, l.askForSignOff) {
 		at := l.random.IntN(n)
 		due[at] = append(due[at], mishap)
 	}
@@ -172,6 +173,7 @@ func (l *load) verify() {
 			l.threadShows(r, r.job) // so its run exists
 		}
 	}
+	l.verifySignOffs()
 	history := l.history()
 	l.verifyTriggers(history)
 	inserts := map[string]int{}

@@ -19,6 +19,7 @@ import (
 func newLoad(t *testing.T, config string, slack *slackfake.Server) *load {
 	jobs := loadJobs()
 	maps.Copy(jobs, triggeredJobs())
+	jobs["sign-off"] = signOffJob
 	l := &load{rig: newRig(t, config, jobs), slack: slack, random: rand.New(rand.NewPCG(*seed, 0))}
 	l.completes("set-up")
 	for job := range triggeredJobs() {

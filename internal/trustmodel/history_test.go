@@ -3,6 +3,7 @@ package trustmodel
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -17,6 +18,7 @@ import (
 	"medallion-bot/internal/fault"
 	"medallion-bot/internal/report"
 	"medallion-bot/internal/testrig/coretest"
+	"medallion-bot/internal/trigger"
 )
 
 const (
@@ -74,6 +76,11 @@ func begin(t *testing.T, w *warehouse, seed uint64) *history {
 		h.bot.Config.Datasources[name] = source
 	}
 	h.bot.Open(core.Serving)
+	for _, j := range p.jobs {
+		if j.follows != "" {
+			h.ask("resume " + j.name)
+		}
+	}
 	return h
 }
 
@@ -98,6 +105,9 @@ func (h *history) play() {
 	}
 	for range moves {
 		h.move()
+		if h.oneIn(2) {
+			h.fireTriggers()
+		}
 		if h.oneIn(2) {
 			h.finish()
 			continue
@@ -152,6 +162,20 @@ func (h *history) move() {
 	}
 }
 
+// fireTriggers starts the runs that follow whatever has completed since it was last called.
+func (h *history) fireTriggers() {
+	h.catchUp()
+	known := len(h.runs)
+	ctx, stop := context.WithCancel(context.Background())
+	go trigger.Run(ctx, h.bot.Dispatcher, slog.New(slog.DiscardHandler))
+	synctest.Wait()
+	stop()
+	h.catchUp()
+	for _, r := range h.runs[known:] {
+		h.tell("a trigger starts run %s of %s for %v", r.ID, r.Job, r.slice)
+	}
+}
+
 func (j *job) isDated() bool { return j.hops[0].style != rebuild }
 
 func isLive(r *report.Run) bool { return r.Status == "queued" || r.Status == "running" }
@@ -198,11 +222,11 @@ func (h *history) answer() bool {
 	}
 	r := pick(h.dice, waiting...)
 	if h.troubled && h.oneIn(6) {
-		h.ask("decline " + r.ID)
+		h.ask("decline " + r.ID + " only " + r.Waiting[0])
 		return true
 	}
 	r.approved, r.left = append(r.approved, r.Waiting[0]), nil // it has held no turn, so others may have written its tables
-	h.ask("approve " + r.ID)
+	h.ask("approve " + r.ID + " only " + r.Waiting[0])
 	return true
 }
 

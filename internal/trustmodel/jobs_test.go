@@ -32,6 +32,7 @@ type table struct {
 type job struct {
 	name     string
 	regional bool
+	follows  string // the job of its after trigger
 	hops     []*hop
 	tasks    []*task
 	yaml     string
@@ -111,6 +112,9 @@ func newProject(d dice, w *warehouse) *project {
 	p.setUp = append(p.setUp, "INSERT INTO w.bronze VALUES "+strings.Join(values, ", "))
 	for i := range 2 + p.IntN(2) {
 		j := &job{name: "job" + string(rune('a'+i)), regional: p.oneIn(3)}
+		if i > 0 && p.oneIn(3) {
+			j.follows = p.jobs[i-1].name
+		}
 		p.route(j)
 		p.write(j)
 		p.jobs = append(p.jobs, j)

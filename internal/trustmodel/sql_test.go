@@ -35,6 +35,7 @@ func (p *project) write(j *job) {
 	}
 	j.yaml = fmt.Sprintf("apiVersion: qry.dev/v1\nkind: Job\nmetadata: {name: %s}\nspec:\n  parameters: {day: {type: date}%s}\n"+
 		"  settings: {max_concurrent_runs: %d, fail_fast: %t}\n  tasks:\n", j.name, when(j.regional, ", region: DE"), 1+p.IntN(2), !p.oneIn(4))
+	j.yaml = strings.Replace(j.yaml, "  tasks:", when(j.follows != "", "  triggers: [{type: after, jobs: ["+j.follows+"]}]\n")+"  tasks:", 1)
 	for _, t := range j.tasks {
 		j.yaml += "    - name: " + t.name + "\n" + t.keys()
 		if t.after != nil && !t.forgotten {
