@@ -27,8 +27,12 @@ func (s *Step) rememberDay(f *tables.Footprint, run *dag.Run) {
 	day.Partly = run.Partial()
 	key := store.SliceKey(run.Job, run.Day, day.Parameters)
 	if before, _ := store.Days.Get(s.Tx, key); before.Status == dag.Completed {
-		if !slices.ContainsFunc(run.Tasks, func(t dag.Task) bool { return t.StartStep != 0 }) && run.Status != dag.Completed {
-			return // it sent nothing, so the day is as it was
+		var loadedFrom uint64 // a run that waited for approval may have been overtaken
+		if loader := s.Tx.Header(before.Run); loader != nil {
+			loadedFrom = loader.StartStep
+		}
+		if !slices.ContainsFunc(run.Tasks, func(t dag.Task) bool { return t.StartStep > loadedFrom }) && run.Status != dag.Completed {
+			return // it has sent nothing since, so the day is as it was
 		}
 		// Finding nothing new does not empty a day that was loaded.
 		day.Empty = day.Empty && (before.Empty || removedRows(run))

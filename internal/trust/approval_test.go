@@ -231,3 +231,14 @@ func TestARunQueuedBehindAWaitKeepsNoOtherJobWaiting(t *testing.T) {
 	b.ends(second, signedOff)
 	b.has("115 116", "total", "gold")
 }
+
+func TestARunThatFailsAfterItWasOvertakenLeavesTheDayLoaded(t *testing.T) {
+	b := onDuckDB(t)
+	b.job("close", "settings: {max_concurrent_runs: 2}", task("load", "", loadDay), approval("sign-off", "depends_on: [load]"))
+	first, second := b.waits("run close with day = 2020-03-01"), b.waits("run close with day = 2020-03-01")
+	b.ask("approve "+second, report.Started)
+	b.wait(second)
+	b.ask("decline "+first, report.Started)
+	b.wait(first)
+	b.is("loaded", b.days("days close from 2020-03-01 to 2020-03-01"))
+}
