@@ -217,8 +217,8 @@ func (g Guard) askedValues() sqltext.Values {
 func (g Guard) again(i int, why string) {
 	t, task, spec := &g.Run.Tasks[i], &g.Tasks[i], g.Job.Tasks[i]
 	repeated := slices.DeleteFunc(slices.Clone(task.Writes), func(table ID) bool {
-		gone := g.overwrittenBy(table, i)
-		return task.repeatable(set{table}) || gone != 0 && gone == g.Ledger.Entry(table).Replaced.Run
+		e, gone := g.Ledger.Entry(table), g.overwrittenBy(table, i)
+		return task.repeatable(set{table}) || gone != 0 && gone == e.Replaced.Run && !e.inDoubt(e.Replaced)
 	})
 	t.Include()
 	g.Run.Note(why)

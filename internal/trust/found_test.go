@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"medallion-bot/internal/core"
+	"medallion-bot/internal/report"
 )
 
 // These are the faults that the seeded histories of package trustmodel have found, each at its smallest.
@@ -171,4 +172,19 @@ func TestAPartialRunDoesNotTrustAStagingTableWhoseReplacementIsInDoubt(t *testin
 	b.Open(core.Serving)
 	b.wait(b.begin("run sales with day = 2020-03-02 only gold"))
 	b.has("7 100", "total", "gold")
+}
+
+func TestARerunAsksBeforeItAppendsAgainToATableWhoseReplacementIsInDoubt(t *testing.T) {
+	b := onDuckDB(t)
+	b.job("sales", "", task("load", "", "INSERT INTO s FROM bronze"), task("gold", "depends_on: [load]", tripwire, sumUp))
+	b.job("rebuild", "", task("all", "", "CREATE OR REPLACE TABLE s AS /* held */ FROM bronze"))
+	b.sql("INSERT INTO broken VALUES (1)")
+	failed := b.runs("run sales", "failed: load=completed gold=failed")
+	reached, release := b.Hold("held")
+	b.begin("run rebuild")
+	<-reached
+	b.Crash()
+	release()
+	b.Open(core.Serving)
+	b.ask("rerun "+failed.ID, report.Confirm, "load writes", "again")
 }
