@@ -28,7 +28,7 @@ func (s *Step) rememberDay(f *tables.Footprint, run *dag.Run) {
 	key := store.SliceKey(run.Job, run.Day, day.Parameters)
 	if before, _ := store.Days.Get(s.Tx, key); before.Status == dag.Completed {
 		var loadedFrom uint64 // a run that waited for approval may have been overtaken
-		if loader := s.Tx.Header(before.Run); loader != nil {
+		if loader := s.Header(before.Run); loader != nil {
 			loadedFrom = loader.StartStep
 		}
 		if !slices.ContainsFunc(run.Tasks, func(t dag.Task) bool { return t.StartStep > loadedFrom }) && run.Status != dag.Completed {
