@@ -27,11 +27,7 @@ func (s *Step) rememberDay(f *tables.Footprint, run *dag.Run) {
 	day.Partly = run.Partial()
 	key := store.SliceKey(run.Job, run.Day, day.Parameters)
 	if before, _ := store.Days.Get(s.Tx, key); before.Status == dag.Completed {
-		var loadedFrom uint64 // a run that waited for approval may have been overtaken
-		if loader := s.Header(before.Run); loader != nil {
-			loadedFrom = loader.StartStep
-		}
-		if !slices.ContainsFunc(run.Tasks, func(t dag.Task) bool { return t.StartStep > loadedFrom }) && run.Status != dag.Completed {
+		if run.Status != dag.Completed && !sentSince(run, s.Header(before.Run)) {
 			return // it has sent nothing since, so the day is as it was
 		}
 		// Finding nothing new does not empty a day that was loaded.
@@ -39,6 +35,15 @@ func (s *Step) rememberDay(f *tables.Footprint, run *dag.Run) {
 		day.Partly = day.Partly && before.Partly
 	}
 	store.Days.Put(s.Tx, key, day)
+}
+
+// sentSince reports whether a run began a task after another run began. One that waited for approval may have been overtaken.
+func sentSince(run, other *dag.Run) bool {
+	var since uint64
+	if other != nil {
+		since = other.StartStep
+	}
+	return slices.ContainsFunc(run.Tasks, func(t dag.Task) bool { return t.StartStep > since })
 }
 
 func removedRows(run *dag.Run) bool {
