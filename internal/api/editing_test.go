@@ -2,6 +2,8 @@ package api
 
 import (
 	"encoding/json"
+	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -12,6 +14,7 @@ import (
 
 	"medallion-bot/internal/api/httpkit"
 	"medallion-bot/internal/catalog"
+	"medallion-bot/internal/core"
 	"medallion-bot/internal/editor"
 	"medallion-bot/internal/report"
 	"medallion-bot/internal/testrig/coretest"
@@ -184,6 +187,49 @@ func TestSQLFilesAreSavedWithTheirJob(t *testing.T) {
 	opened.Source = "SELECT {{ tasks.earlier.status }}"
 	source += "      depends_on: earlier\n    - {name: earlier, type: sql, datasource: warehouse, statements: [SELECT 1]}\n"
 	r.put(salesPath, source, r.source(salesPath).Version, opened).is(422, "earlier")
+}
+
+func TestNoJobRunsOnHalfOfASave(t *testing.T) {
+	r := startEditing(t)
+	source := salesWith("file: sql/a.sql") + "    - {name: second, type: sql, datasource: warehouse, file: sql/b.sql}\n"
+	r.put(salesPath, source, "", editor.File{Path: "sql/a.sql", Source: "SELECT 'old a'"}, editor.File{Path: "sql/b.sql", Source: "SELECT 'old b'"}).is(200)
+	r.WriteJob("other", strings.Replace(source, "sales", "other", 1))
+	const otherPath = "/api/lakeflow/jobs/other"
+
+	// cutOff leaves what a crash would: it stops a save at one file, by putting a folder in that file's place for the while.
+	cutOff := func(at string) {
+		draft, name := r.source(salesPath), filepath.Join(r.Config.JobsDir, at)
+		draft.Source += "# more\n"
+		for i := range draft.Files {
+			draft.Files[i].Source += ", 'new'"
+		}
+		_, err := editor.New(r.Config, core.Library(r.Config), nil).Save(t.Context(), "lead", "sales", draft, func(string, string) error {
+			return errors.Join(os.Rename(name, name+"~"), os.Mkdir(name, 0o700))
+		})
+		equal(t, err != nil, true)
+		equal(t, errors.Join(os.Remove(name), os.Rename(name+"~", name)), nil)
+	}
+	for _, at := range []string{"sql/a.sql", "sales.yaml"} {
+		cutOff(at)
+		_, err := core.Library(r.Config).Find("sales") // as after a restart
+		equal(t, strings.Contains(fmt.Sprint(err), "a save was cut off"), true)
+		for _, job := range []string{salesPath, otherPath} {
+			r.call("POST "+job+"/run", "").is(422, "a save was cut off", "remove sql/.a.sql.saving")
+		}
+		r.call("POST "+nightly+"/plan", "").is(200)
+
+		opened := r.source(salesPath)
+		equal(t, len(opened.Files) == 2 && strings.Contains(opened.Notes[0], "a save was cut off"), true)
+		r.put(salesPath, opened.Source, opened.Version).is(200)
+		r.call("POST "+otherPath+"/plan", "").is(200, "'new'")
+		equal(t, strings.Contains(r.onDisk(), "/sql/."), false)
+	}
+
+	cutOff("sales.yaml")
+	equal(t, os.Remove(filepath.Join(r.Config.JobsDir, "sql/.a.sql.saving")), nil)
+	r.call("POST "+salesPath+"/plan", "").is(422, ".b.sql.saving")
+	equal(t, os.Remove(filepath.Join(r.Config.JobsDir, "sql/.b.sql.saving")), nil)
+	r.call("POST "+salesPath+"/plan", "").is(200)
 }
 
 func TestNothingOutsideTheJobsIsReadOrWritten(t *testing.T) {

@@ -19,15 +19,16 @@ import (
 
 // Checked is what a job's files would come to if they were saved.
 type Checked struct {
-	Source                     // its Files are those that the job names, as they are on disk
-	Faults   yamlfile.Problems // a save is refused unless there are none
-	Warnings yamlfile.Problems
-	Read     *job.Job          // as far as it could be read; nil when the file is not YAML
-	Written  *jobedit.Job      // likewise
-	Exists   bool              // the job has a file
-	PathsOf  map[string]string // the path within jobs_dir of each file that a fault may name
-	onDisk   []stored          // the job's file, and then the SQL files that the draft changes
-	proposed map[string][]byte // their new texts
+	Source                      // its Files are those that the job names, as they are on disk
+	Faults    yamlfile.Problems // a save is refused unless there are none
+	Warnings  yamlfile.Problems
+	Read      *job.Job          // as far as it could be read; nil when the file is not YAML
+	Written   *jobedit.Job      // likewise
+	Exists    bool              // the job has a file
+	PathsOf   map[string]string // the path within jobs_dir of each file that a fault may name
+	onDisk    []stored          // the job's file, and then the SQL files that the draft changes
+	halfSaved []stored          // the other SQL files that it names, of a save that was cut off
+	proposed  map[string][]byte // the new texts of both
 }
 
 // Check judges a draft as `bot validate` would. name is the job that it is of, or "" for a new one, which the draft names.
@@ -52,7 +53,14 @@ func (e *Editor) Check(ctx context.Context, name string, draft Source) (*Checked
 		return nil, err
 	}
 	tried := e.jobs.Try(draft.Path, c.proposed)
-	e.addSQL(&c.Source, tried.SQLFiles)
+	for _, file := range e.addSQL(&c.Source, tried.SQLFiles) {
+		if _, proposed := c.proposed[file.Path]; file.halfSaved && !proposed { // it is taken as it stands, so that this save finishes that one
+			c.halfSaved, c.proposed[file.Path] = append(c.halfSaved, file), []byte(file.Source)
+		}
+	}
+	if len(c.halfSaved) > 0 {
+		tried = e.jobs.Try(draft.Path, c.proposed)
+	}
 	findings := e.parsers.Check(ctx, e.config, tried.Sound)
 	c.Faults, c.Warnings = slices.Concat(tried.Problems, findings.Faults, e.strays(c, tried)), findings.Warnings
 	if c.Read = tried.Jobs[strings.ToLower(c.Job)]; c.Read != nil {

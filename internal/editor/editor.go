@@ -93,25 +93,32 @@ func (e *Editor) locate(name string) (job.Location, error) {
 	return at, nil
 }
 
-// addSQL adds those of the files that may be edited. One that does not exist yet is empty.
-func (e *Editor) addSQL(s *Source, names []string) {
+// addSQL adds those of the files that may be edited, and returns them. One that does not exist yet is empty.
+func (e *Editor) addSQL(s *Source, names []string) (added []stored) {
 	for _, name := range names {
 		if file, err := e.read(name, sqlFile); err != nil {
 			s.Notes = append(s.Notes, err.Error())
 		} else {
 			s.Files, s.Notes = append(s.Files, file.File), append(s.Notes, file.notes...)
+			added = append(added, file)
 		}
 	}
+	return added
 }
 
 // The endings that each kind of file may have. A job can name any file as its SQL, but the editor touches only these.
 var jobFile, sqlFile = []string{".yaml", ".yml"}, []string{".sql"}
 
+func hasEnding(name string, endings []string) bool {
+	return slices.Contains(endings, strings.ToLower(path.Ext(name)))
+}
+
 // stored is a file as it is on disk.
 type stored struct {
 	File
-	target string // its name with links followed
-	notes  []string
+	target    string // its name with links followed
+	halfSaved bool
+	notes     []string
 }
 
 // target follows a file's links, and refuses unless it is one that the editor may read and write.
@@ -125,7 +132,7 @@ func (e *Editor) target(name string, endings []string) (string, error) {
 		return refuse("it is outside the jobs folder")
 	case strings.HasPrefix(target, ".") || strings.Contains(target, "/."):
 		return refuse("it is hidden")
-	case !slices.Contains(endings, strings.ToLower(path.Ext(target))):
+	case !hasEnding(target, endings):
 		return refuse("its name does not end in " + yamlfile.Choices(endings))
 	}
 	info, _ := fs.Stat(e.jobs.Files(), target)
@@ -143,10 +150,11 @@ func (e *Editor) read(name string, endings []string) (stored, error) {
 	}
 	file := stored{File: File{Path: name}, target: target}
 	content, err := e.jobs.Read(target)
+	file.halfSaved = errors.Is(err, yamlfile.ErrHalfSaved)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return file, nil
-	case err != nil:
+	case err != nil && !file.halfSaved:
 		return file, fault.New(fault.Invalid, "The editor cannot open %.300s: %s.", name, cause(err))
 	case len(content) > MaxBytes:
 		return file, fault.New(fault.Invalid, "The editor cannot open %s: it is larger than the limit of %d MiB.", name, MaxBytes>>20)
@@ -155,6 +163,9 @@ func (e *Editor) read(name string, endings []string) (stored, error) {
 		text, _ := yamlfile.DecodeText(content)
 		file.Source = strings.ToValidUTF8(text, "\uFFFD")
 		file.notes = []string{name + " is not UTF-8, and a save will make it so. A character that could not be read shows as \uFFFD."}
+	}
+	if file.halfSaved {
+		file.notes = append(file.notes, fmt.Sprintf("%s: %v. The job cannot run until you have looked them over and saved it.", name, yamlfile.ErrHalfSaved))
 	}
 	return file, nil
 }

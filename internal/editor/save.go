@@ -2,13 +2,7 @@ package editor
 
 import (
 	"context"
-	"errors"
-	"os"
-	"path"
 	"slices"
-	"strings"
-
-	"github.com/google/renameio/v2"
 
 	"medallion-bot/internal/fault"
 	"medallion-bot/internal/words"
@@ -36,7 +30,9 @@ func (e *Editor) Save(ctx context.Context, author, name string, draft Source, re
 	if refusal := c.refusal(draft); refusal != nil {
 		return Source{}, refusal
 	}
-	changed := slices.DeleteFunc(slices.Clone(c.onDisk), func(file stored) bool { return file.Version == versionOf(string(c.proposed[file.Path])) })
+	changed := slices.DeleteFunc(slices.Concat(c.onDisk, c.halfSaved), func(file stored) bool {
+		return !file.halfSaved && file.Version == versionOf(string(c.proposed[file.Path]))
+	})
 	defer e.git.Changing()()
 	if len(changed) > 0 {
 		summary := "save " + words.Few(words.Each(changed, func(file stored) string { return file.Path }))
@@ -104,88 +100,4 @@ func (c *Checked) refusal(draft Source) *Refusal {
 		return nil
 	}
 	return &r
-}
-
-// pending is a file's new text, on disk beside it.
-type pending struct {
-	*renameio.PendingFile
-	folder *os.Root
-}
-
-// write puts every text on disk before it replaces any file, so that a full disk changes nothing.
-func (e *Editor) write(files []stored, texts map[string][]byte, record func() error) error {
-	refuse := func(err error) error {
-		return fault.New(fault.Unavailable, "The jobs folder cannot be written: %s.", cause(err))
-	}
-	if err := os.MkdirAll(e.config.SavesTo(), 0o750); err != nil {
-		return refuse(err)
-	}
-	root, err := os.OpenRoot(e.config.SavesTo())
-	if err != nil {
-		return refuse(err)
-	}
-	defer root.Close()
-	var staged []pending
-	for _, file := range slices.Backward(files) { // the job's own file goes last, so that a crash leaves none that names a missing one
-		next, err := stage(root, file.target, texts[file.Path])
-		if next.folder != nil {
-			defer next.folder.Close()
-		}
-		if next.PendingFile != nil {
-			defer next.Cleanup() //nolint:errcheck // the library passes over a hidden file
-		}
-		if staged = append(staged, next); err != nil {
-			return refuse(err)
-		}
-	}
-	if err := record(); err != nil {
-		return err
-	}
-	err = e.jobs.Change(func() error {
-		for _, next := range staged {
-			if err := next.CloseAtomicallyReplace(); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	for _, file := range files {
-		err = errors.Join(err, syncFolders(root, file.target))
-	}
-	if err != nil {
-		return refuse(err)
-	}
-	return nil
-}
-
-func stage(root *os.Root, name string, text []byte) (p pending, err error) {
-	if err = root.MkdirAll(path.Dir(name), 0o755); err != nil {
-		return p, err
-	}
-	if p.folder, err = root.OpenRoot(path.Dir(name)); err != nil {
-		return p, err
-	}
-	p.PendingFile, err = renameio.NewPendingFile(path.Base(name), renameio.WithRoot(p.folder), renameio.WithPermissions(0o644), renameio.WithExistingPermissions())
-	if err != nil {
-		return p, err
-	}
-	if _, err = p.Write(text); err != nil {
-		return p, err
-	}
-	return p, p.Sync()
-}
-
-// syncFolders makes a file's name last, and those of the folders that were made for it.
-func syncFolders(root *os.Root, name string) error {
-	for range strings.Count(name, "/") + 1 {
-		name = path.Dir(name)
-		folder, err := root.Open(name)
-		if err != nil {
-			return err
-		}
-		if err := errors.Join(folder.Sync(), folder.Close()); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -2,8 +2,6 @@
 package yamlfile
 
 import (
-	"io"
-	"io/fs"
 	"regexp"
 	"strconv"
 	"strings"
@@ -38,16 +36,6 @@ type Document struct {
 
 	traced      *yaml.Node // the last value traced, which may hold many faults
 	tracedLines []LineStart
-}
-
-// ReadFile reads no more of a file than Parse needs to accept or refuse it.
-func ReadFile(files fs.FS, name string) ([]byte, error) {
-	file, err := files.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, MaxBytes+1))
 }
 
 // Parse returns the documents of a file that are not empty. Each is parsed by itself, so that a fault
