@@ -196,7 +196,7 @@ func (s *server) admit(r *http.Request) (dispatch.Caller, *httpkit.Problem) {
 	}
 	caller, ok := s.Dispatcher.Authenticate(token, dispatch.ViaAPI)
 	if !ok {
-		return caller, s.failures.Refuse(r, "That is not a user's API token.")
+		return caller, s.failures.Refuse(r, httpkit.WrongToken)
 	}
 	if !s.users.Allow(caller.Name) {
 		return caller, s.tooFast()

@@ -27,6 +27,29 @@ func TestEveryPageNeedsASignInAndIsReturnedTo(t *testing.T) {
 	r.wantRuns(1)
 }
 
+func TestAFailedSignInIsShownByAPageThatCanBeReloaded(t *testing.T) {
+	r := start(t, "")
+	person := r.stranger()
+	reloaded := func(shown page, failure string) page {
+		t.Helper()
+		if want := "/login?failed=" + failure + "&next=%2Fruns"; shown.path != want {
+			t.Fatalf("at %s, want %s", shown.path, want)
+		}
+		return shown.get(shown.path)
+	}
+	wrong := url.Values{"token": {"wrong"}, "next": {"/runs"}}
+	reloaded(person.post("/login", wrong), "token").is(401, "not a user")
+	reloaded(person.post("/do", url.Values{"verb": {"run"}, "job": {"sales"}, "back": {"/runs"}}), "session").is(401, "nothing was done")
+	reloaded(r.signedIn(leadToken).post("/login", url.Values{"link": {"used"}, "next": {"/runs"}}), "link").is(401, "has been used")
+	person.get("/login?failed=anything").is(200).lacks("anything")
+
+	shown := person.post("/login", wrong, "Accept", "*/*").is(401, `"detail":"That is not`)
+	for tries := 0; shown.status == 401 && tries < 1000; tries++ {
+		shown = person.post("/login", wrong)
+	}
+	reloaded(shown, "attempts").is(429, "Too many").press("Sign in", "token", leadToken).at("/runs")
+}
+
 func TestOnlyOwnPagesAreReturnedTo(t *testing.T) {
 	for _, elsewhere := range []string{"//example.com", `/\example.com`, "https://example.com", "/\t/example.com", "/runs/../..//example.com", "/logout", ""} {
 		if got := localPage(elsewhere); got != "/" {

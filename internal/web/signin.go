@@ -72,10 +72,9 @@ func (s *site) signedIn(handler func(*visit) *httpkit.Problem) http.HandlerFunc 
 		case ok:
 			problem = httpkit.ProblemOf(fault.New(fault.Limit, "Too many requests: the limit is %v pages a second.", s.limiter.PerSecond))
 		case httpkit.BearerToken(r) != "":
-			problem = s.failures.Refuse(r, "That is not a user's API token.")
+			problem = s.failures.Refuse(r, httpkit.WrongToken)
 		case r.Method == http.MethodPost:
-			s.render(v, "login", "Sign in", signInPage{Next: r.PostFormValue("back")},
-				httpkit.NewProblem(http.StatusUnauthorized, "You were signed out, so nothing was done. Sign in and try again."))
+			s.askToSignIn(v, "session", r.PostFormValue("back"))
 		default:
 			s.redirect(w, r, "/login?next="+url.QueryEscape(r.URL.RequestURI()))
 		}
@@ -98,6 +97,23 @@ func localPage(path string) string {
 	return "/"
 }
 
+// signInFailures are the reasons for which a form comes back to the sign-in page, by the word that the address has for each.
+var signInFailures = map[string]*httpkit.Problem{
+	"token":    httpkit.NewProblem(http.StatusUnauthorized, httpkit.WrongToken),
+	"link":     httpkit.NewProblem(http.StatusUnauthorized, "That link has been used or has expired. Ask the bot for another with “login”."),
+	"session":  httpkit.NewProblem(http.StatusUnauthorized, "You were signed out, so nothing was done. Sign in and try again."),
+	"attempts": httpkit.TooManyFailures(),
+}
+
+// askToSignIn answers a form. A browser is sent on to a page that says why, so that Back and Refresh send nothing again.
+func (s *site) askToSignIn(v *visit, failure, next string) {
+	if v.wantsPage() {
+		s.redirect(v.w, v.r, "/login?"+url.Values{"failed": {failure}, "next": {localPage(next)}}.Encode())
+	} else {
+		signInFailures[failure].Write(v.w)
+	}
+}
+
 type signInPage struct {
 	Next string
 	Link string // the token of a sign-in link
@@ -112,23 +128,27 @@ func (s *site) showSignIn(w http.ResponseWriter, r *http.Request) {
 	} else {
 		page.Next, _ = url.QueryUnescape(cookieValue(r, returnCookie))
 	}
-	if caller, ok := s.identify(r); ok && caller.Role != config.None && page.Link == "" {
+	failure := signInFailures[v.query("failed")]
+	if caller, ok := s.identify(r); ok && caller.Role != config.None && page.Link == "" && failure == nil {
 		s.redirect(w, r, localPage(page.Next))
 		return
 	}
-	s.render(v, "login", "Sign in", page, nil)
+	s.render(v, "login", "Sign in", page, failure)
 }
 
 func (s *site) signIn(w http.ResponseWriter, r *http.Request) {
 	next := localPage(r.PostFormValue("next"))
 	caller, ok := s.dispatcher.Authenticate(strings.TrimSpace(r.PostFormValue("token")), dispatch.ViaWeb)
-	refusal := "That is not a user's API token."
+	failure := "token"
 	if link := r.PostFormValue("link"); link != "" {
 		caller, ok = s.dispatcher.Redeem(link)
-		refusal = "That link has been used or has expired. Ask the bot for another with “login”."
+		failure = "link"
 	}
 	if !ok {
-		s.render(&visit{w: w, r: r}, "login", "Sign in", signInPage{Next: next}, s.failures.Refuse(r, refusal))
+		if !s.failures.Allow(r) {
+			failure = "attempts"
+		}
+		s.askToSignIn(&visit{w: w, r: r}, failure, next)
 		return
 	}
 	s.sessions.close(cookieValue(r, sessionCookie))

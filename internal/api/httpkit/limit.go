@@ -46,11 +46,24 @@ func NewFailures() *Failures {
 	return &Failures{seed: maphash.MakeSeed(), limiter: Limiter[uint64]{Allowance: Allowance{PerSecond: 1, Burst: 100}}}
 }
 
+// WrongToken is the refusal of a token that no user has.
+const WrongToken = "That is not a user's API token."
+
+// Allow records a failure, and reports whether the address is still within its allowance.
+func (f *Failures) Allow(r *http.Request) bool {
+	host, _, _ := net.SplitHostPort(r.RemoteAddr)
+	return f.limiter.Allow(maphash.String(f.seed, host) % addressGroups)
+}
+
 // Refuse records a failure, and returns 401 with the detail, or 429 when the address has had too many.
 func (f *Failures) Refuse(r *http.Request, detail string) *Problem {
-	host, _, _ := net.SplitHostPort(r.RemoteAddr)
-	if !f.limiter.Allow(maphash.String(f.seed, host) % addressGroups) {
-		return ProblemOf(fault.New(fault.Limit, "Too many wrong credentials came from this address. The right ones still work."))
+	if !f.Allow(r) {
+		return TooManyFailures()
 	}
 	return NewProblem(http.StatusUnauthorized, detail)
+}
+
+// TooManyFailures is the refusal of an address that is past its allowance.
+func TooManyFailures() *Problem {
+	return ProblemOf(fault.New(fault.Limit, "Too many wrong credentials came from this address. The right ones still work."))
 }
