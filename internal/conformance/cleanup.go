@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"medallion-bot/internal/catalog"
 	"medallion-bot/internal/engine"
 	"medallion-bot/internal/sqltext"
 )
@@ -19,7 +20,7 @@ type object struct{ kind, name string }
 func (t *trial) note(sql string) error {
 	effects := sqltext.Analyze(sql, t.Settings.Dialect())
 	for _, table := range effects.Writes {
-		name := table[strings.LastIndex(table, ".")+1:]
+		name := catalog.LastPart(table)
 		if !strings.Contains(name, t.prefix) {
 			return fmt.Errorf("it was not sent, since it would write %s, which is not a scratch table", table)
 		}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"medallion-bot/internal/engine"
+	"medallion-bot/internal/sqltext"
 	"medallion-bot/internal/words"
 )
 
@@ -169,13 +170,8 @@ func classOf(err error) engine.Class {
 
 // Table writes a result with | between values and ; between rows.
 func Table(result engine.Result) string {
-	rows := make([]string, len(result.Rows))
-	for i, row := range result.Rows {
-		values := make([]string, len(row))
-		for j, value := range row {
-			values[j] = value.String()
-		}
-		rows[i] = strings.Join(values, "|")
+	row := func(values []sqltext.Value) string {
+		return strings.Join(words.Each(values, sqltext.Value.String), "|")
 	}
-	return strings.Join(rows, "; ")
+	return strings.Join(words.Each(result.Rows, row), "; ")
 }

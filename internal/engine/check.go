@@ -1,6 +1,10 @@
 package engine
 
-import "context"
+import (
+	"context"
+	"regexp"
+	"strconv"
+)
 
 // Checker judges a statement and runs none of it. A Session may be one.
 type Checker interface {
@@ -23,3 +27,11 @@ type Flaw struct {
 }
 
 func (f *Flaw) Error() string { return f.Message }
+
+// LineIn returns the number that a pattern's first group finds in a message, or 0.
+func LineIn(message string, pattern *regexp.Regexp) (line int) {
+	if place := pattern.FindStringSubmatch(message); place != nil {
+		line, _ = strconv.Atoi(place[1])
+	}
+	return line
+}

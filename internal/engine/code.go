@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"slices"
 	"strings"
 
 	"medallion-bot/internal/sqltext"
@@ -43,6 +44,11 @@ func (c Code) Is(i int, words ...string) bool {
 	return i >= 0 && i < len(c) && c[i].IsAny(words...)
 }
 
+// Has reports whether any token is one of the keywords or symbols.
+func (c Code) Has(words ...string) bool {
+	return slices.ContainsFunc(c, func(l Lexeme) bool { return l.IsAny(words...) })
+}
+
 // Next returns the index of the token after i, stepping over the whole bracket if one opens at i.
 func (c Code) Next(i int) int {
 	for depth := 0; i < len(c); {
@@ -76,6 +82,16 @@ func (c Code) RewriteCall(i int, name string, pieces ...string) {
 	for n, argument := range arguments {
 		i += len(argument) + 1
 		c.Replace(i+1, pieces[n+1])
+	}
+}
+
+// RewriteRules rewrites each call of assert_true. The pieces go before its condition, before its message and after that. A missing message is NULL.
+func (c Code) RewriteRules(beforeCondition, beforeMessage, afterMessage string) {
+	for i := range c {
+		if c.Is(i, "assert_true") {
+			c.RewriteCall(i, "assert_true", beforeCondition, beforeMessage, afterMessage)
+			c.RewriteCall(i, "assert_true", beforeCondition, beforeMessage+"NULL"+afterMessage)
+		}
 	}
 }
 

@@ -3,8 +3,7 @@ package engine
 // FileReader is the Flavour of an engine that reads files. Each query has the file's path in the column _file.
 // Paths are literal, never globs.
 type FileReader interface {
-	// Embedded reports whether the engine runs inside the bot. Such an engine shares the bot's disk, and has transactions.
-	Embedded() bool
+	Retyper
 	// Locate returns the glob to list for a job's `files`, and the start of a path that is not part of a file's name.
 	Locate(files, baseDir string) (glob, root string)
 	// List gives _file, size and modified.
@@ -30,8 +29,6 @@ type FileReader interface {
 	Parquet(paths []string) string
 	// Explain returns what is wrong with the file that a statement failed to load, or nil if the failure has another cause.
 	Explain(failure *Error) *FileFault
-	// Retype returns the statements that change a column's type and keep all else about its table. There is one, unless the engine is Embedded.
-	Retype(table, column, sqlType string, ask Ask) ([]string, error)
 
 	// Rows is a query that gives some rows of constants. Each is a list of expressions.
 	Rows(rows []string) string

@@ -2,8 +2,10 @@ package engine
 
 import (
 	"fmt"
+	"strings"
 
 	"medallion-bot/internal/sqltext"
+	"medallion-bot/internal/words"
 )
 
 // Flavour writes the few things that medallion tasks need and engines spell differently.
@@ -14,17 +16,9 @@ type Flavour interface {
 	// Describe asks for the name and type of a query's columns, at most keep of them, and runs none of it.
 	// The type is as CAST takes it, or NULL or void for a column of untyped NULLs.
 	Describe(query string, keep int, ask Ask) ([]Column, error)
-	// Replace creates or replaces one of a task's own tables, in one atomic statement. It is not for a table of the user's.
-	Replace(table, query string) string
 	// Overwrite swaps a table's rows for a query's, in one atomic statement. The table keeps everything else, and no reader sees it empty.
 	// The query does not read the table.
 	Overwrite(table, columns, query string) string
-	// Stage keeps a query's rows for the rest of a task, in the table spare or in a temporary table named after it.
-	Stage(spare, query string) Stage
-	// Analyze refreshes a table's statistics, or is "" where the engine needs none.
-	Analyze(table string) string
-	// JoinInBulk keeps the session from joining row by row when it expects few rows, or is "" where the engine never does.
-	JoinInBulk() string
 	// Row is an expression that is equal for two rows just when all these columns are, NULLs included.
 	Row(columns []Column) string
 	// Checksum is an aggregate: a number that changes when a row comes, goes, or changes in one of these columns.
@@ -36,6 +30,14 @@ type Flavour interface {
 
 	// Standard has the rest.
 
+	// Replace creates or replaces one of a task's own tables, in one atomic statement. It is not for a table of the user's.
+	Replace(table, query string) string
+	// Stage keeps a query's rows for the rest of a task, in the table spare or in a temporary table named after it.
+	Stage(spare, query string) Stage
+	// Analyze refreshes a table's statistics, or is "" where the engine needs none.
+	Analyze(table string) string
+	// JoinInBulk keeps the session from joining row by row when it expects few rows, or is "" where the engine never does.
+	JoinInBulk() string
 	// TextType is the type of text of any length.
 	TextType() string
 	// Cast gives a value as a column of the type, as Describe spells it, would hold it.
@@ -48,8 +50,27 @@ type Flavour interface {
 	SecondsBefore(moment Column, seconds int64) string
 }
 
-// Standard is the part of a Flavour that standard SQL settles. A Flavour embeds it, and overrides what its engine spells otherwise.
-type Standard struct{ TextAs string } // the engine's TextType
+// Standard is the part of a Flavour that most engines spell alike. A Flavour embeds it, and overrides what its engine spells otherwise.
+type Standard struct {
+	sqltext.Dialect
+	TextAs string // the engine's TextType
+}
+
+func (Standard) Replace(table, query string) string {
+	return "CREATE OR REPLACE TABLE " + table + " AS\n" + query
+}
+
+func (s Standard) Stage(spare, query string) Stage {
+	parts, _ := sqltext.NameParts(spare, s.Dialect)
+	table := s.Name(parts[len(parts)-1])
+	return Stage{Table: table, Create: "CREATE TEMPORARY TABLE " + table + " AS\n" + query}
+}
+
+func (Standard) Analyze(string) string { return "" }
+
+func (Standard) JoinInBulk() string { return "" }
+
+func (Standard) Unquoted(word string) string { return word }
 
 func (s Standard) TextType() string { return s.TextAs }
 
@@ -69,11 +90,9 @@ type Stage struct {
 	Drop          string // "" if it ends with the session
 }
 
-// TemporaryStage is a Stage for an engine that has temporary tables.
-func TemporaryStage(spare, query string, dialect sqltext.Dialect) Stage {
-	parts, _ := sqltext.NameParts(spare, dialect)
-	table := dialect.Name(parts[len(parts)-1])
-	return Stage{Table: table, Create: "CREATE TEMPORARY TABLE " + table + " AS\n" + query}
+// Expressions lists the columns' names, with commas between them.
+func Expressions(columns []Column) string {
+	return strings.Join(words.Each(columns, func(c Column) string { return c.Name }), ", ")
 }
 
 // Described reads the answer to a query that gives the name and the type of each column.
@@ -101,9 +120,11 @@ type RowSwapper interface {
 	NeedsUpdates(table string) string
 }
 
-// Retyper is the Flavour of an engine that can change a column's type, as FileReader describes it. It has TRY_CAST.
+// Retyper is the Flavour of an engine that can change a column's type. It has TRY_CAST.
 type Retyper interface {
+	// Embedded reports whether the engine runs inside the bot. Such an engine shares the bot's disk, and has transactions.
 	Embedded() bool
+	// Retype returns the statements that change a column's type and keep all else about its table. There is one, unless the engine is Embedded.
 	Retype(table, column, sqlType string, ask Ask) ([]string, error)
 }
 

@@ -43,6 +43,18 @@ type Entries struct {
 	Functions map[string]Uses
 }
 
+// Fill adds the entries for a question, one name at a time. function is false for one that no user made.
+func (e Entries) Fill(q catalog.Question, table func(name string) Relation, function func(name string) (Uses, bool)) {
+	for _, name := range q.Tables {
+		e.Tables[name] = table(name)
+	}
+	for _, name := range q.Functions {
+		if uses, made := function(name); made {
+			e.Functions[name] = uses
+		}
+	}
+}
+
 // Resolve answers a question, but for the database's own fields. describe adds an entry for each table that it is asked about,
 // and for each function that a user made. It is called once, and again for each level of definitions.
 func Resolve(q catalog.Question, describe func(catalog.Question, Entries) error) (catalog.Answer, error) {

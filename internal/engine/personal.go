@@ -15,17 +15,37 @@ type Tagger interface {
 // PersonalMark is added to the comment of a personal column.
 const PersonalMark = "[pii]"
 
-// MostColumns is more than any engine lets a table have.
-const MostColumns = 20_000
+// mostColumns is more than any engine lets a table have.
+const mostColumns = 20_000
 
-// CommentPersonal is TagPersonal by comments. Each row of described begins with a column's name, and ends with its comment.
-func CommentPersonal(described Result, columns []string, ask Ask, comment func(column, text string) string) error {
-	for _, row := range described.Texts() {
+// Comments is how an engine reads and sets the comments on one table's columns.
+type Comments struct {
+	Exists string                  // the Flavour's query, where List would fail for a table that is not there
+	List   string                  // gives rows that begin with a column's name, and end with its comment
+	Rows   func(Result) [][]string // picks those rows out, where List gives others
+	Set    func(column, text string) string
+}
+
+// MarkPersonal is TagPersonal by comments.
+func (c Comments) MarkPersonal(columns []string, ask Ask) error {
+	if c.Exists != "" {
+		if found, err := ask(c.Exists, 1); err != nil || len(found.Rows) == 0 {
+			return err
+		}
+	}
+	listed, err := ask(c.List, mostColumns)
+	if err != nil {
+		return err
+	}
+	if c.Rows == nil {
+		c.Rows = Result.Texts
+	}
+	for _, row := range c.Rows(listed) {
 		name, text := row[0], row[len(row)-1]
 		if !slices.Contains(columns, strings.ToLower(name)) || strings.Contains(text, PersonalMark) {
 			continue
 		}
-		if _, err := ask(comment(name, strings.TrimSpace(text+" "+PersonalMark)), 0); err != nil {
+		if _, err := ask(c.Set(name, strings.TrimSpace(text+" "+PersonalMark)), 0); err != nil {
 			return err
 		}
 	}

@@ -48,7 +48,7 @@ func start(t *testing.T) rig {
 
 func openEngine(t *testing.T, settings Settings) *warehouse {
 	w := enginetest.Open(t, &settings).(*warehouse)
-	w.patience.firstPause, w.patience.listing = time.Millisecond, time.Millisecond
+	w.Patience.FirstPause, w.Patience.History = time.Millisecond, time.Millisecond
 	return w
 }
 
@@ -165,7 +165,7 @@ func TestOnlyATaskThatNeedsASessionHasOne(t *testing.T) {
 	r.Do("CREATE SCHEMA other", "CREATE TEMP TABLE kept AS SELECT * FROM t", "SET @@dataset_id = 'other'", "CREATE TABLE t AS SELECT * FROM kept WHERE n > 1")
 	r.Want("SELECT COUNT(*) FROM other.t", "2")
 	r.Session.Close()
-	if r.closing.Wait(); r.OpenSessions() != 0 {
+	if r.warehouse.Close() != nil || r.OpenSessions() != 0 {
 		t.Error("the session was left open")
 	}
 	if labels := r.Jobs("MERGE")[0].Configuration.Labels; labels["job"] != "suite" || labels["task"] != "check" {

@@ -67,9 +67,8 @@ func readType(declared string) bulk.Type {
 }
 
 func (f flavour) LoadStage(spare, definitions string) engine.Stage {
-	stage := f.Stage(spare, "")
-	stage.Create = "CREATE OR REPLACE TEMPORARY TABLE " + strings.TrimPrefix(stage.Table, sessionDataset+".") + " (" + definitions + ")"
-	return stage
+	table := f.Standard.Stage(spare, "").Table
+	return engine.Stage{Table: sessionDataset + "." + table, Create: "CREATE OR REPLACE TEMPORARY TABLE " + table + " (" + definitions + ")"}
 }
 
 func (flavour) LoadsInTransaction() bool { return false }

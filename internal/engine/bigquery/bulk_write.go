@@ -21,9 +21,9 @@ var _ bulk.Writer = (*session)(nil)
 // Write streams one Parquet file into one load job. That fills a new temporary table, which uses none of the target's 1,500 loads a day,
 // and has only the types that BigQuery reads from Parquet by itself. A statement then converts the rows into the table.
 func (s *session) Write(ctx context.Context, table string, columns []bulk.Column, batches iter.Seq2[*bulk.Batch, error]) error {
-	inFile, names, values := make([]bulk.Column, len(columns)), make([]string, len(columns)), make([]string, len(columns))
+	inFile, values := make([]bulk.Column, len(columns)), make([]string, len(columns))
 	for i, c := range columns {
-		inFile[i].Name, names[i] = fmt.Sprint("c", i), dialect.Name(c.Name)
+		inFile[i].Name = fmt.Sprint("c", i)
 		inFile[i].Type, values[i] = loadedAs(c, inFile[i].Name)
 	}
 	loaded := "_bot_load_" + rand.Text()
@@ -31,7 +31,7 @@ func (s *session) Write(ctx context.Context, table string, columns []bulk.Column
 		return err
 	}
 	_, err := s.Exec(ctx, engine.Statement{SQL: fmt.Sprintf("INSERT INTO %s (%s)\nSELECT %s FROM %s.%s",
-		table, strings.Join(names, ", "), strings.Join(values, ", "), sessionDataset, loaded)})
+		table, bulk.Names(columns, dialect), strings.Join(values, ", "), sessionDataset, loaded)})
 	return err
 }
 

@@ -24,10 +24,7 @@ const (
 	contactLost = "BigQuery is not answering"
 )
 
-const (
-	attemptsIfDown = 3
-	maxPause       = 5 * time.Second
-)
+const maxPause = 5 * time.Second
 
 // trouble is a call that failed.
 type trouble struct {
@@ -118,60 +115,58 @@ func (b *backoff) again(ctx context.Context, t *trouble) bool {
 	switch b.attempts++; {
 	case t.Status == http.StatusUnauthorized:
 		return b.attempts == 1
-	case ctx.Err() != nil, t.lasting(), time.Since(b.began) > b.patience.contact, !waits && b.attempts >= attemptsIfDown:
+	case ctx.Err() != nil, t.lasting(), time.Since(b.began) > b.Patience.Contact, !waits && b.attempts >= remote.AttemptsIfDown:
 		return false
 	}
-	b.wait(reason)
-	return remote.Pause(ctx, min(b.patience.firstPause<<min(b.attempts, 16), maxPause))
+	b.waiting.Set(reason)
+	return remote.Pause(ctx, min(b.Patience.FirstPause<<min(b.attempts, 16), maxPause))
+}
+
+// request is a call of the API that gives a T, before it is made.
+type request[R, T any] interface {
+	Context(context.Context) R
+	Do(...googleapi.CallOption) (T, error)
 }
 
 // ask makes a call that is safe to repeat.
-func ask[T any](ctx context.Context, s *session, call func(context.Context) (T, error)) (T, *trouble) {
-	return repeat(ctx, s.backoff(false), call)
+func ask[R request[R, T], T any](ctx context.Context, s *session, call R) (T, *trouble) {
+	return repeat(ctx, s.backoff(false), func(ctx context.Context) (T, error) { return call.Context(ctx).Do() })
 }
 
 // insist is ask for what a task cannot go on without knowing.
-func insist[T any](ctx context.Context, s *session, call func(context.Context) (T, error)) (T, *trouble) {
-	return repeat(ctx, s.backoff(true), call)
+func insist[R request[R, T], T any](ctx context.Context, s *session, call R) (T, *trouble) {
+	return repeat(ctx, s.backoff(true), func(ctx context.Context) (T, error) { return call.Context(ctx).Do() })
 }
 
 func repeat[T any](ctx context.Context, b *backoff, call func(context.Context) (T, error)) (T, *trouble) {
 	for {
-		limited, release := context.WithTimeout(ctx, b.patience.call)
+		limited, release := context.WithTimeout(ctx, b.Patience.Reply)
 		reply, err := call(limited)
 		release()
 		if t := troubleOf(err); t == nil || !b.again(ctx, t) {
 			if b.attempts > 0 {
-				b.wait("")
+				b.waiting.Set("")
 			}
 			return reply, t
 		}
 	}
 }
 
-// listAll gathers the pages of a list. page returns one, and the token of the next.
-func listAll[T any](ctx context.Context, s *session, page func(ctx context.Context, token string) ([]T, string, error)) (all []T, _ *trouble) {
-	for token, first := "", true; first || token != ""; first = false {
-		items, t := ask(ctx, s, func(ctx context.Context) ([]T, error) {
-			items, next, err := page(ctx, token)
-			if err == nil {
-				token = next
-			}
-			return items, err
-		})
-		if t != nil {
-			return nil, t
-		}
-		all = append(all, items...)
-	}
-	return all, nil
+type listRequest[R, Page any] interface {
+	request[R, Page]
+	PageToken(string) R
 }
 
-// wait passes on a change in why the task waits.
-func (s *session) wait(reason string) {
-	if s.options.Waiting != nil && reason != s.waiting {
-		s.waiting = reason
-		s.options.Waiting(reason)
+// eachPage asks for all the pages of a list. read takes one, and returns the token of the next.
+func eachPage[R listRequest[R, Page], Page any](ctx context.Context, s *session, call R, read func(Page) string) *trouble {
+	for token := ""; ; {
+		page, t := ask(ctx, s, call.PageToken(token))
+		if t != nil {
+			return t
+		}
+		if token = read(page); token == "" {
+			return nil
+		}
 	}
 }
 

@@ -7,11 +7,7 @@ import (
 	"encoding/pem"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net/http"
-	"os"
-	"path/filepath"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -50,8 +46,7 @@ func readKey(content []byte) (*jwt.Config, error) {
 
 // signer adds the service account's token to each request.
 type signer struct {
-	settings  *Settings
-	baseDir   string
+	key       func() (*jwt.Config, error)
 	transport http.RoundTripper
 
 	current  atomic.Pointer[oauth2.Token]
@@ -91,7 +86,7 @@ func (s *signer) token(ctx context.Context) (*oauth2.Token, error) {
 	ctx, release := context.WithTimeout(ctx, 30*time.Second)
 	defer release()
 	var reached bool
-	client := newClient(roundTripper(func(request *http.Request) (*http.Response, error) { // the library drops the context
+	client := remote.NewClient(roundTripper(func(request *http.Request) (*http.Response, error) { // the library drops the context
 		reached = true
 		return s.transport.RoundTrip(request.WithContext(ctx))
 	}))
@@ -112,17 +107,13 @@ func (s *signer) token(ctx context.Context) (*oauth2.Token, error) {
 	return nil, engine.Errorf(engine.Transient, "signing in to Google failed (HTTP %d)", answer.Response.StatusCode)
 }
 
-func (s *signer) key() (*jwt.Config, error) {
-	if s.settings.holdsKey() {
-		return readKey([]byte(s.settings.Credentials))
+func (w *warehouse) key() (*jwt.Config, error) {
+	if w.settings.holdsKey() {
+		return readKey([]byte(w.settings.Credentials))
 	}
-	path := strings.TrimSpace(s.settings.Credentials)
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(s.baseDir, path)
-	}
-	content, err := os.ReadFile(path)
-	if cause, failed := errors.AsType[*fs.PathError](err); failed { // the path may be a key in another encoding
-		return nil, fmt.Errorf("credentials is not JSON, and names no file that can be read: %w", cause.Err)
+	content, err := w.ReadKeyFile(w.settings.Credentials)
+	if err != nil {
+		return nil, fmt.Errorf("credentials is not JSON, and names no file that can be read: %w", err)
 	}
 	return readKey(content)
 }
@@ -136,8 +127,3 @@ func signInRefused(format string, args ...any) *engine.Error {
 type roundTripper func(*http.Request) (*http.Response, error)
 
 func (r roundTripper) RoundTrip(request *http.Request) (*http.Response, error) { return r(request) }
-
-// newClient follows no redirect, which would take the token or the statement elsewhere.
-func newClient(transport http.RoundTripper) *http.Client {
-	return &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-}

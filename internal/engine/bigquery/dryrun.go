@@ -2,25 +2,21 @@ package bigquery
 
 import (
 	"context"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-	"sync"
 
 	bq "google.golang.org/api/bigquery/v2"
 
 	"medallion-bot/internal/engine"
+	"medallion-bot/internal/lazy"
 )
 
 // dryRun has BigQuery resolve a statement in the session. It runs nothing, and is free.
 func (s *session) dryRun(ctx context.Context, st statement) (*bq.JobStatistics2, *trouble) {
 	configuration := s.configure(st.code.String())
 	configuration.DryRun = true
-	job, t := ask(ctx, s, func(ctx context.Context) (*bq.Job, error) {
-		reference := &bq.JobReference{ProjectId: s.settings.Project, Location: s.settings.location()}
-		return s.api.Jobs.Insert(reference.ProjectId, &bq.Job{JobReference: reference, Configuration: &configuration}).Context(ctx).Do()
-	})
+	reference := &bq.JobReference{ProjectId: s.settings.Project, Location: s.settings.location()}
+	job, t := ask(ctx, s, s.api.Jobs.Insert(reference.ProjectId, &bq.Job{JobReference: reference, Configuration: &configuration}))
 	if t != nil {
 		return nil, t
 	}
@@ -57,7 +53,7 @@ func (s *session) vouchReadOnly(ctx context.Context, st statement) *engine.Error
 	return nil
 }
 
-var errorPlace = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(` at \[(\d+):\d+\]`) })
+var errorPlace = lazy.Regexp(` at \[(\d+):\d+\]`)
 
 // Check judges a statement by a dry run.
 func (s *session) Check(ctx context.Context, sql string) error {
@@ -81,9 +77,6 @@ func (s *session) Check(ctx context.Context, sql string) error {
 	case failure.Class != engine.SQLError || !strings.HasPrefix(failure.Code, "42"):
 		return failure
 	}
-	flaw := &engine.Flaw{Message: errorPlace().ReplaceAllString(failure.Message, ""), Syntax: failure.Code == syntaxError}
-	if place := errorPlace().FindStringSubmatch(failure.Message); place != nil {
-		flaw.Line, _ = strconv.Atoi(place[1])
-	}
-	return flaw
+	return &engine.Flaw{Message: errorPlace().ReplaceAllString(failure.Message, ""), Syntax: failure.Code == syntaxError,
+		Line: engine.LineIn(failure.Message, errorPlace())}
 }

@@ -94,14 +94,10 @@ func (s *session) explain(ctx context.Context, st statement, refusal *bq.ErrorPr
 
 // A rule becomes ERROR(), with its message between two marks.
 const (
-	beforeMessage = ", NULL, ERROR(CONCAT('" + engine.RuleOpens + "', IFNULL(CAST("
-	afterMessage  = " AS STRING), '" + engine.DefaultRuleMessage + "'), '" + engine.RuleCloses + "')))"
+	beforeCondition = "IF("
+	beforeMessage   = ", NULL, ERROR(CONCAT('" + engine.RuleOpens + "', IFNULL(CAST("
+	afterMessage    = " AS STRING), '" + engine.DefaultRuleMessage + "'), '" + engine.RuleCloses + "')))"
 )
-
-func rewriteRule(code engine.Code, i int) {
-	code.RewriteCall(i, "assert_true", "IF(", beforeMessage, afterMessage)
-	code.RewriteCall(i, "assert_true", "IF(", beforeMessage+"NULL"+afterMessage)
-}
 
 // ruleMessage allows for a long message that has been cut short.
 func ruleMessage(text string) (message string, isRule bool) {

@@ -56,7 +56,7 @@ func TestAWriteRunsAtMostOnce(t *testing.T) {
 					body, _ := io.ReadAll(request.Body)
 					request.Body, sent = io.NopCloser(bytes.NewReader(body)), sent+bytes.Count(body, []byte(insert))
 				}
-				return w.transport.RoundTrip(request)
+				return w.Transport.RoundTrip(request)
 			})
 			session := enginetest.Connect(t, w)
 			session.Do("DELETE t WHERE TRUE")
@@ -108,7 +108,7 @@ func TestNothingListensAtTheEndpoint(t *testing.T) {
 
 func TestAQueryWhoseRowsCannotBeFetchedIsTransient(t *testing.T) {
 	r := start(t)
-	r.patience.contact = 0
+	r.Patience.Contact = 0
 	r.Inject(fault{In: "jobs.getQueryResults", Reason: "backendError"})
 	r.Fails("SELECT 1", engine.Transient)
 }
@@ -122,7 +122,7 @@ func hanging(t *testing.T, r rig, w *warehouse, session enginetest.Session, sql 
 		if strings.Contains(request.URL.Path, "/queries/") {
 			seen()
 		}
-		return w.transport.RoundTrip(request)
+		return w.Transport.RoundTrip(request)
 	})
 	ctx, cancel := context.WithCancel(t.Context())
 	ended := make(chan error)
@@ -144,7 +144,7 @@ func TestOnlyAConfirmedCancelOfOneStatementIsAStop(t *testing.T) {
 	enginetest.WantClass(t, hanging(t, r, r.warehouse, r.Session, "BEGIN "+insert+"; END")(), engine.OutcomeUnknown)
 
 	w := openEngine(t, Settings(r.Account))
-	w.patience.cancel = 20 * time.Millisecond
+	w.Patience.Cancel = 20 * time.Millisecond
 	r.Inject(fault{In: "jobs.cancel", Reason: "backendError"})
 	got := enginetest.WantClass(t, hanging(t, r, w, enginetest.Connect(t, w), insert)(), engine.OutcomeUnknown)
 	if !strings.Contains(got.Message, "did not confirm") {

@@ -2,12 +2,11 @@ package bigquery
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
-	"sync"
 
 	"medallion-bot/internal/catalog"
 	"medallion-bot/internal/engine"
+	"medallion-bot/internal/lazy"
 	"medallion-bot/internal/sqltext"
 	"medallion-bot/internal/words"
 )
@@ -20,7 +19,7 @@ type flavour struct {
 var _ engine.Browser = flavour{}
 
 func (s *Settings) Flavour() engine.Flavour {
-	return flavour{engine.Standard{TextAs: "STRING"}, s.Project}
+	return flavour{engine.Standard{Dialect: dialect, TextAs: "STRING"}, s.Project}
 }
 
 func (flavour) Exists(table string) string { return "SHOW TABLE " + table }
@@ -51,12 +50,6 @@ func (f flavour) Under(path []string, keep int, ask engine.Ask) ([]catalog.Objec
 	return engine.Objects(ask("SHOW "+[]string{"SCHEMAS", "TABLES", "COLUMNS"}[len(path)-1]+" IN "+quoted(path), keep))
 }
 
-func (flavour) Unquoted(word string) string { return word }
-
-func (flavour) Replace(table, query string) string {
-	return "CREATE OR REPLACE TABLE " + table + " AS\n" + query
-}
-
 // Overwrite merges, since CREATE OR REPLACE would drop a table's partitioning, policies and grants.
 func (flavour) Overwrite(table, columns, query string) string {
 	return fmt.Sprintf("MERGE INTO %s AS _bot_old\nUSING (%s) AS _bot_new\nON FALSE\n"+
@@ -66,15 +59,11 @@ func (flavour) Overwrite(table, columns, query string) string {
 // sessionDataset holds a session's temporary tables.
 const sessionDataset = "_SESSION"
 
-func (flavour) Stage(spare, query string) engine.Stage {
-	stage := engine.TemporaryStage(spare, query, dialect)
+func (f flavour) Stage(spare, query string) engine.Stage {
+	stage := f.Standard.Stage(spare, query)
 	stage.Table = sessionDataset + "." + stage.Table
 	return stage
 }
-
-func (flavour) Analyze(string) string { return "" }
-
-func (flavour) JoinInBulk() string { return "" }
 
 // Row compares JSON, since a struct that holds a NULL equals nothing, and arrays have no equality.
 func (flavour) Row(columns []engine.Column) string {
@@ -104,7 +93,7 @@ func (flavour) Latest(value engine.Column, order, filter string) string {
 	return fmt.Sprintf("ARRAY_AGG(IF(%s, STRUCT(%s AS v), NULL) IGNORE NULLS ORDER BY %s DESC LIMIT 1)[SAFE_OFFSET(0)].v", filter, value.Name, order)
 }
 
-var typeSize = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\((\d+)(?:, ?(\d+))?\)`) })
+var typeSize = lazy.Regexp(`\((\d+)(?:, ?(\d+))?\)`)
 
 // Cast rounds as NUMERIC(9, 2) would, since CAST takes no size. A value that is too large for its column is refused, and never cut.
 func (f flavour) Cast(value, sqlType string) string {

@@ -33,7 +33,7 @@ func jobPrefix(instance string, options engine.SessionOptions) string {
 
 // labels writes the tags as BigQuery takes them: in lower case, and up to 63 letters, digits, _ and -.
 func (s *session) labels() map[string]string {
-	labels := remote.Tags(s.instance, s.options)
+	labels := remote.Tags(s.Env.Instance, s.options)
 	for name, value := range labels {
 		value = strings.Map(func(r rune) rune {
 			if r == '-' || r >= 'a' && r <= 'z' || r >= '0' && r <= '9' {
@@ -49,9 +49,9 @@ func (s *session) labels() map[string]string {
 // run starts a job at most once, and returns it when it is done, well or not. When task ends, the job is cancelled.
 // A job that is returned beside an error only gives its id.
 func (s *session) run(task context.Context, configuration bq.JobConfiguration, upload io.Reader) (*bq.Job, *engine.Error) {
-	contact, release := remote.Outlast(task, s.patience.cancel)
+	contact, release := remote.Outlast(task, s.Patience.Cancel)
 	defer release()
-	defer s.wait("")
+	defer s.waiting.Set("")
 	configuration.Labels = s.labels()
 	job, failure := s.submit(task, contact, &configuration, upload)
 	if failure == nil {
@@ -94,7 +94,7 @@ func (s *session) insert(ctx context.Context, job *bq.Job, upload io.Reader) (*b
 		call.Media(upload, googleapi.ContentType("application/octet-stream"), googleapi.ChunkSize(uploadChunk))
 	} else {
 		var release func()
-		ctx, release = context.WithTimeout(ctx, s.patience.call)
+		ctx, release = context.WithTimeout(ctx, s.Patience.Reply)
 		defer release()
 	}
 	inserted, err := call.Context(ctx).Do()
@@ -111,9 +111,7 @@ func (s *session) findOrForestall(ctx context.Context, reference *bq.JobReferenc
 	if t != nil && t.Status == http.StatusNotFound {
 		query := &bq.JobConfigurationQuery{Query: placeholder, UseLegacySql: new(false)}
 		standIn := &bq.Job{JobReference: reference, Configuration: &bq.JobConfiguration{Query: query}}
-		_, t = insist(ctx, s, func(ctx context.Context) (*bq.Job, error) {
-			return s.api.Jobs.Insert(reference.ProjectId, standIn).Context(ctx).Do()
-		})
+		_, t = insist(ctx, s, s.api.Jobs.Insert(reference.ProjectId, standIn))
 		if t == nil || t.Status != http.StatusConflict {
 			return nil, t
 		}
@@ -126,22 +124,18 @@ func (s *session) findOrForestall(ctx context.Context, reference *bq.JobReferenc
 }
 
 func (s *session) get(ctx context.Context, reference *bq.JobReference) (*bq.Job, *trouble) {
-	return insist(ctx, s, func(ctx context.Context) (*bq.Job, error) {
-		return s.api.Jobs.Get(reference.ProjectId, reference.JobId).Location(reference.Location).Context(ctx).Do()
-	})
+	return insist(ctx, s, s.api.Jobs.Get(reference.ProjectId, reference.JobId).Location(reference.Location))
 }
 
 func (s *session) cancel(ctx context.Context, reference *bq.JobReference) *trouble {
-	_, t := insist(ctx, s, func(ctx context.Context) (*bq.JobCancelResponse, error) {
-		return s.api.Jobs.Cancel(reference.ProjectId, reference.JobId).Location(reference.Location).Context(ctx).Do()
-	})
+	_, t := insist(ctx, s, s.api.Jobs.Cancel(reference.ProjectId, reference.JobId).Location(reference.Location))
 	return t
 }
 
 // await goes by the job's own state alone: a cancel returns at once, and a failed job is no error of any call.
 func (s *session) await(task, contact context.Context, job *bq.Job) (*bq.Job, *engine.Error) {
 	reference, isQuery := job.JobReference, orEmpty(job.Configuration).Query != nil
-	for pause, cancelled := time.Duration(0), false; ; pause = min(2*pause+s.patience.firstPause/4, time.Second) {
+	for pause, cancelled := time.Duration(0), false; ; pause = min(2*pause+s.Patience.FirstPause/4, time.Second) {
 		if id := orEmpty(orEmpty(job.Statistics).SessionInfo).SessionId; id != "" {
 			s.id = id
 		}
@@ -155,7 +149,7 @@ func (s *session) await(task, contact context.Context, job *bq.Job) (*bq.Job, *e
 			_ = s.cancel(contact, reference) // whether it took is seen in the job
 			cancelled, pause = true, 0
 		case isQuery: // this returns as the job ends
-			limited, release := context.WithTimeout(task, s.patience.call)
+			limited, release := context.WithTimeout(task, s.Patience.Reply)
 			_, _ = s.results(reference).MaxResults(0).TimeoutMs(longPoll.Milliseconds()).Context(limited).Do()
 			release()
 		}
@@ -164,9 +158,9 @@ func (s *session) await(task, contact context.Context, job *bq.Job) (*bq.Job, *e
 			return job, lostTrack(contact, t)
 		}
 		if job = next; orEmpty(job.Status).State == "PENDING" && task.Err() == nil {
-			s.wait(jobQueued)
+			s.waiting.Set(jobQueued)
 		} else {
-			s.wait("")
+			s.waiting.Set("")
 		}
 	}
 }

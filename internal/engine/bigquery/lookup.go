@@ -27,14 +27,7 @@ func (w *warehouse) Lookup(ctx context.Context, options engine.SessionOptions, q
 	c := &catalogue{session: s, ctx: ctx, listed: map[listing][]catalog.Object{},
 		home: engine.Schema{Catalog: w.settings.Project, Name: strings.ToLower(cmp.Or(w.settings.Dataset, noDataset))}}
 	answer, err := engine.Resolve(q, func(q catalog.Question, into engine.Entries) error {
-		for _, name := range q.Tables {
-			into.Tables[name] = c.relation(name)
-		}
-		for _, name := range q.Functions {
-			if uses, made := c.routine(name); made {
-				into.Functions[name] = uses
-			}
-		}
+		into.Fill(q, c.relation, c.routine)
 		return c.err
 	})
 	answer.Database = "bigquery" // a full name means one table, whichever project asks
@@ -154,9 +147,7 @@ func (c *catalogue) routine(name string) (uses engine.Uses, made bool) {
 }
 
 func (c *catalogue) definition(in engine.Schema, name string) engine.Uses {
-	routine, t := ask(c.ctx, c.session, func(ctx context.Context) (*bq.Routine, error) {
-		return c.api.Routines.Get(in.Catalog, in.Name, name).Context(ctx).Do()
-	})
+	routine, t := ask(c.ctx, c.session, c.api.Routines.Get(in.Catalog, in.Name, name))
 	if !c.found(t) {
 		return engine.Uses{MayWrite: true, Dynamic: true}
 	}

@@ -22,7 +22,7 @@ const pageRows = 10_000
 
 // readResult fetches only the rows to keep: a job that is done has worked out all of them.
 func (s *session) readResult(task context.Context, job *bq.Job, keep int, result *engine.Result) error {
-	ctx, release := remote.Outlast(task, s.patience.cancel)
+	ctx, release := remote.Outlast(task, s.Patience.Cancel)
 	defer release()
 	statistics := orEmpty(orEmpty(job.Statistics).Query)
 	isScript := statistics.StatementType == "SCRIPT"
@@ -53,13 +53,11 @@ func (s *session) readResult(task context.Context, job *bq.Job, keep int, result
 // pages passes on the first rows of a job's result, in at least one page.
 func (s *session) pages(ctx context.Context, job *bq.Job, most int, each func(*bq.GetQueryResultsResponse) error) error {
 	for read, token := 0, ""; ; {
-		page, t := insist(ctx, s, func(ctx context.Context) (*bq.GetQueryResultsResponse, error) {
-			call := s.results(job.JobReference).MaxResults(int64(min(most-read, pageRows)))
-			if token != "" {
-				call.PageToken(token)
-			}
-			return call.Context(ctx).Do()
-		})
+		call := s.results(job.JobReference).MaxResults(int64(min(most-read, pageRows)))
+		if token != "" {
+			call.PageToken(token)
+		}
+		page, t := insist(ctx, s, call)
 		if t != nil {
 			failure := t.failure(ctx)
 			failure.Message = "the result could not be read to its end: " + failure.Message

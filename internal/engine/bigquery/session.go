@@ -9,21 +9,22 @@ import (
 
 	"medallion-bot/internal/catalog"
 	"medallion-bot/internal/engine"
+	"medallion-bot/internal/engine/remote"
 	"medallion-bot/internal/sqltext"
 )
 
 type session struct {
+	*remote.Slot
 	*warehouse
 	options   engine.SessionOptions
 	jobPrefix string
-	waiting   string
+	waiting   engine.Notice
 
 	id          string          // of BigQuery's session; "" until a statement needs one
 	temporary   map[string]bool // the tables made in it, in lower case
 	transaction transactionState
 	ownPath     bool // it has set its own default dataset or project
 	lost        bool // a job may still be running in it
-	closed      bool
 }
 
 // statement is SQL as it is sent, and what its text says of it.
@@ -38,11 +39,8 @@ func readStatement(sql string) (st statement, err error) {
 		return st, err
 	}
 	st.Effects = sqltext.Analyze(sql, dialect)
-	for i := range st.code {
-		rewriteRule(st.code, i)
-		st.several = st.several || st.code.Is(i, ";") && st.Routine == nil
-	}
-	if st.several = st.several || st.code.Is(0, "CALL", "EXECUTE"); st.several {
+	st.code.RewriteRules(beforeCondition, beforeMessage, afterMessage)
+	if st.several = st.code.Has(";") && st.Routine == nil || st.code.Is(0, "CALL", "EXECUTE"); st.several {
 		st.Query, st.Transaction = false, 0
 	}
 	return st, nil
@@ -108,7 +106,7 @@ func (s *session) execute(ctx context.Context, st statement) (*bq.Job, *engine.E
 
 // query waits out a job that failed on a rate limit, such as that on a table's changes of definition.
 func (s *session) query(ctx context.Context, st statement) (*bq.Job, *engine.Error) {
-	defer s.wait("")
+	defer s.waiting.Set("")
 	for pace := s.backoff(false); ; {
 		configuration := s.configure(st.code.String())
 		configuration.Query.CreateSession = s.id == "" && st.needsSession()
@@ -149,17 +147,9 @@ func (s *session) Finish() error {
 	return nil
 }
 
-func (s *session) Close() {
-	if s.closed {
-		return
-	}
-	s.closed, s.options.Waiting = true, nil
-	s.closing.Go(func() {
-		defer s.slots.Release(1)
-		ctx, release := context.WithTimeout(context.Background(), s.patience.closing)
-		defer release()
-		_ = s.end(ctx) // one that is left open expires, and Settle ends it sooner
-	})
+func (s *session) hangUp(ctx context.Context) {
+	s.waiting.Tell = nil
+	_ = s.end(ctx) // one that is left open expires, and Settle ends it sooner
 }
 
 // end ends BigQuery's session, which rolls back its transaction and drops its temporary tables.

@@ -86,5 +86,3 @@ func (s *Settings) Dialect() sqltext.Dialect {
 	own.HomeSchema = s.Dataset
 	return own
 }
-
-func (s *Settings) Open(env engine.Environment) engine.Engine { return newWarehouse(s, env) }

@@ -8,7 +8,6 @@ import (
 	bq "google.golang.org/api/bigquery/v2"
 
 	"medallion-bot/internal/engine"
-	"medallion-bot/internal/engine/remote"
 )
 
 // oldestLiveJob is how far back a job can still be running, or its session be open: each lasts a day at most.
@@ -22,7 +21,7 @@ func (w *warehouse) Settle(ctx context.Context, options engine.SessionOptions) e
 	}
 	defer s.Close()
 	sessions := map[string]bool{}
-	err = remote.Settle(ctx, options, w.patience.listing, w.patience.settling, func() (running bool, _ error) {
+	err = w.AwaitQuiet(ctx, options, func() (running bool, _ error) {
 		jobs, t := s.earlierJobs(ctx)
 		for _, job := range jobs {
 			sessions[orEmpty(orEmpty(job.Statistics).SessionInfo).SessionId] = true
@@ -47,16 +46,16 @@ func (w *warehouse) Settle(ctx context.Context, options engine.SessionOptions) e
 }
 
 // earlierJobs reads the service account's own jobs, which takes no special right.
-func (s *session) earlierJobs(ctx context.Context) ([]*bq.JobListJobs, *trouble) {
-	since := uint64(time.Now().Add(-oldestLiveJob).UnixMilli())
-	return listAll(ctx, s, func(ctx context.Context, token string) (jobs []*bq.JobListJobs, _ string, _ error) {
-		page, err := s.api.Jobs.List(s.settings.Project).MinCreationTime(since).MaxResults(listedAtOnce).Projection("full").
-			Fields("nextPageToken", "jobs(jobReference,state,statistics/sessionInfo)").PageToken(token).Context(ctx).Do()
-		for _, job := range orEmpty(page).Jobs {
+func (s *session) earlierJobs(ctx context.Context) (jobs []*bq.JobListJobs, t *trouble) {
+	call := s.api.Jobs.List(s.settings.Project).MinCreationTime(uint64(time.Now().Add(-oldestLiveJob).UnixMilli())).MaxResults(listedAtOnce).
+		Projection("full").Fields("nextPageToken", "jobs(jobReference,state,statistics/sessionInfo)")
+	t = eachPage(ctx, s, call, func(page *bq.JobList) string {
+		for _, job := range page.Jobs {
 			if strings.HasPrefix(orEmpty(job.JobReference).JobId, s.jobPrefix) {
 				jobs = append(jobs, job)
 			}
 		}
-		return jobs, orEmpty(page).NextPageToken, err
+		return page.NextPageToken
 	})
+	return jobs, t
 }

@@ -43,9 +43,13 @@ func (s *session) show(ctx context.Context, code engine.Code, keep int) (engine.
 		}
 		var table *bq.Table
 		if table, t = s.table(ctx, reference); t == nil {
-			objects = describeTable(table, code.Is(1, "COLUMNS"))
-			for _, field := range orEmpty(table.Schema).Fields {
-				descriptions[field.Name] = field.Description
+			if code.Is(1, "COLUMNS") {
+				for _, field := range orEmpty(table.Schema).Fields {
+					objects = append(objects, catalog.Object{Name: field.Name, Kind: catalog.KindColumn, Type: typeOf(field)})
+					descriptions[field.Name] = field.Description
+				}
+			} else if kindOf(table.Type) == catalog.KindTable {
+				objects = []catalog.Object{{Name: orEmpty(table.TableReference).TableId, Kind: catalog.KindTable}}
 			}
 		}
 	default:
@@ -70,18 +74,6 @@ func (s *Settings) reference(parts []string) *bq.TableReference {
 	return &bq.TableReference{ProjectId: full[0], DatasetId: full[1], TableId: full[2]}
 }
 
-func describeTable(table *bq.Table, columns bool) (objects []catalog.Object) {
-	if kind := kindOf(table.Type); !columns && kind == catalog.KindTable {
-		return []catalog.Object{{Name: orEmpty(table.TableReference).TableId, Kind: kind}}
-	}
-	for _, field := range orEmpty(table.Schema).Fields {
-		if columns {
-			objects = append(objects, catalog.Object{Name: field.Name, Kind: catalog.KindColumn, Type: typeOf(field)})
-		}
-	}
-	return objects
-}
-
 func kindOf(tableType string) catalog.Kind {
 	if strings.HasSuffix(tableType, "VIEW") {
 		return catalog.KindView
@@ -92,44 +84,44 @@ func kindOf(tableType string) catalog.Kind {
 const listedAtOnce = 1000
 
 func (s *session) table(ctx context.Context, r *bq.TableReference) (*bq.Table, *trouble) {
-	return ask(ctx, s, func(ctx context.Context) (*bq.Table, error) {
-		return s.api.Tables.Get(r.ProjectId, r.DatasetId, r.TableId).Context(ctx).Do()
-	})
+	return ask(ctx, s, s.api.Tables.Get(r.ProjectId, r.DatasetId, r.TableId))
 }
 
-func (s *session) datasets(ctx context.Context, project string) ([]catalog.Object, *trouble) {
-	return listObjects(ctx, s, func(ctx context.Context, token string) (objects []catalog.Object, _ string, _ error) {
-		page, err := s.api.Datasets.List(project).MaxResults(listedAtOnce).PageToken(token).Context(ctx).Do()
-		for _, dataset := range orEmpty(page).Datasets {
+func (s *session) datasets(ctx context.Context, project string) (objects []catalog.Object, t *trouble) {
+	t = eachPage(ctx, s, s.api.Datasets.List(project).MaxResults(listedAtOnce), func(page *bq.DatasetList) string {
+		for _, dataset := range page.Datasets {
 			objects = append(objects, catalog.Object{Name: orEmpty(dataset.DatasetReference).DatasetId, Kind: catalog.KindSchema})
 		}
-		return objects, orEmpty(page).NextPageToken, err
+		return page.NextPageToken
 	})
+	return inOrder(objects, t)
 }
 
-func (s *session) tables(ctx context.Context, in engine.Schema) ([]catalog.Object, *trouble) {
-	return listObjects(ctx, s, func(ctx context.Context, token string) (objects []catalog.Object, _ string, _ error) {
-		page, err := s.api.Tables.List(in.Catalog, in.Name).MaxResults(listedAtOnce).PageToken(token).Context(ctx).Do()
-		for _, table := range orEmpty(page).Tables {
+func (s *session) tables(ctx context.Context, in engine.Schema) (objects []catalog.Object, t *trouble) {
+	t = eachPage(ctx, s, s.api.Tables.List(in.Catalog, in.Name).MaxResults(listedAtOnce), func(page *bq.TableList) string {
+		for _, table := range page.Tables {
 			objects = append(objects, catalog.Object{Name: orEmpty(table.TableReference).TableId, Kind: kindOf(table.Type)})
 		}
-		return objects, orEmpty(page).NextPageToken, err
+		return page.NextPageToken
 	})
+	return inOrder(objects, t)
 }
 
-func (s *session) routines(ctx context.Context, in engine.Schema) ([]catalog.Object, *trouble) {
-	return listObjects(ctx, s, func(ctx context.Context, token string) (objects []catalog.Object, _ string, _ error) {
-		page, err := s.api.Routines.List(in.Catalog, in.Name).MaxResults(listedAtOnce).PageToken(token).Context(ctx).Do()
-		for _, routine := range orEmpty(page).Routines {
+func (s *session) routines(ctx context.Context, in engine.Schema) (objects []catalog.Object, t *trouble) {
+	t = eachPage(ctx, s, s.api.Routines.List(in.Catalog, in.Name).MaxResults(listedAtOnce), func(page *bq.ListRoutinesResponse) string {
+		for _, routine := range page.Routines {
 			objects = append(objects, catalog.Object{Name: orEmpty(routine.RoutineReference).RoutineId})
 		}
-		return objects, orEmpty(page).NextPageToken, err
+		return page.NextPageToken
 	})
+	return inOrder(objects, t)
 }
 
-// listObjects is listAll, in order of name.
-func listObjects(ctx context.Context, s *session, page func(context.Context, string) ([]catalog.Object, string, error)) ([]catalog.Object, *trouble) {
-	objects, t := listAll(ctx, s, page)
+// inOrder sorts a whole list by name, and drops one that was cut short.
+func inOrder(objects []catalog.Object, t *trouble) ([]catalog.Object, *trouble) {
+	if t != nil {
+		return nil, t
+	}
 	slices.SortFunc(objects, func(a, b catalog.Object) int { return cmp.Compare(a.Name, b.Name) })
-	return objects, t
+	return objects, nil
 }

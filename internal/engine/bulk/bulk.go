@@ -5,11 +5,13 @@ package bulk
 import (
 	"context"
 	"iter"
+	"math"
 	"slices"
 	"strings"
 
 	"medallion-bot/internal/engine"
 	"medallion-bot/internal/sqltext"
+	"medallion-bot/internal/words"
 )
 
 // Reader is a Session that gives a query's rows in bulk. It changes nothing, and needs no right but to read.
@@ -93,11 +95,23 @@ type Column struct {
 
 // Definitions writes columns as CREATE TABLE has them in brackets.
 func Definitions(columns []Column, dialect sqltext.Dialect) string {
-	definitions := make([]string, len(columns))
-	for i, c := range columns {
-		definitions[i] = dialect.Name(c.Name) + " " + c.Declared
+	return strings.Join(words.Each(columns, func(c Column) string { return dialect.Name(c.Name) + " " + c.Declared }), ", ")
+}
+
+// Names writes columns as INSERT has them in brackets.
+func Names(columns []Column, dialect sqltext.Dialect) string {
+	return strings.Join(words.Each(columns, func(c Column) string { return dialect.Name(c.Name) }), ", ")
+}
+
+// DescribeBy is Reader.Describe for a session whose flavour describes a query without changing anything.
+func DescribeBy(ctx context.Context, s engine.Session, flavour engine.Flavour, query string, neutral func(string) Type) (columns []Column, _ error) {
+	described, err := flavour.Describe(query, math.MaxInt, func(sql string, keep int) (engine.Result, error) {
+		return s.Exec(ctx, engine.Statement{SQL: sql, KeepRows: keep})
+	})
+	for _, c := range described {
+		columns = append(columns, Column{Name: c.Name, Type: neutral(c.Type), Declared: c.Type})
 	}
-	return strings.Join(definitions, ", ")
+	return columns, engine.OfQuery(err)
 }
 
 // Altered is the error for a value that cannot be moved unchanged. what describes it, as in "a time finer than a microsecond", and never quotes it.

@@ -1,8 +1,10 @@
 package bulk
 
 import (
+	"cmp"
 	"fmt"
 	"math"
+	"strings"
 )
 
 // Kind is a neutral type. An engine reads a list, struct or map as JSON, and any other type that is not here as Text, in its own spelling.
@@ -66,6 +68,29 @@ func (t Type) Bounded() Type {
 		return Type{Decimal, MaxPrecision, defaultScale}
 	}
 	return Type{Decimal, MaxPrecision, min(t.Scale, MaxPrecision)}
+}
+
+// ColumnTypes has an engine's type for each kind that it holds exactly. That of Decimal is a format, which takes the precision and the scale.
+type ColumnTypes map[Kind]string
+
+// Of is Flavour.ColumnType.
+func (types ColumnTypes) Of(t Type) string {
+	if t = t.Bounded(); t.Kind == Decimal {
+		return fmt.Sprintf(types[Decimal], t.Precision, t.Scale)
+	}
+	return cmp.Or(types[t.Kind], types[Text])
+}
+
+// Neutral undoes Of. It is false for any other type.
+func (types ColumnTypes) Neutral(declared string) (Type, bool) {
+	for kind, name := range types {
+		if name == declared {
+			return Type{Kind: kind}, true
+		}
+	}
+	t := Type{Kind: Decimal}
+	_, err := fmt.Sscanf(declared, types[Decimal], &t.Precision, &t.Scale)
+	return t, err == nil && strings.HasSuffix(declared, ")")
 }
 
 var kindNames = [...]string{Bool: "boolean", Int16: "int16", Int32: "int32", Int64: "int64", Float32: "float32", Float64: "float64",

@@ -34,5 +34,3 @@ func (f flavour) Under(path []string, keep int, ask engine.Ask) (objects []catal
 	}
 	return nil, nil
 }
-
-func (flavour) Unquoted(word string) string { return word }

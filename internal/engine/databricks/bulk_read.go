@@ -5,7 +5,6 @@ import (
 	"database/sql/driver"
 	"fmt"
 	"io"
-	"math"
 	"math/big"
 	"strings"
 
@@ -18,14 +17,8 @@ import (
 const wholeJSON = `map('ignoreNullFields', 'false', ` +
 	`'timestampFormat', 'yyyy-MM-dd\'T\'HH:mm:ss.SSSSSSXXX', 'timestampNTZFormat', 'yyyy-MM-dd\'T\'HH:mm:ss.SSSSSS')`
 
-func (s *session) Describe(ctx context.Context, query string) (columns []bulk.Column, err error) {
-	described, err := s.warehouse.settings.Flavour().Describe(query, math.MaxInt, func(sql string, keep int) (engine.Result, error) {
-		return s.Exec(ctx, engine.Statement{SQL: sql, KeepRows: keep})
-	})
-	for _, c := range described {
-		columns = append(columns, bulk.Column{Name: c.Name, Type: neutralType(c.Type), Declared: c.Type})
-	}
-	return columns, engine.OfQuery(err)
+func (s *session) Describe(ctx context.Context, query string) ([]bulk.Column, error) {
+	return bulk.DescribeBy(ctx, s, s.warehouse.settings.Flavour(), query, neutralType)
 }
 
 // Read has one statement, and so one snapshot.

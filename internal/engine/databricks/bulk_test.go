@@ -60,7 +60,7 @@ func TestWriteStagesInTheVolume(t *testing.T) {
 	})
 	write := func(settings *Settings, last error) error {
 		w := enginetest.Open(t, settings).(*warehouse)
-		w.patience.firstPause = time.Millisecond
+		w.Patience.FirstPause = time.Millisecond
 		columns := enginetest.ColumnsFor(t, flavour{}, rows.Columns[:1])
 		return enginetest.Connect(t, w).Session.(bulk.Writer).Write(t.Context(), "a.b.c", columns, func(yield func(*bulk.Batch, error) bool) {
 			_ = yield(&bulk.Batch{Columns: columns, Vectors: rows.Vectors[:1]}, nil) && last != nil && yield(nil, last)

@@ -1,8 +1,6 @@
 package databricks
 
 import (
-	"cmp"
-	"fmt"
 	"strings"
 
 	"medallion-bot/internal/engine"
@@ -10,28 +8,15 @@ import (
 )
 
 // columnTypeOf is the type that holds each kind exactly, as DESCRIBE spells it. The other kinds are kept as strings.
-var columnTypeOf = map[bulk.Kind]string{
+var columnTypeOf = bulk.ColumnTypes{
 	bulk.Bool: "boolean", bulk.Int16: "smallint", bulk.Int32: "int", bulk.Int64: "bigint", bulk.Float32: "float", bulk.Float64: "double",
-	bulk.Text: "string", bulk.Bytes: "binary", bulk.Date: "date", bulk.Timestamp: "timestamp_ntz", bulk.TimestampTZ: "timestamp",
+	bulk.Decimal: "decimal(%d,%d)", bulk.Text: "string", bulk.Bytes: "binary", bulk.Date: "date",
+	bulk.Timestamp: "timestamp_ntz", bulk.TimestampTZ: "timestamp",
 }
 
-func (flavour) ColumnType(t bulk.Type) string {
-	if t = t.Bounded(); t.Kind == bulk.Decimal {
-		return fmt.Sprintf("decimal(%d,%d)", t.Precision, t.Scale)
-	}
-	return cmp.Or(columnTypeOf[t.Kind], "string")
-}
+func (flavour) ColumnType(t bulk.Type) string { return columnTypeOf.Of(t) }
 
-func (flavour) LoadType(declared string) (bulk.Type, bool) {
-	for kind, name := range columnTypeOf {
-		if name == declared {
-			return bulk.Type{Kind: kind}, true
-		}
-	}
-	t := bulk.Type{Kind: bulk.Decimal}
-	_, err := fmt.Sscanf(declared, "decimal(%d,%d)", &t.Precision, &t.Scale)
-	return t, err == nil
-}
+func (flavour) LoadType(declared string) (bulk.Type, bool) { return columnTypeOf.Neutral(declared) }
 
 func (f flavour) LoadStage(spare, definitions string) engine.Stage {
 	stage := f.Stage(spare, "")
@@ -53,7 +38,7 @@ func (f flavour) CannotLoad() string {
 }
 
 func neutralType(declared string) bulk.Type {
-	switch t, ok := (flavour{}).LoadType(declared); {
+	switch t, ok := columnTypeOf.Neutral(declared); {
 	case ok:
 		return t
 	case declared == "tinyint":

@@ -33,7 +33,7 @@ var volumePath = regexp.MustCompile(`^/Volumes(/[\w-][\w.-]*){3,}/?$`)
 func (s *session) Write(ctx context.Context, table string, columns []bulk.Column, batches iter.Seq2[*bulk.Batch, error]) error {
 	w := s.warehouse
 	// A table always has the same folder, so that the next load clears what a killed one left. COPY INTO skips a name that it has loaded before.
-	owner := sha256.Sum256([]byte(w.instance + " " + table))
+	owner := sha256.Sum256([]byte(w.Env.Instance + " " + table))
 	folder, load := path.Join(w.settings.Staging, fmt.Sprintf("medallion-bot-%x", owner[:8])), strings.ToLower(rand.Text())
 	defer w.clear(ctx, folder)
 
@@ -42,22 +42,11 @@ func (s *session) Write(ctx context.Context, table string, columns []bulk.Column
 		inFile[i].Name = fmt.Sprint("c", i+1)
 		selected[i] = fmt.Sprintf("CAST(%s AS %s) AS %s", inFile[i].Name, c.Declared, sparksql.Dialect.Name(c.Name))
 	}
-	var rows, files int64
-	counted := func(yield func(*bulk.Batch, error) bool) {
-		for b, err := range batches {
-			if err == nil {
-				rows += int64(b.Len())
-			}
-			if !yield(b, err) {
-				return
-			}
-		}
-	}
-	err := parquetfile.Split(inFile, counted, fileBytes, func(content []byte) error {
-		files++
-		return w.upload(ctx, fmt.Sprintf("%s/%s-%d.parquet", folder, load, files), content)
+	rows, err := parquetfile.Split(inFile, batches, fileBytes, func(number int, content []byte) error {
+		failure := w.rest(ctx, http.MethodPut, fmt.Sprintf("%s%s/%s-%d.parquet?overwrite=true", filesAPI, folder, load, number), content, succeeded)
+		return restError(ctx, "cannot write to the staging volume "+w.settings.Staging+", which must exist and allow WRITE VOLUME", failure)
 	})
-	if err != nil || files == 0 {
+	if err != nil || rows == 0 {
 		return err
 	}
 	// Left to itself, Databricks would shift a date before 1582, as if the file were in the Julian calendar.
@@ -71,21 +60,9 @@ func (s *session) Write(ctx context.Context, table string, columns []bulk.Column
 
 func succeeded(a answer) bool { return a.Status == http.StatusOK || a.Status == http.StatusNoContent }
 
-func (w *warehouse) upload(ctx context.Context, file string, content []byte) error {
-	failure := w.rest(ctx, http.MethodPut, filesAPI+file+"?overwrite=true", content, succeeded)
-	switch {
-	case ctx.Err() != nil:
-		return engine.StoppedError()
-	case failure != nil:
-		failure.Message = "cannot write to the staging volume " + w.settings.Staging + ", which must exist and allow WRITE VOLUME: " + failure.Message
-		return failure
-	}
-	return nil
-}
-
 // clear deletes a folder and its files, even after a cancel. What it cannot delete is left for the next load.
 func (w *warehouse) clear(ctx context.Context, folder string) {
-	ctx, release := context.WithTimeout(context.WithoutCancel(ctx), w.patience.contact)
+	ctx, release := context.WithTimeout(context.WithoutCancel(ctx), w.Patience.Contact)
 	defer release()
 	gone := func(a answer) bool { return succeeded(a) || a.Status == http.StatusNotFound }
 	for {

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"regexp"
-	"strconv"
+	"slices"
 	"strings"
 
 	"medallion-bot/internal/engine"
@@ -33,11 +33,7 @@ func (s *session) Check(ctx context.Context, sql string) error {
 		return err
 	}
 	if !failed {
-		var plan []string
-		for _, row := range result.Texts() {
-			plan = append(plan, row...)
-		}
-		match := errorInPlan.FindStringSubmatch(strings.Join(plan, "\n"))
+		match := errorInPlan.FindStringSubmatch(strings.Join(slices.Concat(result.Texts()...), "\n"))
 		if match == nil {
 			return nil
 		}
@@ -50,9 +46,5 @@ func (s *session) Check(ctx context.Context, sql string) error {
 		return nil
 	}
 	message, _, _ := strings.Cut(strings.TrimSpace(failure.Message), "\n")
-	flaw := &engine.Flaw{Message: message, Syntax: strings.HasPrefix(failure.Kind, "PARSE_")}
-	if place := errorLine.FindStringSubmatch(failure.Message); place != nil {
-		flaw.Line, _ = strconv.Atoi(place[1])
-	}
-	return flaw
+	return &engine.Flaw{Message: message, Syntax: strings.HasPrefix(failure.Kind, "PARSE_"), Line: engine.LineIn(failure.Message, errorLine)}
 }

@@ -39,10 +39,8 @@ func newCredentials(s *Settings, o remote.Origin, transport http.RoundTripper) *
 		TokenURL: o.String() + "/oidc/v1/token",
 		Scopes:   []string{"all-apis"}, AuthStyle: oauth2.AuthStyleInHeader,
 	}
-	c.client = &http.Client{
-		Transport: transport, Timeout: 30 * time.Second,
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}
+	c.client = remote.NewClient(transport)
+	c.client.Timeout = 30 * time.Second
 	return c
 }
 

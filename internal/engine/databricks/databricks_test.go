@@ -130,7 +130,7 @@ func TestCancel(t *testing.T) {
 	run := func(t *testing.T, onCancel int32, patience time.Duration) (*gateway, engine.Result, error) {
 		g := newGateway(t, (&canned{states: []int32{running}, onCancel: onCancel, columns: []string{"num_affected_rows"}, row: []int64{5}}).serve(t))
 		w := g.open()
-		w.patience.cancel = patience
+		w.Patience.Cancel = patience
 		s := enginetest.Connect(t, w)
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()

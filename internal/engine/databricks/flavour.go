@@ -8,26 +8,23 @@ import (
 	"medallion-bot/internal/engine"
 	"medallion-bot/internal/engine/sparksql"
 	"medallion-bot/internal/sqltext"
+	"medallion-bot/internal/words"
 )
 
 type flavour struct {
-	sqltext.Dialect
 	engine.Standard
 	staging string
 }
 
 func (s *Settings) Flavour() engine.Flavour {
-	return flavour{sparksql.Dialect, engine.Standard{TextAs: "string"}, s.Staging}
+	return flavour{engine.Standard{Dialect: sparksql.Dialect, TextAs: "string"}, s.Staging}
 }
 
 func (f flavour) Exists(table string) string {
 	parts, _ := sqltext.NameParts(table, f.Dialect)
 	last, place := len(parts)-1, ""
 	if last > 0 {
-		for i := range last {
-			parts[i] = f.Name(parts[i])
-		}
-		place = " IN " + strings.Join(parts[:last], ".")
+		place = " IN " + strings.Join(words.Each(parts[:last], f.Name), ".")
 	}
 	pattern := strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace(regexp.QuoteMeta(parts[last]))
 	return "SHOW TABLES" + place + " LIKE '" + pattern + "'"
@@ -56,18 +53,10 @@ func (flavour) Overwrite(table, columns, query string) string {
 	return fmt.Sprintf("INSERT OVERWRITE %s (%s)\n%s", table, columns, query)
 }
 
-func (flavour) Replace(table, query string) string {
-	return "CREATE OR REPLACE TABLE " + table + " AS\n" + query
-}
-
 // Stage uses a real table, since a temporary view would run the query again each time it is read.
 func (f flavour) Stage(spare, query string) engine.Stage {
 	return engine.Stage{Table: spare, Create: f.Replace(spare, query), Drop: "DROP TABLE IF EXISTS " + spare}
 }
-
-func (flavour) Analyze(string) string { return "" }
-
-func (flavour) JoinInBulk() string { return "" }
 
 func (flavour) Row(columns []engine.Column) string {
 	fields := make([]string, len(columns))

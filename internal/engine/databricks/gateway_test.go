@@ -61,7 +61,7 @@ func (g *gateway) open() *warehouse { return g.openWith(Settings{Token: accessTo
 func (g *gateway) openWith(settings Settings) *warehouse {
 	settings.Host, settings.HTTPPath = g.url, httpPath
 	w := enginetest.Open(g.t, &settings).(*warehouse)
-	w.patience.firstPause = time.Millisecond
+	w.Patience.FirstPause = time.Millisecond
 	return w
 }
 

@@ -27,7 +27,6 @@ const (
 
 const (
 	maxPause        = 30 * time.Second
-	attemptsIfDown  = 3 // for a call that nothing running depends on
 	pendingState    = 7 // of TOperationState
 	operationStatus = 2 // field of TGetOperationStatusResp
 )
@@ -37,7 +36,7 @@ const (
 // The driver calls it on the goroutine that called the driver.
 type link struct {
 	warehouse *warehouse
-	waiting   waitingNotice
+	waiting   engine.Notice
 
 	task      context.Context // when it ends, the statement is to be cancelled
 	contact   context.Context // when it ends, calls are given up
@@ -67,7 +66,7 @@ func (l *link) RoundTrip(request *http.Request) (*http.Response, error) {
 		// The two requests have the same fields. The driver goes on polling, and so learns the outcome.
 		cancel := call
 		cancel.Method = cancelStatement
-		l.cancelled = l.send(request, cancel.Bytes(), nil).Status == http.StatusOK
+		l.cancelled = l.warehouse.send(l.contact, request, cancel.Bytes()).Status == http.StatusOK
 	}
 	body, failure := l.deliver(request, call)
 	if failure != nil {
@@ -77,7 +76,7 @@ func (l *link) RoundTrip(request *http.Request) (*http.Response, error) {
 		return nil, failure
 	}
 	if call.Method != openSession {
-		l.waiting.set(reasonIn(call.Method, body))
+		l.waiting.Set(reasonIn(call.Method, body))
 	}
 	return remote.Respond(request, body), nil
 }
@@ -93,43 +92,37 @@ func reasonIn(method string, body []byte) string {
 
 // deliver sends a call, and again for as long as that is both safe and worth it.
 func (l *link) deliver(request *http.Request, call wire.Message) ([]byte, *engine.Error) {
-	patience := l.warehouse.patience
-	payload, began, pause := call.Bytes(), time.Now(), patience.firstPause
+	patience := l.warehouse.Patience
+	payload, began, pause := call.Bytes(), time.Now(), patience.FirstPause
 	interrupted := l.contact
 	if call.Method == executeStatement {
 		interrupted = l.task // nothing is running between its attempts
 	}
-	var refused *oauth2.Token
 	for attempt := 1; ; attempt++ {
-		a := l.send(request, payload, refused)
+		a := l.warehouse.send(l.contact, request, payload)
 		reason, again := contactLost, false
 		switch {
 		case a.Status == http.StatusOK:
 			return a.Body, nil
-		case a.Unauthorised() && refused == nil && l.warehouse.credentials.oauth != nil:
-			refused = a.token
-			continue
 		case a.Status == http.StatusTooManyRequests:
-			reason, again = rateLimited, time.Since(began) < patience.busy
+			reason, again = rateLimited, time.Since(began) < patience.Busy
 		case a.Status == http.StatusServiceUnavailable && call.Method == openSession:
-			reason, again = warehouseStarting, time.Since(began) < patience.busy
+			reason, again = warehouseStarting, time.Since(began) < patience.Busy
 		case a.lasting():
 		case a.MayHaveRun() && (call.Method == executeStatement || call.Method == fetchResults): // a second fetch would skip a page
 		case call.Method == pollStatement:
-			again = time.Since(began) < patience.contact
+			again = time.Since(began) < patience.Contact
 		default:
-			again = attempt < attemptsIfDown
+			again = attempt < remote.AttemptsIfDown
 		}
 		if !again {
 			return nil, a.failure(call.Method)
 		}
-		l.waiting.set(reason)
-		select {
-		case <-interrupted.Done():
+		l.waiting.Set(reason)
+		if !remote.Pause(interrupted, min(max(pause, a.RetryAfter), maxPause)) {
 			return nil, a.failure(call.Method)
-		case <-time.After(min(max(pause, a.RetryAfter), maxPause)):
-			pause = min(2*pause, maxPause)
 		}
+		pause = min(2*pause, maxPause)
 	}
 }
 
@@ -140,15 +133,24 @@ type answer struct {
 	token  *oauth2.Token
 }
 
-func (l *link) send(request *http.Request, payload []byte, refused *oauth2.Token) (a answer) {
-	if a.token, a.Err = l.warehouse.credentials.token(l.contact, refused); a.Err != nil {
+// send repeats a call only if its OAuth token is refused: once, with a new one.
+func (w *warehouse) send(ctx context.Context, request *http.Request, payload []byte) answer {
+	a := w.sendSigned(ctx, request, payload, nil)
+	if a.Unauthorised() && w.credentials.oauth != nil {
+		return w.sendSigned(ctx, request, payload, a.token)
+	}
+	return a
+}
+
+func (w *warehouse) sendSigned(ctx context.Context, request *http.Request, payload []byte, refused *oauth2.Token) (a answer) {
+	if a.token, a.Err = w.credentials.token(ctx, refused); a.Err != nil {
 		return a
 	}
-	ctx, release := context.WithTimeout(l.contact, l.warehouse.patience.busy)
+	ctx, release := context.WithTimeout(ctx, w.Patience.Reply)
 	defer release()
 	request = request.Clone(ctx)
 	a.token.SetAuthHeader(request)
-	a.Answer = remote.Send(ctx, l.warehouse.transport, request, payload)
+	a.Answer = remote.Send(ctx, w.Transport, request, payload)
 	a.reason = hide(cmp.Or(a.Header.Get("X-Databricks-Reason-Phrase"), a.Header.Get("X-Thriftserver-Error-Message"),
 		http.StatusText(a.Status)), a.token.AccessToken)
 	return a
@@ -164,19 +166,13 @@ func (a answer) failure(method string) *engine.Error {
 	case a.lasting():
 		class = engine.SQLError
 	}
-	var failure *engine.Error
 	switch {
 	case a.Unauthorised():
-		failure = engine.Errorf(class, "Databricks refused the credentials, which may have expired (HTTP %d: %s)", a.Status, a.reason)
+		failure := engine.Errorf(class, "Databricks refused the credentials, which may have expired (HTTP %d: %s)", a.Status, a.reason)
 		failure.Code = "28000"
+		return failure
 	case a.Status == http.StatusBadRequest && strings.Contains(a.reason+string(a.Body), "not supported for Thrift"):
-		failure = engine.Errorf(class, "this warehouse refuses Thrift, as Lakehouse//RT warehouses do. Set http_path to another SQL warehouse")
-	case a.Status != 0:
-		failure = engine.Errorf(class, "Databricks answered HTTP %d: %s", a.Status, a.reason)
-	case a.Connected:
-		failure = engine.Errorf(class, "the connection to Databricks was lost: %v", a.Err)
-	default:
-		failure = engine.Errorf(class, "cannot connect to Databricks: %v", a.Err)
+		return engine.Errorf(class, "this warehouse refuses Thrift, as Lakehouse//RT warehouses do. Set http_path to another SQL warehouse")
 	}
-	return failure
+	return a.Failure(class, "Databricks", a.reason)
 }

@@ -28,76 +28,71 @@ func (w *warehouse) Lookup(ctx context.Context, options engine.SessionOptions, q
 		return catalog.Answer{}, engine.Errorf(engine.SQLError, "Databricks did not say which catalog and schema are current")
 	}
 	home := engine.Schema{Catalog: strings.ToLower(result.Rows[0][0].Raw), Name: strings.ToLower(result.Rows[0][1].Raw)}
-	c := &catalogue{Session: s, home: home, current: home.Catalog, listed: map[string][]string{}}
+	c := &catalogue{session: s, ctx: ctx, home: home, current: home.Catalog, listed: map[string][]string{}}
 	answer, err := engine.Resolve(q, func(q catalog.Question, into engine.Entries) error {
-		if err := c.describeTables(ctx, q.Tables, into.Tables); err != nil {
-			return err
-		}
-		return c.describeFunctions(ctx, q.Functions, into.Functions)
+		into.Fill(q, c.table, c.function)
+		return c.err
 	})
 	answer.Database = strings.ToLower("databricks:" + w.origin.String())
 	return answer, err
 }
 
 // catalogue reads the catalogue for one lookup, with the commands that Unity Catalog and a Hive metastore both have.
-// Each is slow, so it lists a schema's views and functions once, and describes only those that are asked about.
+// Each is slow, so it lists a schema's views and functions once, and describes only those that are asked about. After an error it asks nothing more.
 type catalogue struct {
-	engine.Session
+	session engine.Session
+	ctx     context.Context
 	home    engine.Schema
 	current string              // the session's catalog
 	listed  map[string][]string // by the command that listed them
+	err     error
 }
 
 // ask returns no rows for what the warehouse cannot say: a schema that does not exist, or a catalog that has no views.
-func (c *catalogue) ask(ctx context.Context, sql string) (rows [][]string, answered bool, err error) {
-	result, err := c.Exec(ctx, engine.Statement{SQL: sql, KeepRows: math.MaxInt})
-	if failure, ok := errors.AsType[*engine.Error](err); ok && failure.Class == engine.SQLError && failure.Code != "28000" {
-		return nil, false, nil
+func (c *catalogue) ask(sql string) (rows [][]string, answered bool) {
+	if c.err != nil {
+		return nil, false
 	}
-	return result.Texts(), err == nil, engine.OfQuery(err)
+	result, err := c.session.Exec(c.ctx, engine.Statement{SQL: sql, KeepRows: math.MaxInt})
+	if failure, ok := errors.AsType[*engine.Error](err); !ok || failure.Class != engine.SQLError || failure.Code == "28000" {
+		c.err = engine.OfQuery(err)
+	}
+	return result.Texts(), err == nil
 }
 
 // has reports whether a SHOW command lists the name, in the given column.
-func (c *catalogue) has(ctx context.Context, show string, column int, in engine.Schema, name string) (bool, error) {
+func (c *catalogue) has(show string, column int, in engine.Schema, name string) bool {
 	sql := show + " IN " + in.Quoted(sparksql.Dialect)
 	names, known := c.listed[sql]
 	if !known {
 		if in.Catalog != c.current { // Unity Catalog lists only the current catalog's
-			if _, answered, err := c.ask(ctx, "SET CATALOG "+sparksql.Dialect.Name(in.Catalog)); !answered {
-				return false, err
+			if _, answered := c.ask("SET CATALOG " + sparksql.Dialect.Name(in.Catalog)); !answered {
+				return false
 			}
 			c.current = in.Catalog
 		}
-		rows, _, err := c.ask(ctx, sql)
-		if err != nil {
-			return false, err
-		}
+		rows, _ := c.ask(sql)
 		for _, row := range rows {
 			if column < len(row) {
-				names = append(names, strings.ToLower(row[column][strings.LastIndexByte(row[column], '.')+1:]))
+				names = append(names, strings.ToLower(catalog.LastPart(row[column])))
 			}
 		}
 		c.listed[sql] = names
 	}
-	return slices.Contains(names, name), nil
+	return slices.Contains(names, name)
 }
 
-func (c *catalogue) describeTables(ctx context.Context, names []string, into map[string]engine.Relation) error {
-	for _, name := range names {
-		in, last := c.home.Place(name)
-		relation := engine.Relation{Name: c.home.Full(name)}
-		view, err := c.has(ctx, "SHOW VIEWS", 1, in, last)
-		if view {
-			var rows [][]string
-			rows, _, err = c.ask(ctx, "DESCRIBE TABLE EXTENDED "+in.Quoted(sparksql.Dialect)+"."+sparksql.Dialect.Name(last))
-			relation.View, relation.Query = readView(rows, in)
-		}
-		if err != nil {
-			return err
-		}
-		into[name] = relation
+func (c *catalogue) describe(kind string, in engine.Schema, name string) [][]string {
+	rows, _ := c.ask("DESCRIBE " + kind + " EXTENDED " + in.Quoted(sparksql.Dialect) + "." + sparksql.Dialect.Name(name))
+	return rows
+}
+
+func (c *catalogue) table(name string) engine.Relation {
+	relation := engine.Relation{Name: c.home.Full(name)}
+	if in, last := c.home.Place(name); c.has("SHOW VIEWS", 1, in, last) {
+		relation.View, relation.Query = readView(c.describe("TABLE", in, last), in)
 	}
-	return nil
+	return relation
 }
 
 // readView reads DESCRIBE TABLE EXTENDED. The columns come first, so a later row of the same name stands.
@@ -115,25 +110,12 @@ func readView(rows [][]string, in engine.Schema) (plain bool, query engine.Uses)
 	return facts["Type"] != "MATERIALIZED_VIEW", engine.UsesIn(sqltext.Analyze(facts["View Text"], sparksql.Dialect), in)
 }
 
-func (c *catalogue) describeFunctions(ctx context.Context, names []string, into map[string]engine.Uses) error {
-	for _, name := range names {
-		in, last := c.home.Place(name)
-		function, err := c.has(ctx, "SHOW USER FUNCTIONS", 0, in, last)
-		if function {
-			var rows [][]string
-			rows, _, err = c.ask(ctx, "DESCRIBE FUNCTION EXTENDED "+in.Quoted(sparksql.Dialect)+"."+sparksql.Dialect.Name(last))
-			into[name] = readFunction(rows, in, c.home)
-		} else if err == nil {
-			var procedure bool
-			if procedure, err = c.has(ctx, "SHOW PROCEDURES", 2, in, last); procedure {
-				into[name] = engine.Uses{MayWrite: true, Dynamic: true}
-			}
-		}
-		if err != nil {
-			return err
-		}
+func (c *catalogue) function(name string) (uses engine.Uses, made bool) {
+	in, last := c.home.Place(name)
+	if c.has("SHOW USER FUNCTIONS", 0, in, last) {
+		return readFunction(c.describe("FUNCTION", in, last), in, c.home), true
 	}
-	return nil
+	return engine.Uses{MayWrite: true, Dynamic: true}, c.has("SHOW PROCEDURES", 2, in, last)
 }
 
 // readFunction reads DESCRIBE FUNCTION EXTENDED. Databricks gives the body of a SQL function last, and Spark in a JSON object.

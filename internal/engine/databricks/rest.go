@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"net/http"
 
-	"golang.org/x/oauth2"
-
 	"medallion-bot/internal/engine"
 	"medallion-bot/internal/engine/remote"
 )
@@ -20,19 +18,27 @@ func (w *warehouse) rest(ctx context.Context, method, path string, payload []byt
 	if payload != nil {
 		request.Header.Set("Content-Type", "application/octet-stream")
 	}
-	l := &link{warehouse: w, contact: ctx}
-	var refused *oauth2.Token
 	for attempt := 1; ; attempt++ {
-		a := l.send(request, payload, refused)
+		a := w.send(ctx, request, payload)
 		switch {
 		case accept(a):
 			return nil
-		case a.Unauthorised() && refused == nil && w.credentials.oauth != nil:
-			refused = a.token
-		case a.lasting() || attempt >= attemptsIfDown || ctx.Err() != nil:
+		case a.lasting() || attempt >= remote.AttemptsIfDown || ctx.Err() != nil:
 			return w.credentials.scrub(a.failure(method))
 		default:
-			remote.Pause(ctx, min(max(w.patience.firstPause<<attempt, a.RetryAfter), maxPause))
+			remote.Pause(ctx, min(max(w.Patience.FirstPause<<attempt, a.RetryAfter), maxPause))
 		}
 	}
+}
+
+// restError is what a task is told of a call's failure, if it had one. what says what the call was for.
+func restError(task context.Context, what string, failure *engine.Error) error {
+	switch {
+	case task.Err() != nil:
+		return engine.StoppedError()
+	case failure != nil:
+		failure.Message = what + ": " + failure.Message
+		return failure
+	}
+	return nil
 }

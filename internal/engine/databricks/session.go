@@ -15,11 +15,12 @@ import (
 
 // session uses the driver's connection directly: database/sql would repeat a statement on another one.
 type session struct {
+	engine.Transaction
+	*remote.Slot
 	link
-	conn          driver.Conn // nil once ended
-	tags          map[string]string
-	inTransaction bool
-	stream        func(driver.Rows) error // if set, reads the statement's rows in place of Exec
+	conn   driver.Conn
+	tags   map[string]string
+	stream func(driver.Rows) error // if set, reads the statement's rows in place of Exec
 }
 
 func (s *session) Exec(ctx context.Context, statement engine.Statement) (engine.Result, error) {
@@ -31,7 +32,7 @@ func (s *session) Exec(ctx context.Context, statement engine.Statement) (engine.
 		return engine.Result{}, engine.StoppedError()
 	case statement.ReadOnly && !sqltext.Analyze(statement.SQL, sparksql.Dialect).Query: // no function of a query can write here
 		return engine.Result{}, engine.ReadOnlyError()
-	case s.conn == nil:
+	case s.Closed:
 		return engine.Result{}, engine.Errorf(engine.Transient, "the Databricks session was lost before the statement was sent")
 	}
 	untagged := s.warehouse.untagged.Load()
@@ -40,17 +41,17 @@ func (s *session) Exec(ctx context.Context, statement engine.Statement) (engine.
 		s.warehouse.untagged.Store(true)
 		result, failure = s.run(ctx, statement, code, true)
 	}
-	s.waiting.set("")
+	s.waiting.Set("")
 	if failure != nil {
 		if failure.Class == engine.OutcomeUnknown {
-			s.detach()() // closing its session is the last way to stop it
+			s.CloseAndWait() // closing its session is the last way to stop it
 		}
 		return engine.Result{QueryID: result.QueryID}, s.warehouse.credentials.scrub(failure)
 	}
 	if code.Is(0, "BEGIN", "START") && code.Is(1, "TRANSACTION") {
-		s.inTransaction = true
+		s.InTransaction = true
 	} else if code.Is(0, "COMMIT", "ROLLBACK") {
-		s.inTransaction = false
+		s.InTransaction = false
 	}
 	return result, nil
 }
@@ -58,7 +59,7 @@ func (s *session) Exec(ctx context.Context, statement engine.Statement) (engine.
 func (s *session) run(ctx context.Context, statement engine.Statement, code engine.Code, untagged bool) (result engine.Result, failure *engine.Error) {
 	// The driver never sees the task's context end. It would return without knowing the
 	// outcome, and while submitting, without cancelling anything.
-	contact, release := remote.Outlast(ctx, s.warehouse.patience.cancel)
+	contact, release := remote.Outlast(ctx, s.warehouse.Patience.Cancel)
 	defer release()
 	s.begin(ctx, contact)
 	sending, sql := driverctx.NewContextWithQueryTags(context.Background(), s.tags), statement.SQL
@@ -96,28 +97,8 @@ func (s *session) run(ctx context.Context, statement engine.Statement, code engi
 	return result, nil
 }
 
-func (s *session) Finish() error {
-	if s.inTransaction {
-		return engine.OpenTransactionError()
-	}
-	return nil
-}
-
-func (s *session) Close() {
-	if s.conn != nil {
-		s.warehouse.closing.Go(s.detach())
-	}
-}
-
-// detach ends the session here, and returns the function that ends it in the warehouse.
-func (s *session) detach() func() {
-	conn := s.conn
-	s.conn, s.waiting.tell = nil, nil
-	return func() {
-		ctx, release := context.WithTimeout(context.Background(), s.warehouse.patience.closing)
-		defer release()
-		s.begin(ctx, ctx)
-		_ = conn.Close() // one that is left open expires
-		s.warehouse.slots.Release(1)
-	}
+func (s *session) hangUp(ctx context.Context) {
+	s.waiting.Tell = nil
+	s.begin(ctx, ctx)
+	_ = s.conn.Close()
 }

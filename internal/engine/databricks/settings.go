@@ -55,5 +55,3 @@ func (s *Settings) Secrets() []string {
 }
 
 func (s *Settings) Dialect() sqltext.Dialect { return sparksql.Dialect }
-
-func (s *Settings) Open(env engine.Environment) engine.Engine { return newWarehouse(s, env) }

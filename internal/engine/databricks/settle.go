@@ -49,7 +49,7 @@ func (q pastQuery) mayBe(wanted map[string]string) bool {
 
 // Settle waits, since the API can cancel only what was sent through the API.
 func (w *warehouse) Settle(ctx context.Context, options engine.SessionOptions) error {
-	return remote.Settle(ctx, options, w.patience.history, w.patience.busy, func() (bool, error) { return w.runs(ctx, remote.Tags(w.instance, options)) })
+	return w.AwaitQuiet(ctx, options, func() (bool, error) { return w.runs(ctx, remote.Tags(w.Env.Instance, options)) })
 }
 
 // runs reports whether the history has an unfinished query with the tags.
@@ -78,17 +78,10 @@ func (w *warehouse) runs(ctx context.Context, tags map[string]string) (bool, err
 }
 
 func (w *warehouse) history(ctx context.Context, query url.Values) (page historyPage, err error) {
-	contact, release := context.WithTimeout(ctx, w.patience.contact)
+	contact, release := context.WithTimeout(ctx, w.Patience.Contact)
 	defer release()
 	failure := w.rest(contact, http.MethodGet, "/api/2.0/sql/history/queries?"+query.Encode(), nil, func(a answer) bool {
 		return a.Status == http.StatusOK && json.Unmarshal(a.Body, &page) == nil
 	})
-	switch {
-	case ctx.Err() != nil:
-		return page, engine.StoppedError()
-	case failure != nil:
-		failure.Message = "cannot read the query history, to see whether the task's earlier statement still runs: " + failure.Message
-		return page, failure
-	}
-	return page, nil
+	return page, restError(ctx, "cannot read the query history, to see whether the task's earlier statement still runs", failure)
 }

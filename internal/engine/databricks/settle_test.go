@@ -23,7 +23,7 @@ func withHistory(t *testing.T, history http.HandlerFunc) *warehouse {
 		history(w, r)
 	}
 	w := g.openWith(Settings{ClientID: "robot", ClientSecret: clientSecret})
-	w.instance, w.patience.history = "ours", time.Millisecond
+	w.Env.Instance, w.Patience.History = "ours", time.Millisecond
 	return w
 }
 
@@ -72,7 +72,7 @@ func TestSettleEndsWhenItCannotTell(t *testing.T) {
 		fails(t, w.Settle(t.Context(), theTask), class, "cannot read the query history")
 	}
 	silent := withHistory(t, func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
-	silent.patience.contact = 50 * time.Millisecond
+	silent.Patience.Contact = 50 * time.Millisecond
 	fails(t, silent.Settle(t.Context(), theTask), engine.Transient, "cannot read the query history")
 
 	endless := withHistory(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintf(w, `{"res": [%s]}`, listed("ours", "7")) })
@@ -80,7 +80,7 @@ func TestSettleEndsWhenItCannotTell(t *testing.T) {
 	task := theTask
 	task.Waiting = func(string) { cancel() }
 	enginetest.WantClass(t, endless.Settle(ctx, task), engine.Stopped)
-	endless.patience.busy = 200 * time.Millisecond
+	endless.Patience.Busy = 200 * time.Millisecond
 	fails(t, endless.Settle(t.Context(), theTask), engine.Transient, "")
 }
 

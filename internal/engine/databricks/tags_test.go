@@ -44,7 +44,7 @@ func TestSettleWithoutQueryTags(t *testing.T) {
 			fmt.Fprintf(w, `{"res": [{"query_text": %q}]}`, c.text)
 		}
 		w, task, waited := g.open(), theTask, false
-		w.instance, w.patience.history, task.Waiting = "ours", time.Millisecond, func(string) { waited = true }
+		w.Env.Instance, w.Patience.History, task.Waiting = "ours", time.Millisecond, func(string) { waited = true }
 		if err := w.Settle(t.Context(), task); err != nil || waited != c.waits {
 			t.Errorf("%+v: waited %v, %v", c, waited, err)
 		}

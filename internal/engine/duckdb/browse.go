@@ -23,5 +23,3 @@ func (f flavour) Under(path []string, keep int, ask engine.Ask) ([]catalog.Objec
 		"SELECT column_name, 'column', data_type FROM duckdb_columns()" + where + " ORDER BY column_index",
 	}[len(path)], keep))
 }
-
-func (flavour) Unquoted(word string) string { return word }

@@ -15,14 +15,8 @@ import (
 	"medallion-bot/internal/engine/bulk"
 )
 
-func (s *session) Describe(ctx context.Context, query string) (columns []bulk.Column, err error) {
-	described, err := flavour{}.Describe(query, math.MaxInt, func(sql string, keep int) (engine.Result, error) {
-		return s.Exec(ctx, engine.Statement{SQL: sql, KeepRows: keep})
-	})
-	for _, c := range described {
-		columns = append(columns, bulk.Column{Name: c.Name, Type: neutralType(c.Type), Declared: c.Type})
-	}
-	return columns, err
+func (s *session) Describe(ctx context.Context, query string) ([]bulk.Column, error) {
+	return bulk.DescribeBy(ctx, s, flavour{}, query, neutralType)
 }
 
 func (s *session) Read(ctx context.Context, query bulk.Query, emit func(*bulk.Batch) error) error {

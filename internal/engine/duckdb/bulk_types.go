@@ -1,7 +1,6 @@
 package duckdb
 
 import (
-	"fmt"
 	"strings"
 
 	"medallion-bot/internal/engine"
@@ -9,9 +8,9 @@ import (
 )
 
 // columnTypeOf is the type that holds each kind exactly, as DESCRIBE spells it.
-var columnTypeOf = map[bulk.Kind]string{
+var columnTypeOf = bulk.ColumnTypes{
 	bulk.Bool: "BOOLEAN", bulk.Int16: "SMALLINT", bulk.Int32: "INTEGER", bulk.Int64: "BIGINT", bulk.Float32: "FLOAT", bulk.Float64: "DOUBLE",
-	bulk.Text: "VARCHAR", bulk.Bytes: "BLOB", bulk.JSON: "JSON", bulk.UUID: "UUID",
+	bulk.Decimal: "DECIMAL(%d,%d)", bulk.Text: "VARCHAR", bulk.Bytes: "BLOB", bulk.JSON: "JSON", bulk.UUID: "UUID",
 	bulk.Date: "DATE", bulk.Time: "TIME", bulk.Timestamp: "TIMESTAMP", bulk.TimestampTZ: "TIMESTAMP WITH TIME ZONE",
 }
 
@@ -23,23 +22,9 @@ var readAs = map[string]bulk.Type{
 	"TIMESTAMPTZ_NS": {Kind: bulk.TimestampTZ}, "TIME_NS": {Kind: bulk.Time}, "VARIANT": {Kind: bulk.JSON},
 }
 
-func (flavour) ColumnType(t bulk.Type) string {
-	if t = t.Bounded(); t.Kind == bulk.Decimal {
-		return fmt.Sprintf("DECIMAL(%d,%d)", t.Precision, t.Scale)
-	}
-	return columnTypeOf[t.Kind]
-}
+func (flavour) ColumnType(t bulk.Type) string { return columnTypeOf.Of(t) }
 
-func (flavour) LoadType(declared string) (bulk.Type, bool) {
-	for kind, name := range columnTypeOf {
-		if name == declared {
-			return bulk.Type{Kind: kind}, true
-		}
-	}
-	t := bulk.Type{Kind: bulk.Decimal}
-	_, err := fmt.Sscanf(declared, "DECIMAL(%d,%d)", &t.Precision, &t.Scale)
-	return t, err == nil && strings.HasSuffix(declared, ")")
-}
+func (flavour) LoadType(declared string) (bulk.Type, bool) { return columnTypeOf.Neutral(declared) }
 
 func (f flavour) LoadStage(spare, definitions string) engine.Stage {
 	table := f.Stage(spare, "").Table
@@ -53,7 +38,7 @@ func (flavour) Limits() bulk.Limits {
 }
 
 func neutralType(declared string) bulk.Type {
-	if t, ok := (flavour{}).LoadType(declared); ok {
+	if t, ok := columnTypeOf.Neutral(declared); ok {
 		return t
 	}
 	if t, ok := readAs[declared]; ok {

@@ -3,7 +3,6 @@ package duckdb
 import (
 	"context"
 	"iter"
-	"strings"
 	"sync"
 	"time"
 
@@ -16,11 +15,7 @@ import (
 func (s *session) Write(ctx context.Context, table string, columns []bulk.Column, batches iter.Seq2[*bulk.Batch, error]) (err error) {
 	f := openFeed(columns)
 	defer f.close()
-	names := make([]string, len(columns))
-	for i, c := range columns {
-		names[i] = s.settings.Dialect().Name(c.Name)
-	}
-	insert, err := s.read("INSERT INTO " + table + " (" + strings.Join(names, ", ") + ") SELECT * FROM " + feedFunction + "('" + f.token + "')")
+	insert, err := s.read("INSERT INTO " + table + " (" + bulk.Names(columns, s.settings.Dialect()) + ") SELECT * FROM " + feedFunction + "('" + f.token + "')")
 	if err != nil {
 		return err
 	}

@@ -3,7 +3,6 @@ package duckdb
 import (
 	"context"
 	"regexp"
-	"strconv"
 	"strings"
 
 	api "github.com/duckdb/duckdb-go-bindings"
@@ -68,10 +67,7 @@ func (s *session) check(ctx context.Context, sql string, bind bool) error {
 		if !strings.HasPrefix(failure.Code, "42") || !bind && failure.Kind != "Parser Error" {
 			return nil
 		}
-		flaw := &engine.Flaw{Message: quotedLine.ReplaceAllString(failure.Message, ""), Syntax: failure.Kind == "Parser Error"}
-		if place := quotedLine.FindStringSubmatch(failure.Message); place != nil {
-			flaw.Line, _ = strconv.Atoi(place[1])
-		}
-		return flaw
+		return &engine.Flaw{Message: quotedLine.ReplaceAllString(failure.Message, ""), Syntax: failure.Kind == "Parser Error",
+			Line: engine.LineIn(failure.Message, quotedLine)}
 	})
 }

@@ -32,7 +32,7 @@ func openDatabase(ctx context.Context, path string, users []*warehouse, progress
 		db, err = openFile(path, users)
 	}
 	if err == nil {
-		err = furnishAll(ctx, db, users, progress)
+		err = setUpAll(ctx, db, users, progress)
 	}
 	if err != nil {
 		api.Close(&db)
@@ -76,7 +76,7 @@ func openWith(path string, options map[string]string) (api.Database, error) {
 	return db, nil
 }
 
-func furnishAll(ctx context.Context, db api.Database, users []*warehouse, progress func(string)) error {
+func setUpAll(ctx context.Context, db api.Database, users []*warehouse, progress func(string)) error {
 	c, err := connect(db)
 	if err != nil {
 		return err
@@ -86,7 +86,7 @@ func furnishAll(ctx context.Context, db api.Database, users []*warehouse, progre
 		return err
 	}
 	for _, w := range users {
-		if err := furnish(ctx, c, w, users, progress); err != nil {
+		if err := setUp(ctx, c, w, users, progress); err != nil {
 			return err
 		}
 	}
@@ -96,7 +96,7 @@ func furnishAll(ctx context.Context, db api.Database, users []*warehouse, progre
 	return nil
 }
 
-func furnish(ctx context.Context, c *conn, w *warehouse, users []*warehouse, progress func(string)) error {
+func setUp(ctx context.Context, c *conn, w *warehouse, users []*warehouse, progress func(string)) error {
 	s := w.settings
 	steps := []string{
 		"SET GLOBAL ieee_floating_point_ops = false", // or a rule that divides by zero passes

@@ -9,13 +9,10 @@ import (
 )
 
 // flavour writes SQL that means the same in both dialects.
-type flavour struct {
-	sqltext.Dialect
-	engine.Standard
-}
+type flavour struct{ engine.Standard }
 
 func (s *Settings) Flavour() engine.Flavour {
-	return flavour{s.Dialect(), engine.Standard{TextAs: "VARCHAR"}}
+	return flavour{engine.Standard{Dialect: s.Dialect(), TextAs: "VARCHAR"}}
 }
 
 func (f flavour) Exists(table string) string {
@@ -48,16 +45,8 @@ func (f flavour) Describe(query string, keep int, ask engine.Ask) ([]engine.Colu
 	return columns, err
 }
 
-func (flavour) Replace(table, query string) string {
-	return "CREATE OR REPLACE TABLE " + table + " AS\n" + query
-}
-
 func (flavour) Overwrite(table, columns, query string) string {
 	return fmt.Sprintf("WITH _bot_removed AS (DELETE FROM %[1]s)\nINSERT INTO %[1]s (%[2]s)\n%[3]s", table, columns, query)
-}
-
-func (f flavour) Stage(spare, query string) engine.Stage {
-	return engine.TemporaryStage(spare, query, f.Dialect)
 }
 
 // NeedsUpdates goes by the last part of the name, so it may give a row for a namesake, which costs only time.
@@ -68,17 +57,7 @@ func (f flavour) NeedsUpdates(table string) string {
 		"UNION ALL SELECT 1 FROM duckdb_triggers() WHERE lower(table_name) = lower(%[1]s)", f.Text(parts[len(parts)-1]))
 }
 
-func (flavour) Analyze(string) string { return "" }
-
-func (flavour) JoinInBulk() string { return "" }
-
-func (flavour) Row(columns []engine.Column) string {
-	values := make([]string, len(columns))
-	for i, column := range columns {
-		values[i] = column.Name
-	}
-	return "row(" + strings.Join(values, ", ") + ")"
-}
+func (flavour) Row(columns []engine.Column) string { return "row(" + engine.Expressions(columns) + ")" }
 
 func (f flavour) Checksum(columns []engine.Column) string { return "sum(hash(" + f.Row(columns) + "))" }
 

@@ -9,6 +9,7 @@ import (
 	"medallion-bot/internal/catalog"
 	"medallion-bot/internal/engine"
 	"medallion-bot/internal/sqltext"
+	"medallion-bot/internal/words"
 )
 
 func (w *warehouse) Lookup(ctx context.Context, options engine.SessionOptions, q catalog.Question) (catalog.Answer, error) {
@@ -85,6 +86,9 @@ func (c *catalogue) hasSchema(full string) bool {
 	return false
 }
 
+// qualifier is a name without its last part.
+func qualifier(name string) string { return strings.TrimSuffix(name, "."+catalog.LastPart(name)) }
+
 // full returns the name that a new session would use.
 func (c *catalogue) full(name string) string {
 	first, rest, qualified := strings.Cut(name, ".")
@@ -107,11 +111,7 @@ func split(full string) (database, schema, name string) {
 }
 
 func quoteFull(full string) string {
-	parts := strings.Split(full, ".")
-	for i, part := range parts {
-		parts[i] = quoteName(part)
-	}
-	return strings.Join(parts, ".")
+	return strings.Join(words.Each(strings.Split(full, "."), quoteName), ".")
 }
 
 func (c *catalogue) describeTables(ctx context.Context, names []string, into map[string]engine.Relation) error {
@@ -133,7 +133,7 @@ func (c *catalogue) describeTables(ctx context.Context, names []string, into map
 		switch {
 		case table, relation.View:
 			relation.Presence = catalog.Exists
-		case !c.hasSchema(strings.TrimSuffix(full, "."+catalog.LastPart(full))):
+		case !c.hasSchema(qualifier(full)):
 			relation.Presence = catalog.NoSchema
 		case missing:
 			relation.Presence = catalog.Missing
@@ -190,10 +190,10 @@ func triggerBody(sql string) sqltext.Effects {
 func (c *catalogue) candidates(owner, name string) []string {
 	database, schema, _ := split(owner)
 	var beside []string
-	switch qualifier := strings.TrimSuffix(name, "."+catalog.LastPart(name)); {
+	switch {
 	case !strings.Contains(name, "."):
 		beside = []string{database + "." + schema + "." + name, database + ".main." + name}
-	case c.hasSchema(database + "." + qualifier):
+	case c.hasSchema(database + "." + qualifier(name)):
 		beside = []string{database + "." + name}
 	}
 	return slices.Compact(append(beside, c.full(name)))
@@ -229,7 +229,7 @@ func (c *catalogue) usesOf(owner string, e sqltext.Effects) engine.Uses {
 
 func (c *catalogue) describeMacros(ctx context.Context, names []string, into map[string]engine.Uses) error {
 	meanings := func(name string) []string { // in x.f(), x may be the first argument
-		if strings.Count(name, ".") > 2 || strings.Contains(name, ".") && !c.hasSchema(strings.TrimSuffix(c.full(name), "."+catalog.LastPart(name))) {
+		if strings.Count(name, ".") > 2 || strings.Contains(name, ".") && !c.hasSchema(qualifier(c.full(name))) {
 			return []string{c.full(name), c.full(catalog.LastPart(name))}
 		}
 		return []string{c.full(name)}

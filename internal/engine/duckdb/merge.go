@@ -18,11 +18,7 @@ func readMerge(code engine.Code) (m merge, ok bool) {
 	for i := 0; i < len(code); i = code.Next(i) {
 		switch {
 		case code.Is(i, "MERGE") && code.Is(i+1, "INTO") && i+2 < len(code):
-			end := i + 3
-			for code.Is(end, ".") && end+1 < len(code) {
-				end += 2
-			}
-			m.target = code[i+2 : end].String()
+			m.target = code[i+2 : nameEnd(code, i+2)].String()
 		case code.Is(i, "THEN"):
 			m.inserts = m.inserts || code.Is(i+1, "INSERT")
 			m.updates = m.updates || code.Is(i+1, "UPDATE")
@@ -39,7 +35,7 @@ func (s *session) merge(ctx context.Context, m merge) (engine.Result, error) {
 	if m.inserts && m.updates && m.deletes {
 		return s.mergeByActions(ctx, m)
 	}
-	if s.inTransaction {
+	if s.InTransaction {
 		return s.mergeByGrowth(ctx, m)
 	}
 	return s.atomically(ctx, "BEGIN", func() (engine.Result, error) { return s.mergeByGrowth(ctx, m) })

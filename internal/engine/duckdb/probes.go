@@ -5,8 +5,6 @@ import (
 	"strings"
 
 	api "github.com/duckdb/duckdb-go-bindings"
-
-	"medallion-bot/internal/catalog"
 )
 
 // These are the quick tests that spare a lookup DuckDB's slow lists. Each says "may be" on any error.
@@ -62,7 +60,7 @@ func (c *catalogue) mayHaveKeys(ctx context.Context, tables []string) bool {
 func (c *catalogue) mayBeMacros(ctx context.Context, names []string) bool {
 	var drops []string
 	for _, full := range names {
-		if c.hasSchema(strings.TrimSuffix(full, "."+catalog.LastPart(full))) {
+		if c.hasSchema(qualifier(full)) {
 			drops = append(drops, "DROP MACRO IF EXISTS "+quoteFull(full))
 		}
 	}

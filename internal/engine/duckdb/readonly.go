@@ -15,7 +15,7 @@ const launchedReadOnly = "transaction is launched in read-only mode"
 
 func (s *session) execReadOnly(ctx context.Context, statement engine.Statement) (engine.Result, error) {
 	statement.ReadOnly = false
-	if s.inTransaction {
+	if s.InTransaction {
 		if err := s.refuseWrites(ctx, sqltext.Analyze(statement.SQL, s.settings.Dialect())); err != nil {
 			return engine.Result{}, err
 		}

@@ -8,11 +8,11 @@ import (
 
 // session has a connection of its own, which costs microseconds and is never reused.
 type session struct {
+	engine.Transaction
 	*conn
-	settings      *Settings
-	folder        string // of a confined session's files
-	release       func()
-	inTransaction bool
+	settings *Settings
+	folder   string // of a confined session's files
+	release  func()
 }
 
 func (s *session) Exec(ctx context.Context, statement engine.Statement) (engine.Result, error) {
@@ -29,7 +29,7 @@ func (s *session) Exec(ctx context.Context, statement engine.Statement) (engine.
 		}
 	case code.Is(0, "BEGIN", "START"):
 		err := s.do(ctx, code.String())
-		s.inTransaction = s.inTransaction || err == nil
+		s.InTransaction = s.InTransaction || err == nil
 		return engine.Result{}, err
 	case code.Is(0, "COMMIT", "END", "ROLLBACK", "ABORT"):
 		return engine.Result{}, s.endTransaction(ctx, code)
@@ -66,12 +66,12 @@ func (s *session) endTransaction(ctx context.Context, code engine.Code) error {
 		return engine.StoppedError()
 	}
 	ctx = context.WithoutCancel(ctx)
-	aborted := s.inTransaction && code.Is(0, "COMMIT", "END") && s.do(ctx, "SELECT 1") != nil
+	aborted := s.InTransaction && code.Is(0, "COMMIT", "END") && s.do(ctx, "SELECT 1") != nil
 	err := s.do(ctx, code.String())
-	if err != nil && s.inTransaction {
+	if err != nil && s.InTransaction {
 		_ = s.do(ctx, "ROLLBACK") // fails if the failure ended it already
 	}
-	s.inTransaction = false
+	s.InTransaction = false
 	if aborted {
 		return engine.FailedCommitError()
 	}
@@ -83,9 +83,9 @@ func (s *session) atomically(ctx context.Context, begin string, do func() (engin
 	if err := s.do(ctx, begin); err != nil {
 		return engine.Result{}, err
 	}
-	s.inTransaction = true
+	s.InTransaction = true
 	result, err := do()
-	s.inTransaction = false
+	s.InTransaction = false
 	if err != nil {
 		_ = s.do(context.WithoutCancel(ctx), "ROLLBACK")
 		return result, err
@@ -105,13 +105,6 @@ func keepToSession(code engine.Code) error {
 	case code.Is(1, "TIME") && code.Is(2, "ZONE"): // always for the session
 	default:
 		code.Replace(0, code[0].Text+" SESSION")
-	}
-	return nil
-}
-
-func (s *session) Finish() error {
-	if s.inTransaction {
-		return engine.OpenTransactionError()
 	}
 	return nil
 }

@@ -82,8 +82,6 @@ func (s *Settings) Dialect() sqltext.Dialect {
 	return nativeDialect
 }
 
-func (s *Settings) Open(env engine.Environment) engine.Engine { return newWarehouse(s, env) }
-
 // rehearses is nil where jobs are in DuckDB's own SQL.
 func (s *Settings) rehearses() *rehearsal {
 	if s.DialectName == "databricks" {

@@ -173,19 +173,13 @@ func (d *database) await(ctx context.Context, attempt *opening, waiting func(str
 		return attempt.err
 	default:
 	}
-	told := ""
-	tell := func(reason string) {
-		if waiting != nil && reason != told {
-			told = reason
-			waiting(reason)
-		}
-	}
-	defer tell("")
+	notice := engine.Notice{Tell: waiting}
+	defer notice.Set("")
 	for {
 		d.mu.Lock()
 		progress, progressed := attempt.progress, attempt.progressed
 		d.mu.Unlock()
-		tell(progress)
+		notice.Set(progress)
 		select {
 		case <-attempt.done:
 			return attempt.err

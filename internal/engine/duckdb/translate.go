@@ -1,8 +1,6 @@
 package duckdb
 
 import (
-	"encoding/hex"
-	"fmt"
 	"strings"
 
 	"medallion-bot/internal/engine"
@@ -10,17 +8,14 @@ import (
 	"medallion-bot/internal/sqltext"
 )
 
-// functions rewrites calls by name and number of arguments: the pieces go before, between and after them.
-var functions = []struct {
-	name   string
-	pieces []string
-}{
-	{"date_add", []string{"(CAST(", " AS DATE) + CAST(", " AS INTEGER))"}},
-	{"date_sub", []string{"(CAST(", " AS DATE) - CAST(", " AS INTEGER))"}},
-	{"datediff", []string{"(CAST(", " AS DATE) - CAST(", " AS DATE))"}},
-	{"to_date", []string{"CAST(", " AS DATE)"}},
-	{"nvl", []string{"coalesce(", ",", ")"}},
-	{"current_timestamp", []string{"current_timestamp"}},
+// sparkCalls has the pieces that go before, between and after a function's arguments. A call with more or fewer stays as it is.
+var sparkCalls = map[string][]string{
+	"date_add":          {"(CAST(", " AS DATE) + CAST(", " AS INTEGER))"},
+	"date_sub":          {"(CAST(", " AS DATE) - CAST(", " AS INTEGER))"},
+	"datediff":          {"(CAST(", " AS DATE) - CAST(", " AS DATE))"},
+	"to_date":           {"CAST(", " AS DATE)"},
+	"nvl":               {"coalesce(", ",", ")"},
+	"current_timestamp": {"current_timestamp"},
 }
 
 // translate edits a Databricks statement into DuckDB's SQL. docs/engines.md lists what it changes.
@@ -46,8 +41,8 @@ func translate(code engine.Code) {
 		case code.Is(i, "STRING") && code.Is(i+1, "(") && code.Is(i+2, "UNHEX"):
 			code.Replace(i, "decode")
 		case code.Is(i+1, "("):
-			for _, function := range functions {
-				code.RewriteCall(i, function.name, function.pieces...)
+			if name := strings.ToLower(token.Text); sparkCalls[name] != nil {
+				code.RewriteCall(i, name, sparkCalls[name]...)
 			}
 		}
 	}
@@ -68,7 +63,7 @@ func translateString(code engine.Code, i int) {
 
 func nativeText(text string) string {
 	if strings.ContainsRune(text, 0) {
-		return " " + fmt.Sprintf(nativeDialect.HexText, hex.EncodeToString([]byte(text)))
+		return " " + nativeDialect.Text(text)
 	}
 	return quoteText(text)
 }

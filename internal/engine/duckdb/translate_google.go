@@ -65,13 +65,10 @@ func translateGoogle(code engine.Code) {
 }
 
 func translateGoogleString(code engine.Code, i int) {
-	switch text, isBytes := googlesql.Unquote(code[i].Text); {
-	case isBytes:
+	if text, isBytes := googlesql.Unquote(code[i].Text); isBytes {
 		code.Replace(i, " unhex('"+hex.EncodeToString([]byte(text))+"')")
-	case strings.ContainsRune(text, 0):
-		code.Replace(i, " "+nativeDialect.Text(text))
-	default:
-		code.Replace(i, quoteText(text))
+	} else {
+		code.Replace(i, nativeText(text))
 	}
 }
 
@@ -79,8 +76,7 @@ func translateGoogleString(code engine.Code, i int) {
 func translateGoogleType(code engine.Code, i int, brackets []int) {
 	inCast := len(brackets) > 0 && code.Is(brackets[len(brackets)-1]-1, "CAST", "SAFE_CAST") && code.Is(i-1, "AS")
 	isLiteral := i+1 < len(code) && code[i+1].Kind == sqltext.String
-	defines := code.Is(0, "CREATE", "ALTER") && code.Is(i-2, "(", ",", "COLUMN", "EXISTS") &&
-		!slices.ContainsFunc(code[:i], func(l engine.Lexeme) bool { return l.Is("AS") })
+	defines := code.Is(0, "CREATE", "ALTER") && code.Is(i-2, "(", ",", "COLUMN", "EXISTS") && !code[:i].Has("AS")
 	if sqlType := googleTypes[strings.ToLower(code[i].Text)]; inCast || isLiteral || defines {
 		if code.Is(i+1, "(") {
 			sqlType, _, _ = strings.Cut(sqlType, "(")
@@ -122,10 +118,8 @@ func translateGoogleWord(code engine.Code, i int, word string) {
 		code.Replace(end-1, "")
 	case googleVariadics[word][0] != "":
 		pieces := []string{googleVariadics[word][0]}
-		for j := i + 2; j < end; j = code.Next(j) {
-			if code.Is(j, ",") {
-				pieces = append(pieces, googleVariadics[word][1])
-			}
+		for range len(code.Arguments(i+1)) - 1 {
+			pieces = append(pieces, googleVariadics[word][1])
 		}
 		code.RewriteCall(i, word, append(pieces, googleVariadics[word][2])...)
 	}

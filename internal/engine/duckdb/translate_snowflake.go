@@ -91,7 +91,7 @@ func nameEnd(code engine.Code, i int) int {
 
 // definesColumns reports whether i is in a CREATE or ALTER, and before any query.
 func definesColumns(code engine.Code, i int) bool {
-	return code.Is(0, "CREATE", "ALTER") && !slices.ContainsFunc(code[:i], func(l engine.Lexeme) bool { return l.Is("SELECT") })
+	return code.Is(0, "CREATE", "ALTER") && !code[:i].Has("SELECT")
 }
 
 func translateType(code engine.Code, i int) {

@@ -25,13 +25,13 @@ type warehouse struct {
 	database *database
 	closed   atomic.Bool
 
-	mu        sync.Mutex
-	furnished *opening // the attempt that it joined late, and has added its schemas to
+	mu       sync.Mutex
+	caughtUp *opening // the attempt that it joined late, and has added its schemas to
 }
 
-func newWarehouse(settings *Settings, env engine.Environment) *warehouse {
-	w := &warehouse{settings: settings, env: env}
-	path := settings.Path
+func (s *Settings) Open(env engine.Environment) engine.Engine {
+	w := &warehouse{settings: s, env: env}
+	path := s.Path
 	switch {
 	case path == "":
 		path = filepath.Join(w.folder(), "local.duckdb")
@@ -109,15 +109,15 @@ func (w *warehouse) session(ctx context.Context, options engine.SessionOptions) 
 func (w *warehouse) catchUp(ctx context.Context, c *conn, attempt *opening) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.furnished == attempt || slices.Contains(attempt.users, w) {
+	if w.caughtUp == attempt || slices.Contains(attempt.users, w) {
 		return nil
 	}
 	err := os.MkdirAll(w.folder(), 0o700)
 	if err == nil {
-		err = furnish(ctx, c, w, attempt.users, func(string) {})
+		err = setUp(ctx, c, w, attempt.users, func(string) {})
 	}
 	if err == nil {
-		w.furnished = attempt
+		w.caughtUp = attempt
 	}
 	return err
 }

@@ -10,16 +10,17 @@ import (
 
 	"medallion-bot/internal/engine"
 	"medallion-bot/internal/engine/bulk"
+	"medallion-bot/internal/words"
 )
 
 // Describe creates nothing, unlike the flavour's, so it works on a standby.
 func (s *session) Describe(ctx context.Context, query string) ([]bulk.Column, error) {
-	query, err := ownSQL(query)
+	code, err := readStatement(query)
 	if err != nil {
 		return nil, err
 	}
 	var described *pgconn.StatementDescription
-	err = s.exchange(ctx, query, func(marked string) (err error) {
+	err = s.exchange(ctx, code.String(), func(marked string) (err error) {
 		described, err = s.conn.Prepare(context.Background(), "", marked, nil)
 		return err
 	})
@@ -37,15 +38,6 @@ func (s *session) Describe(ctx context.Context, query string) ([]bulk.Column, er
 		columns[i] = bulk.Column{Name: described.Fields[i].Name, Type: neutralType(row[0], row[1] == "true"), Declared: row[0]}
 	}
 	return columns, err
-}
-
-// ownSQL gives a query as the server takes it, with nothing after its last word.
-func ownSQL(query string) (string, error) {
-	code, err := engine.ReadStatement(query, dialect)
-	for i := range code {
-		rewriteRule(code, i)
-	}
-	return code.String(), err
 }
 
 func neutralType(declared string, nested bool) bulk.Type {
@@ -91,16 +83,12 @@ func (s *session) Read(ctx context.Context, query bulk.Query, emit func(*bulk.Ba
 	if err := bulk.Unchanged(ctx, s, query); err != nil { // which locks them
 		return err
 	}
-	list := make([]string, len(query.Columns))
-	for i, c := range query.Columns {
-		list[i] = selected(c)
-	}
-	r := reading{columns: query.Columns, emit: emit, selection: "SELECT " + strings.Join(list, ", ") + " FROM "}
+	r := reading{columns: query.Columns, emit: emit, selection: "SELECT " + strings.Join(words.Each(query.Columns, selected), ", ") + " FROM "}
 	if large {
 		return r.inParts(ctx, s, query.Table)
 	}
-	sql, _ := ownSQL(query.SQL)
-	return r.copy(ctx, s, "("+sql+") AS source")
+	code, _ := readStatement(query.SQL)
+	return r.copy(ctx, s, "("+code.String()+") AS source")
 }
 
 // endSnapshot may fail: the rows are whole all the same, and Close drops a connection that is left in a transaction.

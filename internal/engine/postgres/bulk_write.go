@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"iter"
-	"strings"
 
 	"medallion-bot/internal/engine"
 	"medallion-bot/internal/engine/bulk"
@@ -15,11 +14,7 @@ import (
 var errAbandoned = errors.New("the source did not finish")
 
 func (s *session) Write(ctx context.Context, table string, columns []bulk.Column, batches iter.Seq2[*bulk.Batch, error]) error {
-	names := make([]string, len(columns))
-	for i, c := range columns {
-		names[i] = dialect.Name(c.Name)
-	}
-	sql := "COPY " + table + " (" + strings.Join(names, ", ") + ") FROM STDIN (FORMAT binary)"
+	sql := "COPY " + table + " (" + bulk.Names(columns, dialect) + ") FROM STDIN (FORMAT binary)"
 	rows, encoded := io.Pipe()
 	defer encoded.CloseWithError(errAbandoned) // on a panic
 	copied := make(chan error, 1)

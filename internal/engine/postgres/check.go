@@ -13,12 +13,9 @@ import (
 
 // Check sends the protocol's Parse message, which resolves the names of a query or a change and executes nothing.
 func (s *session) Check(ctx context.Context, sql string) error {
-	code, err := engine.ReadStatement(sql, dialect)
+	code, err := readStatement(sql)
 	if err != nil {
 		return &engine.Flaw{Message: err.Error(), Syntax: true}
-	}
-	for i := range code {
-		rewriteRule(code, i)
 	}
 	sql = code.String()
 	finished := s.cancelWhenDone(ctx)

@@ -5,12 +5,15 @@ import (
 	"strings"
 
 	"medallion-bot/internal/engine"
+	"medallion-bot/internal/words"
 )
 
 // flavour relies on statements that are sent together being one transaction.
 type flavour struct{ engine.Standard }
 
-func (s *Settings) Flavour() engine.Flavour { return flavour{engine.Standard{TextAs: "text"}} }
+func (s *Settings) Flavour() engine.Flavour {
+	return flavour{engine.Standard{Dialect: dialect, TextAs: "text"}}
+}
 
 func (flavour) Exists(table string) string {
 	return "SELECT 1 FROM pg_class WHERE oid = " + oid(table) + " AND relkind IN ('r', 'p')"
@@ -37,27 +40,15 @@ func (flavour) Overwrite(table, columns, query string) string {
 
 func oid(table string) string { return "to_regclass(" + dialect.Text(table) + ")" }
 
-func (flavour) Stage(spare, query string) engine.Stage {
-	return engine.TemporaryStage(spare, query, dialect)
-}
-
 func (flavour) LacksIndex(table string, names []string) string {
-	texts := make([]string, len(names))
-	for i, name := range names {
-		texts[i] = dialect.Text(name)
-	}
 	return fmt.Sprintf("SELECT pg_has_role(relowner, 'USAGE') AND has_schema_privilege(relnamespace, 'CREATE') FROM pg_class AS c WHERE oid = %s\n"+
 		"AND NOT EXISTS (SELECT 1 FROM pg_index WHERE indrelid = c.oid AND indisvalid AND indpred IS NULL\n"+
 		"AND (indkey::int2[])[0:%d] @> ARRAY(SELECT attnum FROM pg_attribute WHERE attrelid = c.oid AND attname IN (%s)))",
-		oid(table), len(names)-1, strings.Join(texts, ", "))
+		oid(table), len(names)-1, strings.Join(words.Each(names, dialect.Text), ", "))
 }
 
 func (flavour) CreateIndex(table string, names []string) string {
-	quoted := make([]string, len(names))
-	for i, name := range names {
-		quoted[i] = dialect.Name(name)
-	}
-	return fmt.Sprintf("CREATE INDEX ON %s (%s)", table, strings.Join(quoted, ", "))
+	return fmt.Sprintf("CREATE INDEX ON %s (%s)", table, strings.Join(words.Each(names, dialect.Name), ", "))
 }
 
 // JoinByIndex also prices a page as cached, or a scan of a whole table would win until that table is very large.

@@ -6,6 +6,7 @@ import (
 	_ "embed"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -176,11 +177,7 @@ func (c *catalogue) describeRelations(ctx context.Context, asked map[string][]st
 	if len(asked) == 0 {
 		return nil
 	}
-	var ids []string
-	for id := range asked {
-		ids = append(ids, id)
-	}
-	rows, err := c.ask(ctx, fmt.Sprintf(relationsSQL, strings.Join(ids, ",")))
+	rows, err := c.ask(ctx, fmt.Sprintf(relationsSQL, strings.Join(slices.Collect(maps.Keys(asked)), ",")))
 	for _, row := range rows {
 		for _, name := range asked[row[0]] {
 			r, other := into[name], strings.ToLower(row[2])

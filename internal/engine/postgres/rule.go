@@ -17,9 +17,11 @@ const (
 	afterMessage  = ")::text, '" + engine.DefaultRuleMessage + "') || '" + engine.RuleCloses + "')::boolean END)"
 )
 
-func rewriteRule(code engine.Code, i int) {
-	code.RewriteCall(i, "assert_true", beforeCondition, beforeMessage, afterMessage)
-	code.RewriteCall(i, "assert_true", beforeCondition, beforeMessage+"NULL"+afterMessage)
+// readStatement gives a statement as the server takes it.
+func readStatement(sql string) (engine.Code, error) {
+	code, err := engine.ReadStatement(sql, dialect)
+	code.RewriteRules(beforeCondition, beforeMessage, afterMessage)
+	return code, err
 }
 
 func ruleMessage(err *pgconn.PgError) (message string, ok bool) {

@@ -29,7 +29,7 @@ func newSession(p *pool, conn *markedConn, o engine.SessionOptions) *session {
 }
 
 func (s *session) Exec(ctx context.Context, statement engine.Statement) (engine.Result, error) {
-	code, err := engine.ReadStatement(statement.SQL, dialect)
+	code, err := readStatement(statement.SQL)
 	if err != nil {
 		return engine.Result{}, err
 	}
@@ -37,7 +37,6 @@ func (s *session) Exec(ctx context.Context, statement engine.Statement) (engine.
 		if code.Is(0, "COPY") && code.Is(i, "FROM") && code.Is(i+1, "STDIN") { // it would wait for ever
 			return engine.Result{}, engine.Errorf(engine.SQLError, "COPY FROM STDIN has no input in a task")
 		}
-		rewriteRule(code, i)
 	}
 	if statement.ReadOnly {
 		return s.sendReadOnly(ctx, code, statement.KeepRows)

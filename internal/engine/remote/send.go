@@ -12,10 +12,12 @@ import (
 	"strconv"
 	"sync/atomic"
 	"time"
+
+	"medallion-bot/internal/engine"
 )
 
-// NewTransport returns the transport of one datasource.
-func NewTransport() *http.Transport {
+// newTransport returns the transport of one datasource.
+func newTransport() *http.Transport {
 	return &http.Transport{
 		Proxy:               http.ProxyFromEnvironment,
 		DialContext:         (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
@@ -26,6 +28,11 @@ func NewTransport() *http.Transport {
 		// Shorter than a load balancer's: a statement sent as it hangs up has an unknown outcome.
 		IdleConnTimeout: 30 * time.Second,
 	}
+}
+
+// NewClient follows no redirect, which would take a secret or a statement elsewhere.
+func NewClient(transport http.RoundTripper) *http.Client {
+	return &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 }
 
 // Answer is what came of sending a call once.
@@ -77,6 +84,17 @@ func (a Answer) MayHaveRun() bool { return a.Connected && !a.turnedAway() }
 // Lasting reports a failure that only a change of settings will mend.
 func (a Answer) Lasting() bool {
 	return a.turnedAway() && a.Status != http.StatusTooManyRequests || errors.As(a.Err, new(*tls.CertificateVerificationError))
+}
+
+// Failure is the error of a call to the named service. reason goes with the status, if there is one.
+func (a Answer) Failure(class engine.Class, service, reason string) *engine.Error {
+	switch {
+	case a.Status != 0:
+		return engine.Errorf(class, "%s answered HTTP %d: %s", service, a.Status, reason)
+	case a.Connected:
+		return engine.Errorf(class, "the connection to %s was lost: %v", service, a.Err)
+	}
+	return engine.Errorf(class, "cannot connect to %s: %v", service, a.Err)
 }
 
 // Respond gives a driver a successful reply.

@@ -18,23 +18,23 @@ func Tags(instance string, options engine.SessionOptions) map[string]string {
 	return tags
 }
 
-// Settle asks until a warehouse's history shows nothing running. That lags behind the warehouse, so it must show nothing twice, lag apart.
-func Settle(ctx context.Context, options engine.SessionOptions, lag, limit time.Duration, runs func() (bool, error)) error {
-	for began, quiet, told := time.Now(), false, options.Waiting == nil; ; {
+// AwaitQuiet asks until a warehouse's history shows nothing running. That lags behind the warehouse, so it must show nothing twice.
+func (w *Warehouse) AwaitQuiet(ctx context.Context, options engine.SessionOptions, runs func() (bool, error)) error {
+	waiting := engine.Notice{Tell: options.Waiting}
+	defer waiting.Set("")
+	for began, quiet := time.Now(), false; ; {
 		running, err := runs()
 		switch {
 		case err != nil:
 			return err
 		case !running && quiet:
 			return nil
-		case running && time.Since(began) > limit:
+		case running && time.Since(began) > w.Patience.Busy:
 			return engine.Errorf(engine.Transient, "%s: cancel it in the warehouse's query history", earlierStatement)
-		case running && !told:
-			options.Waiting(earlierStatement)
-			defer options.Waiting("")
-			told = true
+		case running:
+			waiting.Set(earlierStatement)
 		}
-		if quiet = !running; !Pause(ctx, lag) {
+		if quiet = !running; !Pause(ctx, w.Patience.History) {
 			return engine.StoppedError()
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"medallion-bot/internal/engine"
@@ -29,8 +28,7 @@ func (s *session) Check(ctx context.Context, sql string) error {
 	if err != nil {
 		return &engine.Flaw{Message: err.Error(), Syntax: true}
 	}
-	isOther := func(l engine.Lexeme) bool { return l.IsAny("DYNAMIC", "MATERIALIZED", "ICEBERG", "EXTERNAL", "HYBRID") }
-	makesTable := code.Is(0, "CREATE") && effects.MovesRows && !slices.ContainsFunc(code[:min(5, len(code))], isOther)
+	makesTable := code.Is(0, "CREATE") && effects.MovesRows && !code[:min(5, len(code))].Has("DYNAMIC", "MATERIALIZED", "ICEBERG", "EXTERNAL", "HYBRID")
 	// Of statements that are chained by ->>, EXPLAIN would take the first and leave the others to run.
 	if code.Is(0, unplanned...) && !makesTable || strings.Contains(sql, "->>") || code.Is(0, "WITH") && effects.Alone {
 		return nil
@@ -45,9 +43,5 @@ func (s *session) Check(ctx context.Context, sql string) error {
 	case !slices.Contains(compileKinds, failure.Kind) && failure.Code != "3F000":
 		return nil
 	}
-	flaw := &engine.Flaw{Message: failure.Message, Syntax: failure.Code == "42601"}
-	if place := errorLine.FindStringSubmatch(failure.Message); place != nil {
-		flaw.Line, _ = strconv.Atoi(place[1])
-	}
-	return flaw
+	return &engine.Flaw{Message: failure.Message, Syntax: failure.Code == "42601", Line: engine.LineIn(failure.Message, errorLine)}
 }

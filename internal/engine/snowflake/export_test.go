@@ -11,8 +11,8 @@ import (
 
 // Hurry shortens an engine's pauses, and sets how long it waits for a cancel to be confirmed.
 func Hurry(e engine.Engine, cancel time.Duration) engine.Engine {
-	p := &e.(*warehouse).patience
-	p.firstPause, p.history, p.cancel = time.Millisecond, time.Millisecond, cancel
+	p := &e.(*warehouse).Patience
+	p.FirstPause, p.History, p.Cancel = time.Millisecond, time.Millisecond, cancel
 	return e
 }
 

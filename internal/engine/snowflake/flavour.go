@@ -7,12 +7,13 @@ import (
 
 	"medallion-bot/internal/engine"
 	"medallion-bot/internal/sqltext"
-	"medallion-bot/internal/words"
 )
 
 type flavour struct{ engine.Standard }
 
-func (s *Settings) Flavour() engine.Flavour { return flavour{engine.Standard{TextAs: "VARCHAR"}} }
+func (s *Settings) Flavour() engine.Flavour {
+	return flavour{engine.Standard{Dialect: dialect, TextAs: "VARCHAR"}}
+}
 
 // exactParts returns the parts of a name as Snowflake keeps them.
 func exactParts(name string) (parts []string) {
@@ -63,10 +64,6 @@ func (f flavour) Storable(value engine.Column) string {
 	return value.Name
 }
 
-func (flavour) Replace(table, query string) string {
-	return "CREATE OR REPLACE TABLE " + table + " AS\n" + query
-}
-
 func (flavour) Overwrite(table, columns, query string) string {
 	return fmt.Sprintf("INSERT OVERWRITE INTO %s (%s)\n%s", table, columns, query)
 }
@@ -76,17 +73,13 @@ func (flavour) Stage(spare, query string) engine.Stage {
 	return engine.Stage{Table: spare, Create: "CREATE TEMPORARY TABLE " + spare + " AS\n" + query}
 }
 
-func (flavour) Analyze(string) string { return "" }
-
-func (flavour) JoinInBulk() string { return "" }
-
-func names(columns []engine.Column) string {
-	return strings.Join(words.Each(columns, func(c engine.Column) string { return c.Name }), ", ")
+func (flavour) Row(columns []engine.Column) string {
+	return "ARRAY_CONSTRUCT(" + engine.Expressions(columns) + ")"
 }
 
-func (flavour) Row(columns []engine.Column) string { return "ARRAY_CONSTRUCT(" + names(columns) + ")" }
-
-func (flavour) Checksum(columns []engine.Column) string { return "HASH_AGG(" + names(columns) + ")" }
+func (flavour) Checksum(columns []engine.Column) string {
+	return "HASH_AGG(" + engine.Expressions(columns) + ")"
+}
 
 // Matches needs no anchors: Snowflake matches the whole text.
 func (flavour) Matches(text, pattern string) string {

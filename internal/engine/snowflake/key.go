@@ -6,9 +6,6 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -45,17 +42,13 @@ func parseKey(text string) (*rsa.PrivateKey, error) {
 }
 
 // key reads a file anew for each session, so a key that is rotated there needs no restart.
-func (s *Settings) key(baseDir string) (*rsa.PrivateKey, error) {
-	if isKeyText(s.PrivateKey) {
-		return parseKey(s.PrivateKey)
+func (w *warehouse) key() (*rsa.PrivateKey, error) {
+	if isKeyText(w.settings.PrivateKey) {
+		return parseKey(w.settings.PrivateKey)
 	}
-	path := strings.TrimSpace(s.PrivateKey)
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(baseDir, path)
-	}
-	text, err := os.ReadFile(path)
-	if failure, failed := errors.AsType[*fs.PathError](err); failed { // the path is not repeated, since it may be a damaged key
-		return nil, fmt.Errorf("private_key is neither a key nor a file that can be read: %w", failure.Err)
+	text, err := w.ReadKeyFile(w.settings.PrivateKey)
+	if err != nil {
+		return nil, fmt.Errorf("private_key is neither a key nor a file that can be read: %w", err)
 	}
 	return parseKey(string(text))
 }

@@ -25,17 +25,11 @@ const (
 	closePath  = "/session"
 )
 
-const (
-	maxPause       = 10 * time.Second
-	attemptsIfDown = 3 // for a call that nothing running depends on
-)
+const maxPause = 10 * time.Second
 
 // link carries the driver's calls. It alone decides what is sent again, and it cancels statements: the driver would
 // report a cancel without knowing whether it came in time.
-type link struct {
-	transport *http.Transport
-	patience  patience
-}
+type link struct{ *remote.Warehouse }
 
 // call is one use of the driver. It reaches the link in the context of each request.
 type call struct {
@@ -56,7 +50,7 @@ func withCall(ctx context.Context, c *call) context.Context {
 // RoundTrip gives the driver a whole reply, or an *engine.Error.
 func (l *link) RoundTrip(request *http.Request) (*http.Response, error) {
 	if request.Header.Get("CLIENT_APP_ID") == "" { // for cloud storage, which holds large results and staged files
-		return l.transport.RoundTrip(request)
+		return l.Transport.RoundTrip(request)
 	}
 	var payload []byte
 	if request.Body != nil {
@@ -68,7 +62,7 @@ func (l *link) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	c, ok := request.Context().Value(callKey{}).(*call)
 	if !ok || request.URL.Path == closePath {
-		ctx, release := context.WithTimeout(context.Background(), l.patience.closing)
+		ctx, release := context.WithTimeout(context.Background(), l.Patience.Closing)
 		defer release()
 		c = &call{task: ctx, contact: ctx}
 	}
@@ -97,7 +91,7 @@ func (l *link) deliver(c *call, request *http.Request, payload []byte) ([]byte, 
 	if c.accepted {
 		interrupted = c.contact
 	}
-	for attempt, began, pause := 1, time.Now(), l.patience.firstPause; ; attempt, pause = attempt+1, min(2*pause, maxPause) {
+	for attempt, began, pause := 1, time.Now(), l.Patience.FirstPause; ; attempt, pause = attempt+1, min(2*pause, maxPause) {
 		if interrupted.Err() != nil {
 			return nil, c.failure(remote.Answer{Err: interrupted.Err()}, c.accepted)
 		}
@@ -114,7 +108,7 @@ func (l *link) deliver(c *call, request *http.Request, payload []byte) ([]byte, 
 			return a.Body, nil
 		}
 		inDoubt := c.accepted || submits && a.MayHaveRun()
-		again := !inDoubt && attempt < attemptsIfDown || c.accepted && time.Since(began) < l.patience.contact
+		again := !inDoubt && attempt < remote.AttemptsIfDown || c.accepted && time.Since(began) < l.Patience.Contact
 		if !again || a.Lasting() {
 			return nil, c.failure(a, inDoubt)
 		}
@@ -123,9 +117,9 @@ func (l *link) deliver(c *call, request *http.Request, payload []byte) ([]byte, 
 }
 
 func (l *link) send(ctx context.Context, request *http.Request, payload []byte) remote.Answer {
-	ctx, release := context.WithTimeout(ctx, l.patience.reply)
+	ctx, release := context.WithTimeout(ctx, l.Patience.Reply)
 	defer release()
-	return remote.Send(ctx, l.transport, request, payload)
+	return remote.Send(ctx, l.Transport, request, payload)
 }
 
 // cancelWhenAsked asks Snowflake to stop a statement until its reply has come, which then says how it really ended.
@@ -138,7 +132,7 @@ func (l *link) cancelWhenAsked(c *call, address url.URL) {
 	}
 	payload, _ := json.Marshal(map[string]string{"requestId": address.Query().Get("requestId")}) // of strings
 	address.Path = abortPath
-	for pause := l.patience.firstPause; c.contact.Err() == nil; pause = min(2*pause, maxPause) {
+	for pause := l.Patience.FirstPause; c.contact.Err() == nil; pause = min(2*pause, maxPause) {
 		address.RawQuery = "requestId=" + sf.NewUUID().String()
 		l.send(c.contact, &http.Request{Method: http.MethodPost, URL: &address, Header: *c.latest.Load()}, payload)
 		remote.Pause(c.contact, pause)
@@ -157,13 +151,8 @@ func (c *call) failure(a remote.Answer, inDoubt bool) *engine.Error {
 	case a.Lasting():
 		class = engine.SQLError
 	}
-	switch {
-	case a.Status != 0 && a.Lasting():
-		return engine.Errorf(class, "Snowflake answered HTTP %d: check account and host", a.Status)
-	case a.Status != 0:
-		return engine.Errorf(class, "Snowflake answered HTTP %d: %s", a.Status, http.StatusText(a.Status))
-	case a.Connected:
-		return engine.Errorf(class, "the connection to Snowflake was lost: %v", a.Err)
+	if a.Status != 0 && a.Lasting() {
+		return a.Failure(class, "Snowflake", "check account and host")
 	}
-	return engine.Errorf(class, "cannot connect to Snowflake: %v", a.Err)
+	return a.Failure(class, "Snowflake", http.StatusText(a.Status))
 }

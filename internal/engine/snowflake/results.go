@@ -13,6 +13,7 @@ import (
 	sf "github.com/snowflakedb/gosnowflake/v2"
 
 	"medallion-bot/internal/engine"
+	"medallion-bot/internal/engine/remote"
 	"medallion-bot/internal/sqltext"
 )
 
@@ -33,7 +34,7 @@ func eachChunk(ctx context.Context, reply sf.ArrowStreamLoader, read func(io.Rea
 	total := int64(len(reply.JSONData()))
 	for i := 0; i < len(chunks) && err == nil; i++ {
 		var stream io.ReadCloser
-		for attempt := 0; attempt < attemptsIfDown && stream == nil; attempt++ {
+		for attempt := 0; attempt < remote.AttemptsIfDown && stream == nil; attempt++ {
 			stream, err = chunks[i].GetStream(ctx)
 		}
 		if err == nil {

@@ -14,13 +14,6 @@ const (
 	afterMessage    = ") AS VARCHAR), '" + engine.DefaultRuleMessage + "') || '" + engine.RuleCloses + "' END AS NUMBER)"
 )
 
-func rewriteRules(code engine.Code) {
-	for i := range code {
-		code.RewriteCall(i, "assert_true", beforeCondition, beforeMessage, afterMessage)
-		code.RewriteCall(i, "assert_true", beforeCondition, beforeMessage+"NULL"+afterMessage)
-	}
-}
-
 // ruleMessage also takes the error as a block passes it on, and with a long message cut short.
 func ruleMessage(text string) (message string, ok bool) {
 	before, rest, quoted := strings.Cut(text, "Numeric value '")

@@ -14,13 +14,13 @@ import (
 )
 
 type session struct {
+	engine.Transaction
+	*remote.Slot
 	warehouse *warehouse
-	conn      connection // nil once ended
+	conn      connection
 	tag       string
 	temporary map[string]bool // the tables with no schema in their name that are sure to be temporary
-
-	inTransaction bool
-	spoiled       bool // a statement of the transaction failed. Snowflake would commit the others
+	spoiled   bool            // a statement of the transaction failed. Snowflake would commit the others
 }
 
 func (s *session) Exec(ctx context.Context, statement engine.Statement) (engine.Result, error) {
@@ -60,11 +60,11 @@ func (s *session) run(ctx context.Context, statement engine.Statement, effects s
 	var reply sf.ArrowStreamLoader
 	var queryID string
 	if err == nil {
-		rewriteRules(code)
+		code.RewriteRules(beforeCondition, beforeMessage, afterMessage)
 		reply, queryID, err = s.send(ctx, code.String(), effects)
 	}
 	if err != nil {
-		s.spoiled = s.inTransaction
+		s.spoiled = s.InTransaction
 		return nil, queryID, err
 	}
 	s.note(code, effects)
@@ -72,10 +72,10 @@ func (s *session) run(ctx context.Context, statement engine.Statement, effects s
 }
 
 func (s *session) send(ctx context.Context, sql string, effects sqltext.Effects) (reply sf.ArrowStreamLoader, queryID string, err error) {
-	if s.conn == nil {
+	if s.Closed {
 		return nil, "", engine.Errorf(engine.Transient, "the Snowflake session was lost before the statement was sent")
 	}
-	contact, release := remote.Outlast(ctx, s.warehouse.patience.cancel)
+	contact, release := remote.Outlast(ctx, s.warehouse.Patience.Cancel)
 	defer release()
 	c, ids := &call{task: ctx, contact: contact}, make(chan string, 1)
 	// The driver never sees the task's context end. It would return without knowing the outcome.
@@ -89,7 +89,7 @@ func (s *session) send(ctx context.Context, sql string, effects sqltext.Effects)
 	}
 	failure := c.classify(err, effects)
 	if failure.Class == engine.OutcomeUnknown {
-		s.detach()() // closing its session is the last way to stop it
+		s.CloseAndWait() // closing its session is the last way to stop it
 	}
 	return nil, queryID, failure
 }
@@ -104,7 +104,7 @@ func (s *session) refuse(code engine.Code, effects sqltext.Effects) error {
 		return engine.Errorf(engine.SQLError, "PUT and GET are refused, since they reach the bot's own files")
 	case code.Is(0, "ALTER") && code.Is(1, "SESSION") && slices.ContainsFunc(code, isAutocommit):
 		return engine.Errorf(engine.SQLError, "AUTOCOMMIT stays on: write BEGIN and COMMIT around the statements that belong together")
-	case s.inTransaction && effects.Alone && effects.Transaction == 0:
+	case s.InTransaction && effects.Alone && effects.Transaction == 0:
 		return &engine.Error{Class: engine.SQLError, Code: "25001", Message: "the statement was not run, because on Snowflake it may commit " +
 			"the open transaction, as any CREATE, ALTER or DROP does. Put it before BEGIN, or after COMMIT"}
 	}
@@ -113,7 +113,7 @@ func (s *session) refuse(code engine.Code, effects sqltext.Effects) error {
 
 // leavesTablesAlone judges by the text, since Snowflake has no read-only session. No function of a query can write.
 func (s *session) leavesTablesAlone(code engine.Code, e sqltext.Effects) bool {
-	if slices.ContainsFunc(code, func(l engine.Lexeme) bool { return l.IsAny("NEXTVAL", "GETNEXTVAL") }) {
+	if code.Has("NEXTVAL", "GETNEXTVAL") {
 		return false
 	}
 	lasting := e.Dynamic || slices.ContainsFunc(e.Writes, func(table string) bool { return !s.temporary[table] || e.Creates })
@@ -123,9 +123,9 @@ func (s *session) leavesTablesAlone(code engine.Code, e sqltext.Effects) bool {
 // note keeps what a statement that succeeded did to the session.
 func (s *session) note(code engine.Code, e sqltext.Effects) {
 	if e.Transaction == sqltext.Begins {
-		s.inTransaction = true
+		s.InTransaction = true
 	} else if e.Transaction != 0 {
-		s.inTransaction, s.spoiled = false, false
+		s.InTransaction, s.spoiled = false, false
 	}
 	if e.Path != nil || e.Drops || e.Redefines && !code.Is(1, "SESSION") || e.Unknown && !e.Query && !e.MovesRows || code.Is(1, "SCHEMA", "DATABASE") {
 		clear(s.temporary)
@@ -137,30 +137,7 @@ func (s *session) note(code engine.Code, e sqltext.Effects) {
 }
 
 // records runs a statement of the adapter's own that changes no table, and returns its rows by column name.
-func (s *session) records(ctx context.Context, sql string) ([]map[string]string, error) {
+func records(ctx context.Context, s engine.Session, sql string) ([]map[string]string, error) {
 	result, err := s.Exec(ctx, engine.Statement{SQL: sql, KeepRows: math.MaxInt})
 	return byName(result), engine.OfQuery(err)
-}
-
-func (s *session) Finish() error {
-	if s.inTransaction {
-		return engine.OpenTransactionError()
-	}
-	return nil
-}
-
-func (s *session) Close() {
-	if s.conn != nil {
-		s.warehouse.closing.Go(s.detach())
-	}
-}
-
-// detach ends the session here, and returns the function that ends it in Snowflake.
-func (s *session) detach() func() {
-	conn := s.conn
-	s.conn = nil
-	return func() {
-		_ = conn.Close() // one that is left open expires
-		s.warehouse.slots.Release(1)
-	}
 }

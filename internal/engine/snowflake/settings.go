@@ -73,8 +73,6 @@ func (s *Settings) Secrets() (secrets []string) {
 
 func (s *Settings) Dialect() sqltext.Dialect { return dialect }
 
-func (s *Settings) Open(env engine.Environment) engine.Engine { return newWarehouse(s, env) }
-
 // Home is where a name is that is not written in full.
 func (s *Settings) Home() engine.Schema {
 	return engine.Schema{Catalog: strings.Trim(s.Database, `"`), Name: cmp.Or(strings.Trim(s.Schema, `"`), dialect.DefaultSchema)}

@@ -7,17 +7,16 @@ import (
 	"strings"
 
 	"medallion-bot/internal/engine"
-	"medallion-bot/internal/engine/remote"
 )
 
 // Settle cancels the task's statements, and rolls back any transaction that their sessions left open, since that holds locks for hours.
 func (w *warehouse) Settle(ctx context.Context, options engine.SessionOptions) error {
-	s, err := w.open(ctx, engine.SessionOptions{Task: "settle"})
+	s, err := w.Session(ctx, engine.SessionOptions{Task: "settle"})
 	if err != nil {
 		return err
 	}
 	defer s.Close()
-	err = remote.Settle(ctx, options, w.patience.history, w.patience.settle, func() (bool, error) { return s.stop(ctx, w.tag(options)) })
+	err = w.AwaitQuiet(ctx, options, func() (bool, error) { return stop(ctx, s, w.tag(options)) })
 	if failure, ok := errors.AsType[*engine.Error](err); ok && failure.Class == engine.SQLError {
 		failure.Message = "cannot see whether the task's earlier statement still runs: " + failure.Message
 	}
@@ -25,8 +24,8 @@ func (w *warehouse) Settle(ctx context.Context, options engine.SessionOptions) e
 }
 
 // stop reports whether it found anything to stop. The database SNOWFLAKE is in every account, and the function lists the user's own queries.
-func (s *session) stop(ctx context.Context, tag string) (found bool, err error) {
-	queries, err := s.records(ctx, "SELECT query_id, session_id, execution_status\n"+
+func stop(ctx context.Context, s engine.Session, tag string) (found bool, err error) {
+	queries, err := records(ctx, s, "SELECT query_id, session_id, execution_status\n"+
 		"FROM TABLE(snowflake.information_schema.query_history_by_user(RESULT_LIMIT => 10000))\nWHERE query_tag = "+dialect.Text(tag))
 	if err != nil || len(queries) == 0 {
 		return false, err
@@ -39,14 +38,14 @@ func (s *session) stop(ctx context.Context, tag string) (found bool, err error) 
 			calls = append(calls, "SYSTEM$CANCEL_QUERY("+dialect.Text(q["query_id"])+")")
 		}
 	}
-	transactions, err := s.records(ctx, "SHOW TRANSACTIONS")
+	transactions, err := records(ctx, s, "SHOW TRANSACTIONS")
 	for _, t := range transactions {
 		if _, notNumber := strconv.ParseUint(t["id"], 10, 64); sessions[t["session"]] && notNumber == nil {
 			calls = append(calls, "SYSTEM$ABORT_TRANSACTION("+t["id"]+")")
 		}
 	}
 	for _, call := range calls {
-		_, _ = s.records(ctx, "SELECT "+call) // it may have ended meanwhile. The next look shows whether it has
+		_, _ = records(ctx, s, "SELECT "+call) // it may have ended meanwhile. The next look shows whether it has
 	}
 	return len(calls) > 0, err
 }

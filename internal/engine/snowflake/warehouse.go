@@ -1,37 +1,24 @@
 package snowflake
 
 import (
-	"cmp"
 	"context"
 	"database/sql/driver"
 	"encoding/json"
-	"math"
 	"strings"
 	"sync"
 	"time"
 
 	sf "github.com/snowflakedb/gosnowflake/v2"
-	"golang.org/x/sync/semaphore"
 
 	"medallion-bot/internal/engine"
 	"medallion-bot/internal/engine/remote"
 	_ "medallion-bot/internal/engine/snowflake/quiet" // before the driver starts
 )
 
-// patience is how long each kind of trouble is waited out.
-type patience struct {
-	firstPause time.Duration // before the first repeat; it doubles
-	reply      time.Duration // for one call. Snowflake answers within a minute, if only to say that the statement still runs
-	contact    time.Duration // a running statement that cannot be asked about
-	cancel     time.Duration // for Snowflake to confirm a cancel
-	closing    time.Duration // for a session to close
-	history    time.Duration // for the query history to show a change
-	settle     time.Duration // for an earlier statement to end
-}
-
-var usualPatience = patience{
-	firstPause: 250 * time.Millisecond, reply: 5 * time.Minute, contact: 2 * time.Minute, cancel: 30 * time.Second, closing: 5 * time.Second,
-	history: 3 * time.Second, settle: 15 * time.Minute,
+// Snowflake answers within a minute, if only to say that the statement still runs.
+var patience = remote.Patience{
+	FirstPause: 250 * time.Millisecond, Reply: 5 * time.Minute, Contact: 2 * time.Minute, Busy: 15 * time.Minute, Cancel: 30 * time.Second,
+	Closing: 5 * time.Second, History: 3 * time.Second,
 }
 
 // The driver would log failures, which may quote rows, to standard error. It replaces a logger that it knows for its own
@@ -43,16 +30,12 @@ var silenceDriver = sync.OnceFunc(func() {
 })
 
 type warehouse struct {
+	*remote.Warehouse
 	settings *Settings
-	env      engine.Environment
-	link
-	slots   *semaphore.Weighted // held until a session has closed in Snowflake too
-	closing sync.WaitGroup
 }
 
-func newWarehouse(s *Settings, env engine.Environment) *warehouse {
-	return &warehouse{settings: s, env: env, link: link{remote.NewTransport(), usualPatience},
-		slots: semaphore.NewWeighted(int64(cmp.Or(env.MaxSessions, math.MaxInt32)))}
+func (s *Settings) Open(env engine.Environment) engine.Engine {
+	return &warehouse{remote.NewWarehouse(env, patience), s}
 }
 
 // connection is the driver's own. database/sql would repeat a statement on another one.
@@ -64,40 +47,34 @@ type connection interface {
 
 // Session never reuses one: Snowflake cannot reset a session.
 func (w *warehouse) Session(ctx context.Context, options engine.SessionOptions) (engine.Session, error) {
-	s, err := w.open(ctx, options)
-	if err != nil {
-		return nil, err
-	}
-	return s, nil
-}
-
-func (w *warehouse) open(ctx context.Context, options engine.SessionOptions) (*session, error) {
 	config, err := w.config()
 	if err != nil {
 		return nil, engine.Errorf(engine.SQLError, "%v", err)
 	}
-	if ctx.Err() != nil || w.slots.Acquire(ctx, 1) != nil {
-		return nil, engine.StoppedError()
+	slot, err := w.TakeSlot(ctx)
+	if err != nil {
+		return nil, err
 	}
 	silenceDriver()
 	conn, err := sf.NewConnector(sf.SnowflakeDriver{}, config).Connect(withCall(context.Background(), &call{task: ctx, contact: ctx}))
 	if err != nil {
-		w.slots.Release(1)
+		slot.CloseAndWait()
 		return nil, signInError(ctx, err)
 	}
-	return &session{warehouse: w, conn: conn.(connection), tag: w.tag(options), temporary: map[string]bool{}}, nil
+	slot.HangUp = func(context.Context) { _ = conn.Close() }
+	return &session{Slot: slot, warehouse: w, conn: conn.(connection), tag: w.tag(options), temporary: map[string]bool{}}, nil
 }
 
 func (w *warehouse) config() (sf.Config, error) {
 	s := w.settings
-	key, err := s.key(w.env.BaseDir)
+	key, err := w.key()
 	origin, _ := remote.ParseOrigin(s.Host) // with no host, the driver works it out from the account
 	return sf.Config{
 		Account: s.account(), User: strings.TrimSpace(s.User), Authenticator: sf.AuthTypeJwt, PrivateKey: key,
 		Warehouse: s.Warehouse, Role: s.Role, Database: s.Database, Schema: s.Schema,
 		Protocol: origin.Scheme, Host: origin.Host, Port: origin.Port, Application: "medallion_bot",
 		// The link repeats calls. The driver would send a statement again after a 503 or a broken reply.
-		Transporter: &w.link, MaxRetryCount: -1,
+		Transporter: &link{w.Warehouse}, MaxRetryCount: -1,
 		// An account may have other defaults.
 		Params: map[string]*string{
 			"TIMEZONE": new("UTC"), "AUTOCOMMIT": new("true"), "MULTI_STATEMENT_COUNT": new("1"), "ERROR_ON_NONDETERMINISTIC_MERGE": new("true"),
@@ -108,14 +85,6 @@ func (w *warehouse) config() (sf.Config, error) {
 
 // tag is the QUERY_TAG of a task's statements.
 func (w *warehouse) tag(options engine.SessionOptions) string {
-	tag, _ := json.Marshal(remote.Tags(w.env.Instance, options)) // of strings
+	tag, _ := json.Marshal(remote.Tags(w.Env.Instance, options)) // of strings
 	return string(tag)
-}
-
-func (w *warehouse) Health() error { return nil }
-
-func (w *warehouse) Close() error {
-	w.closing.Wait()
-	w.transport.CloseIdleConnections()
-	return nil
 }

@@ -46,27 +46,24 @@ func (s *session) Write(ctx context.Context, table string, columns []bulk.Column
 		}
 		selected[i] += "::" + c.Declared
 	}
-	var files, rows int64
 	checked := func(yield func(*bulk.Batch, error) bool) {
 		for b, err := range batches {
 			if err == nil {
-				rows, err = rows+int64(b.Len()), checkDocuments(b)
+				err = checkDocuments(b)
 			}
 			if !yield(b, err) {
 				return
 			}
 		}
 	}
-	err := parquetfile.Split(inFile, checked, fileBytes, func(content []byte) error {
-		files++
-		return s.upload(ctx, stage, fmt.Sprint(files, ".parquet"), content)
+	rows, err := parquetfile.Split(inFile, checked, fileBytes, func(number int, content []byte) error {
+		return s.upload(ctx, stage, fmt.Sprint(number, ".parquet"), content)
 	})
-	if err != nil || files == 0 {
+	if err != nil || rows == 0 {
 		return err
 	}
-	quoted := words.Each(columns, func(c bulk.Column) string { return dialect.Name(c.Name) })
 	result, err := s.Exec(ctx, engine.Statement{SQL: fmt.Sprintf("COPY INTO %s (%s)\nFROM (SELECT %s FROM @%s)\n%s\nON_ERROR = ABORT_STATEMENT",
-		table, strings.Join(quoted, ", "), strings.Join(selected, ", "), stage, fileFormat)})
+		table, bulk.Names(columns, dialect), strings.Join(selected, ", "), stage, fileFormat)})
 	if err == nil && (result.Inserted == nil || *result.Inserted != rows) {
 		return engine.Errorf(engine.Transient, "Snowflake did not load all the %s that it was sent", words.Count(rows, "row"))
 	}

@@ -44,37 +44,39 @@ func Write(to io.Writer, columns []bulk.Column, batches iter.Seq2[*bulk.Batch, e
 	return out.err
 }
 
-// Split passes each the batches as whole files of a little over size bytes, made in memory one at a time. With no rows there is no file.
-// each may not keep the bytes. An error from batches or each is returned as it is.
-func Split(columns []bulk.Column, batches iter.Seq2[*bulk.Batch, error], size int, each func(content []byte) error) error {
+// Split passes each the batches as whole files of a little over size bytes, made in memory one at a time and numbered from 1.
+// With no rows there is no file. each may not keep the bytes. An error from batches or each is returned as it is.
+func Split(columns []bulk.Column, batches iter.Seq2[*bulk.Batch, error], size int, each func(number int, content []byte) error) (rows int64, _ error) {
 	var content bytes.Buffer
 	var w *writer
+	files := 0
 	finish := func() error {
 		defer content.Reset()
 		err := w.file.Close()
 		if w = nil; err != nil {
 			return err
 		}
-		return each(content.Bytes())
+		files++
+		return each(files, content.Bytes())
 	}
 	for b, err := range batches {
 		if err != nil {
-			return err
+			return 0, err
 		}
-		if w == nil {
+		if rows += int64(b.Len()); w == nil {
 			w = newWriter(&content, columns)
 		}
 		if err = w.add(b); err == nil && content.Len() >= size {
 			err = finish()
 		}
 		if err != nil {
-			return err
+			return 0, err
 		}
 	}
 	if w == nil {
-		return nil
+		return rows, nil
 	}
-	return finish()
+	return rows, finish()
 }
 
 // stickyWriter keeps the first error to itself, since the library panics on some.

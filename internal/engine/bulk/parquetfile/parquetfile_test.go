@@ -50,7 +50,7 @@ func TestSplit(t *testing.T) {
 	large.Vectors[0].Ints = append(large.Vectors[0].Ints, 5)
 	large.Vectors[1].AppendBytes(make([]byte, 9<<20))
 	dir, files := t.TempDir(), 0
-	err := parquetfile.Split(large.Columns, reused(nil, large, large, large), 1000, func(content []byte) error {
+	_, err := parquetfile.Split(large.Columns, reused(nil, large, large, large), 1000, func(_ int, content []byte) error {
 		files++
 		return os.WriteFile(filepath.Join(dir, fmt.Sprint(files, ".parquet")), content, 0o600)
 	})
