@@ -142,19 +142,35 @@ func TestMessagesMatchTheirGoldenFiles(t *testing.T) {
 	blocked.Failure = &report.Failure{Task: "gold-revenue", Class: "blocked", Message: "silver.orders was written in part by run 41."}
 	blocked.Tasks, blocked.Tables = nil, []report.Table{{Name: "silver.orders", State: "partial", Text: "only partly written"}}
 
+	eased := repair
+	eased.News = mail.News{Event: mail.PartlyResolved, Repaired: []string{"1995-03-15"}, Failing: []string{"1995-03-16", "1995-03-17"}}
+	late := mail.Late{Job: "gold", Text: "It was due by 2027-01-01 03:00 UTC. Run 43 is still queued."}
+	caughtUp := mail.Late{Job: "gold", Text: "Run 43 completed.", Over: true}
+	taken, dismissed := report.Handling{By: "lead"}, report.Handling{By: "lead", Dismissed: true}
+	asking := running()
+	question := &report.Task{Name: "sign-off", Status: report.Waiting, Approval: &report.Approval{Message: "Publish?", ExpiresAt: start}}
+
 	for name, m := range map[string]mail.Message{
-		"queued":        layout.Live(queued.View(view.Small), "", start),
-		"repaired":      layout.Live(repaired().View(view.Small), "", start),
-		"blocked":       layout.Failure{Run: blocked}.Message(),
-		"running":       layout.Live(running().View(view.Small), "Started run 42.", at(1000)),
-		"failed":        layout.Live(failed().View(view.Small), "", at(1000)),
-		"failure":       layout.Failure{Run: failed(), Mention: []string{"U1", "S2"}}.Message(),
-		"failure-again": layout.Failure{Run: failed(), Again: true}.Message(),
-		"failure-spent": layout.Noted(layout.Spent(layout.Failure{Run: failed(), Again: true}.Message()), "reload 42 · by lead"),
-		"resolved":      repair.Message(),
-		"resolved-root": repair.Root(),
-		"backfill":      layout.Live(backfill(10).View(view.Small), "", start),
-		"backfill-long": layout.Live(backfill(120).View(view.Small), "", start),
+		"eased":          eased.Message(),
+		"late":           layout.Late{Late: late, Mention: []string{"U1"}}.Message(),
+		"late-over":      layout.Late{Late: caughtUp}.Message(),
+		"late-root":      layout.Late{Late: caughtUp}.Root(mail.Incident{Headline: late.Text}),
+		"taken":          layout.Handled{Incident: repair.Incident, Handling: taken}.Message(),
+		"dismissed-root": layout.Handled{Incident: repair.Incident, Handling: dismissed}.Root(),
+		"warning":        layout.Warning{Runs: []*report.Run{repaired()}, By: "run 42", URL: repaired().URL, Mention: []string{"U1"}}.Message(),
+		"question":       layout.Aside(asking.Question(question), []string{"U1"}),
+		"queued":         layout.Live(queued.View(view.Small), "", start),
+		"repaired":       layout.Live(repaired().View(view.Small), "", start),
+		"blocked":        layout.Failure{Run: blocked}.Message(),
+		"running":        layout.Live(running().View(view.Small), "Started run 42.", at(1000)),
+		"failed":         layout.Live(failed().View(view.Small), "", at(1000)),
+		"failure":        layout.Failure{Run: failed(), Mention: []string{"U1", "S2"}}.Message(),
+		"failure-again":  layout.Failure{Run: failed(), Again: true}.Message(),
+		"failure-spent":  layout.Noted(layout.Spent(layout.Failure{Run: failed(), Again: true}.Message()), "reload 42 · by lead"),
+		"resolved":       repair.Message(),
+		"resolved-root":  repair.Root(),
+		"backfill":       layout.Live(backfill(10).View(view.Small), "", start),
+		"backfill-long":  layout.Live(backfill(120).View(view.Small), "", start),
 		"approval": answer(report.Reply{Outcome: report.Confirm, Text: "An admin must approve.", Command: run,
 			Pending: &report.Pending{ID: "p1", Approval: true, ExpiresAt: start}}),
 		"missing": answer(report.Reply{Outcome: report.Clarify, Text: "Which day?", Command: run, Missing: job().Parameters}),
