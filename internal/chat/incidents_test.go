@@ -84,7 +84,7 @@ func TestAnIncidentIsResolvedWhenItsLastDayIs(t *testing.T) {
 		w.shows(w.thread(root.TS, 3)[2], "Still failed: "+badDay)
 
 		w.unattended(command.Command{Verb: command.Backfill, Job: "sales", From: "1995-03-14", To: badDay})
-		w.shows(w.roots(data, 1)[0], "*Resolved* by", "back-fill b1")
+		w.shows(w.roots(data, 1)[0], "*Resolved*", "back-fill b1 repaired")
 		w.incidents(0)
 	})
 }

@@ -59,8 +59,8 @@ func (r *Run) questions() (sentences []string) {
 	return sentences
 }
 
-// Question is the view of one approval task: with its buttons while it waits, and then with what came of it.
-func (r *Run) Question(t *Task) view.View {
+// Question tells of one approval task: with its buttons while it waits, and then with what came of it.
+func (r *Run) Question(t *Task) Notice {
 	heading := r.Heading(view.Small)
 	var next view.Actions
 	switch a := t.Approval; {
@@ -76,7 +76,7 @@ func (r *Run) Question(t *Task) view.View {
 	default:
 		heading.State, heading.Summary = view.Cancelled, t.Name+" needs no answer: the run has stopped"
 	}
-	return view.View{heading, view.Text{Line: view.Strong.Of(t.Approval.Message)}, next}
+	return Notice{heading.String(), view.View{heading, view.Text{Line: view.Strong.Of(t.Approval.Message)}, next}}
 }
 
 // Parked reports whether the reply's run or back-fill can go no further until a person answers.

@@ -25,6 +25,17 @@ func (r *Run) Headline() string {
 	return strings.TrimSpace(r.Failure.Message)
 }
 
+// FailureNotice leads with the rule's own words, and ends with what to do next. It is brief when the reader has seen the same failure before.
+func (r *Run) FailureNotice(next view.Actions, again bool) Notice {
+	heading := r.Heading(view.Small)
+	v := slices.Concat(r.Cause(), view.View{heading}, r.Damage(view.Small))
+	if again {
+		v = announce(view.Failed, "Failed again", r.Job, r.link(), view.Span{Text: heading.Given}, view.Span{Text: r.Trigger.String()}).View
+		v = append(v, view.Text{Line: view.Plain(r.Headline())}, r.Incident.Text())
+	}
+	return Notice{words.Dotted(words.Clip(r.Headline(), 300), heading.String()), append(v, next)}
+}
+
 // Cause leads with the failure's own words. It is empty for a run that has no failure.
 func (r *Run) Cause() view.View {
 	f := r.Failure

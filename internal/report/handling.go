@@ -33,6 +33,14 @@ func (h *Handling) Text() view.Text {
 	return view.Text{Label: "Incident", Line: view.Line{{Text: h.String(), Style: view.Strong}, {At: h.At}}}
 }
 
+// Notice tells who has taken or dismissed a job's incident.
+func (h *Handling) Notice(jobName string) Notice {
+	if h.Dismissed {
+		return announce(view.Dismissed, "Dismissed by "+h.By, jobName, view.Span{Text: "not repaired"})
+	}
+	return announce(view.Taken, "Taken by "+h.By, jobName)
+}
+
 // SetHandling offers to take or dismiss a failure that is open.
 func (r *Run) SetHandling(h *Handling, open bool) {
 	if r.Incident = h; open {

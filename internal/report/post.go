@@ -33,11 +33,11 @@ func (r *Run) posts(room view.Room) (v view.View) {
 	return v
 }
 
-// Posted is the view of one post by itself.
-func (r *Run) Posted(t *Task) view.View {
+// Posted is one post by itself.
+func (r *Run) Posted(t *Task) Notice {
 	heading := r.Heading(view.Small)
 	heading.State, heading.Summary = "", t.Post.Title
-	return append(view.View{heading}, r.postBody(t)...)
+	return Notice{heading.String(), append(view.View{heading}, r.postBody(t)...)}
 }
 
 func (r *Run) postBody(t *Task) (v view.View) {

@@ -2,10 +2,12 @@ package view
 
 import (
 	"slices"
+	"strings"
 	"time"
 	"unicode"
 
 	"medallion-bot/internal/command"
+	"medallion-bot/internal/words"
 )
 
 // Heading names what the blocks after it are about, and says how that stands.
@@ -24,6 +26,11 @@ func (b Heading) Title() string {
 		return string(unicode.ToUpper(name[0])) + string(name[1:])
 	}
 	return b.Name.Text
+}
+
+// String reads "sales, run 42: Failed at check".
+func (b Heading) String() string {
+	return strings.Join(words.Each(append(b.Within.Parts(), b.Name), Span.String), ", ") + ": " + b.Summary
 }
 
 // Section keeps blocks together, under a title if it has one.

@@ -83,6 +83,11 @@ const (
 	Empty     State = "empty"
 	Unchecked State = "unchecked"
 	Missing   State = "missing"
+
+	// These are of an incident.
+	Late      State = "late"
+	Taken     State = "taken"
+	Dismissed State = "dismissed"
 )
 
 // Live reports whether the state is that of work which has yet to end.

@@ -10,18 +10,13 @@ import (
 	"medallion-bot/internal/words"
 )
 
-// names is what a heading belongs to, in bold, and then its own name.
-func names(h view.Heading) view.Line {
-	l := append(h.Within.Parts(), h.Name)
-	l[0].Style = view.Strong
-	return l
-}
-
-func about(h view.Heading) view.Line { return append(view.Plain(h.Given), h.About...) }
-
+// Heading begins with what it belongs to, in bold.
 func (p *page) Heading(h view.Heading) {
-	p.section(marked(h.State, line(append(names(h), view.Span{Text: h.Summary}))))
-	p.context(line(about(h)))
+	title := append(h.Within.Parts(), h.Name, view.Span{Text: h.Summary})
+	title[0].Style = view.Strong
+	p.section(marked(h.State, line(title)))
+	p.context(line(append(view.Plain(h.Given), h.About...)))
+	p.ping()
 }
 
 func (p *page) Section(s view.Section) {
@@ -146,3 +141,9 @@ func (p *page) Code(steps view.Code) {
 		return number + caption + words.If(source != "", "\n"+codeBlock(source, min(room, maxSection-size(caption))))
 	})})
 }
+
+// Picture is left to the outbox, which shares it as a file.
+func (*page) Picture(view.Picture) {}
+
+func (*page) Graph(view.Graph) {}
+func (*page) Plot(view.Plot)   {}

@@ -99,6 +99,10 @@ func job() report.Job {
 	}
 }
 
+func failure(r *report.Run, again bool, pinged ...string) mail.Message {
+	return layout.Notice(r.FailureNotice(r.Next(), again), pinged...)
+}
+
 func posted(t interface{ Fatal(...any) }, m mail.Message) slackfake.Message {
 	raw, err := json.Marshal(m.Blocks)
 	if err == nil {
@@ -132,8 +136,8 @@ func TestMessagesMatchTheirGoldenFiles(t *testing.T) {
 	run := &command.Command{Verb: command.Run, Job: "medallion-tpch", Parameters: day}
 	explained := failed()
 	explained.Differences = []string{"day was 1995-03-14."}
-	repair := layout.Repair{By: "run 44", News: mail.News{Event: mail.Resolved, Repaired: []string{"1995-03-15"}},
-		Incident: mail.Incident{Job: "medallion-tpch", Run: "42", Task: "dq-silver", Headline: "negative net revenue"}}
+	incident, by := mail.Incident{Run: "42", Task: "dq-silver", Headline: "negative net revenue"}, view.Span{Text: "run 44"}
+	repair := report.RepairNotice("medallion-tpch", by, mail.News{Event: mail.Resolved, Repaired: []string{"1995-03-15"}})
 
 	queued := &report.Run{ID: "43", Job: "gold", Status: report.Queued, Summary: "Queued", WaitsFor: "run 42, which writes silver.orders",
 		Day: "1995-03-15", Trigger: report.Trigger{Type: "schedule"}, CreatedAt: start,
@@ -142,33 +146,31 @@ func TestMessagesMatchTheirGoldenFiles(t *testing.T) {
 	blocked.Failure = &report.Failure{Task: "gold-revenue", Class: "blocked", Message: "silver.orders was written in part by run 41."}
 	blocked.Tasks, blocked.Tables = nil, []report.Table{{Name: "silver.orders", State: "partial", Text: "only partly written"}}
 
-	eased := repair
-	eased.News = mail.News{Event: mail.PartlyResolved, Repaired: []string{"1995-03-15"}, Failing: []string{"1995-03-16", "1995-03-17"}}
+	eased := mail.News{Event: mail.PartlyResolved, Repaired: []string{"1995-03-15"}, Failing: []string{"1995-03-16", "1995-03-17"}}
 	late := mail.Late{Job: "gold", Text: "It was due by 2027-01-01 03:00 UTC. Run 43 is still queued."}
 	caughtUp := mail.Late{Job: "gold", Text: "Run 43 completed.", Over: true}
 	taken, dismissed := report.Handling{By: "lead"}, report.Handling{By: "lead", Dismissed: true}
-	asking := running()
 	question := &report.Task{Name: "sign-off", Status: report.Waiting, Approval: &report.Approval{Message: "Publish?", ExpiresAt: start}}
 
 	for name, m := range map[string]mail.Message{
-		"eased":          eased.Message(),
-		"late":           layout.Late{Late: late, Mention: []string{"U1"}}.Message(),
-		"late-over":      layout.Late{Late: caughtUp}.Message(),
-		"late-root":      layout.Late{Late: caughtUp}.Root(mail.Incident{Headline: late.Text}),
-		"taken":          layout.Handled{Incident: repair.Incident, Handling: taken}.Message(),
-		"dismissed-root": layout.Handled{Incident: repair.Incident, Handling: dismissed}.Root(),
-		"warning":        layout.Warning{Runs: []*report.Run{repaired()}, By: "run 42", URL: repaired().URL, Mention: []string{"U1"}}.Message(),
-		"question":       layout.Aside(asking.Question(question), []string{"U1"}),
+		"eased":          layout.Notice(report.RepairNotice("medallion-tpch", by, eased)),
+		"late":           layout.Notice(report.LateNotice(late, false), "U1"),
+		"late-over":      layout.Notice(report.LateNotice(caughtUp, true)),
+		"late-root":      layout.Notice(report.LateNotice(caughtUp, true).Replacing(mail.Incident{Late: true, Headline: late.Text})),
+		"taken":          layout.Notice(taken.Notice("medallion-tpch")),
+		"dismissed-root": layout.Notice(dismissed.Notice("medallion-tpch").Replacing(incident)),
+		"warning":        layout.Notice(report.WarningNotice([]*report.Run{repaired()}, view.Span{Text: "run 42", URL: repaired().URL}, false), "U1"),
+		"question":       layout.Notice(running().Question(question), "U1"),
 		"queued":         layout.Live(queued.View(view.Small), "", start),
 		"repaired":       layout.Live(repaired().View(view.Small), "", start),
-		"blocked":        layout.Failure{Run: blocked}.Message(),
+		"blocked":        failure(blocked, false),
 		"running":        layout.Live(running().View(view.Small), "Started run 42.", at(1000)),
 		"failed":         layout.Live(failed().View(view.Small), "", at(1000)),
-		"failure":        layout.Failure{Run: failed(), Mention: []string{"U1", "S2"}}.Message(),
-		"failure-again":  layout.Failure{Run: failed(), Again: true}.Message(),
-		"failure-spent":  layout.Noted(layout.Spent(layout.Failure{Run: failed(), Again: true}.Message()), "reload 42 · by lead"),
-		"resolved":       repair.Message(),
-		"resolved-root":  repair.Root(),
+		"failure":        failure(failed(), false, "U1", "S2"),
+		"failure-again":  failure(failed(), true),
+		"failure-spent":  layout.Noted(layout.Spent(failure(failed(), true)), "reload 42 · by lead"),
+		"resolved":       layout.Notice(repair),
+		"resolved-root":  layout.Notice(repair.Replacing(incident)),
 		"backfill":       layout.Live(backfill(10).View(view.Small), "", start),
 		"backfill-long":  layout.Live(backfill(120).View(view.Small), "", start),
 		"approval": answer(report.Reply{Outcome: report.Confirm, Text: "An admin must approve.", Command: run,
@@ -189,7 +191,7 @@ func TestMessagesMatchTheirGoldenFiles(t *testing.T) {
 	} {
 		golden.Check(t, name, "notification: "+m.Text+"\n\n"+posted(t, m).Shown()+"\n")
 	}
-	blocks, _ := json.MarshalIndent(layout.Failure{Run: failed()}.Message().Blocks, "", "  ")
+	blocks, _ := json.MarshalIndent(failure(failed(), false).Blocks, "", "  ")
 	golden.Check(t, "failure.json", string(blocks)+"\n")
 }
 
@@ -254,7 +256,7 @@ func TestForeignTextTakesNoStyle(t *testing.T) {
 	} {
 		r := failed()
 		r.Failure.Message = text
-		if got := strings.Split(posted(t, layout.Failure{Run: r, Again: true}.Message()).Shown(), "\n")[1]; got != want {
+		if got := strings.Split(posted(t, failure(r, true)).Shown(), "\n")[1]; got != want {
 			t.Errorf("%q is shown as %q", text, got)
 		}
 	}
@@ -278,12 +280,14 @@ func TestAnyTextStaysWithinLimitsAndPingsNobody(t *testing.T) {
 		j.Description, j.Lineage[0].Table, j.Parameters[0].Description = text(), text(), text()
 		long := &command.Command{Verb: command.Explain, Job: "a", Parameters: r.Parameters}
 
-		failure := layout.Failure{Run: r}.Message()
-		if shown := posted(t, failure).Shown(); !strings.Contains(shown, "[Explain]") {
+		first := failure(r, false)
+		if shown := posted(t, first).Shown(); !strings.Contains(shown, "[Explain]") {
 			t.Fatal("the buttons gave way")
 		}
 		for _, m := range []mail.Message{
-			failure, layout.Noted(layout.Spent(failure), "x"+text()), layout.Live(r.View(view.Small), text(), start), layout.Plain("x" + text()),
+			failure(r, true), layout.Notice(report.WarningNotice([]*report.Run{r}, view.Span{Text: text()}, false)),
+			layout.Notice(report.LateNotice(mail.Late{Job: text(), Text: text()}, false).Replacing(mail.Incident{Task: text(), Headline: text()})),
+			first, layout.Noted(layout.Spent(first), "x"+text()), layout.Live(r.View(view.Small), text(), start), layout.Plain("x" + text()),
 			layout.Reply(report.Reply{Outcome: report.Answered, Text: text(), Run: r, Result: report.JobResult{Job: &j}, Command: long, Missing: j.Parameters}, start),
 			layout.Reply(report.Reply{Outcome: report.Answered,
 				Result: report.PlanResult{Plan: &report.Plan{Tasks: []report.PlanTask{{Name: text(), Statements: []string{text()}}}}}}, start),

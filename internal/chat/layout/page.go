@@ -36,6 +36,7 @@ type page struct {
 	foot      []json.RawMessage
 	now       time.Time
 	title     string // of the section being drawn, until a block takes it
+	pings     string // mentions that are yet to be shown
 	inSection bool
 	live      bool // the outbox keeps the message current
 	home      bool // it is the App Home, and not a message
@@ -169,12 +170,6 @@ func (p *page) message(fallback string) mail.Message {
 		}
 	}
 	return mail.Message{Text: fallback, Blocks: slices.Concat(body, p.foot)}
-}
-
-// alert closes the page with a line that pings some Slack ids.
-func (p *page) alert(fallback string, pinged []string) mail.Message {
-	p.section(mentions(pinged))
-	return p.message(words.Join(" ", fallback, mentions(pinged)))
 }
 
 // Plain is a message of a few sentences, with buttons if there are any.

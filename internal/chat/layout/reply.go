@@ -51,12 +51,7 @@ func Live(v view.View, intro string, now time.Time) mail.Message {
 	if heading.State != view.Failed { // a failure has its own message, with the buttons
 		p.Actions(view.First[view.Actions](v))
 	}
-	return p.message(notification(heading))
-}
-
-// notification reads "sales, run 42: Failed at check".
-func notification(h view.Heading) string {
-	return escape(strings.Join(words.Each(names(h), view.Span.String), ", ")+": "+h.Summary, maxFallback)
+	return p.message(escape(heading.String(), maxFallback))
 }
 
 // Second tells someone who pressed a button that it had already been pressed.

@@ -107,14 +107,11 @@ func mention(id string) string {
 	return "<@" + entities.Replace(id) + ">"
 }
 
-func mentions(ids []string) string {
-	return strings.Join(words.Each(ids[:min(len(ids), maxMentions)], mention), " ")
-}
-
 // icons has no sign for the states of a day, which only a calendar shows.
 var icons = map[view.State]string{
 	view.Completed: "✅", view.Failed: "❌", view.Running: "🔄", view.Cancelled: "🛑", view.Skipped: "➖",
 	view.Warning: "⚠️", view.Waiting: "✋", view.Queued: "⏳", view.Pending: "⏳",
+	view.Late: "⏰", view.Taken: "👀", view.Dismissed: "☑️",
 }
 
 // marked puts a state's sign before markup.

@@ -45,10 +45,10 @@ func (snd *sender) postAside(ctx context.Context) error {
 	var err error
 	switch p := snd.outgoing("aside", snd.notice.Place, mail.Message{}); {
 	case task.Post != nil:
-		p.render = func() mail.Message { return layout.Aside(run.Posted(task), nil) }
+		p.render = func() mail.Message { return layout.Notice(run.Posted(task)) }
 		posted, err = snd.post(ctx, p)
 	case task.Status == report.Waiting:
-		p.render = func() mail.Message { return layout.Aside(run.Question(task), aside.Mention) }
+		p.render = func() mail.Message { return layout.Notice(run.Question(task), aside.Mention...) }
 		posted, err = snd.post(ctx, p)
 	case snd.recovered: // nobody need be asked any more, but a question that was posted must lose its buttons
 		posted, _ = snd.search(ctx, p, p.place)
@@ -78,7 +78,7 @@ func (snd *sender) followAside(ctx context.Context) error {
 		case task == nil || task.Approval == nil:
 			return ctx.Err()
 		case task.Status != report.Waiting:
-			return snd.replace(ctx, mail.Edit{Of: *snd.notice.Posted, Message: layout.Aside(run.Question(task), nil)})
+			return snd.replace(ctx, mail.Edit{Of: *snd.notice.Posted, Message: layout.Notice(run.Question(task))})
 		}
 		select {
 		case <-changed:

@@ -73,14 +73,14 @@ func (f *follower) follow(ctx context.Context) error {
 	if err := f.showEnd(ctx); err != nil {
 		return err
 	}
-	last, failure := f.render(ctx), f.state.failure()
-	if failure.Run != nil {
-		last = failure.Message()
+	last, failed := f.render(ctx), f.state.failed()
+	if failed != nil {
+		last = f.state.failure()
 	}
 	if f.detoured {
 		f.respond(ctx, f.notice.Place, last, asker)
 	}
-	if failure.Run == nil {
+	if failed == nil {
 		return nil
 	}
 	posted, err := f.post(ctx, f.outgoing("failure", f.thread(), last))
@@ -88,7 +88,7 @@ func (f *follower) follow(ctx context.Context) error {
 		return err
 	}
 	f.rememberPrompt(f.notice.Subject, posted, last)
-	return f.shareFailure(ctx, failure.Run, posted.Under())
+	return f.shareFailure(ctx, failed, posted.Under())
 }
 
 func (f *follower) thread() mail.Place {

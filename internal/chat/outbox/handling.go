@@ -40,7 +40,7 @@ func (snd *sender) passOnHandling(ctx context.Context) error {
 	}
 	// A run that was asked for in Slack has no incident's thread, but a message of its failure.
 	if told := snd.TakePrompt(s.id); told != nil {
-		told.Message = s.failure().Message()
+		told.Message = s.failure()
 		snd.rememberPrompt(s.id, told.Of, told.Message)
 		snd.record(func(b *mail.Batch) { b.Notices = append(b.Notices, mail.Notice{Edit: told}) })
 	}
@@ -51,18 +51,18 @@ func (snd *sender) passOnHandling(ctx context.Context) error {
 func (snd *sender) tellHandling(ctx context.Context, incident mail.Incident, s subject) error {
 	dismissed := snd.notice.News.Event == mail.Dismissed
 	if root := incident.Posted; root != nil && s.run != nil && s.run.Incident != nil {
-		handled := layout.Handled{Incident: incident, Handling: *s.run.Incident}
+		handled := s.run.Incident.Notice(incident.Job)
 		if root.Under().Conversation() != snd.notice.Place.Conversation() {
-			if _, err := snd.post(ctx, snd.newsPost(incident, handled.Message())); err != nil {
+			if _, err := snd.post(ctx, snd.newsPost(incident, layout.Notice(handled))); err != nil {
 				return err
 			}
 		}
-		edit := mail.Edit{Of: *root, Message: handled.Root(), Final: dismissed}
-		if first := snd.read(ctx, incident.Run).run; !dismissed && first != nil {
-			first.Incident = s.run.Incident
-			edit.Message = layout.Failure{Run: first, Mention: incident.Notify.Mention, Unattended: true}.Message()
-			if snd.TakePrompt(first.ID) != nil {
-				snd.rememberPrompt(first.ID, *root, edit.Message)
+		edit := mail.Edit{Of: *root, Message: layout.Notice(handled.Replacing(incident)), Final: dismissed}
+		if first := snd.read(ctx, incident.Run); !dismissed && first.failed() != nil {
+			first.failed().Incident = s.run.Incident
+			edit.Message = first.alarm(false, incident.Notify.Mention)
+			if snd.TakePrompt(first.id) != nil {
+				snd.rememberPrompt(first.id, *root, edit.Message)
 			}
 		}
 		snd.record(func(b *mail.Batch) { b.Notices = append(b.Notices, mail.Notice{Edit: &edit}) })

@@ -92,7 +92,7 @@ func (all incidents) weigh(b *mail.Batch, n mail.Notice, s subject, same sameSli
 			told = told || incident.Notify.Recovery && !incident.Warning
 		}
 	}
-	switch failed := s.failure().Run; {
+	switch failed := s.failed(); {
 	case n.Unattended == nil, failed != nil && failed.Incident != nil && failed.Incident.Dismissed:
 	case failed != nil && (n.Unattended.Failure || n.Unattended.Recovery):
 		all.fail(b, n, s, failed)

@@ -7,20 +7,22 @@ import (
 
 	"medallion-bot/internal/chat/layout"
 	"medallion-bot/internal/mail"
+	"medallion-bot/internal/report"
 )
 
 // tellLate reports a missed deadline, or its end. All the slots that a job misses in a row share one thread.
 func (snd *sender) tellLate(ctx context.Context) error {
 	n := snd.notice
 	incident, open := snd.lateIncident()
-	late := layout.Late{Late: *n.Late}
+	late := report.LateNotice(*n.Late, open)
+	var pinged []string
 	switch {
 	case n.Late.Over && !open, open && incident.ID == lateID(n): // the second was told before a crash
 		return nil
 	case !n.Late.Over:
-		late.Mention, late.Again = n.Unattended.Mention, open
+		pinged = n.Unattended.Mention
 	}
-	posted, err := snd.post(ctx, snd.newsPost(incident, late.Message()))
+	posted, err := snd.post(ctx, snd.newsPost(incident, layout.Notice(late, pinged...)))
 	if err != nil {
 		return err
 	}
@@ -28,7 +30,7 @@ func (snd *sender) tellLate(ctx context.Context) error {
 		known := snd.incidents.find(incident.ID)
 		if n.Late.Over {
 			if incident.Posted != nil && incident.Posted.Thread == "" {
-				b.Notices = append(b.Notices, mail.Notice{Edit: &mail.Edit{Of: *incident.Posted, Message: late.Root(incident), Final: true}})
+				b.Notices = append(b.Notices, lastWord(incident, late))
 			}
 			snd.incidents.close(b, known)
 			return

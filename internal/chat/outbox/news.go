@@ -5,6 +5,7 @@ import (
 
 	"medallion-bot/internal/chat/layout"
 	"medallion-bot/internal/mail"
+	"medallion-bot/internal/report"
 )
 
 // tellNews reports on a run that nobody asked for in Slack, or on one that repaired such a run.
@@ -17,7 +18,7 @@ func (snd *sender) tellNews(ctx context.Context) error {
 	}
 	snd.mu.Unlock()
 
-	switch failure := s.failure(); {
+	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case news.Event == mail.Succeeded:
@@ -29,8 +30,8 @@ func (snd *sender) tellNews(ctx context.Context) error {
 		return snd.tellHandling(ctx, incident, s)
 	case news.Warning:
 		return snd.tellWarnings(ctx, incident, s)
-	case failure.Run != nil:
-		return snd.tellFailure(ctx, incident, s, failure)
+	case s.failed() != nil:
+		return snd.tellFailure(ctx, incident, s)
 	default:
 		return nil // the back-fill was resumed meanwhile, and will report again
 	}
@@ -60,12 +61,18 @@ func (snd *sender) postNews(ctx context.Context, incident mail.Incident, m mail.
 	return posted, nil
 }
 
-func (snd *sender) tellFailure(ctx context.Context, incident mail.Incident, s subject, failure layout.Failure) error {
-	if failure.Again = incident.Posted != nil && snd.notice.News.Event == mail.Repeated; !failure.Again {
-		failure.Mention, incident.Posted = incident.Notify.Mention, nil
+// repeats reports whether the news goes on in the incident's thread. If not, it is to begin a new one, and to ping.
+func (snd *sender) repeats(incident *mail.Incident) (again bool, pinged []string) {
+	if incident.Posted != nil && snd.notice.News.Event == mail.Repeated {
+		return true, nil
 	}
-	failure.Unattended = true
-	message := failure.Message()
+	incident.Posted = nil
+	return false, incident.Notify.Mention
+}
+
+func (snd *sender) tellFailure(ctx context.Context, incident mail.Incident, s subject) error {
+	again, pinged := snd.repeats(&incident)
+	message := s.alarm(again, pinged)
 	posted, err := snd.postNews(ctx, incident, message)
 	if err != nil {
 		return err
@@ -76,18 +83,18 @@ func (snd *sender) tellFailure(ctx context.Context, incident mail.Incident, s su
 			return err
 		}
 	}
-	if failure.Again {
+	if again {
 		return nil
 	}
-	return snd.shareFailure(ctx, failure.Run, posted.Under())
+	return snd.shareFailure(ctx, s.failed(), posted.Under())
 }
 
 // tellRepair closes an incident of warnings in silence: a later run without them does not undo what they said.
 func (snd *sender) tellRepair(ctx context.Context, incident mail.Incident, s subject) error {
-	repair := layout.Repair{Incident: incident, News: *snd.notice.News, By: s.name(), URL: s.url}
-	resolved := repair.News.Event == mail.Resolved
+	repair := report.RepairNotice(incident.Job, s.link(), *snd.notice.News)
+	resolved := snd.notice.News.Event == mail.Resolved
 	if incident.Notify.Recovery && !incident.Warning && incident.Held == "" && (resolved || incident.Posted != nil) {
-		if _, err := snd.post(ctx, snd.newsPost(incident, repair.Message())); err != nil {
+		if _, err := snd.post(ctx, snd.newsPost(incident, layout.Notice(repair))); err != nil {
 			return err
 		}
 	}
@@ -96,9 +103,14 @@ func (snd *sender) tellRepair(ctx context.Context, incident mail.Incident, s sub
 	}
 	snd.record(func(b *mail.Batch) {
 		if incident.Posted != nil && !incident.Warning {
-			b.Notices = append(b.Notices, mail.Notice{Edit: &mail.Edit{Of: *incident.Posted, Message: repair.Root(), Final: true}})
+			b.Notices = append(b.Notices, lastWord(incident, repair))
 		}
 		snd.incidents.close(b, snd.incidents.find(incident.ID))
 	})
 	return nil
+}
+
+// lastWord puts the news of an incident's end in place of its first message.
+func lastWord(incident mail.Incident, end report.Notice) mail.Notice {
+	return mail.Notice{Edit: &mail.Edit{Of: *incident.Posted, Message: layout.Notice(end.Replacing(incident)), Final: true}}
 }

@@ -1,6 +1,7 @@
 package outbox
 
 import (
+	"slices"
 	"time"
 
 	"medallion-bot/internal/chat/layout"
@@ -23,6 +24,7 @@ type subject struct {
 	status     report.Status
 	finishedAt time.Time
 	slice      sqltext.Values // its parameters apart from its day
+	next       view.Actions
 
 	warned []*report.Run // set by withWarnings
 	muted  bool          // its job is; set by weighEndings
@@ -31,10 +33,10 @@ type subject struct {
 func (o *Outbox) subject(id string) (subject, error) {
 	read, err := o.d.Subject(dispatch.Channel, id)
 	if r := read.Run; r != nil {
-		return subject{id: id, run: r, job: r.Job, url: r.URL, status: r.Status, finishedAt: r.FinishedAt, slice: r.Slice}, err
+		return subject{id: id, run: r, job: r.Job, url: r.URL, status: r.Status, finishedAt: r.FinishedAt, slice: r.Slice, next: r.Next()}, err
 	}
 	if b := read.Backfill; b != nil {
-		return subject{id: id, backfill: b, job: b.Job, url: b.URL, status: b.Status, finishedAt: b.FinishedAt, slice: b.Parameters}, err
+		return subject{id: id, backfill: b, job: b.Job, url: b.URL, status: b.Status, finishedAt: b.FinishedAt, slice: b.Parameters, next: b.Next()}, err
 	}
 	if fault.From(err).Code == fault.NotFound {
 		err = nil
@@ -48,15 +50,28 @@ func (s subject) completed() bool { return s.status == report.Completed }
 // name is "run 42" or "back-fill b7".
 func (s subject) name() string { return report.RunLink(s.id).Text }
 
-// failure's Run is nil unless the subject failed.
-func (s subject) failure() layout.Failure {
+func (s subject) link() view.Span { return view.Span{Text: s.name(), URL: s.url} }
+
+// failed is the run that failed, or nil if the subject did not.
+func (s subject) failed() *report.Run {
 	switch {
-	case s.run != nil && s.run.Status == report.Failed:
-		return layout.Failure{Run: s.run}
-	case s.backfill != nil && s.backfill.Status == report.Failed:
-		return layout.Failure{Run: s.backfill.FailedRun, Backfill: s.backfill}
+	case s.status != report.Failed:
+		return nil
+	case s.backfill != nil:
+		return s.backfill.FailedRun
 	}
-	return layout.Failure{}
+	return s.run
+}
+
+// failure tells whoever asked for the subject that it failed.
+func (s subject) failure() mail.Message {
+	return layout.Notice(s.failed().FailureNotice(s.next, false))
+}
+
+// alarm is failure for a subject that nobody asked for in Slack, so it also offers a mute.
+func (s subject) alarm(again bool, pinged []string) mail.Message {
+	s.next.Buttons = append(slices.Clip(s.next.Buttons), s.failed().Mute())
+	return layout.Notice(s.failed().FailureNotice(s.next, again), pinged...)
 }
 
 func (s subject) message(intro string) mail.Message {

@@ -74,10 +74,7 @@ func (snd *sender) tellWarnings(ctx context.Context, incident mail.Incident, s s
 	if len(s.warned) == 0 {
 		return ctx.Err()
 	}
-	warning := layout.Warning{Runs: s.warned, By: s.name(), URL: s.url, Again: incident.Posted != nil && snd.notice.News.Event == mail.Repeated}
-	if !warning.Again {
-		warning.Mention, incident.Posted = incident.Notify.Mention, nil
-	}
-	_, err := snd.postNews(ctx, incident, warning.Message())
+	again, pinged := snd.repeats(&incident)
+	_, err := snd.postNews(ctx, incident, layout.Notice(report.WarningNotice(s.warned, s.link(), again), pinged...))
 	return err
 }
