@@ -7,6 +7,7 @@ import (
 
 	"medallion-bot/internal/chat/layout"
 	"medallion-bot/internal/chat/mailbox"
+	"medallion-bot/internal/chat/slackapi"
 	"medallion-bot/internal/command"
 	"medallion-bot/internal/dispatch"
 	"medallion-bot/internal/mail"
@@ -26,10 +27,8 @@ func (b *Bot) postDigests(ctx context.Context) {
 		if next := b.settings.Digest.Next(time.Now()); !next.IsZero() {
 			wait = min(wait, time.Until(next))
 		}
-		select {
-		case <-ctx.Done():
+		if !slackapi.Sleep(ctx, wait) {
 			return
-		case <-time.After(wait):
 		}
 	}
 }

@@ -2,7 +2,6 @@ package chat
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/slack-go/slack"
@@ -10,16 +9,11 @@ import (
 	"medallion-bot/internal/chat/layout"
 	"medallion-bot/internal/chat/people"
 	"medallion-bot/internal/chat/slackapi"
-	"medallion-bot/internal/command"
 	"medallion-bot/internal/dispatch"
-	"medallion-bot/internal/report"
-	"medallion-bot/internal/view"
+	"medallion-bot/internal/fault"
 )
 
-const (
-	homeRuns   = 20
-	homeWithin = time.Minute
-)
+const homeWithin = time.Minute
 
 // visit has a user's App Home drawn. When too many wait, one is dropped: opening it again draws it.
 func (b *Bot) visit(user string) {
@@ -45,24 +39,9 @@ func (b *Bot) drawHome(ctx context.Context, user string) {
 }
 
 func (b *Bot) home(ctx context.Context, caller dispatch.Caller) slack.HomeTabViewRequest {
-	// A dry run keeps a look at the App Home out of the audit.
-	ask := func(c command.Command) report.Reply {
-		return b.d.Handle(ctx, dispatch.Request{Caller: caller, Command: &c, DryRun: true})
+	overview, err := b.d.Overview(ctx, caller)
+	if err != nil {
+		return layout.HomeNotice(fault.From(err).Message)
 	}
-	jobs := ask(command.Command{Verb: command.Jobs})
-	if jobs.Outcome != report.Answered {
-		return layout.HomeNotice(jobs.Text)
-	}
-	runs := func(status report.Status) []report.Run {
-		return report.ResultOf[report.RunList](ask(command.Command{Verb: command.Runs, Status: string(status), Limit: homeRuns})).Runs
-	}
-	ended := slices.DeleteFunc(runs(""), func(r report.Run) bool { return !r.Status.Ended() })
-	overview := report.Overview(append(runs(report.Running), runs(report.Queued)...), ended, report.ResultOf[report.JobList](jobs).Jobs)
-	state := ask(command.Command{Verb: command.Summary})
-	lead := view.View{view.Text{Line: view.Strong.Of(state.Text)}}
-	if summary := report.ResultOf[report.SummaryResult](state).Summary; summary != nil {
-		lead = append(lead, summary.Needs(view.Small)...)
-		overview = append(overview, summary.AllForms(true))
-	}
-	return layout.Home(append(lead, overview...))
+	return layout.Home(overview)
 }

@@ -18,19 +18,12 @@ import (
 	"medallion-bot/internal/report"
 )
 
-const (
-	// lateAfter is when whoever asked has stopped expecting an answer, so that a change needs their yes again.
-	lateAfter = 15 * time.Minute
-	// Slack sends copies of an event for a day at most.
-	keepKeysFor = 7 * 24 * time.Hour
-	forgetEvery = 6 * time.Hour
-)
+// lateAfter is when whoever asked has stopped expecting an answer, so that a change needs their yes again.
+const lateAfter = 15 * time.Minute
 
 // workInbox answers the messages that a restart left, and then each one that arrives.
 func (b *Bot) workInbox(ctx context.Context) {
 	defer b.threads.Wait()
-	forget := time.NewTimer(time.Minute)
-	defer forget.Stop()
 	b.arrived.Raise()
 	var cursor string
 	for {
@@ -50,11 +43,6 @@ func (b *Bot) workInbox(ctx context.Context) {
 			}
 		case user := <-b.visits:
 			b.threads.Go("home:"+user, func() { fault.Contain(b.log, "drawing an App Home", func() { b.drawHome(ctx, user) }) })
-		case <-forget.C:
-			if err := mailbox.Of(b.d).ForgetKeys(ctx, time.Now().Add(-keepKeysFor)); err != nil && ctx.Err() == nil {
-				b.log.Warn("old inbox keys could not be dropped", "error", err)
-			}
-			forget.Reset(forgetEvery)
 		case <-ctx.Done():
 			return
 		}

@@ -14,6 +14,7 @@ import (
 	"medallion-bot/internal/fault"
 	"medallion-bot/internal/mail"
 	"medallion-bot/internal/report"
+	"medallion-bot/internal/report/picture"
 )
 
 // privateWithin bounds the tries for a reply that is never stored, and holds up its thread meanwhile.
@@ -66,8 +67,8 @@ func (b *Bot) respond(ctx context.Context, in mail.Incoming, caller dispatch.Cal
 	}
 	if wantsPicture(reply) && reply.Run != nil {
 		out.Picture = reply.Run.ID
-	} else if graph := lineageOf(reply); graph != nil {
-		out.Lineage, _ = json.Marshal(graph) // it holds nothing that JSON cannot
+	} else if wantsPicture(reply) {
+		out.Result, _ = json.Marshal(reply.Result) // it holds nothing that JSON cannot
 	}
 	return append(notices, mail.Notice{Place: place, Reply: out})
 }
@@ -80,12 +81,7 @@ func hasOwnMessage(r report.Reply) bool {
 }
 
 func wantsPicture(r report.Reply) bool {
-	return r.Outcome == report.Answered && (r.Run != nil || lineageOf(r) != nil) && r.Command != nil && r.Command.Verb.Exports(command.Picture)
-}
-
-func lineageOf(r report.Reply) *report.TableGraph {
-	result, _ := r.Result.(report.LineageResult)
-	return result.Lineage
+	return r.Outcome == report.Answered && r.Command != nil && r.Command.Verb.Exports(command.Picture) && picture.Of(r) != nil
 }
 
 // concernsOthers is true of a reply to what everyone saw asked, and of any change. The rest is for the asker alone.

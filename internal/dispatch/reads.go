@@ -15,6 +15,7 @@ import (
 	"medallion-bot/internal/store"
 	"medallion-bot/internal/tables"
 	"medallion-bot/internal/verb"
+	"medallion-bot/internal/view"
 )
 
 // IsBackfill tells a back-fill's id ("b7") from a run's ("42").
@@ -45,6 +46,14 @@ func (d *Dispatcher) Subject(c Caller, id string) (read report.Reply, err error)
 		read.Run, err = d.Run(c, id)
 	}
 	return read, err
+}
+
+// Overview returns the whole bot on one screen. A look at it is not audited. Its error is a *fault.Error.
+func (d *Dispatcher) Overview(ctx context.Context, c Caller) (view.View, error) {
+	if err := admit(c); err != nil {
+		return nil, err
+	}
+	return verb.Overview(ctx, d.lend(&exchange{Request: Request{Caller: c}, jobs: d.jobs.AsOf(time.Now())}))
 }
 
 // Tables returns the ledger. Its error is a *fault.Error.

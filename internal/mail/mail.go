@@ -135,7 +135,7 @@ type Reply struct {
 	Pending   string          `json:"pending,omitempty"`   // the command that its buttons decide
 	Approval  bool            `json:"approval,omitempty"`  // admins must see it, so it is of no use in private
 	Picture   string          `json:"picture,omitempty"`   // the run whose timeline follows it
-	Lineage   json.RawMessage `json:"lineage,omitempty"`   // the report.TableGraph whose picture does
+	Result    json.RawMessage `json:"result,omitempty"`    // or else the result whose picture does
 }
 
 // News is what the end of a notice's subject means for a job that nobody is watching.

@@ -12,6 +12,8 @@ const (
 	firstPruning    = time.Minute // after start-up, which has better things to do
 	betweenPrunings = 6 * time.Hour
 	removalsAtOnce  = 50 // so that runs are never held up for long
+	// inboxKeyLife outlasts Slack's copies of an event, which come for a day at most, however short the retention is.
+	inboxKeyLife = 7 * 24 * time.Hour
 )
 
 func (r *Runner) keepPruning() {
@@ -27,10 +29,14 @@ func (r *Runner) keepPruning() {
 	}
 }
 
-// Prune deletes the history that ended before cutoff.
+// Prune deletes the history that ended before cutoff, and the keys of old Slack messages.
 func (r *Runner) Prune(ctx context.Context, cutoff time.Time) error {
 	var removals []store.Removal
-	if err := r.Store.View(func(tx *store.Tx) error { removals = tx.Expired(cutoff); return nil }); err != nil {
+	if err := r.Store.View(func(tx *store.Tx) error {
+		keys := store.InboxKeys.Older(tx, time.Now().Add(-inboxKeyLife), func(at time.Time) time.Time { return at })
+		removals = append(tx.Expired(cutoff), keys...)
+		return nil
+	}); err != nil {
 		return err
 	}
 	for some := range slices.Chunk(removals, removalsAtOnce) {

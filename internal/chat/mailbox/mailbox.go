@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"medallion-bot/internal/dag"
 	"medallion-bot/internal/dispatch"
 	"medallion-bot/internal/mail"
 	"medallion-bot/internal/store"
@@ -89,26 +90,17 @@ func (box Box) Save(ctx context.Context, b mail.Batch) error {
 	})
 }
 
-// ForgetKeys drops the keys of messages that came before cutoff, of which Slack sends no more copies.
-func (box Box) ForgetKeys(ctx context.Context, cutoff time.Time) error {
-	var removals []store.Removal
-	if err := box.d.View(func(tx *store.Tx) error {
-		removals = store.InboxKeys.Older(tx, cutoff, func(at time.Time) time.Time { return at })
-		return nil
-	}); err != nil {
-		return err
-	}
-	for some := range slices.Chunk(removals, 1000) {
-		if err := box.d.Commit(ctx, func(s dispatch.Commit) error {
-			for _, remove := range some {
-				remove(s.Tx)
+// FailedRuns returns a job's newest failed runs, without their tasks.
+func (box Box) FailedRuns(job string, most int) (runs []*dag.Run, err error) {
+	err = box.d.View(func(tx *store.Tx) error {
+		for run := range tx.Headers(store.Filter{Job: job, Status: dag.Failed}, 0) {
+			if runs = append(runs, run); len(runs) == most {
+				break
 			}
-			return nil
-		}); err != nil {
-			return err
 		}
-	}
-	return nil
+		return nil
+	})
+	return runs, err
 }
 
 // Muted reports whether a job's alerts are held back now.

@@ -114,7 +114,7 @@ func (o *Outbox) recover(ctx context.Context) error {
 	var upgraded []*mail.Incident
 	for i := range stored {
 		if incident := &stored[i]; incident.Slices == nil && len(incident.Days) > 0 {
-			if err := o.upgrade(ctx, incident); err != nil {
+			if err := o.upgrade(incident); err != nil {
 				return err
 			}
 			upgraded = append(upgraded, incident)

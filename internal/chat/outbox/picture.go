@@ -3,7 +3,6 @@ package outbox
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"time"
 
 	"github.com/slack-go/slack"
@@ -22,26 +21,17 @@ func (o *Outbox) shareFailure(ctx context.Context, r *report.Run, place mail.Pla
 	if len(r.Tasks) < 2 {
 		return nil
 	}
-	return o.shareTimeline(ctx, r, place)
+	return o.sharePicture(ctx, report.Reply{Run: r}, place)
 }
 
-func (o *Outbox) shareTimeline(ctx context.Context, r *report.Run, place mail.Place) error {
-	if r == nil {
+// sharePicture shares the picture of a reply, if it has one.
+func (o *Outbox) sharePicture(ctx context.Context, of report.Reply, place mail.Place) error {
+	drawing := picture.Of(of)
+	if drawing == nil {
 		return ctx.Err()
 	}
-	return o.share(ctx, r.ID, "Timeline of run "+r.ID, place, func(ctx context.Context) (string, error) {
-		return o.upload(ctx, "run-"+r.ID+".png", func() ([]byte, string, error) { return picture.Timeline(r) })
-	})
-}
-
-func (o *Outbox) shareLineage(ctx context.Context, stored json.RawMessage, place mail.Place) error {
-	var graph report.TableGraph
-	if err := json.Unmarshal(stored, &graph); err != nil {
-		return err
-	}
-	return o.share(ctx, "", "Lineage of "+graph.Table, place, func(ctx context.Context) (string, error) {
-		return o.upload(ctx, "lineage.png", func() ([]byte, string, error) { return picture.Lineage(&graph) })
-	})
+	run, _ := of.Subject()
+	return o.share(ctx, run, drawing.Title, place, func(ctx context.Context) (string, error) { return o.upload(ctx, drawing.File, drawing.Draw) })
 }
 
 // shareChart records the upload before it shares it, so that a restart shares no second one.

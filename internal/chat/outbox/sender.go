@@ -3,6 +3,7 @@ package outbox
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 	"medallion-bot/internal/chat/slackapi"
 	"medallion-bot/internal/fault"
 	"medallion-bot/internal/mail"
+	"medallion-bot/internal/report"
 )
 
 // promptLife is longer than any confirmation waits.
@@ -126,13 +128,13 @@ func (snd *sender) reply(ctx context.Context) error {
 			snd.noteBinding(ctx, snd.d.BindPending(ctx, posted.Under().Conversation(), reply.Pending))
 		}
 	}
-	if reply.Lineage != nil {
-		return snd.shareLineage(ctx, reply.Lineage, posted.Under())
-	}
+	var drawn report.Reply
 	if reply.Picture != "" {
-		return snd.shareTimeline(ctx, snd.read(ctx, reply.Picture).run, posted.Under())
+		drawn.Run = snd.read(ctx, reply.Picture).run
+	} else if reply.Result != nil {
+		err = json.Unmarshal(reply.Result, &drawn)
 	}
-	return nil
+	return cmp.Or(err, snd.sharePicture(ctx, drawn, posted.Under()))
 }
 
 // read waits out a store that fails. It returns an empty subject when ctx ends first.
