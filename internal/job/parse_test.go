@@ -29,12 +29,14 @@ func everyKey(t testing.TB) string {
 func TestEveryKeyIsRead(t *testing.T) {
 	j := parse(t, everyKey(t))
 	load, expect, changes := j.Tasks[2], j.Tasks[5].Body.(*expect.Spec), j.Tasks[6].Body.(*changes.Spec)
+	files := *j.Tasks[4].Body.(*ingest.Spec)
+	files.Steps = nil
 	got := []string{
 		fmt.Sprintln(j.Name, j.Owner, j.Identity, j.FailFast, j.Concurrency, j.MaxDuration, j.MaxConcurrentRuns, j.Notify, j.Warnings),
 		fmt.Sprintln(j.Triggers["schedule"].Words(), len(j.Triggers), len(j.Parameters), j.DateParameters()),
 		fmt.Sprintln(j.Tasks[0].Branches[0].Tasks, j.Tasks[0].Branches[1]),
 		fmt.Sprintln(load.Line, load.ContinueOnError, load.Retries, load.RetryDelay, load.Timeout, load.Condition.Source),
-		fmt.Sprintln(*j.Tasks[4].Body.(*ingest.Spec)),
+		fmt.Sprintln(files),
 		fmt.Sprintln(expect.Source.Source, expect.Quarantine, expect.Keys, expect.Expectations[0].Rule.Source),
 		fmt.Sprintln(changes.Keys, changes.SequenceBy, changes.SCDType, changes.DeleteWhen.Source, changes.Deletes, changes.ExceptColumns),
 		fmt.Sprintln(j.Tasks[7].Body.(*drift.Spec).MaxChangePercent, j.Tasks[7].Body.(*drift.Spec).OnViolation),
@@ -46,7 +48,7 @@ func TestEveryKeyIsRead(t *testing.T) {
 Every day at 03:00 · Europe/Madrid 2 2 [day]
 [1] {<nil> [2]}
 29 true 2 0s 1m0s run_date >= '2020-01-01'
-{/landing/*.CSV.gz csv lakehouse.bronze.Bookings desk   0 false <nil> map[]  }
+{<nil> /landing/*.CSV.gz csv lakehouse.bronze.Bookings desk   0 false <nil> map[]  }
 SELECT * FROM lakehouse.bronze.bookings lakehouse.silver.` + "`bad bookings`" + ` [id] amount > 0
 [passenger_id] [lsn] 2 op = 'd' soft [op]
 12.5 warn

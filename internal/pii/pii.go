@@ -33,10 +33,10 @@ func MayBeSame(a, b tables.ID) bool {
 
 // Of unites the tags of some tables.
 func (t *Tags) Of(ids ...tables.ID) (columns []string) {
+	if t == nil {
+		return nil
+	}
 	for _, id := range ids {
-		if t == nil {
-			break
-		}
 		for _, known := range t.byLastPart[catalog.LastPart(id.Name)] {
 			if MayBeSame(known.ID, id) {
 				columns = words.Union(columns, known.columns)

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"medallion-bot/internal/words"
 )
 
 var (
@@ -133,9 +135,5 @@ func (c code) countsRows() bool {
 }
 
 func (c code) joined() string {
-	var out strings.Builder
-	for _, t := range c {
-		out.WriteString(t.Text)
-	}
-	return out.String()
+	return strings.Join(words.Each(c, func(t Token) string { return t.Text }), "")
 }

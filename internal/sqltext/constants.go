@@ -198,9 +198,9 @@ func (k Constants) identifier(asWritten []ast.Node, call string, d Dialect) (str
 		if dependsOnRun(argument) {
 			return "", errorAt(0, "identifier() takes only %s. A parameter is never SQL text", knownAtLoad)
 		}
-		value, err := c.compile(argument, place{})
-		if err != nil {
-			return "", err
+		value := c.compile(argument, place{})
+		if c.err != nil {
+			return "", c.err
 		}
 		v, err := value(&Scope{})
 		if err != nil {

@@ -1,6 +1,7 @@
 package sqltext
 
 import (
+	"cmp"
 	"errors"
 	"regexp"
 	"slices"
@@ -31,6 +32,7 @@ type compiler struct {
 	offset    int
 	condition bool
 	uses      Uses
+	err       error // the first fault; no evaluator may be called if there is one
 }
 
 // place says where in an expression a node stands.
@@ -61,10 +63,10 @@ func compileExpression(source string, offset int, condition bool) (evaluator, Us
 		return nil, Uses{}, errorAt(c.offsetOf(syntax.Location), "cannot read the expression: %s%s", syntax.Message, syntaxHint(syntax.Message))
 	}
 	if condition && !canBeBool(tree.Node) {
-		return nil, Uses{}, c.errorf(tree.Node, "a condition must be true or false, like params.mode == 'full'")
+		c.refuse(tree.Node, "a condition must be true or false, like params.mode == 'full'")
 	}
-	value, err := c.compile(tree.Node, place{yields: true})
-	return value, c.uses, err
+	value := c.compile(tree.Node, place{yields: true})
+	return value, c.uses, c.err
 }
 
 // maskTaskNames overwrites task names with underscores; the compiler reads them from the source.
@@ -114,26 +116,28 @@ func (c *compiler) spelling(node ast.Node) string {
 	return string(c.source[node.Location().From:node.Location().To])
 }
 
-func (c *compiler) errorf(node ast.Node, format string, args ...any) error {
-	return errorAt(c.offsetOf(node.Location()), format, args...)
+// refuse notes a fault at a node, and gives the node no evaluator.
+func (c *compiler) refuse(node ast.Node, format string, args ...any) evaluator {
+	c.err = cmp.Or(c.err, errorAt(c.offsetOf(node.Location()), format, args...))
+	return nil
 }
 
 func constant(v Value) evaluator { return func(*Scope) (Value, error) { return v, nil } }
 
-func (c *compiler) compile(node ast.Node, p place) (evaluator, error) {
+func (c *compiler) compile(node ast.Node, p place) evaluator {
 	switch n := node.(type) {
 	case *ast.NilNode:
-		return constant(Value{}), nil
+		return constant(Value{})
 	case *ast.BoolNode:
-		return constant(BoolValue(n.Value)), nil
+		return constant(BoolValue(n.Value))
 	case *ast.StringNode:
-		return constant(TextValue(n.Value)), nil
+		return constant(TextValue(n.Value))
 	case *ast.IntegerNode, *ast.FloatNode:
 		v := Typed(strings.ReplaceAll(c.spelling(n), "_", ""))
 		if v.Kind != Number {
-			return nil, c.errorf(n, "write %s as a plain number, or in quotes if it is text", c.spelling(n))
+			return c.refuse(n, "write %s as a plain number, or in quotes if it is text", c.spelling(n))
 		}
-		return constant(v), nil
+		return constant(v)
 	case *ast.IdentifierNode:
 		return c.variable(n)
 	case *ast.ChainNode:
@@ -141,8 +145,7 @@ func (c *compiler) compile(node ast.Node, p place) (evaluator, error) {
 	case *ast.MemberNode:
 		return c.member(n, p)
 	case *ast.UnaryNode:
-		operand, err := c.compile(n.Node, p.operand())
-		return unary(n.Operator, operand), err
+		return unary(n.Operator, c.compile(n.Node, p.operand()))
 	case *ast.BinaryNode:
 		return c.binary(n, p)
 	case *ast.ConditionalNode:
@@ -154,41 +157,30 @@ func (c *compiler) compile(node ast.Node, p place) (evaluator, error) {
 			return c.call(n, callee.Value, n.Arguments, p)
 		}
 	}
-	return nil, c.errorf(node, "an expression cannot use this form; it has values, comparisons, arithmetic and default()")
+	return c.refuse(node, "an expression cannot use this form; it has values, comparisons, arithmetic and default()")
 }
 
-func (c *compiler) compileAll(nodes []ast.Node, p place) ([]evaluator, error) {
-	all := make([]evaluator, len(nodes))
-	for i, node := range nodes {
-		var err error
-		if all[i], err = c.compile(node, p); err != nil {
-			return nil, err
-		}
-	}
-	return all, nil
-}
-
-func (c *compiler) variable(n *ast.IdentifierNode) (evaluator, error) {
+func (c *compiler) variable(n *ast.IdentifierNode) evaluator {
 	if value := runVariables[n.Value]; value != nil {
 		c.uses.RunDate = c.uses.RunDate || n.Value == "run_date"
-		return value, nil
+		return value
 	}
 	switch {
 	case strings.EqualFold(n.Value, "null"):
-		return constant(Value{}), nil
+		return constant(Value{})
 	case n.Value == "secrets" && c.condition:
-		return nil, c.errorf(n, "a condition cannot read a secret")
+		return c.refuse(n, "a condition cannot read a secret")
 	case n.Value == "secrets":
-		return nil, c.errorf(n, "a secret stands alone: write {{ secrets.NAME }}, and join it to other text in SQL")
+		return c.refuse(n, "a secret stands alone: write {{ secrets.NAME }}, and join it to other text in SQL")
 	case n.Value == "vars":
-		return nil, c.errorf(n, "write vars.NAME")
+		return c.refuse(n, "write vars.NAME")
 	case n.Value == "params" || n.Value == "tasks":
-		return nil, c.errorf(n, "write params.NAME or tasks.TASK.FIELD")
+		return c.refuse(n, "write params.NAME or tasks.TASK.FIELD")
 	}
 	if suggestion := fault.Suggest(n.Value, variableNames); suggestion != "" {
-		return nil, c.errorf(n, "unknown variable %q.%s", n.Value, suggestion)
+		return c.refuse(n, "unknown variable %q.%s", n.Value, suggestion)
 	}
-	return nil, c.errorf(n, "unknown variable %q. A parameter is written params.%[1]s, and text needs quotes.", n.Value)
+	return c.refuse(n, "unknown variable %q. A parameter is written params.%[1]s, and text needs quotes.", n.Value)
 }
 
 // path splits a.b["c"] into its first node and the names after it.
@@ -209,45 +201,39 @@ func (c *compiler) path(node ast.Node) (root ast.Node, names []string) {
 	return root, append(names, name)
 }
 
-func (c *compiler) member(n *ast.MemberNode, p place) (evaluator, error) {
+func (c *compiler) member(n *ast.MemberNode, p place) evaluator {
 	first, names := c.path(n)
 	root, ok := first.(*ast.IdentifierNode)
 	if !ok {
-		return nil, c.errorf(n, "write params.NAME or tasks.TASK.FIELD")
+		return c.refuse(n, "write params.NAME or tasks.TASK.FIELD")
 	}
 	offset := c.offsetOf(root.Location())
 	switch {
 	case root.Value == "params" && len(names) == 1:
 		c.uses.Params = append(c.uses.Params, ParamUse{Name: names[0], HasDefault: p.defaulted, Offset: offset, yields: p.yields})
-		return paramVariable(names[0], c.condition && !p.defaulted), nil
+		return paramVariable(names[0], c.condition && !p.defaulted)
 	case root.Value == "tasks" && len(names) >= 2:
 		last := len(names) - 1 // a task's name may hold dots
 		use := TaskUse{Task: strings.Join(names[:last], "."), Field: names[last], HasDefault: p.defaulted, Offset: offset}
 		c.uses.Tasks = append(c.uses.Tasks, use)
-		return taskVariable(use), nil
+		return taskVariable(use)
 	}
-	if _, err := c.variable(root); err != nil {
-		return nil, err
-	}
-	return nil, c.errorf(n, "%s has no field %s", root.Value, names[0])
+	c.variable(root) // a fault in it comes first
+	return c.refuse(n, "%s has no field %s", root.Value, names[0])
 }
 
-func (c *compiler) choice(n *ast.ConditionalNode, p place) (evaluator, error) {
-	test, err := c.compile(n.Cond, p.operand())
-	if err != nil {
-		return nil, err
-	}
-	branches, err := c.compileAll([]ast.Node{n.Exp1, n.Exp2}, p)
+func (c *compiler) choice(n *ast.ConditionalNode, p place) evaluator {
+	test, then, otherwise := c.compile(n.Cond, p.operand()), c.compile(n.Exp1, p), c.compile(n.Exp2, p)
 	return func(s *Scope) (Value, error) {
 		holds, err := test.truth(s)
 		switch {
 		case err != nil:
 			return Value{}, err
 		case holds:
-			return branches[0](s)
+			return then(s)
 		}
-		return branches[1](s)
-	}, err
+		return otherwise(s)
+	}
 }
 
 // insteadOfDbt is for models that are pasted from a dbt project.
@@ -258,119 +244,112 @@ var insteadOfDbt = map[string]string{
 	"env_var": "put ${NAME} under variables or secrets in bot.yaml",
 }
 
-func (c *compiler) call(n ast.Node, name string, arguments []ast.Node, p place) (evaluator, error) {
+func (c *compiler) call(n ast.Node, name string, arguments []ast.Node, p place) evaluator {
 	if name == "default" {
 		if len(arguments) != 2 {
-			return nil, c.errorf(n, "write default like params.day | default(run_date)")
+			return c.refuse(n, "write default like params.day | default(run_date)")
 		}
 		if _, loose := arguments[0].(*ast.BinaryNode); loose {
-			return nil, c.errorf(n, "| takes in everything to its left; put brackets round (NAME | default(…))")
+			return c.refuse(n, "| takes in everything to its left; put brackets round (NAME | default(…))")
 		}
 		return c.fallback(arguments[0], arguments[1], p, false)
 	}
 	if name == "identifier" {
-		return nil, c.errorf(n, "identifier() gives a name in SQL, and stands alone in its {{ }}")
+		return c.refuse(n, "identifier() gives a name in SQL, and stands alone in its {{ }}")
 	}
 	if instead, known := insteadOfDbt[name]; known {
-		return nil, c.errorf(n, "%s() is dbt's; here, %s", name, instead)
+		return c.refuse(n, "%s() is dbt's; here, %s", name, instead)
 	}
 	function := textFunctions[name]
 	if function == nil {
-		return nil, c.errorf(n, "unknown function %q; there are default, identifier, lower, upper, trim, len and string", name)
+		return c.refuse(n, "unknown function %q; there are default, identifier, lower, upper, trim, len and string", name)
 	}
 	if len(arguments) != 1 {
-		return nil, c.errorf(n, "%s takes one value", name)
+		return c.refuse(n, "%s takes one value", name)
 	}
-	argument, err := c.compile(arguments[0], p.operand())
+	argument := c.compile(arguments[0], p.operand())
 	return func(s *Scope) (Value, error) {
 		v, err := argument(s)
 		if err != nil || v.Kind == Null {
 			return Value{}, err
 		}
 		return function(v.Raw), nil
-	}, err
+	}
 }
 
 // fallback compiles `a | default(b)`, and with replacesNull `a ?? b`.
-func (c *compiler) fallback(a, b ast.Node, p place, replacesNull bool) (evaluator, error) {
+func (c *compiler) fallback(a, b ast.Node, p place, replacesNull bool) evaluator {
 	before := len(c.uses.Params)
-	first, err := c.compile(a, place{defaulted: true, yields: p.yields})
-	if err != nil {
-		return nil, err
-	}
+	first := c.compile(a, place{defaulted: true, yields: p.yields})
 	_, alone := a.(*ast.MemberNode)
 	if other, ok := b.(*ast.IdentifierNode); ok && other.Value == "run_date" && alone && len(c.uses.Params) > before {
 		c.uses.Params[before].OrRunDate = true
 	}
-	second, err := c.compile(b, p)
+	second := c.compile(b, p)
 	return func(s *Scope) (Value, error) {
 		v, err := first(s)
 		if _, absent := errors.AsType[absentError](err); absent || err == nil && replacesNull && v.Kind == Null {
 			return second(s)
 		}
 		return v, err
-	}, err
+	}
 }
 
-func (c *compiler) binary(n *ast.BinaryNode, p place) (evaluator, error) {
+func (c *compiler) binary(n *ast.BinaryNode, p place) evaluator {
 	switch n.Operator {
 	case "??":
 		return c.fallback(n.Left, n.Right, p, true)
-	case "==", "!=":
-		equal, err := c.membership(n.Left, []ast.Node{n.Right}, p)
-		if n.Operator == "!=" {
-			equal = unary("not", equal)
-		}
-		return equal, err
+	case "==":
+		return c.membership(n.Left, []ast.Node{n.Right}, p)
+	case "!=":
+		return unary("not", c.membership(n.Left, []ast.Node{n.Right}, p))
 	case "in":
 		list, ok := n.Right.(*ast.ArrayNode)
 		if !ok {
-			return nil, c.errorf(n, "in needs a list, like params.mode in ['full', 'delta']")
+			return c.refuse(n, "in needs a list, like params.mode in ['full', 'delta']")
 		}
 		return c.membership(n.Left, list.Nodes, p)
 	}
-	sides, err := c.compileAll([]ast.Node{n.Left, n.Right}, p.operand())
-	if err != nil {
-		return nil, err
-	}
+	first, second := c.compile(n.Left, p.operand()), c.compile(n.Right, p.operand())
 	switch n.Operator {
 	case "and", "&&":
-		return logical(sides[0], sides[1], false), nil
+		return logical(first, second, false)
 	case "or", "||":
-		return logical(sides[0], sides[1], true), nil
+		return logical(first, second, true)
 	}
 	apply := operations[n.Operator]
 	if apply == nil {
-		return nil, c.errorf(n, "an expression cannot use the operator %s", n.Operator)
+		return c.refuse(n, "an expression cannot use the operator %s", n.Operator)
 	}
 	return func(s *Scope) (Value, error) {
-		left, err := sides[0](s)
+		left, err := first(s)
 		if err != nil {
 			return Value{}, err
 		}
-		right, err := sides[1](s)
+		right, err := second(s)
 		if err != nil {
 			return Value{}, err
 		}
 		return apply(left, right)
-	}, nil
+	}
 }
 
 // membership compiles == and in.
-func (c *compiler) membership(subject ast.Node, candidates []ast.Node, p place) (evaluator, error) {
-	if err := c.checkStates(subject, candidates); err != nil {
-		return nil, err
-	}
+func (c *compiler) membership(subject ast.Node, candidates []ast.Node, p place) evaluator {
+	c.checkStates(subject, candidates)
 	paramsBefore := len(c.uses.Params)
-	sides, err := c.compileAll(append([]ast.Node{subject}, candidates...), p.operand())
+	first, others := c.compile(subject, p.operand()), make([]evaluator, len(candidates))
+	for i, candidate := range candidates {
+		others[i] = c.compile(candidate, p.operand())
+	}
 	// An untyped parameter is a number in one run and text in the next, so there a mismatch is no mistake.
 	untyped := len(c.uses.Params) > paramsBefore
 	return func(s *Scope) (Value, error) {
-		left, err := sides[0](s)
+		left, err := first(s)
 		if err != nil {
 			return Value{}, err
 		}
-		for _, candidate := range sides[1:] {
+		for _, candidate := range others {
 			right, err := candidate(s)
 			if err != nil {
 				return Value{}, err
@@ -380,18 +359,17 @@ func (c *compiler) membership(subject ast.Node, candidates []ast.Node, p place) 
 			}
 		}
 		return BoolValue(false), nil
-	}, err
+	}
 }
 
 // checkStates refuses a comparison such as tasks.load.status == 'success', which would never hold.
-func (c *compiler) checkStates(subject ast.Node, candidates []ast.Node) error {
+func (c *compiler) checkStates(subject ast.Node, candidates []ast.Node) {
 	if _, names := c.path(subject); len(names) < 2 || names[len(names)-1] != "status" {
-		return nil
+		return
 	}
 	for _, candidate := range candidates {
 		if text, ok := candidate.(*ast.StringNode); ok && !slices.Contains(taskStates, text.Value) {
-			return c.errorf(text, "a task's status is one of %s; never %q", strings.Join(taskStates, ", "), text.Value)
+			c.refuse(text, "a task's status is one of %s; never %q", strings.Join(taskStates, ", "), text.Value)
 		}
 	}
-	return nil
 }

@@ -1,7 +1,9 @@
 package sqltext
 
 import (
+	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -33,21 +35,16 @@ func FillSecrets(sql string, d Dialect, secrets map[string]string) (filled strin
 	if err != nil {
 		return "", nil, err
 	}
-	var out strings.Builder
-	for _, token := range tokens {
-		name := token.secretName()
-		if name == "" {
-			out.WriteString(token.Text)
-			continue
-		}
-		value, known := secrets[name]
+	tokens = slices.DeleteFunc(tokens, func(t Token) bool { return t.secretName() == "" })
+	resolved, err := replace(sql, tokens, func(token Token) (string, error) {
+		value, known := secrets[token.secretName()]
 		if !known {
-			return "", nil, errorAt(token.Offset, "there is no secret %q under secrets in bot.yaml", name)
+			return "", fmt.Errorf("there is no secret %q under secrets in bot.yaml", token.secretName())
 		}
 		used = append(used, value)
-		out.WriteString(" " + d.plainString(value) + " ")
-	}
-	return out.String(), used, nil
+		return " " + d.plainString(value) + " ", nil
+	})
+	return resolved.Text, used, err
 }
 
 var (

@@ -1,6 +1,7 @@
 package sqltext
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -83,11 +84,7 @@ var (
 		"materialized", "not", "all", "distinct", "by", "name", "semi", "anti", "asof", "only"}
 )
 
-func (t *tracer) lose(how string) {
-	if t.lost == "" {
-		t.lost = how
-	}
-}
+func (t *tracer) lose(how string) { t.lost = cmp.Or(t.lost, how) }
 
 func (c code) closing(open int) int { return c.find(open+1, ")", "]", "}") }
 

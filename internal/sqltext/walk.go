@@ -42,9 +42,7 @@ func (w *walker) walk(i int) {
 		switch t := w.code[i]; {
 		case t.Kind == Symbol:
 			i = w.symbol(i)
-		case t.Kind != Word:
-			i++
-		case w.at(i-1).IsAny(".", ":") || w.at(i+1).Is("."):
+		case t.Kind != Word, w.at(i-1).IsAny(".", ":") || w.at(i+1).Is("."):
 			i++
 		default:
 			i = w.keyword(i)

@@ -2,7 +2,6 @@
 package changes
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -30,12 +29,6 @@ type changes struct {
 	hard, soft     bool
 	ingested       bool // the source's types are ingest's, and widen as files come
 	progress
-}
-
-func (spec *Spec) Plan(work task.Work) []string { return script.Plan(work, spec.steps) }
-
-func (spec *Spec) Run(ctx context.Context, work task.Work, host task.Host) (task.Outcome, error) {
-	return script.Run(ctx, work, host, spec.steps)
 }
 
 func (spec *Spec) steps(t *script.Script) {
@@ -191,6 +184,7 @@ func (c *changes) settings() string {
 	return fmt.Sprintf("type %d, keys (%s), sequence %s, deletes %s", c.spec.SCDType, script.List(keys), script.List(names(c.spec.SequenceBy)),
 		deletes)
 }
+
 func (spec *Spec) BrokenRows(work task.Work, limit int) (string, bool) {
 	if spec.Source == nil {
 		return "", false

@@ -46,7 +46,7 @@ func (c *changes) withdraw(in *script.Increment, incoming string, compared scrip
 		wrong += fmt.Sprintf("\nUNION SELECT %s FROM %s\nJOIN %s ON %s WHERE g.ingested_at > (SELECT max(%s) FROM %s)",
 			identity.List("l."), lost, files, on, loadedColumn, c.log)
 	}
-	count := c.Counts("("+wrong+") AS wrong", "count(*)")[0]
+	count := c.Count("(" + wrong + ") AS wrong")
 	if count == 0 {
 		return
 	}
@@ -56,7 +56,7 @@ func (c *changes) withdraw(in *script.Increment, incoming string, compared scrip
 		c.Create(c.undone, wrong)
 	}
 	c.rewriting = true
-	c.Do(fmt.Sprintf("MERGE INTO %s AS t\nUSING (%s) AS s\nON %s\nWHEN MATCHED THEN DELETE", c.log, wrong, identity.Equal("t", "s")))
+	c.DeleteMatching(c.log, "("+wrong+") AS s", identity.Equal("t", "s"))
 	c.Warn("Withdrew %s from rows that ingest has since replaced.", words.Count(count, "change"))
 }
 
@@ -81,7 +81,7 @@ func (c *changes) finishRewrite() {
 	for i := range logged {
 		selected = append(selected, logged[i].SQL+" AS "+shown[i].SQL)
 	}
-	c.Do(fmt.Sprintf("MERGE INTO %s AS t\nUSING (SELECT DISTINCT %s FROM %s AS u\nWHERE NOT EXISTS (SELECT 1 FROM %s AS l WHERE %s AND %s)) AS s\n"+
-		"ON %s\nWHEN MATCHED THEN DELETE", c.spec.Target, script.List(selected), c.undone, c.log, logged.Equal("l", "u"), makesRow, shown.Equal("t", "s")))
+	c.DeleteMatching(c.spec.Target, fmt.Sprintf("(SELECT DISTINCT %s FROM %s AS u\nWHERE NOT EXISTS (SELECT 1 FROM %s AS l WHERE %s AND %s)) AS s",
+		script.List(selected), c.undone, c.log, logged.Equal("l", "u"), makesRow), shown.Equal("t", "s"))
 	c.Do("DROP TABLE " + c.undone)
 }

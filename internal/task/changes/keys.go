@@ -9,6 +9,7 @@ import (
 	"medallion-bot/internal/job"
 	"medallion-bot/internal/sqltext"
 	"medallion-bot/internal/task"
+	"medallion-bot/internal/task/script"
 	"medallion-bot/internal/yamlfile"
 )
 
@@ -62,6 +63,7 @@ func (keys *applyChangesKeys) Read(r *job.TaskReader) task.Body {
 	if keys.Has("deletes") && !keys.Has("delete_when") && !keys.Has("change_feed") {
 		r.Fault(keys.At("deletes"), `"deletes" needs "delete_when", which says what change is a delete.`)
 	}
+	changes.Steps = changes.steps
 	return changes
 }
 
@@ -89,6 +91,7 @@ const commitVersion = "_commit_version"
 
 // Spec is a loaded task. Its names keep the author's spelling and quoting.
 type Spec struct {
+	script.Steps
 	Source        *sqltext.Template // always a query; nil with a ChangeFeed
 	ChangeFeed    string            // a table
 	Cursor        job.Cursor

@@ -49,7 +49,7 @@ func (c *changes) resume(targetExists bool) (p progress) {
 			"Name a new target, and give it those rows as changes.", c.Shown(c.spec.Target))
 	case p.checked == 0:
 		return progress{}
-	case c.Counts(c.log+" WHERE "+after("", p.checked), "count(*)")[0] > 0:
+	case c.Count(c.log+" WHERE "+after("", p.checked)) > 0:
 		c.Do(c.forget(p.checked))
 	}
 	if !hasRows { // it may have been emptied by hand
@@ -132,8 +132,8 @@ func (c *changes) checkRepeats(compared script.Columns, batch int64) int64 {
 		identity.List(""), c.sharing(identity, batch-1))
 	copies := c.Counts(repeated, "sum(_bot_copies - 1)")[0]
 	if c.Needs(copies) {
-		clashes := c.Counts(fmt.Sprintf("(SELECT 1 AS one FROM %s AS l JOIN %s ON %s\nGROUP BY %s HAVING count(DISTINCT %s) > 1) AS clashes",
-			c.log, repeated, identity.Equal("l", "r"), identity.List("l."), c.Row(compared, "l.")), "count(*)")[0]
+		clashes := c.Count(fmt.Sprintf("(SELECT 1 AS one FROM %s AS l JOIN %s ON %s\nGROUP BY %s HAVING count(DISTINCT %s) > 1) AS clashes",
+			c.log, repeated, identity.Equal("l", "r"), identity.List("l."), c.Row(compared, "l.")))
 		if clashes > 0 {
 			c.RejectData("%s: different changes have the same key (%s) and sequence (%s), in %s. Changes applied before count too; they are in %s.",
 				c.spec.Target, script.List(c.keys.Names()), script.List(c.sequence.Names()), words.Count(clashes, "case"), c.log)

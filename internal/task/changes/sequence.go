@@ -47,16 +47,12 @@ func (c *changes) checkTextOrder(from string, targetExists bool) {
 			zone += fmt.Sprintf(" WHEN %s THEN right(%s, %d)", c.Flavour.Matches(text, pattern), text, len(offset)+1)
 		}
 		shape := fmt.Sprintf("concat(translate(%s, '%s', '%s'), %s ELSE '' END)", text, symbols, strings.Repeat("x", len(symbols)), zone)
-		keys := c.Counts(fmt.Sprintf("(SELECT 1 AS one FROM %s GROUP BY %s\nHAVING min(%[3]s) <> max(%[3]s) OR %s > 0) AS unordered",
-			from, script.List(append(c.keys.Format("@"), c.sequence[:i].Format("@")...)), shape, script.CountIf(c.Flavour.Matches(text,
-				neverInOrder))), "count(*)")[0]
+		keys := c.Count(fmt.Sprintf("(SELECT 1 AS one FROM %s GROUP BY %s\nHAVING min(%[3]s) <> max(%[3]s) OR %s > 0) AS unordered",
+			from, script.List(append(c.keys.Format("@"), c.sequence[:i].Format("@")...)), shape, script.CountIf(c.Flavour.Matches(text, neverInOrder))))
 		if keys == 0 {
 			continue
 		}
-		then := ""
-		if targetExists {
-			then = " Then drop " + c.Shown(c.spec.Target) + ", which was built on the text."
-		}
+		then := words.If(targetExists, " Then drop "+c.Shown(c.spec.Target)+", which was built on the text.")
 		c.RejectData("%s: the sequence %[2]s is text that may sort out of order for %s, as 10 sorts before 9, and 01/01/2026 before 31/12/2025. "+
 			"Cast it in the source: CAST(%[2]s AS BIGINT) for a number, and strptime or to_timestamp for a time.%[4]s",
 			c.spec.Target, part.Name, words.Count(keys, "key"), then)

@@ -3,20 +3,18 @@ package check
 
 import (
 	"cmp"
-	"context"
-	"errors"
 	"fmt"
 	"strings"
 
 	"medallion-bot/internal/engine"
 	"medallion-bot/internal/sqltext"
-	"medallion-bot/internal/task"
 	"medallion-bot/internal/task/script"
 	"medallion-bot/internal/words"
 )
 
 // Spec is a loaded task. Its names keep the author's spelling and quoting.
 type Spec struct {
+	script.Steps
 	Table  string
 	Checks []Check
 }
@@ -30,12 +28,6 @@ type Check struct {
 	Accepted          []string // as SQL literals
 	Parent, ParentKey string
 	Query             *sqltext.Template
-}
-
-func (spec *Spec) Plan(work task.Work) []string { return script.Plan(work, spec.steps) }
-
-func (spec *Spec) Run(ctx context.Context, work task.Work, host task.Host) (task.Outcome, error) {
-	return script.Run(ctx, work, host, spec.steps)
 }
 
 func (spec *Spec) steps(s *script.Script) {
@@ -68,7 +60,7 @@ func (spec *Spec) count(s *script.Script) (counts map[int]int64, refusal error) 
 	counts = map[int]int64{}
 	for _, q := range spec.counters(s) {
 		found := s.Counts(q.from, q.selected...)
-		if failure, _ := errors.AsType[*engine.Error](s.Err); failure != nil && failure.Class == engine.SQLError {
+		if s.Failure(engine.SQLError) != nil {
 			refusal, s.Err = cmp.Or(refusal, s.Err), nil
 			continue
 		}

@@ -54,6 +54,7 @@ var (
 
 func (keys *taskKeys) Read(r *job.TaskReader) task.Body {
 	spec := &Spec{Table: r.Input(keys.Table)}
+	spec.Steps = spec.steps
 	r.Task.Gate = true
 	if len(keys.Checks) > mostChecks {
 		r.Fault(r.At("checks"), "The task has %d checks, and the limit is %d.", len(keys.Checks), mostChecks)

@@ -2,7 +2,6 @@
 package drift
 
 import (
-	"context"
 	"fmt"
 	"math/big"
 	"slices"
@@ -11,19 +10,12 @@ import (
 	"medallion-bot/internal/engine"
 	"medallion-bot/internal/job"
 	"medallion-bot/internal/sqltext"
-	"medallion-bot/internal/task"
 	"medallion-bot/internal/task/script"
 	"medallion-bot/internal/words"
 )
 
 // historyRuns is how many good runs a drift task is compared with.
 const historyRuns = 7
-
-func (spec *Spec) Plan(work task.Work) []string { return script.Plan(work, spec.steps) }
-
-func (spec *Spec) Run(ctx context.Context, work task.Work, host task.Host) (task.Outcome, error) {
-	return script.Run(ctx, work, host, spec.steps)
-}
 
 func (spec *Spec) steps(t *script.Script) {
 	result, err := t.Ask(t.Render(spec.Query), 2)

@@ -6,6 +6,7 @@ import (
 	"medallion-bot/internal/job"
 	"medallion-bot/internal/sqltext"
 	"medallion-bot/internal/task"
+	"medallion-bot/internal/task/script"
 	"medallion-bot/internal/yamlfile"
 )
 
@@ -18,14 +19,16 @@ type driftKeys struct {
 }
 
 func (keys *driftKeys) Read(r *job.TaskReader) task.Body {
-	drift := &Spec{r.Query(keys.Query, `"query" must be a query that only reads.`), keys.MaxChangePercent, keys.OnViolation}
+	drift := &Spec{Query: r.Query(keys.Query, `"query" must be a query that only reads.`), MaxChangePercent: keys.MaxChangePercent, OnViolation: keys.OnViolation}
 	r.Task.Gate, r.Task.Measures = keys.OnViolation == job.Fail, true
 	r.Describe(strconv.FormatFloat(keys.MaxChangePercent, 'g', -1, 64), string(keys.OnViolation))
+	drift.Steps = drift.steps
 	return drift
 }
 
 // Spec is a loaded task. Its names keep the author's spelling and quoting.
 type Spec struct {
+	script.Steps
 	Query            *sqltext.Template
 	MaxChangePercent float64
 	OnViolation      job.Violation

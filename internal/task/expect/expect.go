@@ -3,7 +3,6 @@ package expect
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,7 +10,6 @@ import (
 	"medallion-bot/internal/engine"
 	"medallion-bot/internal/job"
 	"medallion-bot/internal/sqltext"
-	"medallion-bot/internal/task"
 	"medallion-bot/internal/task/script"
 	"medallion-bot/internal/words"
 )
@@ -33,12 +31,6 @@ type checked struct {
 
 func breaks(t *script.Script, rule Expectation) string {
 	return "NOT coalesce((" + t.Render(rule.Rule) + "), FALSE)"
-}
-
-func (spec *Spec) Plan(work task.Work) []string { return script.Plan(work, spec.steps) }
-
-func (spec *Spec) Run(ctx context.Context, work task.Work, host task.Host) (task.Outcome, error) {
-	return script.Run(ctx, work, host, spec.steps)
 }
 
 func (spec *Spec) steps(t *script.Script) {
@@ -117,9 +109,7 @@ func (c *checked) overwrite(table string, has, given script.Columns, from string
 }
 
 func (c *checked) rebuild(has script.Columns, from string) {
-	if c.HasRoomForSuffix(c.spec.Target) { // the task may have had a cursor, and may have it again
-		c.Bookmark(c.spec.Target, "", true)
-	}
+	c.ForgetCursors(c.spec.Target)
 	c.quarantine()
 	c.overwrite(c.spec.Target, has, c.columns, from)
 }
@@ -136,10 +126,10 @@ func (c *checked) writes(table sqltext.Table) bool {
 // tally reports the counts, fails the task if a rule says so, and returns how many rows pass.
 func (c *checked) tally() (kept int64) {
 	counts := c.Counts(c.table, append(words.Each(c.flags, script.CountIf), "count(*)", script.CountIf(c.dropped))...)
-	total, dropped := counts[len(c.flags)], counts[len(c.flags)+1]
-	c.drops = dropped
+	total := counts[len(c.flags)]
+	c.drops = counts[len(c.flags)+1]
 	c.ReportCount("checked", total)
-	c.ReportCount("dropped", dropped)
+	c.ReportCount("dropped", c.drops)
 	var failed []string
 	for i, rule := range c.spec.Expectations {
 		c.ReportCount(rule.Name, counts[i])
@@ -153,7 +143,7 @@ func (c *checked) tally() (kept int64) {
 	if failed != nil {
 		c.RejectData("%s: %s", c.Shown(c.spec.Target), strings.Join(failed, "; "))
 	}
-	return total - dropped
+	return total - c.drops
 }
 
 // quarantine comes before the target is written, so that a cut in between loses no row.
@@ -173,8 +163,8 @@ func (c *checked) quarantine() {
 	if has == nil || len(c.spec.Keys) == 0 && !c.feedsItself {
 		c.overwrite(table, has, given, from)
 	} else if cs, query := c.into(table, has, given, from); c.Needs(c.drops) {
-		c.Do(fmt.Sprintf("INSERT INTO %[1]s (%[2]s)\nSELECT * FROM (%[3]s) AS s\nWHERE NOT EXISTS (SELECT 1 FROM %[1]s AS q WHERE %[4]s = %[5]s)",
-			table, cs.List(""), query, c.Row(cs, "q."), c.Row(cs, "s.")))
+		c.Insert(table, cs, fmt.Sprintf("SELECT * FROM (%s) AS s\nWHERE NOT EXISTS (SELECT 1 FROM %s AS q WHERE %s = %s)",
+			query, table, c.Row(cs, "q."), c.Row(cs, "s.")))
 	}
 }
 
@@ -183,17 +173,9 @@ func (c *checked) merge(has script.Columns, in *script.Increment, kept int64) in
 	keys := c.FindColumns(c.columns, "keys", c.spec.Keys...)
 	byKeys := script.Lookup{Table: c.spec.Target, By: has.AsHeld(keys)}
 	in.Begin(byKeys)
-	from := c.table + " WHERE NOT " + c.dropped
 	c.Do(c.Flavour.Analyze(c.table))
-	counts := c.Counts(fmt.Sprintf("(SELECT DISTINCT %s FROM %s) AS _bot_keyed", keys.List(""), from), "count(*)", script.CountIf(keys.AnyNull()))
-	if counts[1] > 0 {
-		c.RejectData("%s: the key (%s) is NULL in %s. Add a rule that drops them.", c.Shown(c.spec.Target), script.List(keys.Names()),
-			words.Count(c.Counts(from+" AND ("+keys.AnyNull()+")", "count(*)")[0], "row"))
-	}
 	age := age(c.Script, c.columns, c.spec.Cursor)
-	if counts[0] < kept {
-		from = c.NewestOfEachKey(c.spec.Target, c.columns, keys, age, from)
-	}
+	from, written := c.OneForEachKey(c.spec.Target, c.columns, keys, age, c.table+" WHERE NOT "+c.dropped, kept, "Add a rule that drops them.")
 	cs, query := c.into(c.spec.Target, has, c.columns, from)
 	c.quarantine()
 	if has == nil {
@@ -211,7 +193,7 @@ func (c *checked) merge(has script.Columns, in *script.Increment, kept int64) in
 	}
 	in.RemoveUnfinished(c.spec.Quarantine)
 	in.Finish(byKeys)
-	return counts[0]
+	return written
 }
 
 // age is the columns that say which of two rows is newer: the cursor, and then when each was ingested.

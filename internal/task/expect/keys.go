@@ -7,6 +7,7 @@ import (
 	"medallion-bot/internal/lazy"
 	"medallion-bot/internal/sqltext"
 	"medallion-bot/internal/task"
+	"medallion-bot/internal/task/script"
 	"medallion-bot/internal/yamlfile"
 )
 
@@ -54,11 +55,13 @@ func (keys *expectKeys) Read(r *job.TaskReader) task.Body {
 		expect.Expectations = append(expect.Expectations, Expectation{rule.Name.Value, r.Predicate(rule.Rule), rule.OnViolation})
 		r.Task.Gate = r.Task.Gate || rule.OnViolation == job.Fail
 	}
+	expect.Steps = expect.steps
 	return expect
 }
 
 // Spec is a loaded task. Its names keep the author's spelling and quoting.
 type Spec struct {
+	script.Steps
 	Source       *sqltext.Template // always a query: a table name becomes SELECT * FROM it
 	Target       string
 	Quarantine   string

@@ -85,17 +85,9 @@ func (in *ingestion) headsInEngine(files []*inputFile) map[*inputFile]csvText {
 	return heads
 }
 
-func (in *ingestion) headOptions() headOptions {
-	options := headOptions{line: in.spec.HeaderLine, none: in.spec.NoHeader, separators: ",;\t|"}
-	if in.spec.Format == "xlsx" {
-		options.separators = ","
-	}
-	return options
-}
-
 // describeCSV returns nil for a file that has no rows yet.
 func (in *ingestion) describeCSV(f *inputFile, text csvText) (*csvFile, error) {
-	top, err := readHead(text.head, in.headOptions())
+	top, err := in.spec.readHead(text.head)
 	switch {
 	case in.Planning:
 		top = head{separator: ',', header: []string{"…"}}

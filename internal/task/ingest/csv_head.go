@@ -37,18 +37,11 @@ var (
 	year           = regexp.MustCompile(`^(19|20)[0-9]{2}$`)
 )
 
-// headOptions is what a task says about its files' layout.
-type headOptions struct {
-	line       int  // of the header, or 0 to find it
-	none       bool // there is no header
-	separators string
-}
-
 const headerAdvice = "Add a line of column names, or set header_line to their line, or to 0 if there is none."
 
-// readHead finds the separator and, unless the options give it, the header. A file with no text has a nil header.
-func readHead(lines []string, options headOptions) (top head, err error) {
-	headerLine := options.line
+// readHead finds the separator and, unless the task gives it, the header. A file with no text has a nil header.
+func (spec *Spec) readHead(lines []string) (top head, err error) {
+	headerLine, separators := spec.HeaderLine, ","+words.If(spec.Format != "xlsx", ";\t|")
 	if len(lines) > 0 {
 		if lines[0] = strings.TrimPrefix(lines[0], "\uFEFF"); separatorHint.MatchString(lines[0]) {
 			lines[0] = ""
@@ -61,9 +54,9 @@ func readHead(lines []string, options headOptions) (top head, err error) {
 	text := strings.Join(lines, "\n")
 	var records []record
 	best := -1
-	for _, separator := range options.separators {
+	for _, separator := range separators {
 		candidate := split(text, separator)
-		if points := score(candidate, options.none); points > best {
+		if points := score(candidate, spec.NoHeader); points > best {
 			top.separator, records, best = separator, candidate, points
 		}
 	}
@@ -71,7 +64,7 @@ func readHead(lines []string, options headOptions) (top head, err error) {
 		return top, nil
 	}
 	cellsOf := func(r record) []string { return r.cells }
-	if options.none {
+	if spec.NoHeader {
 		top.above, top.rows = records[0].line-1, script.Map(records, cellsOf)
 		top.header = make([]string, slices.Max(script.Map(records, func(r record) int { return len(r.cells) })))
 		return top, nil
@@ -200,12 +193,7 @@ func score(records []record, noHeader bool) int {
 	if width < 2 || !named && !noHeader && records[0].width == 1 {
 		return 0
 	}
-	alike := 0
-	for _, r := range records {
-		if r.width == width {
-			alike++
-		}
-	}
+	alike := howMany(records, func(r record) bool { return r.width == width })
 	return alike*script.MostColumns + min(width, script.MostColumns-1)
 }
 
@@ -220,13 +208,8 @@ func mostCommon(numbers []int) (most int) {
 	return most
 }
 
-func filledCells(r record) (n int) {
-	for _, cell := range r.cells {
-		if cell != "" {
-			n++
-		}
-	}
-	return n
+func filledCells(r record) int {
+	return howMany(r.cells, func(cell string) bool { return cell != "" })
 }
 
 func holdsData(r record) bool {

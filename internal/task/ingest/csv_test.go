@@ -171,7 +171,7 @@ func FuzzReadHead(f *testing.F) {
 	f.Add("Title;;\n\na;\"b\nc\";d\n1,5;2;3\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		lines := strings.Split(text, "\n")
-		if top, err := readHead(lines, headOptions{separators: ",;"}); err == nil && top.header != nil &&
+		if top, err := (&Spec{}).readHead(lines); err == nil && top.header != nil &&
 			(top.above >= len(lines) || len(top.header) == 0) {
 			t.Errorf("the header %q is under line %d of %d", top.header, top.above, len(lines))
 		}

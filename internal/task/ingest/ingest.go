@@ -2,14 +2,12 @@
 package ingest
 
 import (
-	"context"
 	"os"
 	"slices"
 	"strings"
 
 	"medallion-bot/internal/engine"
 	"medallion-bot/internal/storage"
-	"medallion-bot/internal/task"
 	"medallion-bot/internal/task/script"
 	"medallion-bot/internal/words"
 )
@@ -45,6 +43,7 @@ type inputFile struct {
 	etag     string
 	digest   string
 	entry    *ledgerEntry // nil if it was never loaded
+	change   fileChange   // since that load
 
 	original string      // the path of a file that others may still write, or ""
 	seen     os.FileInfo // that file when its digest was taken
@@ -73,12 +72,6 @@ type field struct {
 	could    []*textKind // the types that such text may have
 	spelling []spelling  // other ways in which the file writes its values
 	hint     hint        // what to tell the author if it makes a new column
-}
-
-func (spec *Spec) Plan(work task.Work) []string { return script.Plan(work, spec.steps) }
-
-func (spec *Spec) Run(ctx context.Context, work task.Work, host task.Host) (task.Outcome, error) {
-	return script.Run(ctx, work, host, spec.steps)
 }
 
 func (spec *Spec) steps(t *script.Script) {
@@ -142,10 +135,7 @@ func pathsOf(files []*inputFile) []string {
 
 // from is some of a batch's files, for a FROM clause.
 func (b batch) from(files []*inputFile) string {
-	if b.filled == "" {
-		return "(" + b.read(pathsOf(files)) + ") AS files"
-	}
-	return "(" + b.read(pathsOf(files)) + ") AS files WHERE " + b.filled
+	return words.Join(" WHERE ", "("+b.read(pathsOf(files))+") AS files", b.filled)
 }
 
 // perFile is an expression that has one value for each file.

@@ -94,7 +94,7 @@ func (in *ingestion) atomically(steps func()) {
 	switch {
 	case cause == nil:
 		in.Do("COMMIT")
-	case isFault || in.refusedStatement() != nil: // the task may go on; after any other error, closing the session rolls back
+	case isFault || in.Failure(engine.SQLError) != nil: // the task may go on; after any other error, closing the session rolls back
 		in.Err = nil
 		in.Do("ROLLBACK")
 		in.Fail(cause)

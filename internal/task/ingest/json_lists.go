@@ -22,11 +22,8 @@ var (
 
 // listsToObjects replaces such a file by a copy that has an object for each row.
 func (in *ingestion) listsToObjects(f *inputFile) error {
-	var start []byte
-	if err := in.readContent(f.path, func(content io.Reader) (err error) {
-		start, err = io.ReadAll(io.LimitReader(content, tailBytes))
-		return err
-	}); err != nil {
+	start, err := in.firstBytes(f, tailBytes)
+	if err != nil {
 		return err
 	}
 	bare := bytes.TrimPrefix(start, []byte("\uFEFF"))

@@ -17,6 +17,7 @@ import (
 	"medallion-bot/internal/engine"
 	"medallion-bot/internal/job"
 	"medallion-bot/internal/task"
+	"medallion-bot/internal/task/script"
 	"medallion-bot/internal/yamlfile"
 )
 
@@ -26,6 +27,7 @@ const readByTheBot = `The bot itself reads .xlsx files and those with an "encodi
 
 // Spec is a loaded task. Its names keep the author's spelling and quoting.
 type Spec struct {
+	script.Steps
 	Files        string // a glob or URL, as written
 	Format       string // csv, json, parquet or xlsx: `format`, else told by the extension
 	Target       string
@@ -91,6 +93,7 @@ func (keys *ingestKeys) Read(r *job.TaskReader) task.Body {
 	if ingest.NoHeader || len(ingest.Columns) > 0 || keys.Encoding.Value+ingest.Sheet+ingest.OnChange != "" {
 		r.Describe(fmt.Sprint(ingest.NoHeader, ingest.Columns), keys.Encoding.Value, ingest.Sheet, ingest.OnChange)
 	}
+	ingest.Steps = ingest.steps
 	return ingest
 }
 
@@ -135,7 +138,6 @@ var (
 )
 
 func readColumnTypes(r *job.TaskReader, written map[string]yamlfile.Text) map[string]string {
-	const mostDigits = 38
 	types := map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(written)) {
 		spelled := strings.ToLower(strings.ReplaceAll(written[name].Value, " ", ""))

@@ -14,6 +14,7 @@ import (
 	"medallion-bot/internal/engine"
 	"medallion-bot/internal/storage"
 	"medallion-bot/internal/task/script"
+	"medallion-bot/internal/words"
 )
 
 const (
@@ -51,27 +52,27 @@ func (in *ingestion) filesToLoad() (load []*inputFile) {
 	}
 	// Excel keeps ~$NAME.xlsx beside a workbook while it is open.
 	files = slices.DeleteFunc(files, func(f *inputFile) bool { return in.spec.Format == "xlsx" && strings.HasPrefix(path.Base(f.name), "~$") })
-	changes := in.compare(files)
+	in.compare(files)
 	var touched []*inputFile
 	in.eachFile(files, func(f *inputFile) error {
 		ownRows := "t." + script.SourceFile + " = " + in.Dialect.Text(f.name)
-		switch change := changes[f]; {
+		switch {
 		case f.entry == nil:
-		case change == sameContent || f.entry.size == 0:
+		case f.change == sameContent || f.entry.size == 0:
 			touched = append(touched, f)
 			return nil
 		case in.spec.OnChange == "ignore":
 			in.note("Changed after loading, and not loaded again: %s.", f.name)
 			return nil
-		case in.spec.OnChange == "replace" || change == onlyGrew && f.entry.ingestedAt == "":
+		case in.spec.OnChange == "replace" || f.change == onlyGrew && f.entry.ingestedAt == "":
 			f.replaces = ownRows
-		case change == onlyGrew:
+		case f.change == onlyGrew:
 			f.replaces = ownRows + " AND t." + script.IngestedAt + " = " + in.literal(f.entry.ingestedAt, "TIMESTAMP")
-		case change == changeUnknown:
+		case f.change == changeUnknown:
 			return fileFault("it changed after loading, and is too large to tell whether it only grew. Give it a new name, or set " +
 				"on_change to replace or ignore.")
 		}
-		if f.entry != nil && changes[f] == onlyGrew {
+		if f.entry != nil && f.change == onlyGrew {
 			f.grownSince = f.entry.since
 		}
 		load = append(load, f)
@@ -83,10 +84,7 @@ func (in *ingestion) filesToLoad() (load []*inputFile) {
 
 // sheetSuffix ends a file's name, so that two sheets of a workbook can each be loaded into one target.
 func (in *ingestion) sheetSuffix() string {
-	if in.spec.Sheet == "" {
-		return ""
-	}
-	return "#" + in.spec.Sheet
+	return words.If(in.spec.Sheet != "", "#"+in.spec.Sheet)
 }
 
 // nameOf is a file's name in the ledger and the target. It does not change when the bot's folder is moved.
@@ -118,7 +116,7 @@ func (in *ingestion) listInEngine() (files []*inputFile, anyMatch bool) {
 		}
 		files = append(files, f)
 	}
-	if failure := in.refusedStatement(); failure != nil && in.reader.MatchedNothing(failure) {
+	if failure := in.Failure(engine.SQLError); failure != nil && in.reader.MatchedNothing(failure) {
 		in.Err = nil
 		return nil, false
 	}
@@ -173,18 +171,14 @@ func (in *ingestion) storageError(err error) error {
 }
 
 // compare takes the files' digests, and tells how those that were loaded before have changed.
-func (in *ingestion) compare(files []*inputFile) map[*inputFile]fileChange {
-	changes := map[*inputFile]fileChange{}
+func (in *ingestion) compare(files []*inputFile) {
 	if in.local {
-		in.eachFile(files, func(f *inputFile) (err error) {
-			changes[f], err = in.compareLocal(f)
-			return err
-		})
-		return changes
+		in.eachFile(files, in.compareLocal)
+		return
 	}
 	var small []*inputFile
 	for _, f := range files {
-		if changes[f] = changeUnknown; f.size <= largestDigested {
+		if f.change = changeUnknown; f.size <= largestDigested {
 			small = append(small, f)
 		}
 	}
@@ -194,17 +188,16 @@ func (in *ingestion) compare(files []*inputFile) map[*inputFile]fileChange {
 			for _, row := range in.Rows(in.reader.Digests(pathsOf(files), start), len(files)) {
 				f := files[slices.Index(pathsOf(files), row[0].Raw)]
 				if f.digest = row[1].Raw; f.entry != nil {
-					changes[f] = changeFrom(f.entry.digest, f.digest, row[2].Raw)
+					f.change = changeFrom(f.entry.digest, f.digest, row[2].Raw)
 				}
 			}
 		})
 	}
 	for _, f := range files {
-		if changes[f] == changeUnknown && f.entry != nil && f.size < f.entry.size {
-			changes[f] = otherContent
+		if f.change == changeUnknown && f.entry != nil && f.size < f.entry.size {
+			f.change = otherContent
 		}
 	}
-	return changes
 }
 
 // changeFrom compares the digest of what was loaded with those of the whole file, and of as much of its start.

@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"cmp"
 	"compress/gzip"
 	"context"
 	"crypto/md5"
@@ -117,36 +118,43 @@ func (in *ingestion) readContent(path string, read func(io.Reader) error) error 
 	return read(fileReader{in.Ctx, content})
 }
 
+func (in *ingestion) firstBytes(f *inputFile, most int64) (start []byte, err error) {
+	err = in.readContent(f.path, func(content io.Reader) error {
+		start, err = io.ReadAll(io.LimitReader(content, most))
+		return err
+	})
+	return start, err
+}
+
 // compareLocal takes a file's digest. It is that of the unpacked text, or of a workbook's cells, so that saving the same rows again is no change.
-func (in *ingestion) compareLocal(f *inputFile) (change fileChange, err error) {
+func (in *ingestion) compareLocal(f *inputFile) (err error) {
 	source := f.path
 	if in.spec.Format == "xlsx" {
 		err = in.writeCopy(f, "", func(to io.Writer) error { return in.writeSheet(to, source, f.name) })
 	} else if in.bucket == nil {
 		if f.seen, err = os.Stat(source); err != nil {
-			return change, readFault(err)
+			return readFault(err)
 		}
 		f.original = source
 	}
 	if err != nil {
-		return change, err
+		return err
 	}
-	loaded := ""
-	if f.entry != nil {
-		loaded = f.entry.digest
-	}
+	loaded := cmp.Or(f.entry, &ledgerEntry{}).digest
 	var start string
 	if f.digest, start, err = in.digests(f.path, loaded); err != nil || loaded == "" || strings.Contains(loaded, ":") {
-		return changeFrom(loaded, f.digest, start), err
+		f.change = changeFrom(loaded, f.digest, start)
+		return err
 	}
 	// The first release, and engines, take the MD5 of the file as it is stored.
 	stored, err := os.Open(source)
 	if err != nil {
-		return change, readFault(err)
+		return readFault(err)
 	}
 	defer stored.Close()
 	whole, start, _, err := hashWithStart(md5.New(), fileReader{in.Ctx, stored}, f.entry.size)
-	return changeFrom(loaded, whole, start), err
+	f.change = changeFrom(loaded, whole, start)
+	return err
 }
 
 // digests returns a file's digest, as LENGTH:HASH, and that of as much of its start as an earlier digest covers.

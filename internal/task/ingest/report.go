@@ -46,7 +46,7 @@ func (in *ingestion) isolate(files []*inputFile, step func([]*inputFile)) {
 	}
 	step(files)
 	fault, _ := errors.AsType[*engine.FileFault](in.Err)
-	if failure := in.refusedStatement(); failure != nil {
+	if failure := in.Failure(engine.SQLError); failure != nil {
 		fault = in.reader.Explain(failure)
 	}
 	if fault == nil {
@@ -65,14 +65,6 @@ func (in *ingestion) eachFile(files []*inputFile, step func(*inputFile) error) {
 	for _, f := range files {
 		in.isolate([]*inputFile{f}, func([]*inputFile) { in.Fail(step(f)) })
 	}
-}
-
-// refusedStatement returns the task's error if it is the engine's refusal of a statement, after which the session can go on.
-func (in *ingestion) refusedStatement() *engine.Error {
-	if failure, _ := errors.AsType[*engine.Error](in.Err); failure != nil && failure.Class == engine.SQLError {
-		return failure
-	}
-	return nil
 }
 
 func (in *ingestion) leaveOut(f *inputFile, fault *engine.FileFault) {

@@ -291,7 +291,7 @@ func (in *ingestion) timeLayouts(name string, values []string, known bool) (foun
 	return found, nil
 }
 
-func howMany(values []string, match func(string) bool) (n int) {
+func howMany[T any](values []T, match func(T) bool) (n int) {
 	for _, value := range values {
 		if match(value) {
 			n++

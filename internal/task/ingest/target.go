@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"medallion-bot/internal/engine"
 	"medallion-bot/internal/task/script"
 	"medallion-bot/internal/words"
 )
@@ -116,7 +117,7 @@ func (in *ingestion) addColumns(added script.Columns) {
 	case in.has == nil && len(added) == 0 && len(in.refusals) > 0: // the corrected file will make it, with its own columns first
 	case in.has == nil:
 		in.has = append(added, in.arrivalColumns()...)
-		in.Do("CREATE TABLE " + in.spec.Target + " AS\n" + noRows(in.has))
+		in.Create(in.spec.Target, noRows(in.has))
 	case len(added) > 0:
 		if len(in.has.Without(script.ArrivalColumns...)) > 0 {
 			for _, c := range added {
@@ -199,7 +200,7 @@ func (in *ingestion) retype(c script.Column, sqlType, mayGo string) (obstacle st
 		}
 	})
 	// SQLSTATEs from 5 are the engine's own troubles, such as a full disk.
-	if failure := in.refusedStatement(); failure != nil && !strings.HasPrefix(failure.Code, "5") {
+	if failure := in.Failure(engine.SQLError); failure != nil && !strings.HasPrefix(failure.Code, "5") {
 		in.Err = nil
 		return "the engine refused to change it"
 	}

@@ -23,11 +23,8 @@ const (
 
 // decode replaces a file that is not UTF-8 by a copy that is. A byte order mark outranks the task's encoding.
 func (in *ingestion) decode(f *inputFile) error {
-	var mark []byte
-	if err := in.readContent(f.path, func(content io.Reader) (err error) {
-		mark, err = io.ReadAll(io.LimitReader(content, 3))
-		return err
-	}); err != nil {
+	mark, err := in.firstBytes(f, 3)
+	if err != nil {
 		return err
 	}
 	isUTF16 := bytes.HasPrefix(mark, []byte("\xff\xfe")) || bytes.HasPrefix(mark, []byte("\xfe\xff"))

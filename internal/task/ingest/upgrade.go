@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"medallion-bot/internal/engine"
 	"medallion-bot/internal/task/script"
 )
 
@@ -48,7 +49,7 @@ func (in *ingestion) loadedHeaders() (headers [][]string) {
 		in.reader.List(in.glob), in.ledger, in.nameOf("f._file"), filesAtOnce), filesAtOnce) {
 		files = append(files, &inputFile{path: row[0].Raw})
 	}
-	if failure := in.refusedStatement(); failure != nil && in.reader.MatchedNothing(failure) {
+	if failure := in.Failure(engine.SQLError); failure != nil && in.reader.MatchedNothing(failure) {
 		in.Err = nil
 	}
 	if in.spec.Format == "parquet" {
@@ -58,7 +59,7 @@ func (in *ingestion) loadedHeaders() (headers [][]string) {
 		})
 	} else {
 		for _, text := range in.headsInEngine(files) {
-			if top, err := readHead(text.head, in.headOptions()); err == nil {
+			if top, err := in.spec.readHead(text.head); err == nil {
 				headers = append(headers, top.header)
 			}
 		}

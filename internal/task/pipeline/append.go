@@ -47,11 +47,11 @@ func (m *move) appendAll() int64 {
 	if earlier != nil && !inTransaction {
 		var held int64
 		if m.has != nil {
-			held = m.Counts(m.target, "count(*)")[0]
+			held = m.Count(m.target)
 		}
 		if earlier.Place != "" && earlier.Place == m.Scope.RunStartedAt && earlier.Seen != fmt.Sprint(held) {
 			cs, query := m.conform(stage)
-			m.insert(cs, "WITH "+minus(m.Script, "_bot_added", "("+query+") AS _bot_incoming", m.fromTarget(), cs, cs)+"\nSELECT * FROM _bot_added")
+			m.Insert(m.target, cs, "WITH "+m.minus("_bot_added", "("+query+") AS _bot_incoming", m.fromTarget(), cs, cs)+"\nSELECT * FROM _bot_added")
 			return m.read
 		}
 		note(held)
@@ -97,14 +97,14 @@ func (m *move) appendNew(keys script.Columns) int64 {
 		known = slices.DeleteFunc(slices.Clone(cs), func(c script.Column) bool { return !slices.Contains(p.seen.Compared, c.Name) && c != p.Cursor })
 		m.refuseEdits(query, cs, known)
 	}
-	return m.insert(cs, m.lacking(query, cs, known))
+	return *cmp.Or(m.Insert(m.target, cs, m.lacking(query, cs, known)), &m.read)
 }
 
 // refuseEdits fails the task if a row has gone from the source, and another has come with the same cursor. With no keys, that may be
 // an edit, which to append would repeat a row, or a new row, which to leave out would lose one.
 func (m *move) refuseEdits(query string, cs, known script.Columns) {
 	parts, _ := m.margins(query, cs)
-	parts = append(parts, minus(m.Script, "_bot_came", "_bot_margin", "_bot_held", cs, known), minus(m.Script, "_bot_went", "_bot_held", "_bot_margin", cs, known))
+	parts = append(parts, m.minus("_bot_came", "_bot_margin", "_bot_held", cs, known), m.minus("_bot_went", "_bot_held", "_bot_margin", cs, known))
 	for _, row := range m.Rows(fmt.Sprintf("WITH %s\nSELECT count(*) FROM (SELECT %[2]s AS _bot_place FROM _bot_came) AS _bot_new\n"+
 		"JOIN (SELECT DISTINCT %[2]s AS _bot_place FROM _bot_went) AS _bot_old ON _bot_new._bot_place = _bot_old._bot_place",
 		strings.Join(parts, ",\n"), m.Row(script.Columns{m.place.Cursor}, "")), 1) {
@@ -132,10 +132,10 @@ func (m *move) margins(query string, cs script.Columns) (parts []string, past st
 func (m *move) lacking(query string, cs, known script.Columns) string {
 	parts, past := m.margins(query, cs)
 	if slices.Equal(known, cs) {
-		parts = append(parts, minus(m.Script, "_bot_added", "_bot_margin", "_bot_held", cs, cs))
+		parts = append(parts, m.minus("_bot_added", "_bot_margin", "_bot_held", cs, cs))
 	} else {
-		parts = append(parts, minus(m.Script, "_bot_came", "_bot_margin", "_bot_held", cs, cs), minus(m.Script, "_bot_went", "_bot_held", "_bot_margin", cs, cs),
-			minus(m.Script, "_bot_added", "_bot_came", "_bot_went", cs, known))
+		parts = append(parts, m.minus("_bot_came", "_bot_margin", "_bot_held", cs, cs), m.minus("_bot_went", "_bot_held", "_bot_margin", cs, cs),
+			m.minus("_bot_added", "_bot_came", "_bot_went", cs, known))
 	}
 	return "WITH " + strings.Join(parts, ",\n") + "\nSELECT * FROM _bot_added UNION ALL SELECT * FROM _bot_incoming WHERE " + past
 }
@@ -144,32 +144,25 @@ func (m *move) lacking(query string, cs, known script.Columns) string {
 func (m *move) fromTarget() string { return m.target + " AS _bot_target" }
 
 // minus names the rows of left, less one for each row of right that is equal in some columns. It is EXCEPT ALL, which not every engine has.
-func minus(t *script.Script, name, left, right string, cs, by script.Columns) string {
+func (m *move) minus(name, left, right string, cs, by script.Columns) string {
 	return fmt.Sprintf("%[1]s AS (SELECT %[2]s\n"+
 		"  FROM (SELECT %[3]s, %[4]s AS _bot_row, row_number() OVER (PARTITION BY %[4]s ORDER BY 1) AS _bot_copy FROM %[5]s) AS _bot_left\n"+
 		"  LEFT JOIN (SELECT _bot_row, count(*) AS _bot_copies FROM (SELECT %[4]s AS _bot_row FROM %[6]s) AS _bot_rows GROUP BY _bot_row) AS _bot_right\n"+
 		"  ON _bot_left._bot_row = _bot_right._bot_row WHERE _bot_copy > coalesce(_bot_copies, 0))",
-		name, cs.List("_bot_left."), cs.List(""), t.Row(by, ""), left, right)
-}
-
-// insert returns how many rows it added, or how many were read if the engine does not say.
-func (m *move) insert(cs script.Columns, query string) int64 {
-	result, _ := m.Ask(fmt.Sprintf("INSERT INTO %s (%s)\n%s", m.target, cs.List(""), query), 0)
-	return *cmp.Or(result.Affected, &m.read)
+		name, cs.List("_bot_left."), cs.List(""), m.Row(by, ""), left, right)
 }
 
 // warnOfRowsBehind is for a source that has nothing at or past the place. Its last row may just have been deleted, so reading it all could repeat rows.
 func (m *move) warnOfRowsBehind() {
 	var rows int64
-	m.Bulk(m.from, "SELECT count(*) FROM ("+m.query+") AS _bot_source", func(sql string) (result engine.Result, err error) {
+	m.Bulk(m.from, "SELECT count(*) FROM ("+m.query+") AS _bot_source", func(sql string) (engine.Result, error) {
 		_, source := m.Host.Sessions()
-		if result, err = source.Exec(m.Ctx, engine.Statement{SQL: sql, KeepRows: 1}); err != nil {
-			err = task.SourceError{Err: err}
+		result, err := source.Exec(m.Ctx, engine.Statement{SQL: sql, KeepRows: 1})
+		if err != nil {
+			return result, task.SourceError{Err: err}
 		}
-		for _, row := range result.Rows {
-			rows = script.WholeNumber(row[0]) - m.read
-		}
-		return result, err
+		rows = script.WholeNumber(result.Rows[0][0]) - m.read
+		return result, nil
 	})
 	if rows > 0 {
 		m.ReportCount("behind_cursor", rows)

@@ -64,7 +64,7 @@ func (keys *pipelineKeys) Read(r *job.TaskReader) task.Body {
 	case p.mode == appendRows && hasCursor && !hasKeys && p.source != nil && (script.MayVary(p.source.Source) || namesTheRun(p.source.Source)):
 		r.Fault(keys.Cursor.Node, `This source may give a row other values on another run, so add "keys" by which to know that it is appended already.`)
 	}
-	return p
+	return script.Steps(p.steps)
 }
 
 func checkEngine(r *job.TaskReader, key string) {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"medallion-bot/internal/task/script"
-	"medallion-bot/internal/words"
 )
 
 // merge returns how many rows it added or changed.
@@ -23,7 +22,7 @@ func (m *move) merge(keys script.Columns) int64 {
 		}
 	}
 	m.Do(m.Flavour.Analyze(stage))
-	from, rows := m.oneForEachKey(stage, keys, age)
+	from, rows := m.OneForEachKey(m.target, m.columns(), keys, age, stage, m.read, "Leave them out in the source.")
 	byKeys := script.Lookup{Table: m.target, By: m.has.AsHeld(keys)}
 
 	defer m.begin()()
@@ -41,7 +40,7 @@ func (m *move) merge(keys script.Columns) int64 {
 		query = fmt.Sprintf("SELECT %s FROM (%s) AS s\nLEFT JOIN %s AS t ON %s AND (%s)\nWHERE t.%s IS NULL",
 			cs.List("s."), query, m.target, byKeys.By.Equal("t", "s"), stays, byKeys.By[0].SQL)
 		changed := m.keep(m.Flavour.Stage(m.SideTable(m.target, "changed"), query))
-		if rows = m.Counts(changed, "count(*)")[0]; m.Needs(rows) {
+		if rows = m.Count(changed); m.Needs(rows) {
 			m.Do(m.Flavour.Analyze(changed))
 			in.Merge(m.target, m.has, "SELECT * FROM "+changed, cs, byKeys.By, script.MergeRules{})
 		}
@@ -50,17 +49,4 @@ func (m *move) merge(keys script.Columns) int64 {
 		m.place.save(byKeys)
 	}
 	return rows
-}
-
-// oneForEachKey gives the stage's newest row of each key for a FROM clause, and their number. A key that is NULL fails the task.
-func (m *move) oneForEachKey(stage string, keys, age script.Columns) (from string, rows int64) {
-	counts := m.Counts(fmt.Sprintf("(SELECT DISTINCT %s FROM %s) AS _bot_keyed", keys.List(""), stage), "count(*)", script.CountIf(keys.AnyNull()))
-	if counts[1] > 0 {
-		m.RejectData("%s: the key (%s) is NULL in %s. Leave them out in the source.", m.Shown(m.target), script.List(keys.Names()),
-			words.Count(m.Counts(stage+" WHERE "+keys.AnyNull(), "count(*)")[0], "row"))
-	}
-	if counts[0] < m.read {
-		return m.NewestOfEachKey(m.target, m.columns(), keys, age, stage), counts[0]
-	}
-	return stage, counts[0]
 }

@@ -6,23 +6,15 @@ package pipeline
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"medallion-bot/internal/engine"
 	"medallion-bot/internal/engine/bulk"
-	"medallion-bot/internal/task"
 	"medallion-bot/internal/task/script"
 )
 
 // tidyPatience is how long a stage may take to drop.
 const tidyPatience = 30 * time.Second
-
-func (p *spec) Plan(work task.Work) []string { return script.Plan(work, p.steps) }
-
-func (p *spec) Run(ctx context.Context, work task.Work, host task.Host) (task.Outcome, error) {
-	return script.Run(ctx, work, host, p.steps)
-}
 
 // move is one attempt. Its Script is the target's.
 type move struct {
@@ -76,9 +68,7 @@ func (m *move) replace() int64 {
 		stage = m.stage()
 	}
 	defer m.begin()()
-	if m.HasRoomForSuffix(m.target) && !m.Planning { // the task may have had a cursor, and may have it again
-		m.Bookmark(m.target, "", true)
-	}
+	m.ForgetCursors(m.target)
 	switch {
 	case direct && m.has != nil:
 		m.Do(m.Flavour.Overwrite(m.target, m.has[0].SQL, "SELECT "+m.Flavour.Cast("NULL", m.has[0].Type)+" WHERE FALSE"))
@@ -106,7 +96,7 @@ func (m *move) add(stage string) {
 		m.Create(m.target, "SELECT "+m.columns().List("")+" FROM "+stage)
 	default:
 		cs, query := m.conform(stage)
-		m.Do(fmt.Sprintf("INSERT INTO %s (%s)\n%s", m.target, cs.List(""), query))
+		m.Insert(m.target, cs, query)
 	}
 }
 

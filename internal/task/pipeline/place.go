@@ -63,7 +63,7 @@ func (m *move) findPlace() *place {
 	default:
 		p.now, p.farOff = bulk.Int128{Hi: math.MaxInt64}, bulk.Int128{Hi: math.MaxInt64}
 	}
-	p.Increment = &script.Increment{Bookmark: m.Bookmark(m.target, m.Scope.JobName+"/"+m.Task.Name, p.fresh), Cursor: m.has.AsHeld(script.Columns{cursor})[0]}
+	p.Increment = &script.Increment{Bookmark: m.Bookmark(m.target, m.Scope.JobName+"/"+m.Task.Name, p.fresh), Cursor: m.has.Held(cursor)}
 	p.Next.Definition = m.definition()
 	_ = json.Unmarshal([]byte(p.Seen), &p.seen) // nothing, on a first run
 	if v := (bulk.Vector{Type: p.source.Type}); m.Planning {

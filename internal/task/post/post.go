@@ -3,15 +3,16 @@ package post
 
 import (
 	"cmp"
-	"context"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
+	"medallion-bot/internal/engine"
 	"medallion-bot/internal/job"
 	"medallion-bot/internal/sqltext"
 	"medallion-bot/internal/task"
 	"medallion-bot/internal/task/script"
+	"medallion-bot/internal/words"
 	"medallion-bot/internal/yamlfile"
 )
 
@@ -31,8 +32,8 @@ type keys struct {
 }
 
 func (k *keys) Read(r *job.TaskReader) task.Body {
-	spec := &Spec{Title: strings.TrimSpace(r.Plain(k.Title).Value), Query: r.Query(k.Query, `"query" must be a query that only reads.`), Chart: k.Chart}
-	if utf8.RuneCountInString(spec.Title) > longestTitle {
+	title, query := strings.TrimSpace(r.Plain(k.Title).Value), r.Query(k.Query, `"query" must be a query that only reads.`)
+	if utf8.RuneCountInString(title) > longestTitle {
 		r.Fault(k.Title.Node, `"title" may have up to %d characters.`, longestTitle)
 	}
 	for _, key := range []string{"gate", "writes"} { // either would have it run, and so post, again
@@ -40,43 +41,24 @@ func (k *keys) Read(r *job.TaskReader) task.Body {
 			r.Fault(r.At(key), "A task of type post takes no %q: it checks nothing and writes nothing.", key)
 		}
 	}
-	r.Describe(spec.Title, spec.Chart)
+	r.Describe(title, k.Chart)
 	r.Task.Publishes = true
-	return spec
-}
-
-// Spec is a loaded task.
-type Spec struct {
-	Title, Chart string
-	Query        *sqltext.Template
-}
-
-func (spec *Spec) Plan(work task.Work) []string {
-	return script.Plan(work, func(s *script.Script) { spec.read(s) })
-}
-
-func (spec *Spec) Run(ctx context.Context, work task.Work, host task.Host) (task.Outcome, error) {
-	var post *task.Post
-	outcome, err := script.Run(ctx, work, host, func(s *script.Script) { post = spec.read(s) })
-	outcome.Post = post
-	return outcome, err
+	return script.Steps(func(s *script.Script) { s.Publish(read(s, query, title, k.Chart)) })
 }
 
 // read sends the query as it is: in brackets under a LIMIT, it could lose its order.
-func (spec *Spec) read(s *script.Script) *task.Post {
+func read(s *script.Script, query *sqltext.Template, title, chart string) *task.Post {
 	s.ReadOnly = true
-	result, _ := s.Ask(s.Render(spec.Query), mostRows+1)
+	result, _ := s.Ask(s.Render(query), mostRows+1)
 	if len(result.Columns) > mostColumns {
 		s.RefuseTask("The query gives %d columns, and a post takes up to %d.", len(result.Columns), mostColumns)
 	}
 	if s.Err != nil {
 		return nil
 	}
-	post := &task.Post{Title: cmp.Or(spec.Title, s.Task.Name), Rows: result.Rows[:min(mostRows, len(result.Rows))], More: len(result.Rows) > mostRows}
-	for _, column := range result.Columns {
-		post.Columns = append(post.Columns, column.Name)
-	}
-	if spec.Chart == "" || len(post.Rows) == 0 {
+	post := &task.Post{Title: cmp.Or(title, s.Task.Name), Rows: result.Rows[:min(mostRows, len(result.Rows))], More: len(result.Rows) > mostRows}
+	post.Columns = words.Each(result.Columns, func(c engine.Column) string { return c.Name })
+	if chart == "" || len(post.Rows) == 0 {
 		return post
 	}
 	switch series := numberColumns(post.Rows); {
@@ -86,7 +68,7 @@ func (spec *Spec) read(s *script.Script) *task.Post {
 		s.Warn("The chart has only the first %d of the %d columns of numbers.", mostSeries, len(series))
 		fallthrough
 	default:
-		post.Chart, post.Series = spec.Chart, series[:min(mostSeries, len(series))]
+		post.Chart, post.Series = chart, series[:min(mostSeries, len(series))]
 	}
 	return post
 }

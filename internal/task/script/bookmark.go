@@ -1,8 +1,6 @@
 package script
 
-import (
-	"fmt"
-)
+import "fmt"
 
 // Bookmark is how far one reader has read a source into a target: a row of TARGET__cursor.
 // It is saved after the rows are written, and writing them again changes nothing, so a crash in between does no harm.
@@ -32,6 +30,13 @@ func (t *Script) Bookmark(target, reader string, afresh bool) *Bookmark {
 		b.Position = Position{row[0].Raw, row[1].Raw, row[2].Raw}
 	}
 	return b
+}
+
+// ForgetCursors is for a target that is being rebuilt. Its task may have had a cursor, and may have it again.
+func (t *Script) ForgetCursors(target string) {
+	if t.HasRoomForSuffix(target) && !t.Planning {
+		t.Bookmark(target, "", true)
+	}
 }
 
 // keepOnlyFor forgets a position that was reached under another definition.

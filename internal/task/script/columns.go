@@ -1,6 +1,7 @@
 package script
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -42,10 +43,10 @@ func (cs Columns) Find(name string) (Column, bool) {
 	return cs[at], true
 }
 
-// held is a table's own form of a column that it has.
-func (cs Columns) held(c Column) Column {
+// Held gives a column with the spelling and type that a table has for it, if it has it.
+func (cs Columns) Held(c Column) Column {
 	found, _ := cs.Find(c.Name)
-	return found
+	return cmp.Or(found, c)
 }
 
 func (cs Columns) Without(names ...string) Columns {

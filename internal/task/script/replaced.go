@@ -62,6 +62,6 @@ func (in *Increment) RemoveUnfinished(table string) bool {
 	if files == "" || table == "" || !in.HasRows(table+" AS t JOIN "+files+" ON "+on) {
 		return false
 	}
-	in.Do(fmt.Sprintf("MERGE INTO %s AS t\nUSING %s\nON %s\nWHEN MATCHED THEN DELETE", table, files, on))
+	in.DeleteMatching(table, files, on)
 	return true
 }

@@ -57,7 +57,7 @@ func (t *Script) WithTypes(table string, has, changed Columns, then func(Columns
 
 // WidenTypes gives a table's outgrown columns the source's types, where that alters none of the table's values, and returns its columns.
 func (t *Script) WidenTypes(table string, has, given Columns, from string) Columns {
-	safe := slices.DeleteFunc(t.Outgrown(table, has, given, from), func(c Column) bool { return t.alters(table, has.held(c), c.Type) })
+	safe := slices.DeleteFunc(t.Outgrown(table, has, given, from), func(c Column) bool { return t.alters(table, has.Held(c), c.Type) })
 	t.WithTypes(table, has, safe, func(now Columns) { has = now })
 	return has
 }

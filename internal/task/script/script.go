@@ -61,8 +61,10 @@ func sourceAlias(work task.Work) string {
 	return "_bot_source"
 }
 
-// Run carries out a task whose SQL steps sends.
-func Run(ctx context.Context, work task.Work, host task.Host, steps func(*Script)) (task.Outcome, error) {
+// Steps sends a task's SQL. It is a task.Body, which a type with more to offer embeds.
+type Steps func(*Script)
+
+func (steps Steps) Run(ctx context.Context, work task.Work, host task.Host) (task.Outcome, error) {
 	t := New(work, nil)
 	t.Ctx, t.Host = ctx, host
 	t.send = func(statement engine.Statement) (engine.Result, error) {
@@ -72,8 +74,8 @@ func Run(ctx context.Context, work task.Work, host task.Host, steps func(*Script
 	return t.outcome, t.Err
 }
 
-// Plan returns the SQL that steps sends once the tables exist, with … for what is only known by then.
-func Plan(work task.Work, steps func(*Script)) (statements []string) {
+// Plan returns the SQL that is sent once the tables exist.
+func (steps Steps) Plan(work task.Work) (statements []string) {
 	t := New(work, func(statement engine.Statement) (engine.Result, error) {
 		statements = append(statements, statement.SQL)
 		return engine.Result{}, nil
@@ -113,10 +115,18 @@ func (t *Script) BeginTransaction() (commit func()) {
 	}
 }
 
+// Failure returns the task's error, if it is of a class. After an SQLError or a RuleFailed, the session can go on.
+func (t *Script) Failure(class engine.Class) *engine.Error {
+	if failure, ok := errors.AsType[*engine.Error](t.Err); ok && failure.Class == class {
+		return failure
+	}
+	return nil
+}
+
 // CleanUp sends a statement even though the data has failed the task. The first error stands.
 func (t *Script) CleanUp(sql string) {
 	first := t.Err
-	if failure, _ := errors.AsType[*engine.Error](first); failure != nil && failure.Class == engine.RuleFailed {
+	if t.Failure(engine.RuleFailed) != nil {
 		t.Err = nil
 	}
 	t.Do(sql)
@@ -133,6 +143,9 @@ func (t *Script) Counts(from string, selected ...string) []int64 {
 	}
 	return counts
 }
+
+// Count counts the rows of a FROM clause.
+func (t *Script) Count(from string) int64 { return t.Counts(from, "count(*)")[0] }
 
 func WholeNumber(value sqltext.Value) int64 {
 	n, _ := strconv.ParseInt(value.Raw, 10, 64)
@@ -193,6 +206,8 @@ func (t *Script) ReportRows(rows int64) {
 		t.outcome.Rows = &rows
 	}
 }
+
+func (t *Script) Publish(post *task.Post) { t.outcome.Post = post }
 
 // Render gives a query or condition in a form that can be put in brackets.
 func (t *Script) Render(template *sqltext.Template) string {

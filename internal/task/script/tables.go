@@ -23,14 +23,9 @@ var textType = regexp.MustCompile(`(?i)^(text|string|(var|bp)?char(acter( varyin
 
 func (c Column) IsText() bool { return textType.MatchString(c.Type) }
 
-// AsHeld gives some columns with the spelling and type that a table has for them, if it has them.
+// AsHeld is Held for several columns.
 func (cs Columns) AsHeld(some Columns) Columns {
-	return Map(some, func(c Column) Column {
-		if held, ok := cs.Find(c.Name); ok {
-			return held
-		}
-		return c
-	})
+	return Map(some, cs.Held)
 }
 
 func (t *Script) Describe(query string) (described Columns) {
@@ -111,6 +106,17 @@ func (t *Script) HasRoomForSuffix(table string) bool {
 
 // Create makes a table that does not exist. It never replaces one.
 func (t *Script) Create(table, query string) { t.Do("CREATE TABLE " + table + " AS\n" + query) }
+
+// Insert adds a query's rows to a table. It returns how many, if the engine says.
+func (t *Script) Insert(table string, cs Columns, query string) *int64 {
+	result, _ := t.Ask(fmt.Sprintf("INSERT INTO %s (%s)\n%s", table, cs.List(""), query), 0)
+	return result.Affected
+}
+
+// DeleteMatching deletes the rows t of a table that join a row of using.
+func (t *Script) DeleteMatching(table, using, on string) {
+	t.Do(fmt.Sprintf("MERGE INTO %s AS t\nUSING %s\nON %s\nWHEN MATCHED THEN DELETE", table, using, on))
+}
 
 // AddMissing adds to a table the columns that it lacks, and returns the wanted ones as the table has them.
 func (t *Script) AddMissing(table string, has, wanted Columns) Columns {
