@@ -136,15 +136,17 @@ const (
 type afterWatcher struct{ follower }
 
 func (w *afterWatcher) Tick(ctx context.Context, now time.Time) (time.Time, error) {
-	return now.Add(watch.Recheck), w.each(ctx, func(j *job.Job) error {
+	return now.Add(watch.Recheck), w.withJobs(ctx, func(jobs []*job.Job) error {
 		upstream := map[string]*job.Job{}
-		for _, name := range watch.Of[afters](j).names() {
-			var err error
-			if upstream[name], err = w.Jobs().Find(name); err != nil {
-				return nil //nolint:nilerr // the completions wait until its file is mended
+		isBroken := func(name string) bool {
+			if _, found := upstream[name]; !found {
+				upstream[name], _ = w.Jobs().Find(name)
 			}
+			return upstream[name] == nil
 		}
-		return w.CommitFor(ctx, j, func(c dispatch.Commit) error {
+		// The completions wait until such a file is mended.
+		ready := slices.DeleteFunc(slices.Clone(jobs), func(j *job.Job) bool { return slices.ContainsFunc(watch.Of[afters](j).names(), isBroken) })
+		return w.CommitFor(ctx, ready, func(c dispatch.Commit, j *job.Job) error {
 			return join{watch.NewStarter(c, afterType, j), upstream}.advance(&w.follower)
 		})
 	})

@@ -84,33 +84,33 @@ type roundWatcher struct {
 
 func (w *roundWatcher) Tick(ctx context.Context, now time.Time) (next time.Time, err error) {
 	next = now.Add(watch.Recheck)
-	jobs, err := w.Resumed()
+	jobs, err := w.Resumed(continuousType)
 	rounds, unread := watch.Read(w.Bot, store.Rounds, "")
 	err = errors.Join(err, unread)
 	// A round that is under way is still to be announced, even if its job has been paused or edited.
 	maps.DeleteFunc(rounds, func(_ string, state store.Round) bool { return state.Run == 0 })
+	filed := map[string]*job.Job{} // nil for one that does not load
+	for name := range rounds {
+		filed[name], _ = w.Jobs().Find(name)
+	}
 	for _, j := range jobs {
-		if j.Triggers[continuousType] != nil {
-			rounds[j.Name] = store.Round{}
-		}
+		filed[j.Name] = j
 	}
-	for _, name := range slices.Sorted(maps.Keys(rounds)) {
-		j, _ := w.Jobs().Find(name)
-		err = errors.Join(err, w.Commit(ctx, func(c dispatch.Commit) error {
-			state, ended := w.conclude(c, name, j, now)
-			if !ended || j == nil || !watch.IsOn(c.Tx, name) {
-				return nil
-			}
-			trigger, ok := j.Triggers[continuousType].(continuous)
-			// A round that ended after now did so before the clock was set back, or just as this tick began.
-			if due := trigger.due(state); ok && due.After(now) && state.EndedAt.Sub(now) < watch.OnTime {
-				next = watch.Earliest(next, due)
-			} else if ok {
-				return w.begin(c, j, state, now)
-			}
+	err = errors.Join(err, watch.CommitEach(ctx, w.Bot, slices.Sorted(maps.Keys(filed)), func(c dispatch.Commit, name string) error {
+		j := filed[name]
+		state, ended := w.conclude(c, name, j, now)
+		if !ended || j == nil || !watch.IsOn(c.Tx, name) {
 			return nil
-		}))
-	}
+		}
+		trigger, ok := j.Triggers[continuousType].(continuous)
+		// A round that ended after now did so before the clock was set back, or just as this tick began.
+		if due := trigger.due(state); ok && due.After(now) && state.EndedAt.Sub(now) < watch.OnTime {
+			next = watch.Earliest(next, due)
+		} else if ok {
+			return w.begin(c, j, state, now)
+		}
+		return nil
+	}))
 	return next, err
 }
 

@@ -3,9 +3,10 @@ package trigger
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 
 	"medallion-bot/internal/dispatch"
-	"medallion-bot/internal/fault"
 	"medallion-bot/internal/job"
 	"medallion-bot/internal/runner"
 	"medallion-bot/internal/store"
@@ -21,39 +22,42 @@ const mostNamed = 100
 // follower is a watcher of other jobs' doings, which keeps a store.Place for each job.
 type follower struct {
 	watch.Bot
-	kind    string
-	looked  uint64 // the last step before the job files were last read
-	started bool
+	kind   string
+	looked uint64 // the last step before the job files were last read
 }
 
-// each calls look for the jobs that have triggers of its type.
-func (f *follower) each(ctx context.Context, look func(*job.Job) error) error {
+// withJobs calls look with the jobs that are on and have triggers of its type.
+func (f *follower) withJobs(ctx context.Context, look func([]*job.Job) error) error {
 	var step uint64
-	placed := map[string]bool{}
-	if err := f.View(func(tx *store.Tx) error {
-		step = tx.LastStep()
-		for key := range store.Places.All(tx, store.Within(f.kind, "")) {
-			placed[key] = true
-		}
-		return nil
-	}); err != nil {
+	if err := f.View(func(tx *store.Tx) error { step = tx.LastStep(); return nil }); err != nil {
 		return err
 	}
-	if !f.started {
-		f.started, f.looked = true, step
+	if f.ListedAt.IsZero() {
+		f.looked = step
 	}
-	jobs, err := f.Resumed()
-	for _, j := range jobs {
-		if key := store.Within(f.kind, j.Name); j.Triggers[f.kind] != nil {
-			if fault.Contain(f.Log, "a trigger of "+j.Name, func() { err = errors.Join(err, look(j)) }) {
-				err = errors.Join(err, fault.From(nil))
-			}
-		} else if placed[key] { // or it would act on all that has happened since, if it came back
-			err = errors.Join(err, f.Commit(ctx, func(c dispatch.Commit) error { store.Places.Delete(c.Tx, key); return nil }))
-		}
+	before := f.ListedAt
+	jobs, err := f.Resumed(f.kind)
+	if err = errors.Join(err, look(jobs)); f.ListedAt == before {
+		return err
 	}
 	f.looked = step
-	return err
+	return errors.Join(err, f.forgetRemoved(ctx, jobs))
+}
+
+// forgetRemoved drops the place of a job that has lost its triggers. If one came back, it would act on all that has happened since.
+func (f *follower) forgetRemoved(ctx context.Context, following []*job.Job) error {
+	placed, err := watch.Read(f.Bot, store.Places, store.Within(f.kind, ""))
+	for _, j := range following {
+		delete(placed, j.Name)
+	}
+	removed := slices.DeleteFunc(slices.Sorted(maps.Keys(placed)), func(name string) bool {
+		j, err := f.Jobs().Find(name)
+		return err != nil || j.Triggers[f.kind] != nil
+	})
+	return errors.Join(err, watch.CommitEach(ctx, f.Bot, removed, func(c dispatch.Commit, name string) error {
+		store.Places.Delete(c.Tx, store.Within(f.kind, name))
+		return nil
+	}))
 }
 
 // place fits a job's place to the names that its triggers have now. One that an edit has added counts from the look before.

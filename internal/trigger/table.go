@@ -85,7 +85,7 @@ func (all watchedTables) Begin(s *runner.Step, j *job.Job) { beginPlace(s, table
 
 func (all watchedTables) Follows(_ *job.Job, others job.Others) (links []job.Link, _ job.Problems) {
 	for _, table := range all.list {
-		for _, other := range others.Sound {
+		for _, other := range others.MayWrite(table.name) {
 			if slices.ContainsFunc(other.Tasks, table.plainlyWrittenBy) {
 				links = append(links, job.Link{From: other, Line: table.line, Table: table.name})
 			}
@@ -112,9 +112,9 @@ type tableWatcher struct {
 type question struct{ datasource, name string }
 
 func (w *tableWatcher) Tick(ctx context.Context, now time.Time) (time.Time, error) {
-	return now.Add(watch.Recheck), w.each(ctx, func(j *job.Job) error {
-		err := w.lookUp(ctx, j)
-		return errors.Join(err, w.CommitFor(ctx, j, func(c dispatch.Commit) error { return w.fire(c, j, now) }))
+	return now.Add(watch.Recheck), w.withJobs(ctx, func(jobs []*job.Job) error {
+		err := w.lookUp(ctx, jobs)
+		return errors.Join(err, w.CommitFor(ctx, jobs, func(c dispatch.Commit, j *job.Job) error { return w.fire(c, j, now) }))
 	})
 }
 
@@ -127,23 +127,31 @@ func (w *tableWatcher) datasourcesOf(t watchedTable) []string {
 
 // lookUp asks what the names mean, since no job need spell them as the trigger does, and again when one may have become a view.
 // It waits for a write to that database, so an idle trigger keeps no warehouse awake.
-func (w *tableWatcher) lookUp(ctx context.Context, j *job.Job) error {
+func (w *tableWatcher) lookUp(ctx context.Context, jobs []*job.Job) error {
 	var step uint64
 	unsure := map[string][]string{}
 	err := w.View(func(tx *store.Tx) error {
-		ledger, all := tx.Ledger(), watch.Of[watchedTables](j)
-		place, _ := w.place(tx, j, all.keys())
+		ledger, lastWrites := tx.Ledger(), map[string]uint64{}
 		step = tx.LastStep()
-		for _, t := range all.list {
-			for _, datasource := range w.datasourcesOf(t) {
-				id, _ := tables.Identify(ledger, datasource, t.name)
-				if at, asked := w.askedAt[question{datasource, t.name}]; asked && !id.Provisional() && ledger.Entry(id).Changed.Step <= at {
-					continue
-				}
-				// One that the trigger names may never have been asked, and share its tables with another.
-				database := ledger.Database(datasource)
-				if (database != "" || t.datasource != "") && changedSince(ledger, database, place.Through[t.key()]) {
-					unsure[datasource] = append(unsure[datasource], t.name)
+		for _, j := range jobs {
+			all := watch.Of[watchedTables](j)
+			for _, t := range all.list {
+				for _, datasource := range w.datasourcesOf(t) {
+					id, _ := tables.Identify(ledger, datasource, t.name)
+					if at, asked := w.askedAt[question{datasource, t.name}]; asked && !id.Provisional() && ledger.Entry(id).Changed.Step <= at {
+						continue
+					}
+					// One that the trigger names may never have been asked, and share its tables with another.
+					database := ledger.Database(datasource)
+					if database == "" && t.datasource == "" {
+						continue
+					}
+					if _, found := lastWrites[database]; !found {
+						lastWrites[database] = lastWrite(ledger, database)
+					}
+					if place, _ := w.place(tx, j, all.keys()); lastWrites[database] > place.Through[t.key()] {
+						unsure[datasource] = append(unsure[datasource], t.name)
+					}
 				}
 			}
 		}
@@ -153,7 +161,7 @@ func (w *tableWatcher) lookUp(ctx context.Context, j *job.Job) error {
 	defer cancel()
 	for datasource, names := range unsure {
 		if failure := w.Lookup(ctx, datasource, slices.Clone(names)); failure != nil {
-			w.Log.Debug("a table trigger goes by what its names last meant", "job", j.Name, "datasource", datasource, "error", failure)
+			w.Log.Debug("a table trigger goes by what its names last meant", "datasource", datasource, "error", failure)
 			continue
 		}
 		for _, name := range names {
@@ -163,13 +171,11 @@ func (w *tableWatcher) lookUp(ctx context.Context, j *job.Job) error {
 	return err
 }
 
-func changedSince(ledger store.Ledger, database string, step uint64) bool {
+func lastWrite(ledger store.Ledger, database string) (step uint64) {
 	for e := range ledger.Entries(database) {
-		if e.Changed.Step > step {
-			return true
-		}
+		step = max(step, e.Changed.Step)
 	}
-	return false
+	return step
 }
 
 // entriesOf finds what a name stands for: a table, or a view and the tables under it.

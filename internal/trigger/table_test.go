@@ -1,6 +1,9 @@
 package trigger_test
 
-import "testing"
+import (
+	"fmt"
+	"testing"
+)
 
 func (w *world) settlesAt(job string, runs int) {
 	w.t.Helper()
@@ -56,4 +59,18 @@ func TestAViewStandsForItsTablesAndACircleThroughItIsCut(t *testing.T) {
 	w.sql("INSERT INTO events VALUES (0)")
 	w.settlesAt("loop", 1)
 	w.audited("table", "started", "for ever: loop → loop")
+}
+
+func TestFollowersThatFillSeveralCommitsEachFireOnce(t *testing.T) {
+	specs := map[string]string{"silver": spec("", "CREATE OR REPLACE TABLE orders AS SELECT 1 AS n")}
+	for i := range 110 {
+		specs[fmt.Sprint("after-", i)] = spec("triggers: [{type: after, jobs: [silver]}]", "SELECT 1")
+		specs[fmt.Sprint("table-", i)] = spec("triggers: [{type: table, tables: [orders]}]", "SELECT 1")
+	}
+	w := newWorld(t, "", specs)
+	w.do("resume all", "run silver")
+	w.settle()
+	for name := range specs {
+		w.count(name, 1)
+	}
 }

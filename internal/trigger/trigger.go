@@ -60,7 +60,7 @@ func run(ctx context.Context, k watch.Kind, d *dispatch.Dispatcher, log *slog.Lo
 			}
 		})()
 	}
-	w := k.Watch(watch.Bot{Dispatcher: d, Log: log, Wake: func() { wake(woken) }})
+	w := k.Watch(watch.Bot{Dispatcher: d, Log: log, Lag: time.Second, Wake: func() { wake(woken) }})
 	if closer, ok := w.(io.Closer); ok {
 		defer closer.Close()
 	}

@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"medallion-bot/internal/dispatch"
 	"medallion-bot/internal/job"
 	"medallion-bot/internal/storage"
@@ -56,9 +58,10 @@ type sighting struct {
 
 func (w *filesWatcher) Tick(ctx context.Context, now time.Time) (next time.Time, err error) {
 	next = now.Add(watch.Recheck)
-	jobs, err := w.Resumed()
+	jobs, err := w.Resumed(filesType)
 	before := w.landings
 	w.landings = map[landingID]*landing{}
+	var firing errgroup.Group // together, so that they share commits, and none waits for the next listing
 	for _, j := range jobs {
 		for _, a := range watch.Of[arrivals](j).list {
 			if a.remote() != (w.folders == nil) {
@@ -71,10 +74,13 @@ func (w *filesWatcher) Tick(ctx context.Context, now time.Time) (next time.Time,
 				l.dueAt = watch.Earliest(l.dueAt, l.listedAt.Add(betweenListings))
 			}
 			if !l.dueAt.After(now) {
-				err = errors.Join(err, w.look(ctx, j, id, l, now))
+				err = errors.Join(err, w.look(ctx, j, id, l, now, &firing))
 			}
-			next = watch.Earliest(next, l.dueAt)
 		}
+	}
+	err = errors.Join(err, firing.Wait())
+	for _, l := range w.landings {
+		next = watch.Earliest(next, l.dueAt)
 	}
 	for id, l := range before {
 		if w.landings[id] == nil && l.watch != nil {
@@ -87,7 +93,7 @@ func (w *filesWatcher) Tick(ctx context.Context, now time.Time) (next time.Time,
 func (w *filesWatcher) Close() error { return w.folders.close() }
 
 // look lists the files, and fires once for those that are new and have settled.
-func (w *filesWatcher) look(ctx context.Context, j *job.Job, id landingID, l *landing, now time.Time) error {
+func (w *filesWatcher) look(ctx context.Context, j *job.Job, id landingID, l *landing, now time.Time, firing *errgroup.Group) error {
 	l.listedAt, l.dueAt = now, now.Add(min(id.poll, watch.Recheck)) // unless all goes well
 	prefix := store.Within(id.job, id.glob) + "\x00"
 	if l.seen == nil {
@@ -104,9 +110,13 @@ func (w *filesWatcher) look(ctx context.Context, j *job.Job, id landingID, l *la
 	}
 	l.trouble = ""
 	settled, gone, dueAt := l.compare(id.arrival, files, now, time.Since(began))
-	if len(settled)+len(gone) > 0 {
+	if len(settled)+len(gone) == 0 {
+		l.dueAt = dueAt
+		return nil
+	}
+	firing.Go(func() error {
 		done := false
-		if err := w.CommitFor(ctx, j, func(c dispatch.Commit) error {
+		if err := w.CommitFor(ctx, []*job.Job{j}, func(c dispatch.Commit, j *job.Job) error {
 			if err := fireFor(c, j, settled, now); err != nil {
 				return err
 			}
@@ -121,12 +131,13 @@ func (w *filesWatcher) look(ctx context.Context, j *job.Job, id landingID, l *la
 		}); !done || err != nil {
 			return err
 		}
-	}
-	maps.Copy(l.seen, settled)
-	for _, name := range gone {
-		delete(l.seen, name)
-	}
-	l.dueAt = dueAt
+		maps.Copy(l.seen, settled)
+		for _, name := range gone {
+			delete(l.seen, name)
+		}
+		l.dueAt = dueAt
+		return nil
+	})
 	return nil
 }
 
@@ -208,7 +219,7 @@ func (w *filesWatcher) complain(ctx context.Context, j *job.Job, id landingID, l
 		return ctx.Err()
 	}
 	l.trouble = kind
-	return w.CommitFor(ctx, j, func(c dispatch.Commit) error {
+	return w.CommitFor(ctx, []*job.Job{j}, func(c dispatch.Commit, j *job.Job) error {
 		c.Warn(filesType, j.Name, j, fmt.Sprintf("%s cannot see new files at %s, and keeps trying: %v", j.Name, id.glob, cause))
 		return nil
 	})

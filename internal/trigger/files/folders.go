@@ -30,6 +30,7 @@ type folderWatch struct {
 	glob    storage.LocalGlob
 	changed atomic.Bool // since its last listing began
 	warned  bool
+	folders map[string]bool // that its last listing entered
 }
 
 func (w *folderWatch) stirred() bool { return w != nil && w.changed.Load() }
@@ -79,16 +80,17 @@ func (f *folders) forget(w *folderWatch) { f.keepOnly(w, nil) }
 func (f *folders) keepOnly(w *folderWatch, kept map[string]bool) {
 	var unwatched []string
 	f.mu.Lock()
-	for folder, watches := range f.watching {
+	for folder := range w.folders {
 		if !kept[folder] {
-			delete(watches, w)
+			delete(f.watching[folder], w)
 		}
-		if len(watches) == 0 {
+		if len(f.watching[folder]) == 0 {
 			delete(f.watching, folder)
 			unwatched = append(unwatched, folder)
 		}
 	}
 	f.mu.Unlock()
+	w.folders = kept
 	for _, folder := range unwatched {
 		_ = f.notifier.Remove(folder) // it may be gone
 	}

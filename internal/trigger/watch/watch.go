@@ -3,13 +3,14 @@ package watch
 
 import (
 	"context"
+	"errors"
 	"log/slog"
-	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"medallion-bot/internal/dispatch"
+	"medallion-bot/internal/fault"
 	"medallion-bot/internal/job"
 	"medallion-bot/internal/report"
 	"medallion-bot/internal/store"
@@ -36,6 +37,10 @@ type Bot struct {
 	*dispatch.Dispatcher
 	Log  *slog.Logger
 	Wake func() // has its Tick called soon
+	// Lag is how long Resumed may go by its last listing of the jobs folder, so that not every run's end costs one.
+	Lag time.Duration
+
+	ListedAt time.Time // set by Resumed
 }
 
 // Watcher compares its state in the store with the clock, the files or the runs, and fires for the difference.
@@ -83,27 +88,50 @@ func IsOn(tx *store.Tx, name string) bool {
 	return state.Enabled
 }
 
-// Resumed lists the jobs that are on. One whose file does not load is left out, and its events wait for it.
-func (b Bot) Resumed() (jobs []*job.Job, err error) {
-	switches, err := Read(b, store.Schedules, "")
-	for _, name := range slices.Sorted(maps.Keys(switches)) {
-		if !switches[name].Enabled {
-			continue
-		}
-		if j, err := b.Jobs().Find(name); err == nil && j.Name == name {
+// Resumed lists the jobs that are on and have a type of trigger, each as its file stands now.
+// One whose file does not load is left out, and its events wait for it.
+func (b *Bot) Resumed(kind string) (jobs []*job.Job, err error) {
+	if time.Since(b.ListedAt) >= b.Lag {
+		b.ListedAt = time.Now()
+	}
+	listed, _ := b.Jobs().AsOf(b.ListedAt).All()
+	err = b.View(func(tx *store.Tx) error {
+		listed = slices.DeleteFunc(listed, func(j *job.Job) bool { return j.Triggers[kind] == nil || !IsOn(tx, j.Name) })
+		return nil
+	})
+	for _, was := range listed {
+		if j, err := b.Jobs().Find(was.Name); err == nil && j.Name == was.Name && j.Triggers[kind] != nil {
 			jobs = append(jobs, j)
 		}
 	}
 	return jobs, err
 }
 
-// CommitFor makes a change for a job that is still on. The runner contains a panic in it.
-func (b Bot) CommitFor(ctx context.Context, j *job.Job, change func(dispatch.Commit) error) error {
-	return b.Commit(ctx, func(c dispatch.Commit) error {
+// mostInCommit bounds how long a watcher's commit keeps a person's request waiting.
+const mostInCommit = 100
+
+// CommitEach makes a change for each item, many to a commit. One that fails or panics holds up no other.
+func CommitEach[T any](ctx context.Context, b Bot, items []T, change func(dispatch.Commit, T) error) (err error) {
+	for some := range slices.Chunk(items, mostInCommit) {
+		err = errors.Join(err, b.Commit(ctx, func(c dispatch.Commit) (err error) {
+			for _, item := range some {
+				if fault.Contain(b.Log, "a trigger", func() { err = errors.Join(err, change(c, item)) }) {
+					err = errors.Join(err, fault.From(nil))
+				}
+			}
+			return err
+		}))
+	}
+	return err
+}
+
+// CommitFor makes a change for each of the jobs that is still on.
+func (b Bot) CommitFor(ctx context.Context, jobs []*job.Job, change func(dispatch.Commit, *job.Job) error) error {
+	return CommitEach(ctx, b, jobs, func(c dispatch.Commit, j *job.Job) error {
 		if !IsOn(c.Tx, j.Name) {
 			return nil
 		}
-		return change(c)
+		return change(c, j)
 	})
 }
 
