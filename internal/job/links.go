@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"medallion-bot/internal/catalog"
 )
 
 // Follower is a Trigger that other jobs set off, so that it can only be checked beside them.
@@ -18,7 +20,12 @@ type Others struct {
 	Sound []*Job
 	Names []string // of the broken ones too
 	named map[string]*Job
+	// writers has the jobs that write a table, by the last part of its name.
+	writers map[string][]*Job
 }
+
+// MayWrite lists the jobs that write a table whose name ends as this one does.
+func (o Others) MayWrite(table string) []*Job { return o.writers[catalog.LastPart(table)] }
 
 // Find gives nil for a job that is known and does not load.
 func (o Others) Find(name string) (j *Job, known bool) {
@@ -46,6 +53,7 @@ func linked(entries []entry, beside *Library) []entry {
 			links[j], problems[j] = append(links[j], found...), append(problems[j], faults...)
 		}
 	}
+	dropStraight(others.Sound, links)
 	for i, e := range entries {
 		faults := problems[e.job]
 		if circle := circleTo(e.job, e.job, links, map[*Job]bool{}); circle != nil {
@@ -71,7 +79,7 @@ func followersOf(j *Job) (found []Follower) {
 }
 
 func othersOf(entries []entry) Others {
-	others := Others{named: map[string]*Job{}}
+	others := Others{named: map[string]*Job{}, writers: map[string][]*Job{}}
 	for _, e := range entries {
 		if _, taken := others.Find(e.name); taken {
 			continue
@@ -81,7 +89,33 @@ func othersOf(entries []entry) Others {
 			others.Sound = append(others.Sound, e.job)
 		}
 	}
+	for _, j := range others.Sound {
+		for _, task := range j.Tasks {
+			for _, table := range task.Writes {
+				if found := others.MayWrite(table); len(found) == 0 || found[len(found)-1] != j {
+					others.writers[catalog.LastPart(table)] = append(found, j)
+				}
+			}
+		}
+	}
 	return others
+}
+
+// dropStraight drops the links of each job that no circle sets off, so that a long chain is not walked again from each of its jobs.
+func dropStraight(jobs []*Job, links map[*Job][]Link) {
+	seen := map[*Job]bool{}
+	var isStraight func(*Job) bool
+	isStraight = func(j *Job) bool {
+		if !seen[j] {
+			if seen[j] = true; !slices.ContainsFunc(links[j], func(link Link) bool { return !isStraight(link.From) }) {
+				delete(links, j)
+			}
+		}
+		return len(links[j]) == 0
+	}
+	for _, j := range jobs {
+		isStraight(j)
+	}
 }
 
 // circleTo returns the links by which start sets j off, in the order that they would fire.
