@@ -1,6 +1,6 @@
 // Command bench measures the real binary, and prints Markdown tables.
 //
-//	go run ./internal/bench overhead|commands|watchers|wide|tpch|pipeline [flags]
+//	go run ./internal/bench overhead|commands|watchers|wide|triggers|tasks|tpch|pipeline [flags]
 package main
 
 import (
@@ -27,6 +27,8 @@ var suites = map[string]struct {
 	"commands": {commands, 41},
 	"watchers": {watchers, 9},
 	"wide":     {wide, 5},
+	"triggers": {triggers, 5},
+	"tasks":    {taskTypes, 3},
 	"tpch":     {tpch, 9},
 	"pipeline": {pipeline, 5},
 }
@@ -40,6 +42,7 @@ type bench struct {
 	rounds                                  int
 	size, scale                             float64
 	only                                    *regexp.Regexp
+	cpu                                     bool
 
 	cleanups []func() error
 }
@@ -58,13 +61,14 @@ func main() {
 
 func run(ctx context.Context, args []string, out, log io.Writer) (err error) {
 	b := &bench{ctx: ctx, out: out, log: log, only: regexp.MustCompile("")}
-	flags := flag.NewFlagSet("bench overhead|commands|watchers|wide|tpch|pipeline", flag.ContinueOnError)
+	flags := flag.NewFlagSet("bench overhead|commands|watchers|wide|triggers|tasks|tpch|pipeline", flag.ContinueOnError)
 	flags.SetOutput(log)
 	flags.StringVar(&b.binary, "bot", "", "measure the binary at `PATH` instead of building one")
 	flags.StringVar(&b.dir, "dir", "", "work in `FOLDER` and keep it, so that stored runs and TPC-H are made only once")
 	flags.StringVar(&b.profile, "profile", "", "write the server's CPU profile to `FILE` (wide: the larger server's)")
 	flags.IntVar(&b.rounds, "rounds", 0, "samples of each figure (default: the suite's own)")
-	flags.TextVar(b.only, "only", b.only, "measure only the rows that match `REGEXP` (wide: \"WAY REQUEST\")")
+	flags.TextVar(b.only, "only", b.only, "measure only the rows that match `REGEXP` (wide, triggers, tasks: \"COLUMN ROW\")")
+	flags.BoolVar(&b.cpu, "cpu", false, "wide, tasks: give the bot's processor time, which a busy machine hardly changes")
 	flags.Float64Var(&b.size, "size", 1, "multiply every count of jobs, tasks, runs, days and rows by this")
 	flags.Float64Var(&b.scale, "scale", 5, "tpch: the TPC-H scale")
 	flags.StringVar(&b.dagu, "dagu", "", "overhead: also measure the Dagu binary at `PATH`")
