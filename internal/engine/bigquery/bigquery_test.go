@@ -89,7 +89,7 @@ func TestSigningIn(t *testing.T) {
 	}
 	fails(r.WrongKey(), engine.SQLError, "Google refused the key of bot@")
 	fails("eyJ0eXBlIjoi", engine.SQLError, "names no file that can be read: no such file")
-	r.Inject(bigqueryfake.Fault{In: "token", Reason: "backendError"})
+	r.Inject(fault{In: "token", Answer: fail("backendError")})
 	fails(r.Account.Credentials, engine.Transient, "HTTP 503")
 	r.Heal()
 
@@ -124,7 +124,7 @@ func TestValuesOfEveryShape(t *testing.T) {
 func TestOnlyTheRowsToKeepAreFetched(t *testing.T) {
 	r := start(t)
 	for keep, pages := range map[int]int{1: 1, 4000: 3} {
-		r.Inject(bigqueryfake.Fault{In: "jobs.getQueryResults", Holding: "timeoutMs", Reason: "backendError"}) // so that only pages get through
+		r.Inject(fault{In: "jobs.getQueryResults", Holding: "timeoutMs", Answer: fail("backendError")}) // so that only pages get through
 		before := r.Calls("jobs.getQueryResults") - r.Calls("jobs.get")
 		result, err := r.Exec(t.Context(), engine.Statement{SQL: "SELECT n FROM UNNEST(GENERATE_ARRAY(1, 9000)) AS n", KeepRows: keep})
 		if got := r.Calls("jobs.getQueryResults") - r.Calls("jobs.get") - before; err != nil || len(result.Rows) != keep || got != pages {
@@ -181,7 +181,7 @@ func TestNothingCommitsAloneAfterAFailureInATransaction(t *testing.T) {
 		r.Fails("SELECT nothing", engine.SQLError)
 		r.Fails("INSERT t VALUES (2)", engine.SQLError)
 		r.Do("ROLLBACK", "BEGIN", "INSERT t VALUES (3)")
-		r.Inject(bigqueryfake.Fault{In: bigqueryfake.Job, Times: 1, Reason: invalidQuery, Message: "Transaction is aborted due to concurrent update"})
+		r.Inject(fault{In: bigqueryfake.Job, Times: 1, Err: jobError(invalidQuery, "Transaction is aborted due to concurrent update")})
 		r.Fails("COMMIT", engine.Transient)
 		r.Want("SELECT * FROM t", "1")
 	}
@@ -268,9 +268,9 @@ func TestLookupFindsEachNameWhateverItsCase(t *testing.T) {
 	if len(r.Jobs("")) != jobs {
 		t.Error("a job ran")
 	}
-	r.Inject(bigqueryfake.Fault{In: "tables.get", Reason: "accessDenied"})
+	r.Inject(fault{In: "tables.get", Answer: fail("accessDenied")})
 	enginetest.WantNames(t, r.warehouse, map[string]string{"zlast.top": "fake-shop.zlast.top view dynamic"})
-	r.Inject(bigqueryfake.Fault{In: "tables.list", Reason: "backendError"})
+	r.Inject(fault{In: "tables.list", Answer: fail("backendError")})
 	_, err := r.Lookup(t.Context(), engine.SessionOptions{}, catalog.Question{Tables: []string{"zlast.top"}})
 	enginetest.WantClass(t, err, engine.Transient)
 }

@@ -18,9 +18,12 @@ import (
 	"medallion-bot/internal/testrig"
 	"medallion-bot/internal/testrig/bigqueryfake"
 	"medallion-bot/internal/testrig/enginetest"
+	"medallion-bot/internal/testrig/faults"
 )
 
-type fault = bigqueryfake.Fault
+type fault = faults.Fault
+
+var fail, jobError = bigqueryfake.Fail, bigqueryfake.JobError
 
 const insert = "INSERT t VALUES (1)"
 
@@ -34,20 +37,24 @@ func TestAWriteRunsAtMostOnce(t *testing.T) {
 		class  engine.Class // "" for success
 		sent   int          // how many requests hold it
 	}{
-		"the reply is lost":         {[]fault{{In: submit, Times: 1, Acts: true}}, "", 1},
-		"a 503 after it was taken":  {[]fault{{In: submit, Times: 1, Acts: true, Reason: down}, {In: "jobs.get", Times: 4, Reason: down}}, "", 1},
-		"a 503 before it was taken": {[]fault{{In: submit, Times: 1, Reason: down}}, "", 2},
-		"the stand-in's reply too":  {[]fault{{In: submit, Times: 1}, {In: submit, Times: 1, Acts: true}}, "", 2},
-		"it is never taken":         {[]fault{{In: submit, Holding: insert, Reason: down}}, engine.Transient, 3},
-		"a rate limit on calls":     {[]fault{{In: submit, Times: 5, Reason: limit}}, "", 6},
-		"a rate limit on the table": {[]fault{{In: bigqueryfake.Job, Times: 2, Reason: limit}}, "", 3},
-		"no right to run jobs":      {[]fault{{In: submit, Reason: "accessDenied"}}, engine.SQLError, 1},
-		"the job fails in BigQuery": {[]fault{{In: bigqueryfake.Job, Times: 1, Reason: down, Message: "An internal error"}}, engine.Transient, 1},
-		"a quota":                   {[]fault{{In: bigqueryfake.Job, Times: 1, Reason: "quotaExceeded", Message: "Quota"}}, engine.SQLError, 1},
-		"a write conflict": {[]fault{{In: bigqueryfake.Job, Times: 1, Reason: invalidQuery, Message: "Could not serialize access to table t"}},
+		"the reply is lost": {[]fault{{In: submit, Times: 1, Answer: faults.LoseReply}}, "", 1},
+		"a 503 after it was taken": {[]fault{{In: submit, Times: 1, Answer: faults.ActThen(fail(down))},
+			{In: "jobs.get", Times: 4, Answer: fail(down)}}, "", 1},
+		"a 503 before it was taken": {[]fault{{In: submit, Times: 1, Answer: fail(down)}}, "", 2},
+		"the stand-in's reply too":  {[]fault{{In: submit, Times: 1, Answer: faults.HangUp}, {In: submit, Times: 1, Answer: faults.LoseReply}}, "", 2},
+		"it is never taken":         {[]fault{{In: submit, Holding: insert, Answer: fail(down)}}, engine.Transient, 3},
+		"a rate limit on calls":     {[]fault{{In: submit, Times: 5, Answer: fail(limit)}}, "", 6},
+		"a rate limit on the table": {[]fault{{In: bigqueryfake.Job, Times: 2, Err: jobError(limit, "")}}, "", 3},
+		"no right to run jobs":      {[]fault{{In: submit, Answer: fail("accessDenied")}}, engine.SQLError, 1},
+		"the job fails in BigQuery": {[]fault{{In: bigqueryfake.Job, Times: 1, Err: jobError(down, "An internal error")}},
 			engine.Transient, 1},
-		"polls fail for a while":   {[]fault{{In: "jobs.get", Times: 6}, {In: "jobs.getQueryResults"}}, "", 1},
-		"it cannot be asked about": {[]fault{{In: submit, Times: 1, Acts: true}, {In: "jobs.get", Reason: "accessDenied"}}, engine.OutcomeUnknown, 1},
+		"a quota": {[]fault{{In: bigqueryfake.Job, Times: 1, Err: jobError("quotaExceeded", "Quota")}},
+			engine.SQLError, 1},
+		"a write conflict": {[]fault{{In: bigqueryfake.Job, Times: 1, Err: jobError(invalidQuery, "Could not serialize access to table t")}},
+			engine.Transient, 1},
+		"polls fail for a while": {[]fault{{In: "jobs.get", Times: 6, Answer: faults.HangUp}, {In: "jobs.getQueryResults", Answer: faults.HangUp}}, "", 1},
+		"it cannot be asked about": {[]fault{{In: submit, Times: 1, Answer: faults.LoseReply}, {In: "jobs.get", Answer: fail("accessDenied")}},
+			engine.OutcomeUnknown, 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w, sent := openEngine(t, Settings(r.Account)), 0
@@ -86,11 +93,15 @@ func TestAWriteRunsAtMostOnce(t *testing.T) {
 func TestARequestThatArrivesLateCannotRun(t *testing.T) {
 	r := start(t)
 	r.Do("CREATE TABLE t (n INT64)")
-	late := make(chan func() int, 1)
-	r.Inject(fault{In: "jobs.insert", Times: 1, Late: late})
+	late := make(chan func() []byte, 1)
+	holdBack := func(w http.ResponseWriter, serve func() []byte) {
+		late <- serve
+		faults.HangUp(w, serve)
+	}
+	r.Inject(fault{In: "jobs.insert", Times: 1, Answer: holdBack})
 	r.Do(insert)
-	if status := (<-late)(); status != http.StatusConflict {
-		t.Errorf("the late request got HTTP %d", status)
+	if reply := (<-late)(); !bytes.Contains(reply, []byte(`"code":409`)) {
+		t.Errorf("the late request got %s", reply)
 	}
 	r.Want("SELECT COUNT(*) FROM t", "1")
 }
@@ -109,7 +120,7 @@ func TestNothingListensAtTheEndpoint(t *testing.T) {
 func TestAQueryWhoseRowsCannotBeFetchedIsTransient(t *testing.T) {
 	r := start(t)
 	r.Patience.Contact = 0
-	r.Inject(fault{In: "jobs.getQueryResults", Reason: "backendError"})
+	r.Inject(fault{In: "jobs.getQueryResults", Answer: fail("backendError")})
 	r.Fails("SELECT 1", engine.Transient)
 }
 
@@ -145,7 +156,7 @@ func TestOnlyAConfirmedCancelOfOneStatementIsAStop(t *testing.T) {
 
 	w := openEngine(t, Settings(r.Account))
 	w.Patience.Cancel = 20 * time.Millisecond
-	r.Inject(fault{In: "jobs.cancel", Reason: "backendError"})
+	r.Inject(fault{In: "jobs.cancel", Answer: fail("backendError")})
 	got := enginetest.WantClass(t, hanging(t, r, w, enginetest.Connect(t, w), insert)(), engine.OutcomeUnknown)
 	if !strings.Contains(got.Message, "did not confirm") {
 		t.Error(got.Message)
@@ -164,7 +175,7 @@ func TestSettleEndsOnlyTheTasksOwnJobsAndTransaction(t *testing.T) {
 		t.Fatalf("settling another run gave %v, and told %q", err, told)
 	}
 	options.Run = "1"
-	r.Inject(fault{In: "jobs.list", Times: 1, Reason: "accessDenied"})
+	r.Inject(fault{In: "jobs.list", Times: 1, Answer: fail("accessDenied")})
 	enginetest.WantClass(t, restarted.Settle(t.Context(), options), engine.SQLError)
 	if err := restarted.Settle(t.Context(), options); err != nil || r.Jobs(insert)[0].Status.State != done || r.OpenSessions() != 0 || len(told) != 2 {
 		t.Errorf("got %v, with %d sessions, and told %q", err, r.OpenSessions(), told)
@@ -198,17 +209,17 @@ func TestALoadIsOneJobHoweverItsUploadFares(t *testing.T) {
 	if err := write(large, context.Canceled); !errors.Is(err, context.Canceled) || r.Calls("upload.chunk") == 0 || r.OpenSessions() != 0 {
 		t.Errorf("a source that failed after %d chunks gave %v, and %d sessions", r.Calls("upload.chunk"), err, r.OpenSessions())
 	}
-	r.Inject(fault{In: "upload", Times: 1, Reason: "accessDenied"})
+	r.Inject(fault{In: "upload", Times: 1, Answer: fail("accessDenied")})
 	enginetest.WantClass(t, write(large, nil), engine.SQLError)
-	r.Inject(fault{In: "upload", Times: 1, Reason: "backendError"})
+	r.Inject(fault{In: "upload", Times: 1, Answer: fail("backendError")})
 	enginetest.WantClass(t, write(small, nil), engine.Transient)
-	r.Inject(fault{In: bigqueryfake.Job, Holding: "load", Times: 1, Reason: "invalid", Message: "Error while reading data: 'ann'"})
+	r.Inject(fault{In: bigqueryfake.Job, Holding: "load", Times: 1, Err: jobError("invalid", "Error while reading data: 'ann'")})
 	if got := enginetest.WantClass(t, write(small, nil), engine.SQLError); !got.Opaque {
 		t.Errorf("a failed load gave %#v", got)
 	}
 	r.Want("SELECT COUNT(*) FROM t", "0")
 
-	r.Inject(fault{In: "upload", Times: 1, Acts: true})
+	r.Inject(fault{In: "upload", Times: 1, Answer: faults.LoseReply})
 	if err := errors.Join(write(small, nil), write(large, nil)); err != nil {
 		t.Error(err)
 	}

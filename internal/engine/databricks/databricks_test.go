@@ -14,6 +14,7 @@ import (
 
 	"medallion-bot/internal/engine"
 	"medallion-bot/internal/testrig/enginetest"
+	"medallion-bot/internal/testrig/faults"
 )
 
 func connect(t *testing.T, c *canned) (*gateway, enginetest.Session) {
@@ -101,7 +102,7 @@ func TestNothingIsLogged(t *testing.T) {
 	logger.SetLogOutput(&logged)
 	g, s := connect(t, &canned{states: []int32{failed}, message: "a warehouse value"})
 	s.Fails("SELECT 1", engine.SQLError)
-	g.inject(executeStatement, fault{status: http.StatusServiceUnavailable})
+	g.Inject(fault{In: executeStatement, Answer: faults.Status(http.StatusServiceUnavailable)})
 	s.Fails("SELECT 1", engine.OutcomeUnknown)
 	if logged.Len() > 0 {
 		t.Error(logged.String())
@@ -110,7 +111,7 @@ func TestNothingIsLogged(t *testing.T) {
 
 func TestColdWarehouseIsShown(t *testing.T) {
 	g := newGateway(t, (&canned{states: []int32{pendingState, pendingState, finished}}).serve(t))
-	g.inject(openSession, fault{status: http.StatusServiceUnavailable, times: 6})
+	g.Inject(fault{In: openSession, Times: 6, Answer: faults.Status(http.StatusServiceUnavailable)})
 	var reasons []string
 	s, err := g.open().Session(t.Context(), engine.SessionOptions{Waiting: func(reason string) { reasons = append(reasons, reason) }})
 	if err != nil {
@@ -159,7 +160,7 @@ func TestCancel(t *testing.T) {
 			g, s := connect(t, &canned{})
 			ctx, cancel := context.WithCancel(t.Context())
 			defer cancel()
-			g.inject(executeStatement, fault{status: http.StatusTooManyRequests})
+			g.Inject(fault{In: executeStatement, Answer: faults.Status(http.StatusTooManyRequests)})
 			g.before(func(string) { cancel() })
 			_, err := s.Exec(ctx, engine.Statement{SQL: "DELETE FROM t"})
 			fails(t, err, engine.Stopped, "")
@@ -172,7 +173,7 @@ func TestUnreadResultDoesNotPass(t *testing.T) {
 	for _, method := range []string{fetchResults, "GetResultSetMetadata"} {
 		tests[method] = func(t *testing.T) {
 			g, s := connect(t, &canned{states: []int32{running, finished}, columns: []string{"one"}, row: []int64{1}})
-			g.inject(method, fault{status: dropLink})
+			g.Inject(fault{In: method, Answer: faults.HangUp})
 			s.Fails("SELECT assert_true(n > 0, 'm') FROM t", engine.Transient)
 		}
 	}

@@ -10,34 +10,34 @@ import (
 	"medallion-bot/internal/engine"
 	"medallion-bot/internal/testrig"
 	"medallion-bot/internal/testrig/enginetest"
+	"medallion-bot/internal/testrig/faults"
 )
 
 // A faultCase is an INSERT that meets a fault.
 type faultCase struct {
-	method string
-	fault  fault
-	class  engine.Class // "" if it succeeds
-	sent   int          // how often the warehouse gets it
+	fault fault
+	class engine.Class // "" if it succeeds
+	sent  int          // how often the warehouse gets it
 }
 
 var faultCases = map[string]faultCase{
-	"429 on submitting":           {executeStatement, fault{status: 429, times: 2}, "", 1},
-	"503 after delivery":          {executeStatement, fault{status: 503, delivered: true, times: 1}, engine.OutcomeUnknown, 1},
-	"504 after delivery":          {executeStatement, fault{status: 504, delivered: true, times: 1}, engine.OutcomeUnknown, 1},
-	"link dropped after delivery": {executeStatement, fault{status: dropLink, delivered: true, times: 1}, engine.OutcomeUnknown, 1},
-	"a page in place of a reply":  {executeStatement, fault{status: signInPage, delivered: true, times: 1}, engine.OutcomeUnknown, 1},
-	"a redirect":                  {executeStatement, fault{status: 307, times: 1}, engine.SQLError, 0},
-	"token expired before":        {executeStatement, fault{status: 403}, engine.SQLError, 0},
-	"token expired during":        {pollStatement, fault{status: 403}, engine.OutcomeUnknown, 1},
-	"503 on polling":              {pollStatement, fault{status: 503, times: 4}, "", 1},
-	"link dropped on polling":     {pollStatement, fault{status: dropLink, delivered: true, times: 4}, "", 1},
-	"link dropped on the counts":  {fetchResults, fault{status: dropLink}, "", 1},
+	"429 on submitting":           {fault{In: executeStatement, Times: 2, Answer: faults.Status(429)}, "", 1},
+	"503 after delivery":          {fault{In: executeStatement, Times: 1, Answer: faults.ActThen(faults.Status(503))}, engine.OutcomeUnknown, 1},
+	"504 after delivery":          {fault{In: executeStatement, Times: 1, Answer: faults.ActThen(faults.Status(504))}, engine.OutcomeUnknown, 1},
+	"link dropped after delivery": {fault{In: executeStatement, Times: 1, Answer: faults.LoseReply}, engine.OutcomeUnknown, 1},
+	"a page in place of a reply":  {fault{In: executeStatement, Times: 1, Answer: faults.ActThen(signInPage)}, engine.OutcomeUnknown, 1},
+	"a redirect":                  {fault{In: executeStatement, Times: 1, Answer: redirect}, engine.SQLError, 0},
+	"token expired before":        {fault{In: executeStatement, Answer: faults.Status(403)}, engine.SQLError, 0},
+	"token expired during":        {fault{In: pollStatement, Answer: faults.Status(403)}, engine.OutcomeUnknown, 1},
+	"503 on polling":              {fault{In: pollStatement, Times: 4, Answer: faults.Status(503)}, "", 1},
+	"link dropped on polling":     {fault{In: pollStatement, Times: 4, Answer: faults.LoseReply}, "", 1},
+	"link dropped on the counts":  {fault{In: fetchResults, Answer: faults.HangUp}, "", 1},
 }
 
 func (c faultCase) run(t *testing.T, upstream, table string) {
 	g := newGateway(t, upstream)
 	s := enginetest.Connect(t, g.open())
-	g.inject(c.method, c.fault)
+	g.Inject(c.fault)
 	_, err := s.Exec(t.Context(), engine.Statement{SQL: "INSERT INTO " + table + " VALUES (1)"})
 	if c.class != "" {
 		fails(t, err, c.class, "Databricks")
@@ -111,11 +111,13 @@ func TestSessionThatCannotOpen(t *testing.T) {
 		_, err := w.Session(t.Context(), engine.SessionOptions{})
 		return err
 	}
-	g.inject(openSession, fault{status: http.StatusNotFound})
+	g.Inject(fault{In: openSession, Answer: faults.Status(http.StatusNotFound)})
 	fails(t, open(), engine.SQLError, "HTTP 404")
-	g.inject(openSession, fault{status: dropLink})
+	g.Heal()
+	g.Inject(fault{In: openSession, Answer: faults.HangUp})
 	fails(t, open(), engine.Transient, "was lost")
-	g.inject(openSession, fault{status: signInPage})
+	g.Heal()
+	g.Inject(fault{In: openSession, Answer: signInPage})
 	fails(t, open(), engine.Transient, "did not open a session")
 	g.expireToken()
 	fails(t, open(), engine.SQLError, "Token is expired")

@@ -15,26 +15,27 @@ import (
 	"medallion-bot/internal/engine"
 	"medallion-bot/internal/engine/databricks/wire"
 	"medallion-bot/internal/testrig/enginetest"
+	"medallion-bot/internal/testrig/faults"
 )
 
 const (
 	httpPath     = "/sql/1.0/warehouses/test"
 	accessToken  = "dapi-plum-tree-7"
 	clientSecret = "dose-pear-tree-9"
-	dropLink     = -1 // in place of a status
-	signInPage   = -2
 )
 
-// fault is what a gateway does to a call in place of passing it on.
-type fault struct {
-	status    int
-	delivered bool   // the warehouse gets the call first
-	times     int    // 0 is always
-	says      string // the body of its reply
+type fault = faults.Fault
+
+func signInPage(w http.ResponseWriter, _ func() []byte) { fmt.Fprint(w, "<html>Sign in</html>") }
+
+func redirect(w http.ResponseWriter, _ func() []byte) {
+	w.Header().Set("Location", httpPath)
+	w.WriteHeader(http.StatusTemporaryRedirect)
 }
 
 // gateway stands where Databricks' front end would: it signs clients in, checks their tokens, and injects faults.
 type gateway struct {
+	faults.Injector
 	t        *testing.T
 	url      string
 	upstream string
@@ -42,14 +43,13 @@ type gateway struct {
 	mu        sync.Mutex
 	token     string // the one that is valid
 	issued    int
-	faults    map[string]fault
 	delivered []wire.Message
 	onCall    func(method string)
 	history   http.HandlerFunc
 }
 
 func newGateway(t *testing.T, upstream string) *gateway {
-	g := &gateway{t: t, upstream: upstream, token: accessToken, faults: map[string]fault{}}
+	g := &gateway{t: t, upstream: upstream, token: accessToken}
 	server := httptest.NewServer(g)
 	t.Cleanup(server.Close)
 	g.url = server.URL
@@ -71,7 +71,6 @@ func (g *gateway) change(edit func()) {
 	edit()
 }
 
-func (g *gateway) inject(method string, f fault) { g.change(func() { g.faults[method] = f }) }
 func (g *gateway) expireToken()                  { g.change(func() { g.token = "none" }) }
 func (g *gateway) before(do func(method string)) { g.change(func() { g.onCall = do }) }
 
@@ -105,27 +104,10 @@ func (g *gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, given, http.StatusForbidden)
 		return
 	}
-	f, faulty := g.faults[call.Method]
-	if f.times--; f.times == 0 {
-		delete(g.faults, call.Method)
-	} else if faulty {
-		g.faults[call.Method] = f
-	}
-	var reply []byte
-	if !faulty || f.delivered {
-		reply = g.deliver(call)
-	}
-	switch {
-	case !faulty:
-		_, _ = w.Write(reply)
-	case f.status == dropLink:
-		panic(http.ErrAbortHandler)
-	case f.status == signInPage:
-		fmt.Fprint(w, "<html>Sign in</html>")
-	default:
-		w.Header().Set("Location", httpPath)
-		w.WriteHeader(f.status)
-		fmt.Fprint(w, f.says)
+	if f := g.Take(call.Method, ""); f != nil {
+		f.Answer(w, func() []byte { return g.deliver(call) })
+	} else {
+		_, _ = w.Write(g.deliver(call))
 	}
 }
 

@@ -53,7 +53,9 @@ func TestSettleWithoutQueryTags(t *testing.T) {
 
 func TestALakehouseRTWarehouseIsNamed(t *testing.T) {
 	g := newGateway(t, "")
-	g.inject(openSession, fault{status: http.StatusBadRequest, says: "BAD_REQUEST: Lakehouse/RT is not supported for Thrift protocol."})
+	g.Next(openSession, func(w http.ResponseWriter, _ func() []byte) {
+		http.Error(w, "BAD_REQUEST: Lakehouse/RT is not supported for Thrift protocol.", http.StatusBadRequest)
+	})
 	_, err := g.open().Session(t.Context(), engine.SessionOptions{})
 	fails(t, err, engine.SQLError, "another SQL warehouse")
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"medallion-bot/internal/engine"
 	"medallion-bot/internal/engine/snowflake"
 	"medallion-bot/internal/testrig/enginetest"
+	"medallion-bot/internal/testrig/faults"
 	"medallion-bot/internal/testrig/snowfake"
 )
 
@@ -43,7 +45,9 @@ func (r rig) connect() enginetest.Session { return enginetest.Connect(r.t, r.eng
 // The fake also fails any test in which a request comes twice.
 func TestAStatementThatMayHaveRunIsNeverSentAgain(t *testing.T) {
 	r := newRig(t)
-	for i, fault := range []snowfake.Fault{snowfake.ActThen(503), snowfake.ActThen(408), snowfake.LoseReply, snowfake.HangUpHalfway, snowfake.Truncate} {
+	for i, fault := range []faults.Answer{
+		faults.ActThen(faults.Status(503)), faults.ActThen(faults.Status(408)), faults.LoseReply, faults.HangUpHalfway, faults.Truncate,
+	} {
 		s, before := r.connect(), r.Calls(snowfake.Submit)
 		r.Next(snowfake.Submit, fault)
 		s.Fails(insert, engine.OutcomeUnknown)
@@ -57,19 +61,19 @@ func TestAStatementThatMayHaveRunIsNeverSentAgain(t *testing.T) {
 
 func TestWhatCannotHaveRunIsSentAgain(t *testing.T) {
 	r := newRig(t)
-	r.Next(snowfake.SignIn, snowfake.Refuse(503), snowfake.Truncate)
+	r.Next(snowfake.SignIn, faults.Status(503), faults.Truncate)
 	s := r.connect()
-	r.Next(snowfake.Submit, snowfake.Refuse(429), snowfake.Refuse(429))
+	r.Next(snowfake.Submit, faults.Status(429), faults.Status(429))
 	s.Do(insert)
 	r.ExpireTokens()
 	s.Do(insert)
 	r.PollAfter(0)
-	r.Next(snowfake.Poll, snowfake.Refuse(503), snowfake.LoseReply, snowfake.Truncate, snowfake.Refuse(502),
+	r.Next(snowfake.Poll, faults.Status(503), faults.LoseReply, faults.Truncate, faults.Status(502),
 		func(w http.ResponseWriter, serve func() []byte) { r.ExpireTokens(); _, _ = w.Write(serve()) })
 	if result := s.Do(insert); *result.Inserted != 1 || result.QueryID == "" {
 		t.Errorf("got %+v", result)
 	}
-	r.Next(snowfake.Submit, snowfake.Refuse(429), snowfake.Refuse(429), snowfake.Refuse(429))
+	r.Next(snowfake.Submit, faults.Status(429), faults.Status(429), faults.Status(429))
 	s.Fails(insert, engine.Transient)
 	s.Want(count, "3")
 }
@@ -85,7 +89,7 @@ func TestALostSessionIsInDoubtOnlyOnceTheStatementIsAccepted(t *testing.T) {
 }
 
 // cancelAt ends a context when the next call to a path comes.
-func (r rig) cancelAt(path string, then snowfake.Fault) context.Context {
+func (r rig) cancelAt(path string, then faults.Answer) context.Context {
 	ctx, cancel := context.WithCancel(r.t.Context())
 	r.Next(path, func(w http.ResponseWriter, serve func() []byte) {
 		cancel()
@@ -136,8 +140,8 @@ func TestSettleStopsWhatAnUnconfirmedCancelLeft(t *testing.T) {
 		t.Fatal(err)
 	}
 	r.PollAfter(0)
-	r.Next(snowfake.Abort, snowfake.Refuse(503), snowfake.Refuse(503), snowfake.Refuse(503))
-	r.Next("/session", snowfake.Refuse(400))
+	r.Next(snowfake.Abort, faults.Status(503), faults.Status(503), faults.Status(503))
+	r.Next(snowfake.Close, faults.Status(400))
 	_, err = s.Exec(r.cancelAt(snowfake.Poll, answer), engine.Statement{SQL: endless})
 	enginetest.WantClass(t, err, engine.OutcomeUnknown)
 
@@ -165,14 +169,13 @@ func TestOnlyTheChunksThatAreWantedAreFetched(t *testing.T) {
 	if result, err := keep(snowfake.ChunkRows + 1); err != nil || result.Rows[snowfake.ChunkRows][0].Raw != "1001" || r.Calls(snowfake.Storage) != 1 {
 		t.Errorf("got %d rows from %d chunks, %v", len(result.Rows), r.Calls(snowfake.Storage), err)
 	}
-	r.Next(snowfake.Storage, snowfake.Refuse(503))
+	r.Next(snowfake.Storage, faults.Status(503))
 	if result, err := keep(5000); err != nil || len(result.Rows) != 3*snowfake.ChunkRows {
 		t.Errorf("got %d rows, %v", len(result.Rows), err)
 	}
 	// net/http itself asks again once, when a connection that it had kept turns out to be closed.
-	for _, faults := range [][]snowfake.Fault{{snowfake.Truncate}, {snowfake.LoseReply, snowfake.LoseReply, snowfake.LoseReply, snowfake.LoseReply,
-		snowfake.LoseReply, snowfake.LoseReply, snowfake.LoseReply, snowfake.LoseReply}} {
-		r.Next(snowfake.Storage, faults...)
+	for _, answers := range [][]faults.Answer{{faults.Truncate}, slices.Repeat([]faults.Answer{faults.LoseReply}, 8)} {
+		r.Next(snowfake.Storage, answers...)
 		_, err := s.ReadAll(s.Query(query))
 		if got := enginetest.WantClass(t, err, engine.Transient); strings.Contains(got.Message, "signature") {
 			t.Error(got.Message)

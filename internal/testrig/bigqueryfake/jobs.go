@@ -104,11 +104,11 @@ func (s *Server) start(request *bq.Job, sql string, createSession bool, properti
 	s.running.Go(func() {
 		defer close(j.done)
 		defer s.leave(in)
-		if s.fault(Hang, sql) != nil {
+		if s.Take(Hang, sql) != nil {
 			<-ctx.Done()
 		}
-		if f := s.fault(Job, sql); f != nil {
-			j.err = refuse(f.Reason, "%s", f.Message)
+		if f := s.Take(Job, sql); f != nil {
+			j.err = f.Err
 		} else {
 			j.outcome, j.err = run(ctx, in)
 		}

@@ -17,6 +17,7 @@ import (
 
 	"medallion-bot/internal/engine"
 	"medallion-bot/internal/engine/duckdb"
+	"medallion-bot/internal/testrig/faults"
 	"medallion-bot/internal/testrig/sqlglot"
 )
 
@@ -25,6 +26,12 @@ const (
 	Project  = "fake-shop"
 	Dataset  = "Scratch"
 	Location = "europe-west1"
+)
+
+// A fault is in a method of the API, such as jobs.insert, or in one of these steps.
+const (
+	Job  = "job"  // fails with the fault's Err, a JobError, and runs none of its SQL. No call gives an error for that
+	Hang = "hang" // keeps a job running until it is cancelled
 )
 
 // Account has the fields of the adapter's settings.
@@ -40,6 +47,7 @@ func Any(t testing.TB) Account {
 
 // Server is one fake, with a warehouse of its own.
 type Server struct {
+	faults.Injector
 	Account Account
 	// KeepsFailedTransactions leaves a transaction open after a job in it fails. Otherwise it is rolled back. Google's documents allow both.
 	KeepsFailedTransactions bool
@@ -54,8 +62,6 @@ type Server struct {
 
 	mu          sync.Mutex
 	tokens      map[string]bool
-	faults      []*Fault
-	calls       map[string]int
 	jobs        map[string]*job
 	sessions    map[string]*session
 	uploads     map[string]*upload
@@ -67,7 +73,7 @@ type Server struct {
 func Start(t testing.TB) *Server {
 	t.Helper()
 	s := &Server{t: t, translator: sqlglot.New(t, "bigquery", rules), dir: t.TempDir(),
-		tokens: map[string]bool{}, calls: map[string]int{}, jobs: map[string]*job{}, sessions: map[string]*session{}, uploads: map[string]*upload{},
+		tokens: map[string]bool{}, jobs: map[string]*job{}, sessions: map[string]*session{}, uploads: map[string]*upload{},
 		datasets: map[string]bool{Project + "." + Dataset: true}, definitions: map[string]definition{}}
 	s.warehouse = (&duckdb.Settings{Threads: 1}).Open(engine.Environment{Datasource: "fake", DataDir: s.dir, BaseDir: s.dir})
 	if _, err := s.ask("CREATE MACRO farm_fingerprint(text) AS CAST(hash(text) >> 1 AS BIGINT)"); err != nil {
@@ -122,14 +128,14 @@ func (s *Server) routes() http.Handler {
 		{"routines.list", "GET " + dataset + "/routines", s.listRoutines},
 		{"routines.get", "GET " + dataset + "/routines/{name}", s.getRoutine},
 	} {
-		mux.Handle(route.pattern, s.withFaults(route.name, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		mux.Handle(route.pattern, s.Intercept(route.name, func(w http.ResponseWriter, r *http.Request) {
 			var reply any
 			err := s.authorise(r)
 			if err == nil || route.name == "token" {
 				reply, err = route.handle(w, r)
 			}
 			respond(w, reply, err)
-		})))
+		}))
 	}
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		s.t.Errorf("BigQuery has no %s %s", r.Method, r.URL.Path)
@@ -145,6 +151,13 @@ func (r *refusal) Error() string { return r.message }
 
 func refuse(reason, format string, args ...any) error {
 	return &refusal{reason, fmt.Sprintf(format, args...)}
+}
+
+func JobError(reason, message string) error { return &refusal{reason, message} }
+
+// Fail answers with an error of BigQuery's, and does not act.
+func Fail(reason string) faults.Answer {
+	return func(w http.ResponseWriter, _ func() []byte) { respond(w, nil, &refusal{reason, reason}) }
 }
 
 var statusOfReason = map[string]int{

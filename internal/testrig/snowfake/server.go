@@ -27,6 +27,7 @@ import (
 	"medallion-bot/internal/engine"
 	"medallion-bot/internal/engine/duckdb"
 	"medallion-bot/internal/testrig/enginetest"
+	"medallion-bot/internal/testrig/faults"
 	"medallion-bot/internal/testrig/sqlglot"
 )
 
@@ -36,12 +37,13 @@ const (
 	user    = "bot"
 )
 
-// The paths of the driver's calls.
+// The paths of the driver's calls, which name them for faults.
 const (
 	SignIn  = "/session/v1/login-request"
 	Submit  = "/queries/v1/query-request"
 	Poll    = "/queries/result/"
 	Abort   = "/queries/v1/abort-request"
+	Close   = "/session"
 	Storage = "/storage/"
 )
 
@@ -56,6 +58,7 @@ func must[T any](value T, err error) T {
 
 // Server is one account. Its database LAKE has the schemas PUBLIC and SILVER.
 type Server struct {
+	faults.Injector
 	URL string
 
 	t          testing.TB
@@ -69,30 +72,28 @@ type Server struct {
 	sessions  map[string]*session // by token
 	queries   []*query
 	chunks    map[string][]byte
-	faults    map[string][]Fault
-	calls     []string
 }
 
 // Start starts a server that lasts as long as the test.
 func Start(t testing.TB) *Server {
 	t.Helper()
 	s := &Server{t: t, dir: t.TempDir(), translator: sqlglot.New(t, "snowflake", rules), pollAfter: 45 * time.Second,
-		sessions: map[string]*session{}, chunks: map[string][]byte{}, faults: map[string][]Fault{}}
+		sessions: map[string]*session{}, chunks: map[string][]byte{}}
 	parser := findParser(t)
 	s.duck = enginetest.Open(t, &duckdb.Settings{Schemas: []string{"LAKE.PUBLIC", "LAKE.SILVER"}})
 	routes := http.NewServeMux()
-	routes.HandleFunc("POST "+SignIn, s.signIn)
-	routes.HandleFunc("POST "+Submit, s.signedIn(s.submit))
-	routes.HandleFunc("GET "+Poll+"{id}", s.signedIn(s.poll))
-	routes.HandleFunc("POST "+Abort, s.signedIn(s.abort))
-	routes.HandleFunc("POST /session", s.signedIn(s.close))
+	routes.HandleFunc("POST "+SignIn, s.Intercept(SignIn, s.signIn))
+	routes.HandleFunc("POST "+Submit, s.Intercept(Submit, s.signedIn(s.submit)))
+	routes.HandleFunc("GET "+Poll+"{id}", s.Intercept(Poll, s.signedIn(s.poll)))
+	routes.HandleFunc("POST "+Abort, s.Intercept(Abort, s.signedIn(s.abort)))
+	routes.HandleFunc("POST "+Close, s.Intercept(Close, s.signedIn(s.close)))
 	routes.HandleFunc("POST /session/token-request", s.renew)
-	routes.HandleFunc("GET "+Storage+"{id}", s.download)
-	routes.HandleFunc("PUT "+Storage+"{stage}/{file}", s.upload)
+	routes.HandleFunc("GET "+Storage+"{id}", s.Intercept(Storage, s.download))
+	routes.HandleFunc("PUT "+Storage+"{stage}/{file}", s.Intercept(Storage, s.upload))
 	routes.HandleFunc("/", func(_ http.ResponseWriter, r *http.Request) {
 		t.Errorf("Snowflake was sent %s %s", r.Method, r.URL.Path)
 	})
-	web := httptest.NewServer(s.withFaults(routes))
+	web := httptest.NewServer(routes)
 	s.URL = web.URL
 	t.Cleanup(func() {
 		for _, q := range s.history() {
@@ -123,6 +124,13 @@ type reply struct {
 }
 
 func (r reply) write(w http.ResponseWriter) { _ = json.NewEncoder(w).Encode(r) }
+
+// Fail answers with an error of Snowflake's, and does not act.
+func Fail(number, sqlState, message string) faults.Answer {
+	return func(w http.ResponseWriter, _ func() []byte) {
+		refusal{number, sqlState, message}.reply("canned").write(w)
+	}
+}
 
 func (s *Server) signIn(w http.ResponseWriter, r *http.Request) {
 	var request struct {

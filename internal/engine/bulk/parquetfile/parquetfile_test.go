@@ -50,12 +50,12 @@ func TestSplit(t *testing.T) {
 	large.Vectors[0].Ints = append(large.Vectors[0].Ints, 5)
 	large.Vectors[1].AppendBytes(make([]byte, 9<<20))
 	dir, files := t.TempDir(), 0
-	_, err := parquetfile.Split(large.Columns, reused(nil, large, large, large), 1000, func(_ int, content []byte) error {
+	rows, err := parquetfile.Split(large.Columns, reused(nil, large, large, large), 1000, func(number int, content []byte) error {
 		files++
-		return os.WriteFile(filepath.Join(dir, fmt.Sprint(files, ".parquet")), content, 0o600)
+		return os.WriteFile(filepath.Join(dir, fmt.Sprint(number, ".parquet")), content, 0o600)
 	})
-	if err != nil || files < 2 {
-		t.Fatalf("got %d files: %v", files, err)
+	if err != nil || files < 2 || rows != 18 {
+		t.Fatalf("got %d rows in %d files: %v", rows, files, err)
 	}
 	enginetest.Connect(t, enginetest.Open(t, &duckdb.Settings{})).
 		Want("SELECT count(*), sum(octet_length(c1)) // 1048576 FROM read_parquet('"+dir+"/*.parquet')", "18|27")
