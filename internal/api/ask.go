@@ -43,11 +43,11 @@ type askRequest struct {
 func (s *server) ask(ctx context.Context, in *struct {
 	Starting
 	Body askRequest
-}) (*reply[report.Reply], error) {
+}) (report.Reply, error) {
 	caller := visitOf(ctx).caller
 	zone, err := time.LoadLocation(in.Body.Timezone)
 	if err != nil {
-		return nil, fault.New(fault.Invalid, "%q is not a time zone. Use a name such as Europe/Madrid.", in.Body.Timezone).At("timezone")
+		return report.Reply{}, fault.New(fault.Invalid, "%q is not a time zone. Use a name such as Europe/Madrid.", in.Body.Timezone).At("timezone")
 	}
 	caller.Zone = zone
 	return s.converse(ctx, in.Wait, s.Dispatcher.Handle(ctx, dispatch.Request{
@@ -65,30 +65,30 @@ func (s *server) decide(ctx context.Context, in *struct {
 	WithID
 	Waiting
 	Body decision
-}) (*reply[report.Reply], error) {
+}) (report.Reply, error) {
 	caller := visitOf(ctx).caller
 	request := dispatch.Request{Caller: caller, Conversation: ownedBy(caller, in.Body.Conversation)}
 	answer := s.Dispatcher.Decide(ctx, request, in.ID, in.Body.Yes)
 	if answer.Code == fault.NotFound {
-		return nil, httpkit.Refusal(answer)
+		return answer, httpkit.Refusal(answer)
 	}
 	return s.converse(ctx, in.Wait, answer)
 }
 
 // converse passes a reply on whatever its outcome, unless the fault lies with the caller or the bot rather than with the words.
-func (s *server) converse(ctx context.Context, wait patience, answer report.Reply) (*reply[report.Reply], error) {
-	if problem := httpkit.Refusal(answer); problem != nil && !aboutTheWords(problem) {
-		return nil, problem
+func (s *server) converse(ctx context.Context, wait patience, answer report.Reply) (report.Reply, error) {
+	if err := httpkit.Refusal(answer); err != nil && !aboutTheWords(fault.From(err)) {
+		return answer, err
 	}
-	return &reply[report.Reply]{s.settle(ctx, answer, wait)}, nil
+	return s.settle(ctx, answer, wait), nil
 }
 
-func aboutTheWords(p *httpkit.Problem) bool {
-	switch p.Code {
+func aboutTheWords(refusal *fault.Error) bool {
+	switch refusal.Code {
 	case fault.Invalid, fault.Unclear, fault.NotFound:
 		return true
 	case fault.Conflict:
-		return p.Field != "Idempotency-Key"
+		return refusal.Field != "Idempotency-Key"
 	case fault.Forbidden, fault.Limit, fault.Unavailable, fault.Internal:
 	}
 	return false

@@ -19,7 +19,7 @@ const (
 
 func (s *server) addAuditRoutes(api huma.API) {
 	add(api, route{pattern: "GET /api/lakeflow/audit", id: "list-audit", summary: "Who asked for what, newest first"}, s.listAudit)
-	add(api, route{pattern: "GET /api/lakeflow/audit.jsonl", id: "export-audit", summary: "Every matching entry, one to a line", produces: jsonLines},
+	addOutput(api, route{pattern: "GET /api/lakeflow/audit.jsonl", id: "export-audit", summary: "Every matching entry, one to a line", produces: jsonLines},
 		s.exportAudit)
 }
 
@@ -41,10 +41,10 @@ func (s *server) readAudit(ctx context.Context, filter AuditFilter, page Paging)
 func (s *server) listAudit(ctx context.Context, in *struct {
 	AuditFilter
 	Paging
-}) (*reply[report.AuditList], error) {
+}) (report.AuditList, error) {
 	list, err := s.readAudit(ctx, in.AuditFilter, in.Paging)
 	list.Audit = orEmpty(list.Audit)
-	return &reply[report.AuditList]{list}, err
+	return list, err
 }
 
 // exportAudit holds one page in memory at a time, and no lock while the client reads.

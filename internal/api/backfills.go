@@ -22,7 +22,7 @@ func (s *server) addBackfillRoutes(api huma.API) {
 	backfills := s.backfills()
 	add(api, route{pattern: "GET " + backfillsPath, id: "list-backfills", summary: "List back-fills, newest first"}, s.listBackfills)
 	add(api, route{pattern: backfill, id: "get-backfill", summary: "A back-fill with the state of each day"}, backfills.get)
-	add(api, route{pattern: backfill + "/events", id: "follow-backfill", summary: "The back-fill after each change, until it ends",
+	addOutput(api, route{pattern: backfill + "/events", id: "follow-backfill", summary: "The back-fill after each change, until it ends",
 		produces: "text/event-stream"}, backfills.follow)
 	addChange[plainInput](api, backfills, command.Cancel, "Cancel a back-fill")
 	addChange[answerInput](api, backfills, command.Approve, "Say yes to the task that waits")
@@ -34,7 +34,6 @@ func (s *server) listBackfills(ctx context.Context, in *struct {
 	Job    string `query:"job"`
 	Status string `query:"status" enum:"running,completed,failed,cancelled"`
 	Paging
-}) (*reply[verb.BackfillList], error) {
-	list, err := read[verb.BackfillList](ctx, s, command.Command{Verb: command.Backfills, Job: in.Job, Status: in.Status, Limit: in.Limit, Cursor: in.Cursor})
-	return &reply[verb.BackfillList]{list}, err
+}) (verb.BackfillList, error) {
+	return read[verb.BackfillList](ctx, s, command.Command{Verb: command.Backfills, Job: in.Job, Status: in.Status, Limit: in.Limit, Cursor: in.Cursor})
 }

@@ -20,47 +20,42 @@ func (s *server) addEditingRoutes(api huma.API) {
 	add(api, route{pattern: "GET /api/lakeflow/datasources/{name}/schema", id: "get-schema", summary: "One level of what a datasource holds"}, s.getSchema)
 }
 
-func replyOf[Body any](body Body, err error) (*reply[Body], error) {
-	if err == nil {
-		return &reply[Body]{body}, nil
-	}
-	problem := httpkit.ProblemOf(err)
-	if refusal, ok := errors.AsType[*editor.Refusal](err); ok {
-		for _, found := range refusal.Faults {
-			problem.Faults = append(problem.Faults, httpkit.FileFault(found))
-		}
-	}
-	return nil, problem
-}
-
-func (s *server) getSource(ctx context.Context, in *OfJob) (*reply[editor.Source], error) {
-	return replyOf(s.Dispatcher.Source(visitOf(ctx).caller, in.Job))
+func (s *server) getSource(ctx context.Context, in *OfJob) (editor.Source, error) {
+	return s.Dispatcher.Source(visitOf(ctx).caller, in.Job)
 }
 
 func (s *server) saveSource(ctx context.Context, in *struct {
 	OfJob
 	Body editor.Source
-}) (*reply[editor.Source], error) {
-	return replyOf(s.Dispatcher.SaveSource(ctx, visitOf(ctx).caller, in.Job, in.Body))
+}) (editor.Source, error) {
+	saved, err := s.Dispatcher.SaveSource(ctx, visitOf(ctx).caller, in.Job, in.Body)
+	if refusal, ok := errors.AsType[*editor.Refusal](err); ok {
+		problem := httpkit.ProblemOf(err)
+		for _, found := range refusal.Faults {
+			problem.Faults = append(problem.Faults, httpkit.FileFault(found))
+		}
+		return saved, problem
+	}
+	return saved, err
 }
 
 func (s *server) getHistory(ctx context.Context, in *struct {
 	OfJob
 	Cursor string `query:"cursor" doc:"The next_cursor of the page before"`
-}) (*reply[editor.History], error) {
-	return replyOf(s.Dispatcher.History(ctx, visitOf(ctx).caller, in.Job, in.Cursor))
+}) (editor.History, error) {
+	return s.Dispatcher.History(ctx, visitOf(ctx).caller, in.Job, in.Cursor)
 }
 
 func (s *server) getRevision(ctx context.Context, in *struct {
 	OfJob
 	Commit string `path:"commit"`
-}) (*reply[editor.Revision], error) {
-	return replyOf(s.Dispatcher.Revision(ctx, visitOf(ctx).caller, in.Job, in.Commit))
+}) (editor.Revision, error) {
+	return s.Dispatcher.Revision(ctx, visitOf(ctx).caller, in.Job, in.Commit)
 }
 
 func (s *server) getSchema(ctx context.Context, in *struct {
 	Name string   `path:"name"`
 	Path []string `query:"path,explode" doc:"The names down to the level, unquoted: ?path=lakehouse&path=silver. None for the top"`
-}) (*reply[catalog.Level], error) {
-	return replyOf(s.Dispatcher.Schema(ctx, visitOf(ctx).caller, in.Name, in.Path))
+}) (catalog.Level, error) {
+	return s.Dispatcher.Schema(ctx, visitOf(ctx).caller, in.Name, in.Path)
 }

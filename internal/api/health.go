@@ -30,7 +30,7 @@ func (s *server) health(w http.ResponseWriter, r *http.Request) {
 		state.Status, state.Store, status = "down", "down", http.StatusServiceUnavailable
 	}
 	if err := errors.Join(storeErr, slackErr); err != nil && httpkit.BearerToken(r) != "" {
-		if _, problem := s.admit(r); problem == nil {
+		if _, refused := s.admit(r); refused == nil {
 			state.Detail = err.Error()
 		}
 	}

@@ -19,8 +19,8 @@ func (s *server) addJobRoutes(api huma.API) {
 	add(api, route{pattern: "GET" + job + "/days", id: "get-days", summary: "Which days are loaded, failed, empty or missing"}, s.getDays)
 	add(api, route{pattern: "PUT" + job + "/schedule", id: "set-schedule", summary: "Pause or resume the schedule"}, s.setSchedule)
 	add(api, route{pattern: "POST" + job + "/plan", id: "plan-run", summary: "The tasks and SQL of a run, sending nothing"}, s.planRun)
-	add(api, route{pattern: "POST" + job + "/run", id: "start-run", summary: "Start a run", status: http.StatusAccepted}, s.startRun)
-	add(api, route{pattern: "POST" + job + "/backfill", id: "start-backfill", summary: "Start a back-fill", status: http.StatusAccepted}, s.startBackfill)
+	addOutput(api, route{pattern: "POST" + job + "/run", id: "start-run", summary: "Start a run", status: http.StatusAccepted}, s.startRun)
+	addOutput(api, route{pattern: "POST" + job + "/backfill", id: "start-backfill", summary: "Start a back-fill", status: http.StatusAccepted}, s.startBackfill)
 }
 
 // OfJob is {job}.
@@ -34,22 +34,22 @@ type DayRange struct {
 	To   string `query:"to" doc:"The last day, YYYY-MM-DD"`
 }
 
-func (s *server) listJobs(ctx context.Context, _ *struct{}) (*reply[report.JobList], error) {
+func (s *server) listJobs(ctx context.Context, _ *struct{}) (report.JobList, error) {
 	list, err := read[report.JobList](ctx, s, command.Command{Verb: command.Jobs})
-	return &reply[report.JobList]{report.JobList{Jobs: orEmpty(list.Jobs)}}, err
+	return report.JobList{Jobs: orEmpty(list.Jobs)}, err
 }
 
-func (s *server) getJob(ctx context.Context, in *OfJob) (*reply[*report.Job], error) {
+func (s *server) getJob(ctx context.Context, in *OfJob) (*report.Job, error) {
 	answer, err := read[report.JobResult](ctx, s, command.Command{Verb: command.Show, Job: in.Job})
-	return &reply[*report.Job]{answer.Job}, err
+	return answer.Job, err
 }
 
 func (s *server) getDays(ctx context.Context, in *struct {
 	OfJob
 	DayRange
-}) (*reply[*report.Days], error) {
+}) (*report.Days, error) {
 	answer, err := read[report.DaysResult](ctx, s, command.Command{Verb: command.Days, Job: in.Job, From: in.From, To: in.To})
-	return &reply[*report.Days]{answer.Days}, err
+	return answer.Days, err
 }
 
 type scheduleRequest struct {
@@ -64,24 +64,21 @@ type switchedSchedule struct {
 func (s *server) setSchedule(ctx context.Context, in *struct {
 	OfJob
 	Body scheduleRequest
-}) (*reply[switchedSchedule], error) {
+}) (switchedSchedule, error) {
 	cmd := command.Command{Verb: command.Pause, Job: in.Job}
 	if in.Body.Enabled {
 		cmd.Verb = command.Resume
 	}
 	answer, err := s.carryOut(ctx, cmd, "")
 	if err != nil {
-		return nil, err
-	}
-	job, err := s.getJob(ctx, &in.OfJob)
-	if err != nil {
-		return nil, err
+		return switchedSchedule{}, err
 	}
 	switched := switchedSchedule{Text: answer.Text}
-	if job.Body.Schedule != nil {
-		switched.Schedule = *job.Body.Schedule
+	job, err := s.getJob(ctx, &in.OfJob)
+	if err == nil && job.Schedule != nil {
+		switched.Schedule = *job.Schedule
 	}
-	return &reply[switchedSchedule]{switched}, nil
+	return switched, err
 }
 
 type runRequest struct {
@@ -109,13 +106,13 @@ func (body *runRequest) command(verb command.Verb, job string) (command.Command,
 func (s *server) planRun(ctx context.Context, in *struct {
 	OfJob
 	Body *runRequest
-}) (*reply[*report.Plan], error) {
+}) (*report.Plan, error) {
 	cmd, err := in.Body.command(command.Plan, in.Job)
 	if err != nil {
 		return nil, err
 	}
 	found, err := read[report.PlanResult](ctx, s, cmd)
-	return &reply[*report.Plan]{found.Plan}, err
+	return found.Plan, err
 }
 
 func (s *server) startRun(ctx context.Context, in *struct {

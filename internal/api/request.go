@@ -87,9 +87,6 @@ func (p parameters) values() (sqltext.Values, error) {
 // noFields is a body that may be left out, and is refused if it asks for anything.
 type noFields struct{}
 
-// reply is an answer with nothing but a body.
-type reply[Body any] struct{ Body Body }
-
 // ownedBy keeps one user's keys and conversations apart from everybody else's.
 func ownedBy(caller dispatch.Caller, name string) string {
 	if name == "" {
@@ -102,10 +99,7 @@ func ownedBy(caller dispatch.Caller, name string) string {
 func (s *server) carryOut(ctx context.Context, cmd command.Command, key string) (report.Reply, error) {
 	caller := visitOf(ctx).caller
 	answer := s.Dispatcher.Handle(ctx, dispatch.Request{Caller: caller, Command: &cmd, Key: ownedBy(caller, key), Yes: true})
-	if problem := httpkit.Refusal(answer); problem != nil {
-		return answer, problem
-	}
-	return answer, nil
+	return answer, httpkit.Refusal(answer)
 }
 
 // read returns the result of a verb that changes nothing.

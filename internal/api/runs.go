@@ -23,8 +23,9 @@ func (s *server) addRunRoutes(api huma.API) {
 	add(api, route{pattern: "GET " + runsPath, id: "list-runs", summary: "List runs, newest first"}, s.listRuns)
 	add(api, route{pattern: run, id: "get-run", summary: "A run with its tasks and statements"}, runs.get)
 	add(api, route{pattern: run + "/explain", id: "explain-run", summary: "A run, and what differs from the last good one"}, s.explainRun)
-	add(api, route{pattern: run + "/events", id: "follow-run", summary: "The run after each change, until it ends", produces: "text/event-stream"}, runs.follow)
-	add(api, route{pattern: run + "/timeline.png", id: "draw-run", summary: "A run as a picture", produces: "image/png"}, s.drawRun)
+	addOutput(api, route{pattern: run + "/events", id: "follow-run", summary: "The run after each change, until it ends",
+		produces: "text/event-stream"}, runs.follow)
+	addOutput(api, route{pattern: run + "/timeline.png", id: "draw-run", summary: "A run as a picture", produces: "image/png"}, s.drawRun)
 	addChange[plainInput](api, runs, command.Cancel, "Cancel a run")
 	addChange[answerInput](api, runs, command.Approve, "Say yes to the task that waits")
 	addChange[answerInput](api, runs, command.Decline, "Say no to the task that waits")
@@ -38,20 +39,20 @@ func (s *server) listRuns(ctx context.Context, in *struct {
 	Day    string `query:"day" doc:"Only the runs that load this day, YYYY-MM-DD"`
 	DayRange
 	Paging
-}) (*reply[report.RunList], error) {
+}) (report.RunList, error) {
 	list, err := read[report.RunList](ctx, s, command.Command{
 		Verb: command.Runs, Job: in.Job, Status: in.Status, Day: in.Day, From: in.From, To: in.To, Limit: in.Limit, Cursor: in.Cursor,
 	})
 	list.Runs = orEmpty(list.Runs)
-	return &reply[report.RunList]{list}, err
+	return list, err
 }
 
-func (s *server) explainRun(ctx context.Context, in *WithID) (*reply[*report.Run], error) {
+func (s *server) explainRun(ctx context.Context, in *WithID) (*report.Run, error) {
 	if err := s.runs().checkID(in.ID); err != nil {
 		return nil, err
 	}
 	answer, err := s.carryOut(ctx, command.Command{Verb: command.Explain, Run: in.ID}, "")
-	return &reply[*report.Run]{answer.Run}, err
+	return answer.Run, err
 }
 
 func (s *server) drawRun(ctx context.Context, in *WithID) (*huma.StreamResponse, error) {

@@ -169,9 +169,9 @@ type visitKey struct{}
 func visitOf(ctx context.Context) visit { return ctx.Value(visitKey{}).(visit) }
 
 func (s *server) authenticate(c *gin.Context) {
-	caller, problem := s.admit(c.Request)
-	if problem != nil {
-		problem.Write(c.Writer)
+	caller, err := s.admit(c.Request)
+	if err != nil {
+		httpkit.ProblemOf(err).Write(c.Writer)
 		c.Abort()
 		return
 	}
@@ -181,15 +181,15 @@ func (s *server) authenticate(c *gin.Context) {
 }
 
 func (s *server) serveAgent(w http.ResponseWriter, r *http.Request) {
-	caller, problem := s.admit(r)
-	if problem != nil {
-		problem.Write(w)
+	caller, err := s.admit(r)
+	if err != nil {
+		httpkit.ProblemOf(err).Write(w)
 		return
 	}
 	s.agents.Serve(w, r, caller)
 }
 
-func (s *server) admit(r *http.Request) (dispatch.Caller, *httpkit.Problem) {
+func (s *server) admit(r *http.Request) (dispatch.Caller, error) {
 	token := httpkit.BearerToken(r)
 	if token == "" {
 		return dispatch.Caller{}, httpkit.NewProblem(http.StatusUnauthorized, `Send an API token in the header "Authorization: Bearer TOKEN".`)
@@ -204,6 +204,6 @@ func (s *server) admit(r *http.Request) (dispatch.Caller, *httpkit.Problem) {
 	return caller, nil
 }
 
-func (s *server) tooFast() *httpkit.Problem {
-	return httpkit.ProblemOf(fault.New(fault.Limit, "Too many requests: the limit is %v a second.", s.allowance.PerSecond))
+func (s *server) tooFast() error {
+	return fault.New(fault.Limit, "Too many requests: the limit is %v a second.", s.allowance.PerSecond)
 }

@@ -59,9 +59,9 @@ func (s *server) settle(ctx context.Context, answer report.Reply, wait patience)
 func (s subjects[T]) get(ctx context.Context, in *struct {
 	WithID
 	Waiting
-}) (*reply[*T], error) {
+}) (*T, error) {
 	state, err := s.state(visitOf(ctx).caller, in.ID, s.isBackfill())
-	return &reply[*T]{s.in(s.settle(ctx, state, in.Wait))}, err
+	return s.in(s.settle(ctx, state, in.Wait)), err
 }
 
 // follow lets callers of one role share their events, since the role alone decides what the API shows.
@@ -157,7 +157,7 @@ func (in repairInput) parts() (command.Command, Starting) {
 // addChange adds the route POST …/{id}/VERB.
 func addChange[In changeInput, T any](api huma.API, s subjects[T], verb command.Verb, summary string) {
 	r := route{pattern: "POST " + s.path + "/{id}/" + string(verb), id: string(verb) + "-" + s.name, summary: summary, status: http.StatusAccepted}
-	add(api, r, func(ctx context.Context, in *In) (*accepted[T], error) {
+	addOutput(api, r, func(ctx context.Context, in *In) (*accepted[T], error) {
 		cmd, starting := (*in).parts()
 		if err := s.checkID(cmd.Run); err != nil {
 			return nil, err

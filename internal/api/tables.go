@@ -19,19 +19,18 @@ func (s *server) addTableRoutes(api huma.API) {
 func (s *server) listTables(ctx context.Context, in *struct {
 	Word  string `query:"word" doc:"A part of a table's, datasource's or job's name"`
 	State string `query:"state" enum:"ok,stale,unchecked,partial,unknown"`
-}) (*reply[verb.TableList], error) {
-	list, err := read[verb.TableList](ctx, s, command.Command{Verb: command.Tables, Word: in.Word, Status: in.State})
-	return &reply[verb.TableList]{list}, err
+}) (verb.TableList, error) {
+	return read[verb.TableList](ctx, s, command.Command{Verb: command.Tables, Word: in.Word, Status: in.State})
 }
 
 func (s *server) getTable(ctx context.Context, in *struct {
 	Name string `path:"name" doc:"Any end of the table's name that only it has"`
-}) (*reply[*verb.TableDetail], error) {
+}) (*verb.TableDetail, error) {
 	found, err := read[verb.TableResult](ctx, s, command.Command{Verb: command.Table, Table: in.Name})
 	if err == nil && found.Table == nil {
 		err = fault.New(fault.NotFound, "%.200q is a schema, not a table. /tables?word= lists a schema's tables.", in.Name).At("table")
 	}
-	return &reply[*verb.TableDetail]{found.Table}, err
+	return found.Table, err
 }
 
 type acceptInput struct {
@@ -45,16 +44,13 @@ type acceptedTable struct {
 	Blocked []string `json:"blocked_runs" doc:"The runs that the table held up, which may now be re-run"`
 }
 
-func (s *server) acceptTable(ctx context.Context, in *acceptInput) (*reply[acceptedTable], error) {
+func (s *server) acceptTable(ctx context.Context, in *acceptInput) (acceptedTable, error) {
 	answer, err := s.carryOut(ctx, command.Command{Verb: command.Accept, Table: in.Name}, in.Key)
-	if err != nil {
-		return nil, err
-	}
 	accepted := acceptedTable{Text: answer.Text, Blocked: []string{}}
 	for _, offer := range answer.Actions {
 		if offer.Command.Verb == command.Rerun {
 			accepted.Blocked = append(accepted.Blocked, offer.Command.Run)
 		}
 	}
-	return &reply[acceptedTable]{accepted}, nil
+	return accepted, err
 }

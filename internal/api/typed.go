@@ -58,8 +58,16 @@ type route struct {
 	produces             string // a media type, when the body is not JSON
 }
 
-// add gives any error of the handler its status.
-func add[In, Out any](api huma.API, r route, handler func(context.Context, *In) (*Out, error)) {
+// add registers a route that answers with a JSON body alone.
+func add[In, Body any](api huma.API, r route, handler func(context.Context, *In) (Body, error)) {
+	addOutput(api, r, func(ctx context.Context, in *In) (*struct{ Body Body }, error) {
+		body, err := handler(ctx, in)
+		return &struct{ Body Body }{body}, err
+	})
+}
+
+// addOutput registers a route whose answer has headers too, or is a stream. It gives any error of the handler its status.
+func addOutput[In, Out any](api huma.API, r route, handler func(context.Context, *In) (*Out, error)) {
 	method, path, _ := strings.Cut(r.pattern, " ")
 	operation := huma.Operation{
 		OperationID: r.id, Method: method, Path: path, Summary: r.summary, DefaultStatus: r.status,
@@ -71,10 +79,10 @@ func add[In, Out any](api huma.API, r route, handler func(context.Context, *In) 
 	}
 	huma.Register(api, operation, func(ctx context.Context, in *In) (*Out, error) {
 		out, err := handler(ctx, in)
-		if _, isProblem := errors.AsType[*httpkit.Problem](err); err != nil && !isProblem {
+		if err != nil {
 			return nil, httpkit.ProblemOf(err)
 		}
-		return out, err
+		return out, nil
 	})
 }
 

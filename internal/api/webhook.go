@@ -51,9 +51,9 @@ type delivery struct {
 
 func (s *server) hook(c *gin.Context) {
 	job := c.Param("job")
-	got, problem := s.receive(c.Request, job)
-	if problem != nil {
-		problem.Write(c.Writer)
+	got, err := s.receive(c.Request, job)
+	if err != nil {
+		httpkit.ProblemOf(err).Write(c.Writer)
 		return
 	}
 	if got.ping {
@@ -61,8 +61,8 @@ func (s *server) hook(c *gin.Context) {
 		return
 	}
 	answer := webhook.Deliver(c.Request.Context(), s.Dispatcher, job, got.secretName, got.key(job), got.payload)
-	if problem := httpkit.Refusal(answer); problem != nil {
-		problem.Write(c.Writer)
+	if err := httpkit.Refusal(answer); err != nil {
+		httpkit.ProblemOf(err).Write(c.Writer)
 		return
 	}
 	run := answer.Run
@@ -84,10 +84,10 @@ func (d delivery) key(job string) string {
 	return "hook:" + url.QueryEscape(strings.ToLower(job)) + ":" + url.QueryEscape(d.secretName) + ":" + d.id
 }
 
-func (s *server) receive(r *http.Request, job string) (delivery, *httpkit.Problem) {
+func (s *server) receive(r *http.Request, job string) (delivery, error) {
 	secrets, err := webhook.Secrets(s.Dispatcher, job)
 	if err != nil {
-		return delivery{}, httpkit.ProblemOf(err)
+		return delivery{}, err
 	}
 	body, err := io.ReadAll(r.Body)
 	if _, over := errors.AsType[*http.MaxBytesError](err); over {
@@ -105,7 +105,7 @@ func (s *server) receive(r *http.Request, job string) (delivery, *httpkit.Proble
 		case !s.senders.Allow(name):
 			return got, s.tooFast()
 		case len(got.id) > longestDelivery:
-			return got, httpkit.ProblemOf(fault.New(fault.Invalid, "The delivery's id is longer than %d bytes.", longestDelivery))
+			return got, fault.New(fault.Invalid, "The delivery's id is longer than %d bytes.", longestDelivery)
 		}
 		got.secretName = name
 		return got, nil

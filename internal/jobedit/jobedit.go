@@ -9,6 +9,7 @@ import (
 
 	"medallion-bot/internal/fault"
 	"medallion-bot/internal/job"
+	"medallion-bot/internal/words"
 	"medallion-bot/internal/yamledit"
 )
 
@@ -115,12 +116,5 @@ metadata:
     concurrency: 4   # tasks with no dependency between them run at once
   triggers: []
   tasks: []
-`, name, ownerLine(owner))
-}
-
-func ownerLine(owner string) string {
-	if !job.IsName(owner) {
-		return ""
-	}
-	return "  owner: " + owner + "\n"
+`, name, words.If(job.IsName(owner), "  owner: "+owner+"\n"))
 }

@@ -5,10 +5,10 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"medallion-bot/internal/fault"
 	"medallion-bot/internal/job"
+	"medallion-bot/internal/lazy"
 	"medallion-bot/internal/words"
 	"medallion-bot/internal/yamledit"
 )
@@ -99,35 +99,33 @@ func (j *Job) sqlFiles(folder string) *regexp.Regexp {
 	var names []string
 	for _, task := range j.tasks() {
 		if file := task.Get("file").String(); file != "" {
-			parts := patterns().placeholder.Split(path.Join(folder, strings.ReplaceAll(file, `\`, "/")), -1)
+			parts := placeholderPattern().Split(path.Join(folder, strings.ReplaceAll(file, `\`, "/")), -1)
 			names = append(names, strings.Join(words.Each(parts, regexp.QuoteMeta), ".*"))
 		}
 	}
 	return regexp.MustCompile("^(?:" + strings.ToValidUTF8(strings.Join(names, "|"), ".") + ")$")
 }
 
-type referencePatterns struct{ placeholder, use, step, dotted *regexp.Regexp }
+const (
+	quotedText = `'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"`
+	pathStep   = `\.([\pL\pM\pN_-]+)|\[\s*['"]([^'"]*)['"]\s*\]`
+)
 
-var patterns = sync.OnceValue(func() referencePatterns {
-	const text = `'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"`
-	const step = `\.([\pL\pM\pN_-]+)|\[\s*['"]([^'"]*)['"]\s*\]`
-	return referencePatterns{
-		placeholder: regexp.MustCompile(`(?s)\{\{(?:` + text + `|[^'"])*?\}\}`),
-		use:         regexp.MustCompile(text + `|[\w.]tasks|\btasks(?:` + step + `)+`), // the first two are only stepped over
-		step:        regexp.MustCompile(step),
-		dotted:      regexp.MustCompile(`^[\w-]+(?:\.[A-Za-z_]\w*)*$`),
-	}
-})
+var (
+	placeholderPattern = lazy.Regexp(`(?s)\{\{(?:` + quotedText + `|[^'"])*?\}\}`)
+	usePattern         = lazy.Regexp(quotedText + `|[\w.]tasks|\btasks(?:` + pathStep + `)+`) // the first two are only stepped over
+	stepPattern        = lazy.Regexp(pathStep)
+	dottedName         = lazy.Regexp(`^[\w-]+(?:\.[A-Za-z_]\w*)*$`)
+)
 
 func renameInSQL(sql string, renamed func(string) string) string {
-	return patterns().placeholder.ReplaceAllStringFunc(sql, func(placeholder string) string { return renameInExpression(placeholder, renamed) })
+	return placeholderPattern().ReplaceAllStringFunc(sql, func(placeholder string) string { return renameInExpression(placeholder, renamed) })
 }
 
 // renameInExpression follows tasks.NAME.FIELD and tasks['NAME'].FIELD. A name may hold dots, so it is all but the last step.
 func renameInExpression(expression string, renamed func(string) string) string {
-	p := patterns()
-	return p.use.ReplaceAllStringFunc(expression, func(use string) string {
-		steps := p.step.FindAllStringSubmatch(use, -1)
+	return usePattern().ReplaceAllStringFunc(expression, func(use string) string {
+		steps := stepPattern().FindAllStringSubmatch(use, -1)
 		if !strings.HasPrefix(use, "tasks") || len(steps) == 0 {
 			return use
 		}
@@ -145,7 +143,7 @@ func renameInExpression(expression string, renamed func(string) string) string {
 			return use
 		case steps[0][2] != "" && len(parts) == 1:
 			return "tasks" + strings.Replace(steps[0][0], name, now, 1) + field
-		case p.dotted.MatchString(now):
+		case dottedName().MatchString(now):
 			return "tasks." + now + field
 		default:
 			return "tasks['" + now + "']" + field

@@ -1,6 +1,7 @@
 package jobtest
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -20,7 +21,7 @@ const mostCopied = 1 << 30
 // placeFiles fills the scratch folder with the test's `files`, or else with copies of the project's files that the job names.
 func (x *trial) placeFiles(project, scratch string) error {
 	for name, content := range x.files {
-		if err := create(filepath.Join(scratch, name), strings.NewReader(string(content))); err != nil {
+		if err := create(filepath.Join(scratch, name), bytes.NewReader(content)); err != nil {
 			return err
 		}
 	}

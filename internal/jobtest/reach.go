@@ -1,6 +1,6 @@
 package jobtest
 
-import "slices"
+import "medallion-bot/internal/words"
 
 // Reach is what some tests change in the warehouse that they run in.
 type Reach struct {
@@ -23,8 +23,6 @@ func (b Bench) Reach(tests []*Test) (reach Reach) {
 			reach.Written, reach.Unknown = append(reach.Written, task.Writes...), reach.Unknown || task.UnknownTables
 		}
 	}
-	slices.Sort(reach.Replaced)
-	slices.Sort(reach.Written)
-	reach.Replaced, reach.Written = slices.Compact(reach.Replaced), slices.Compact(reach.Written)
+	reach.Replaced, reach.Written = words.Union(reach.Replaced), words.Union(reach.Written)
 	return reach
 }

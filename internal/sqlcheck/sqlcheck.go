@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"medallion-bot/internal/catalog"
@@ -14,6 +13,7 @@ import (
 	"medallion-bot/internal/engine"
 	"medallion-bot/internal/job"
 	"medallion-bot/internal/sqltext"
+	"medallion-bot/internal/words"
 )
 
 // patience is how long an engine may take over one statement. A warehouse may have to start first.
@@ -168,7 +168,7 @@ func (c *checking) judge(ctx context.Context, sql job.SQL, scope sqltext.Scope) 
 
 func (c *checking) report(j *job.Job, sql job.SQL, flaw *engine.Flaw) {
 	message := sqltext.NewRedactor(sqltext.Credentials(sql.Source)).ReplaceInError(c.cfg.Redact(flaw.Message))
-	problem := job.Problem{File: sql.File, Line: sql.Line + max(flaw.Line-1, 0), Message: strings.Join(strings.Fields(message), " ")}
+	problem := job.Problem{File: sql.File, Line: sql.Line + max(flaw.Line-1, 0), Message: words.OneLine(message)}
 	for _, table := range slices.Concat(sql.Effects.Reads, sql.Effects.Writes) {
 		writer := c.writers[catalog.LastPart(table)]
 		if !flaw.Syntax && writer != "" && writer != j.Name && mentions(flaw, catalog.LastPart(table)) {

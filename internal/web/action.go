@@ -15,6 +15,7 @@ import (
 	"medallion-bot/internal/dispatch"
 	"medallion-bot/internal/fault"
 	"medallion-bot/internal/report"
+	"medallion-bot/internal/view"
 )
 
 // button is a next step as the page offers it: a link, or a form that carries a whole command.
@@ -27,10 +28,10 @@ type button struct {
 	Pending string // the request that it says yes to, in place of a command
 }
 
-// Buttons keeps the actions that this reader may take.
-func (c controls) Buttons(actions []report.Action) (buttons []button) {
-	for _, action := range actions {
-		b := button{controls: c, Label: action.Label, Lead: len(buttons) == 0 && !action.Command.Verb.Does(command.Stops)}
+// Offer keeps the buttons that this reader may press.
+func (c controls) Offer(offered []view.Button) (buttons []button) {
+	for _, action := range offered {
+		b := button{controls: c, Label: action.Label, Lead: action.Lead}
 		spec, _ := action.Command.Verb.Spec()
 		switch {
 		case action.Command.Verb == command.Status && action.Command.Run != "":
@@ -54,25 +55,31 @@ func formKey(v *visit) string {
 	return fmt.Sprintf("web:%s:%.16x", url.QueryEscape(v.caller.Name), sha256.Sum256([]byte(v.r.PostForm.Encode())))
 }
 
-// act carries out every form.
-func (s *site) act(v *visit) *httpkit.Problem {
+// submit carries out a form's command, or says yes to the request that the form names.
+func (s *site) submit(v *visit) (cmd command.Command, reply report.Reply, err error) {
 	if err := v.r.ParseForm(); err != nil {
-		return httpkit.NewProblem(http.StatusBadRequest, "The form cannot be read.")
+		return cmd, reply, httpkit.NewProblem(http.StatusBadRequest, "The form cannot be read.")
+	}
+	if cmd, err = readCommand(v.r.PostForm); err != nil {
+		return cmd, reply, fault.New(fault.Invalid, "The form's command cannot be read.")
+	}
+	request := dispatch.Request{Caller: v.caller}
+	if v.r.PostForm.Has("pending") {
+		return cmd, s.dispatcher.Decide(v.r.Context(), request, v.r.PostForm.Get("pending"), true), nil
+	}
+	if request.Command = &cmd; cmd.Verb.Changes() {
+		request.Key = formKey(v)
+	}
+	return cmd, s.dispatcher.Handle(v.r.Context(), request), nil
+}
+
+// act takes every form outside the editor.
+func (s *site) act(v *visit) error {
+	cmd, reply, err := s.submit(v)
+	if err != nil {
+		return err
 	}
 	form := v.r.PostForm
-	cmd, err := readCommand(form)
-	if err != nil {
-		return httpkit.ProblemOf(fault.New(fault.Invalid, "The form's command cannot be read."))
-	}
-	var reply report.Reply
-	if request := (dispatch.Request{Caller: v.caller}); form.Has("pending") {
-		reply = s.dispatcher.Decide(v.r.Context(), request, form.Get("pending"), true)
-	} else {
-		if request.Command = &cmd; cmd.Verb.Changes() {
-			request.Key = formKey(v)
-		}
-		reply = s.dispatcher.Handle(v.r.Context(), request)
-	}
 	sent := &answer{id: rand.Text(), at: time.Now(), role: v.caller.Role, reply: reply, back: localPage(form.Get("back"))}
 	if !form.Has("command") && cmd.Job != "" {
 		sent.form = form

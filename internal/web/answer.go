@@ -35,25 +35,24 @@ func (a *answer) formPage() string {
 }
 
 // answer sends the browser on to the page that shows what its press did.
-func (s *site) answer(v *visit, a *answer) *httpkit.Problem {
+func (s *site) answer(v *visit, a *answer) error {
 	started := a.reply.Outcome == report.Started
 	switch id, _ := a.reply.Subject(); {
 	case started && id != "":
 		if !a.reply.Command.Verb.Does(command.Starts) && !a.reply.Command.Verb.Does(command.Stops) { // the page itself tells of those
 			s.notify(v, a.reply.Text)
 		}
-		s.redirect(v.w, v.r, report.RunLink(id).Page)
+		return s.redirect(v, report.RunLink(id).Page)
 	case started && len(a.reply.Actions) == 0:
 		s.notify(v, a.reply.Text)
-		s.redirect(v.w, v.r, a.back)
+		return s.redirect(v, a.back)
 	case !v.wantsPage() || !s.sessions.use(v.token(), func(own *session) { own.keep(a) }):
 		return s.showAnswer(v, a)
 	case a.form != nil && httpkit.Refusal(a.reply) != nil:
-		s.redirect(v.w, v.r, a.formPage())
+		return s.redirect(v, a.formPage())
 	default:
-		s.redirect(v.w, v.r, "/answers/"+a.id)
+		return s.redirect(v, "/answers/"+a.id)
 	}
-	return nil
 }
 
 // notify puts a sentence at the top of the visitor's next page.
@@ -72,23 +71,21 @@ func (s *site) kept(v *visit, id string) (found *answer) {
 	return found
 }
 
-func (s *site) showKept(v *visit) *httpkit.Problem {
+func (s *site) showKept(v *visit) error {
 	if a := s.kept(v, v.r.PathValue("id")); a != nil {
 		return s.showAnswer(v, a)
 	}
 	return httpkit.NewProblem(http.StatusGone, "An answer is kept for half an hour, in the browser that asked for it. Go back, and ask again.")
 }
 
-func (s *site) showAnswer(v *visit, a *answer) *httpkit.Problem {
-	switch problem := httpkit.Refusal(a.reply); {
-	case problem == nil:
+func (s *site) showAnswer(v *visit, a *answer) error {
+	switch refusal := httpkit.Refusal(a.reply); {
+	case refusal == nil:
 	case a.form != nil:
 		return s.showJob(v, a.form.Get("job"), a)
-	case v.wantsPage():
-		s.render(v, "refusal", problem.Title, a.back, problem)
-		return nil
 	default:
-		return problem
+		s.refuse(v, refusal, a.back)
+		return nil
 	}
 	page := newAnswerPage(v, a.reply, a.back)
 	if page.Forms.Key, page.Forms.Back = a.id, a.back; a.form != nil {
@@ -98,8 +95,7 @@ func (s *site) showAnswer(v *visit, a *answer) *httpkit.Problem {
 		spec, _ := a.reply.Command.Verb.Spec()
 		page.Buttons = []button{{controls: page.Forms, Label: cmp.Or(spec.Confirm, "Yes, "+string(spec.Verb)), Lead: true, Pending: a.reply.Pending.ID}}
 	}
-	s.render(v, "answer", page.Heading, page, nil)
-	return nil
+	return s.render(v, "answer", page.Heading, page, nil)
 }
 
 type answerPage struct {

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"medallion-bot/internal/report"
 	"medallion-bot/internal/view"
 )
 
@@ -22,15 +21,14 @@ const (
 // drawing turns blocks into HTML with the templates of blocks.html, and is a view.Renderer.
 type drawing struct {
 	controls
-	templates *template.Template
-	zone      *time.Location
-	out       strings.Builder
-	err       error
+	*renderer
+	out strings.Builder
+	err error
 }
 
 // blocks lays out a view in its own order.
 func (r *renderer) blocks(forms controls, blocks view.View) (template.HTML, error) {
-	d := drawing{controls: forms, templates: r.templates(), zone: r.zone}
+	d := drawing{controls: forms, renderer: r}
 	blocks.Draw(&d)
 	return template.HTML(d.out.String()), d.err
 }
@@ -42,7 +40,7 @@ type shown struct {
 }
 
 func (d *drawing) show(name string, block any) {
-	d.err = errors.Join(d.err, d.templates.ExecuteTemplate(&d.out, name, shown{d.controls, block}))
+	d.err = errors.Join(d.err, d.templates().ExecuteTemplate(&d.out, name, shown{d.controls, block}))
 }
 
 func (d *drawing) Heading(b view.Heading)   { d.show("heading", b) }
@@ -50,6 +48,7 @@ func (d *drawing) Section(b view.Section)   { d.show("section", b) }
 func (d *drawing) Facts(b view.Facts)       { d.show("facts", b) }
 func (d *drawing) Tree(b view.Tree)         { d.show("tree", b) }
 func (d *drawing) Code(b view.Code)         { d.show("code", b) }
+func (d *drawing) Actions(b view.Actions)   { d.show("actions", b) }
 func (d *drawing) Calendar(b view.Calendar) { d.show("calendar", b) }
 func (d *drawing) Picture(b view.Picture)   { d.show("picture", b) }
 
@@ -76,19 +75,6 @@ func (d *drawing) Text(b view.Text) {
 	}
 }
 
-func (d *drawing) Actions(b view.Actions) { d.show("actions", b) }
-
-// Offer keeps the buttons that this reader may press.
-func (c controls) Offer(offered []view.Button) (buttons []button) {
-	for _, b := range offered {
-		for _, allowed := range c.Buttons([]report.Action{b.Action}) {
-			allowed.Lead = b.Lead
-			buttons = append(buttons, allowed)
-		}
-	}
-	return buttons
-}
-
 // With is this page's own address with one value of its query changed. Only a new cursor leads past a list's first page.
 func (c controls) With(name, value string) string {
 	query := maps.Clone(c.Query)
@@ -100,7 +86,6 @@ func (c controls) With(name, value string) string {
 // bar is a task as the timeline's template needs it.
 type bar struct {
 	*view.Bar
-	Sign              view.State
 	Took, Left, Width string // empty if it never started
 	Open, Full        bool
 }
@@ -110,7 +95,7 @@ func (d *drawing) Timeline(t view.Timeline) {
 	bars := make([]bar, len(t.Bars))
 	for i := range t.Bars {
 		task := &t.Bars[i]
-		b := bar{Bar: task, Sign: task.Sign(), Took: task.Took(now), Open: task.Open || task.Name == named}
+		b := bar{Bar: task, Took: task.Took(now), Open: task.Open || task.Name == named}
 		b.Full = b.Open || b.State == view.Running || len(bars) <= mostBarsInFull
 		if from, to, ok := t.Place(b.Bar, now); ok {
 			width := max(to-from, thinnestBar)

@@ -1,25 +1,24 @@
 package web
 
 import (
-	"medallion-bot/internal/api/httpkit"
 	"medallion-bot/internal/fault"
 	"medallion-bot/internal/report/picture"
 )
 
 // chart sends the picture of a task's post.
-func (s *site) chart(v *visit) *httpkit.Problem {
+func (s *site) chart(v *visit) error {
 	run, err := s.dispatcher.Run(v.caller, v.r.PathValue("id"))
 	if err != nil {
-		return httpkit.ProblemOf(err)
+		return err
 	}
 	task := run.Task(v.r.PathValue("task"))
 	if task == nil || task.Post == nil || task.Post.Chart == "" {
-		return httpkit.ProblemOf(fault.New(fault.NotFound, "That run has no such chart."))
+		return fault.New(fault.NotFound, "That run has no such chart.")
 	}
 	image, _, err := picture.Chart(task.Post)
 	if err != nil {
 		s.log.Error("a chart could not be drawn", "run", run.ID, "error", err)
-		return httpkit.ProblemOf(err)
+		return err
 	}
 	v.w.Header().Set("Content-Type", "image/png")
 	_, _ = v.w.Write(image) // only a client that has gone can fail it

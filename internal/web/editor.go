@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"medallion-bot/internal/api/httpkit"
-	"medallion-bot/internal/dispatch"
 	"medallion-bot/internal/editor"
 	"medallion-bot/internal/fault"
 	"medallion-bot/internal/job"
@@ -21,21 +20,6 @@ import (
 
 // The editor's page keeps the texts. It sends them here to be checked, edited, merged or saved, and shows what comes back.
 
-func (s *site) addEditorRoutes() {
-	for pattern, handler := range map[string]func(*visit) *httpkit.Problem{
-		"GET /editor":                      s.openEditor,
-		"GET /jobs/{job}/edit":             s.openEditor,
-		"PUT /editor/draft":                s.checkDraft, // not POST, for which Slack is asked the sender's role each time
-		"POST /editor/save":                s.saveDraft,
-		"POST /editor/do":                  s.actInEditor,
-		"GET /editor/schema":               s.schemaLevel,
-		"GET /jobs/{job}/history":          s.history,
-		"GET /jobs/{job}/history/{commit}": s.revision,
-	} {
-		s.routes.HandleFunc(pattern, s.signedIn(handler))
-	}
-}
-
 type editorPage struct {
 	Job         string // "" for a new one
 	Opened      string // an editor.Source, as JSON
@@ -43,7 +27,7 @@ type editorPage struct {
 	Datasources []string
 }
 
-func (s *site) openEditor(v *visit) *httpkit.Problem {
+func (s *site) openEditor(v *visit) error {
 	var opened editor.Source
 	err := s.dispatcher.MayEdit(v.caller)
 	if name := v.r.PathValue("job"); name != "" {
@@ -52,12 +36,11 @@ func (s *site) openEditor(v *visit) *httpkit.Problem {
 		opened.Source = jobedit.Skeleton("new-job", words.If(s.dispatcher.IsUser(v.caller.Name), v.caller.Name))
 	}
 	if err != nil {
-		return httpkit.ProblemOf(err)
+		return err
 	}
 	encoded, _ := json.Marshal(opened.Bared()) // it is all text
 	page := editorPage{Job: opened.Job, Opened: string(encoded), TaskTypes: job.TaskTypes(), Datasources: s.dispatcher.Datasources()}
-	s.render(v, "editor", cmp.Or(words.Labelled("Edit", opened.Job), "New job"), page, nil)
-	return nil
+	return s.render(v, "editor", cmp.Or(words.Labelled("Edit", opened.Job), "New job"), page, nil)
 }
 
 // draft is what the page holds.
@@ -75,7 +58,7 @@ type draftFile struct {
 	Base    string `json:"base"` // the text that it began as; sent only to merge
 }
 
-func (s *site) readDraft(v *visit) (d draft, _ *httpkit.Problem) {
+func readDraft(v *visit) (d draft, _ error) {
 	err := json.NewDecoder(v.r.Body).Decode(&d)
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return d, httpkit.NewProblem(http.StatusRequestEntityTooLarge, "The job and its SQL files are larger than the editor's limit of 1 MiB.")
@@ -119,7 +102,7 @@ func (d *draft) apply(datasources []string) (map[int]string, error) {
 	return edited, nil
 }
 
-func sendJSON(v *visit, body any) *httpkit.Problem {
+func sendJSON(v *visit, body any) error {
 	v.w.Header().Set("Content-Type", "application/json")
 	encoder := json.NewEncoder(v.w)
 	encoder.SetEscapeHTML(false)
@@ -137,14 +120,14 @@ type saving struct {
 // fileDiff is one file's change, as its template needs it.
 type fileDiff struct {
 	Path         string
-	Theirs, Mine []diffLine
+	Theirs, Mine string
 	Gone         bool
 }
 
-func (s *site) saveDraft(v *visit) *httpkit.Problem {
-	d, problem := s.readDraft(v)
-	if problem != nil {
-		return problem
+func (s *site) saveDraft(v *visit) error {
+	d, err := readDraft(v)
+	if err != nil {
+		return err
 	}
 	saved, err := s.dispatcher.SaveSource(v.r.Context(), v.caller, d.Job, d.source())
 	refusal, refused := errors.AsType[*editor.Refusal](err)
@@ -152,9 +135,9 @@ func (s *site) saveDraft(v *visit) *httpkit.Problem {
 	case err == nil:
 		return sendJSON(v, saving{Saved: new(saved.Bared())})
 	case !refused:
-		return httpkit.ProblemOf(err)
+		return err
 	case len(refusal.Changed) == 0:
-		return httpkit.ProblemOf(fault.New(fault.Invalid, "Nothing was saved: you have %s to mend.", words.Count(len(refusal.Faults), "fault")))
+		return fault.New(fault.Invalid, "Nothing was saved: you have %s to mend.", words.Count(len(refusal.Faults), "fault"))
 	}
 	var answer saving
 	var diffs []fileDiff
@@ -166,10 +149,10 @@ func (s *site) saveDraft(v *visit) *httpkit.Problem {
 		}
 		answer.Merged = append(answer.Merged, merged)
 		diffs = append(diffs, fileDiff{Path: mine.Path, Gone: theirs.Version == "",
-			Theirs: diffLines(textdiff.Unified(mine.Base, merged.Base)), Mine: diffLines(textdiff.Unified(mine.Base, mine.Source))})
+			Theirs: textdiff.Unified(mine.Base, merged.Base), Mine: textdiff.Unified(mine.Base, mine.Source)})
 	}
 	if answer.Clash, err = s.rendererFor(v).html("editor-clash", diffs); err != nil {
-		return httpkit.ProblemOf(err)
+		return err
 	}
 	return sendJSON(v, answer)
 }
@@ -181,22 +164,10 @@ type acted struct {
 }
 
 // actInEditor takes the forms that /do takes, and leaves the reader on the page.
-func (s *site) actInEditor(v *visit) *httpkit.Problem {
-	err := v.r.ParseForm()
-	form := v.r.PostForm
-	cmd, unread := readCommand(form)
-	if err != nil || unread != nil {
-		return httpkit.NewProblem(http.StatusBadRequest, "The form cannot be read.")
-	}
-	cmd.Version = form.Get("job_version")
-	var reply report.Reply
-	if form.Has("pending") {
-		reply = s.dispatcher.Decide(v.r.Context(), dispatch.Request{Caller: v.caller}, form.Get("pending"), true)
-	} else {
-		reply = s.dispatcher.Handle(v.r.Context(), dispatch.Request{Caller: v.caller, Command: &cmd, Key: formKey(v)})
-	}
-	if problem := httpkit.Refusal(reply); problem != nil {
-		return problem
+func (s *site) actInEditor(v *visit) error {
+	_, reply, err := s.submit(v)
+	if err = cmp.Or(err, httpkit.Refusal(reply)); err != nil {
+		return err
 	}
 	answer := acted{Text: reply.Text}
 	if reply.Outcome == report.Confirm {
@@ -205,14 +176,14 @@ func (s *site) actInEditor(v *visit) *httpkit.Problem {
 	return sendJSON(v, answer)
 }
 
-func (s *site) schemaLevel(v *visit) *httpkit.Problem {
+func (s *site) schemaLevel(v *visit) error {
 	level, err := s.dispatcher.Schema(v.r.Context(), v.caller, v.query("datasource"), v.r.URL.Query()["path"])
-	var html string
-	if err == nil {
-		html, err = s.rendererFor(v).html("editor-schema", level)
-	}
 	if err != nil {
-		return httpkit.ProblemOf(err)
+		return err
+	}
+	html, err := s.rendererFor(v).html("editor-schema", level)
+	if err != nil {
+		return err
 	}
 	return sendJSON(v, html)
 }

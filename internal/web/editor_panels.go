@@ -2,11 +2,9 @@ package web
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 	"strings"
 
-	"medallion-bot/internal/api/httpkit"
 	"medallion-bot/internal/command"
 	"medallion-bot/internal/editor"
 	"medallion-bot/internal/job"
@@ -81,26 +79,17 @@ type result struct {
 	Run *report.Run
 }
 
-func (s *site) checkDraft(v *visit) *httpkit.Problem {
-	d, problem := s.readDraft(v)
-	if problem != nil {
-		return problem
+func (s *site) checkDraft(v *visit) error {
+	d, err := readDraft(v)
+	if err = cmp.Or(err, s.dispatcher.MayEdit(v.caller)); err != nil {
+		return err
 	}
 	var answer checked
-	err := s.dispatcher.MayEdit(v.caller)
-	if err == nil && d.Edit != nil {
-		answer.Edited, err = d.apply(s.dispatcher.Datasources())
+	if d.Edit != nil {
+		if answer.Edited, err = d.apply(s.dispatcher.Datasources()); err != nil {
+			return err
+		}
 	}
-	if err == nil {
-		err = s.describe(v, d, &answer)
-	}
-	if err != nil {
-		return httpkit.ProblemOf(err)
-	}
-	return sendJSON(v, answer)
-}
-
-func (s *site) describe(v *visit, d draft, answer *checked) error {
 	c, err := s.dispatcher.CheckSource(v.r.Context(), v.caller, d.Job, d.source())
 	if err != nil {
 		return err
@@ -132,10 +121,11 @@ func (s *site) describe(v *visit, d draft, answer *checked) error {
 	}
 	answer.Panels = map[string]string{}
 	for _, name := range names {
-		html, failed := s.rendererFor(v).html("editor-"+name, p)
-		answer.Panels[name], err = html, errors.Join(err, failed)
+		if answer.Panels[name], err = s.rendererFor(v).html("editor-"+name, p); err != nil {
+			return err
+		}
 	}
-	return err
+	return sendJSON(v, answer)
 }
 
 func marksOf(c *editor.Checked) []mark {

@@ -63,11 +63,11 @@ func newForm(id string, inputs []input, values url.Values, reply report.Reply) f
 }
 
 // shownInForm keeps a refusal's status for a page whose form says what is wrong.
-func shownInForm(problem *httpkit.Problem) *httpkit.Problem {
-	if problem == nil {
+func shownInForm(refusal error) error {
+	if refusal == nil {
 		return nil
 	}
-	return httpkit.NewProblem(problem.Status, "")
+	return httpkit.NewProblem(httpkit.ProblemOf(refusal).Status, "")
 }
 
 // readCommand takes the command of a button, or the fields of one of a job's forms.
@@ -77,7 +77,7 @@ func readCommand(form url.Values) (cmd command.Command, err error) {
 		return cmd, err
 	}
 	cmd = command.Command{
-		Verb: command.Verb(form.Get("verb")), Job: form.Get("job"), Task: form.Get("task"),
+		Verb: command.Verb(form.Get("verb")), Job: form.Get("job"), Task: form.Get("task"), Version: form.Get("job_version"),
 		From: form.Get("from"), To: form.Get("to"), MissingOnly: form.Has("missing_only"), DateParameter: form.Get("date_parameter"),
 	}
 	cmd.Downstream, cmd.Upstream = cmd.Task != "" && form.Has("downstream"), cmd.Task != "" && form.Has("upstream")

@@ -3,17 +3,15 @@ package web
 import (
 	"strings"
 
-	"medallion-bot/internal/api/httpkit"
 	"medallion-bot/internal/editor"
 )
 
-func (s *site) history(v *visit) *httpkit.Problem {
+func (s *site) history(v *visit) error {
 	history, err := s.dispatcher.History(v.r.Context(), v.caller, v.r.PathValue("job"), v.query("cursor"))
 	if err != nil {
-		return httpkit.ProblemOf(err)
+		return err
 	}
-	s.render(v, "history", "History of "+history.Job, history, nil)
-	return nil
+	return s.render(v, "history", "History of "+history.Job, history, nil)
 }
 
 type revisionPage struct {
@@ -22,18 +20,14 @@ type revisionPage struct {
 	Earlier bool // the commit that was asked for did not change the job, so this is the last before it that did
 }
 
-func (s *site) revision(v *visit) *httpkit.Problem {
+func (s *site) revision(v *visit) error {
 	name, commit := v.r.PathValue("job"), v.r.PathValue("commit")
 	revision, err := s.dispatcher.Revision(v.r.Context(), v.caller, name, commit)
 	if err != nil {
-		return httpkit.ProblemOf(err)
+		return err
 	}
-	s.render(v, "revision", revision.Message, revisionPage{revision, name, !strings.HasPrefix(revision.ID, commit)}, nil)
-	return nil
+	return s.render(v, "revision", revision.Message, revisionPage{revision, name, !strings.HasPrefix(revision.ID, commit)}, nil)
 }
-
-// Lines splits a diff for its template.
-func (revisionPage) Lines(diff string) []diffLine { return diffLines(diff) }
 
 type diffLine struct{ Kind, Text string }
 

@@ -16,7 +16,7 @@ const recentRuns = 10
 
 type jobPage struct {
 	*report.Job
-	controls
+	Forms                 controls
 	Graph                 view.Graph
 	Durations             view.Plot
 	Alerts                bool // there is a Slack to send them to
@@ -26,50 +26,49 @@ type jobPage struct {
 	RunForm, BackfillForm form
 }
 
-func (s *site) job(v *visit) *httpkit.Problem {
+func (s *site) job(v *visit) error {
 	return s.showJob(v, v.r.PathValue("job"), s.kept(v, v.query(keptForm)))
 }
 
 // showJob fills one of its forms in from sent, which may be nil. A job whose file is gone still shows its runs.
-func (s *site) showJob(v *visit, name string, sent *answer) *httpkit.Problem {
+func (s *site) showJob(v *visit, name string, sent *answer) error {
 	list := command.Command{Verb: command.Runs, Job: name, Status: v.query("status"), Limit: pageSize, Cursor: v.query("cursor")}
 	if list.Cursor == "" {
 		list.Limit = recentRuns
 	}
-	runs, runsProblem := s.ask(v, list)
+	runs, runsErr := s.ask(v, list)
 	job := &report.Job{Name: name}
-	shown, problem := s.ask(v, command.Command{Verb: command.Show, Job: name})
-	if problem == nil {
+	shown, err := s.ask(v, command.Command{Verb: command.Show, Job: name})
+	if err == nil {
 		job = report.ResultOf[report.JobResult](shown).Job
-	} else if shown.Code != fault.NotFound || runsProblem != nil {
-		return problem
+	} else if shown.Code != fault.NotFound || runsErr != nil {
+		return err
 	}
 	path := report.JobPage(job.Name)
-	page := jobPage{Job: job, controls: newControls(v, path), Graph: report.TaskGraph(job.Tasks, s.lastStates(v, job)), Runs: newListPage(v, path, runs)}
+	page := jobPage{Job: job, Forms: newControls(v, path), Graph: report.TaskGraph(job.Tasks, s.lastStates(v, job)), Runs: newListPage(v, path, runs)}
 	if stats, failed := s.ask(v, command.Command{Verb: command.Stats, Job: job.Name}); failed == nil {
 		page.Durations, page.Usually = view.First[view.Plot](stats.View(view.Large)), stats.Text
 	}
 	page.Alerts, page.HasFile = s.dispatcher.Config().Slack != nil, len(job.Tasks) > 0 || s.dispatcher.HasFile(job.Name)
-	daysProblem := s.addDays(v, &page)
-	formProblem := page.fillForms(sent)
-	s.render(v, "job", job.Name, page, cmp.Or(problem, formProblem, runsProblem, daysProblem))
-	return nil
+	daysErr := s.addDays(v, &page)
+	formErr := page.fillForms(sent)
+	return s.render(v, "job", job.Name, page, cmp.Or(err, formErr, runsErr, daysErr))
 }
 
-func (s *site) addDays(v *visit, page *jobPage) *httpkit.Problem {
+func (s *site) addDays(v *visit, page *jobPage) error {
 	span := url.Values{"from": {v.query("from")}, "to": {v.query("to")}}
-	days, problem := s.ask(v, command.Command{Verb: command.Days, Job: page.Name, From: span.Get("from"), To: span.Get("to")})
-	page.Days = newListPage(v, page.Path, days)
+	days, err := s.ask(v, command.Command{Verb: command.Days, Job: page.Name, From: span.Get("from"), To: span.Get("to")})
+	page.Days = newListPage(v, page.Forms.Path, days)
 	if calendar := view.First[view.Calendar](page.Days.View); len(calendar) > 0 {
 		span = url.Values{"from": {calendar[0].Date}, "to": {calendar[len(calendar)-1].Date}}
 	}
 	if page.Days.Filter = newForm("days", []input{dateInput("from", "From"), dateInput("to", "To")}, span, days); page.HasDays() {
-		return shownInForm(problem)
+		return shownInForm(err)
 	}
-	return problem
+	return err
 }
 
-func (p *jobPage) fillForms(sent *answer) *httpkit.Problem {
+func (p *jobPage) fillForms(sent *answer) error {
 	run, backfill := &answer{}, &answer{}
 	switch {
 	case sent == nil || sent.form == nil:
@@ -88,7 +87,7 @@ func (p *jobPage) fillForms(sent *answer) *httpkit.Problem {
 }
 
 // HasForms reports whether the reader can start the job.
-func (p jobPage) HasForms() bool { return p.Admin && len(p.Tasks) > 0 }
+func (p jobPage) HasForms() bool { return p.Forms.Admin && len(p.Tasks) > 0 }
 
 // lastStates says how each task went in the job's last run.
 func (s *site) lastStates(v *visit, job *report.Job) map[string]report.Status {
@@ -105,6 +104,3 @@ func (s *site) lastStates(v *visit, job *report.Job) map[string]report.Status {
 	}
 	return states
 }
-
-// Forms is what the page's blocks need for their buttons.
-func (p jobPage) Forms() controls { return p.controls }

@@ -51,61 +51,60 @@ func newListPage(v *visit, path string, reply report.Reply) listPage {
 func (p listPage) Lead() string { return strings.TrimSpace(strings.SplitAfter(p.Text, ". ")[0]) }
 
 // command reads the address's query as a command. Its names are those of a command's JSON.
-func (v *visit) command(verb command.Verb) (cmd command.Command, problem *httpkit.Problem) {
+func (v *visit) command(verb command.Verb) (cmd command.Command, _ error) {
 	fields := map[string]string{}
 	for name := range v.r.URL.Query() {
 		fields[name] = v.query(name)
 	}
 	encoded, _ := json.Marshal(fields) // it holds only text
 	if err := json.Unmarshal(encoded, &cmd); err != nil {
-		return cmd, httpkit.ProblemOf(fault.New(fault.Invalid, "An address can give only text, such as job, run, status, from and to."))
+		return cmd, fault.New(fault.Invalid, "An address can give only text, such as job, run, status, from and to.")
 	}
 	cmd.Verb = verb
 	return cmd, nil
 }
 
 // list serves a verb that has a page of its own.
-func (s *site) list(verb command.Verb, title string, filter []input) func(*visit) *httpkit.Problem {
-	return func(v *visit) *httpkit.Problem {
-		cmd, problem := v.command(verb)
-		if problem != nil {
-			return problem
+func (s *site) list(verb command.Verb, title string, filter []input) handler {
+	return func(v *visit) error {
+		cmd, err := v.command(verb)
+		if err != nil {
+			return err
 		}
 		if verb.Takes(command.PageField) {
 			cmd.Limit = pageSize
 		}
-		reply, problem := s.ask(v, cmd)
+		reply, err := s.ask(v, cmd)
 		if reply.Code == fault.Forbidden {
-			return problem
+			return err
 		}
 		page := newListPage(v, v.r.URL.Path, reply)
 		page.Title, page.Filter = title, newForm("filter", filter, v.r.URL.Query(), reply)
-		s.render(v, "list", title, page, shownInForm(problem))
-		return nil
+		return s.render(v, "list", title, page, shownInForm(err))
 	}
 }
 
 // read shows the view of any verb that changes nothing. It asks as a dry run, so following a link reads no rows and makes no sign-in link.
-func (s *site) read(v *visit) *httpkit.Problem {
-	cmd, problem := v.command(command.Verb(v.r.PathValue("verb")))
-	if problem != nil {
-		return problem
+func (s *site) read(v *visit) error {
+	cmd, err := v.command(command.Verb(v.r.PathValue("verb")))
+	if err != nil {
+		return err
 	}
 	if cmd.Verb.Changes() {
-		return httpkit.ProblemOf(fault.New(fault.Invalid, "That would change something, so it needs a button and not an address."))
+		return fault.New(fault.Invalid, "That would change something, so it needs a button and not an address.")
 	}
 	reply := s.dispatcher.Handle(v.r.Context(), dispatch.Request{Caller: v.caller, Command: &cmd, DryRun: true})
-	if problem = httpkit.Refusal(reply); problem == nil {
-		page := newAnswerPage(v, reply, "/")
-		s.render(v, "answer", page.Heading, page, nil)
+	if err := httpkit.Refusal(reply); err != nil {
+		return err
 	}
-	return problem
+	page := newAnswerPage(v, reply, "/")
+	return s.render(v, "answer", page.Heading, page, nil)
 }
 
-func (s *site) jobs(v *visit) *httpkit.Problem {
-	reply, problem := s.ask(v, command.Command{Verb: command.Jobs})
-	if problem != nil {
-		return problem
+func (s *site) jobs(v *visit) error {
+	reply, err := s.ask(v, command.Command{Verb: command.Jobs})
+	if err != nil {
+		return err
 	}
 	page := newListPage(v, "/jobs", reply)
 	if wanted := strings.ToLower(v.query("q")); wanted != "" {
@@ -117,38 +116,35 @@ func (s *site) jobs(v *visit) *httpkit.Problem {
 	} else {
 		page.Offers = new(report.Summary).AllForms(true)
 	}
-	s.render(v, "jobs", "Jobs", page, nil)
-	return nil
+	return s.render(v, "jobs", "Jobs", page, nil)
 }
 
 // front is the summary, and under it the jobs.
-func (s *site) front(v *visit) *httpkit.Problem {
+func (s *site) front(v *visit) error {
 	if v.query("q") != "" {
 		return s.jobs(v)
 	}
-	reply, problem := s.ask(v, command.Command{Verb: command.Summary})
-	jobs, jobsProblem := s.ask(v, command.Command{Verb: command.Jobs})
-	if problem = cmp.Or(problem, jobsProblem); problem != nil {
-		return problem
+	reply, err := s.ask(v, command.Command{Verb: command.Summary})
+	jobs, jobsErr := s.ask(v, command.Command{Verb: command.Jobs})
+	if err = cmp.Or(err, jobsErr); err != nil {
+		return err
 	}
-	s.render(v, "front", "Overview", struct {
+	return s.render(v, "front", "Overview", struct {
 		listPage
 		Summary *report.Summary
 		Jobs    listPage
 		Now     time.Time
 	}{newListPage(v, "/", reply), report.ResultOf[report.SummaryResult](reply).Summary, newListPage(v, "/", jobs), time.Now()}, nil)
-	return nil
 }
 
 // table shows one table or, for the name of a layer or schema, lists its tables.
-func (s *site) table(v *visit) *httpkit.Problem {
-	reply, problem := s.ask(v, command.Command{Verb: command.Table, Table: v.r.PathValue("name")})
+func (s *site) table(v *visit) error {
+	reply, err := s.ask(v, command.Command{Verb: command.Table, Table: v.r.PathValue("name")})
 	switch {
-	case problem != nil:
+	case err != nil:
+		return err
 	case reply.Command.Verb == command.Tables:
-		s.redirect(v.w, v.r, "/tables?word="+url.QueryEscape(reply.Command.Word))
-	default:
-		s.render(v, "table-page", reply.Command.Table, newListPage(v, report.TableLink(v.r.PathValue("name")).Page, reply), nil)
+		return s.redirect(v, "/tables?word="+url.QueryEscape(reply.Command.Word))
 	}
-	return problem
+	return s.render(v, "table-page", reply.Command.Table, newListPage(v, report.TableLink(v.r.PathValue("name")).Page, reply), nil)
 }

@@ -28,12 +28,12 @@ type livePage struct {
 }
 
 // readLive asks for the status, and for an explanation if something went wrong. key is that of the page's forms.
-func (s *site) readLive(v *visit, key string) (page livePage, problem *httpkit.Problem) {
+func (s *site) readLive(v *visit, key string) (page livePage, _ error) {
 	var heading view.Heading
 	for _, verb := range []command.Verb{command.Status, command.Explain} {
-		reply, problem := s.ask(v, command.Command{Verb: verb, Run: v.r.PathValue("id")})
-		if problem != nil {
-			return page, problem
+		reply, err := s.ask(v, command.Command{Verb: verb, Run: v.r.PathValue("id")})
+		if err != nil {
+			return page, err
 		}
 		_, status := reply.Subject()
 		page.View, page.parked = reply.View(view.Large), reply.Parked()
@@ -61,26 +61,26 @@ func (s *site) watchOffer(v *visit) view.Actions {
 	return view.Actions{Buttons: []view.Button{{Action: watch}}}
 }
 
-func (s *site) showLive(v *visit) *httpkit.Problem {
-	page, problem := s.readLive(v, rand.Text())
-	if problem == nil {
-		s.render(v, "live", page.Title, page, nil)
+func (s *site) showLive(v *visit) error {
+	page, err := s.readLive(v, rand.Text())
+	if err != nil {
+		return err
 	}
-	return problem
+	return s.render(v, "live", page.Title, page, nil)
 }
 
 // follow sends the page's content afresh after each change, for its script to merge in.
 // It keeps the key of the page that opened the stream, so an update never makes a second press count.
-func (s *site) follow(v *visit) *httpkit.Problem {
+func (s *site) follow(v *visit) error {
 	key := cmp.Or(v.query("key"), rand.Text())
 	own := httpkit.Topic{ID: v.r.PathValue("id"), Audience: rand.Text()} // its forms are this reader's alone
-	err := s.streams.Serve(v.w, v.r, own, func() (httpkit.Event, error) {
+	return s.streams.Serve(v.w, v.r, own, func() (httpkit.Event, error) {
 		if now, ok := s.identify(v.r); !ok || now.Role != v.caller.Role {
 			return httpkit.Event{}, fault.New(fault.Forbidden, "You were signed out.")
 		}
-		page, problem := s.readLive(v, key)
-		if problem != nil {
-			return httpkit.Event{}, fault.New(problem.Code, "%s", problem.Detail)
+		page, err := s.readLive(v, key)
+		if err != nil {
+			return httpkit.Event{}, err
 		}
 		content, err := s.rendererFor(v).html("live", page)
 		event := httpkit.Event{Name: "page", Last: page.Live == "", Data: struct {
@@ -92,8 +92,4 @@ func (s *site) follow(v *visit) *httpkit.Problem {
 		}
 		return event, err
 	})
-	if err != nil {
-		return httpkit.ProblemOf(err)
-	}
-	return nil
 }

@@ -1,7 +1,9 @@
 package web
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 
 	"medallion-bot/internal/view"
 )
@@ -28,17 +30,13 @@ type plotBar struct {
 func percent(part float64) string { return fmt.Sprintf("%.2f%%", 100*part) }
 
 func (d *drawing) Plot(p view.Plot) {
-	drawn := plot{Text: p.Text, First: p.Points[0], Last: p.Points[len(p.Points)-1], Highest: p.Points[0]}
-	for _, point := range p.Points {
-		if point.Value > drawn.Highest.Value {
-			drawn.Highest = point
-		}
-	}
+	highest := slices.MaxFunc(p.Points, func(a, b view.Point) int { return cmp.Compare(a.Value, b.Value) })
+	drawn := plot{Text: p.Text, First: p.Points[0], Last: p.Points[len(p.Points)-1], Highest: highest}
 	slot := 1 / float64(max(fewestSlots, len(p.Points)))
 	for i, point := range p.Points {
 		height := lowestBar
-		if drawn.Highest.Value > 0 {
-			height = max(height, point.Value/drawn.Highest.Value)
+		if highest.Value > 0 {
+			height = max(height, point.Value/highest.Value)
 		}
 		drawn.Bars = append(drawn.Bars, plotBar{point, percent(slot * (float64(i) + 0.1)), percent(1 - height), percent(slot * 0.8), percent(height)})
 	}

@@ -2,6 +2,7 @@ package web
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/rand"
 	"crypto/sha256"
 	"embed"
@@ -15,6 +16,7 @@ import (
 	"time"
 
 	"medallion-bot/internal/api/httpkit"
+	"medallion-bot/internal/config"
 	"medallion-bot/internal/dispatch"
 	"medallion-bot/internal/view"
 	"medallion-bot/internal/words"
@@ -60,6 +62,7 @@ func newRenderer(base string, zone *time.Location) *renderer {
 			"view":         func(blocks ...view.Block) view.View { return blocks },
 			"arrange":      arrange,
 			"blanksBefore": blanksBefore,
+			"diffLines":    diffLines,
 		}).ParseFS(files, "templates/*.html"))
 	})
 	return r
@@ -88,7 +91,6 @@ type frame struct {
 	Title   string
 	Section string
 	Caller  dispatch.Caller
-	Admin   bool
 	Problem *httpkit.Problem
 	Notice  string // what the last press did
 	Path    string
@@ -105,7 +107,7 @@ type tab struct {
 func (f frame) Tabs() []tab {
 	tabs := []tab{{Name: "Overview", Path: "/"}, {Name: "Jobs", Path: "/jobs"}, {Name: "Tables", Path: "/tables"}, {Name: "Runs", Path: "/runs"},
 		{Name: "Back-fills", Path: "/backfills"}}
-	if f.Admin {
+	if f.Caller.Role == config.Admin {
 		tabs = append(tabs, tab{Name: "Audit", Path: "/audit"})
 	}
 	for i, t := range tabs {
@@ -114,34 +116,35 @@ func (f frame) Tabs() []tab {
 	return tabs
 }
 
-// render sends a whole page. A problem, if there is one, heads it and sets its status.
-func (s *site) render(v *visit, name, title string, data any, problem *httpkit.Problem) {
-	content, err := s.rendererFor(v).html(name, data)
-	around := frame{Title: title, Section: name, Caller: v.caller, Admin: v.admin(), Problem: problem, Path: v.r.URL.Path, Content: template.HTML(content)}
-	s.sessions.use(v.token(), func(own *session) { around.Notice, own.notice = own.notice, "" })
-	var page bytes.Buffer
-	if err == nil {
-		err = s.templates().ExecuteTemplate(&page, "frame", around)
+// render sends a whole page. A refusal, if there is one, heads it and sets its status.
+func (s *site) render(v *visit, name, title string, data any, refusal error) error {
+	around := frame{Title: title, Section: name, Caller: v.caller, Path: v.r.URL.Path}
+	if refusal != nil {
+		around.Problem = httpkit.ProblemOf(refusal)
 	}
-	if err != nil {
+	s.sessions.use(v.token(), func(own *session) { around.Notice, own.notice = own.notice, "" })
+	r := s.rendererFor(v)
+	content, err := r.html(name, data)
+	around.Content = template.HTML(content)
+	var page bytes.Buffer
+	if err = cmp.Or(err, r.templates().ExecuteTemplate(&page, "frame", around)); err != nil {
 		s.log.Error("a page could not be drawn", "page", name, "error", err)
-		httpkit.ProblemOf(err).Write(v.w)
-		return
+		return err
 	}
 	v.w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	if problem != nil {
-		problem.WriteHeader(v.w)
+	if around.Problem != nil {
+		around.Problem.WriteHeader(v.w)
 	}
 	_, _ = page.WriteTo(v.w) // only a client that has gone can fail it
+	return nil
 }
 
-// refuse gives a browser a page, and anything else a problem document.
-func (s *site) refuse(v *visit, problem *httpkit.Problem) {
-	if !v.wantsPage() {
+// refuse gives a browser a page that links back, and anything else a problem document.
+func (s *site) refuse(v *visit, refusal error, back string) {
+	problem := httpkit.ProblemOf(refusal)
+	if !v.wantsPage() || s.render(v, "refusal", problem.Title, back, problem) != nil {
 		problem.Write(v.w)
-		return
 	}
-	s.render(v, "refusal", problem.Title, localPage(v.r.PostFormValue("back")), problem)
 }
 
 // controls is what a page's forms share.

@@ -54,33 +54,29 @@ func (s *site) authenticate(r *http.Request) (dispatch.Caller, bool) {
 	return s.dispatcher.Authenticate(httpkit.BearerToken(r), dispatch.ViaWeb)
 }
 
-func (s *site) signedIn(handler func(*visit) *httpkit.Problem) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		caller, ok := s.authenticate(r)
-		v := &visit{w: w, r: r, caller: caller}
-		var problem *httpkit.Problem
+// signedIn lets a handler be reached only by someone who has signed in, and gives it their present role.
+func (s *site) signedIn(next handler) handler {
+	return func(v *visit) (err error) {
+		caller, ok := s.authenticate(v.r)
+		v.caller = caller
 		switch {
-		case ok && s.limiter.Allow(caller.Name):
-			var err error
-			if v.caller, err = s.dispatcher.Reidentify(r.Context(), caller, r.Method == http.MethodPost); err != nil {
-				problem = httpkit.ProblemOf(err)
-			} else {
-				v.caller.Zone = cmp.Or(browserZone(r), v.caller.Zone)
-				v.edits = s.dispatcher.MayEdit(v.caller) == nil
-				problem = handler(v)
-			}
 		case ok:
-			problem = httpkit.ProblemOf(fault.New(fault.Limit, "Too many requests: the limit is %v pages a second.", s.limiter.PerSecond))
-		case httpkit.BearerToken(r) != "":
-			problem = s.failures.Refuse(r, httpkit.WrongToken)
-		case r.Method == http.MethodPost:
-			s.askToSignIn(v, "session", r.PostFormValue("back"))
+		case httpkit.BearerToken(v.r) != "":
+			return s.failures.Refuse(v.r, httpkit.WrongToken)
+		case v.r.Method == http.MethodPost:
+			return s.askToSignIn(v, "session", v.r.PostFormValue("back"))
 		default:
-			s.redirect(w, r, "/login?next="+url.QueryEscape(r.URL.RequestURI()))
+			return s.redirect(v, "/login?next="+url.QueryEscape(v.r.URL.RequestURI()))
 		}
-		if problem != nil {
-			s.refuse(v, problem)
+		if !s.limiter.Allow(caller.Name) {
+			return fault.New(fault.Limit, "Too many requests: the limit is %v pages a second.", s.limiter.PerSecond)
 		}
+		if v.caller, err = s.dispatcher.Reidentify(v.r.Context(), caller, v.r.Method == http.MethodPost); err != nil {
+			return err
+		}
+		v.caller.Zone = cmp.Or(browserZone(v.r), v.caller.Zone)
+		v.edits = s.dispatcher.MayEdit(v.caller) == nil
+		return next(v)
 	}
 }
 
@@ -98,20 +94,19 @@ func localPage(path string) string {
 }
 
 // signInFailures are the reasons for which a form comes back to the sign-in page, by the word that the address has for each.
-var signInFailures = map[string]*httpkit.Problem{
+var signInFailures = map[string]error{
 	"token":    httpkit.NewProblem(http.StatusUnauthorized, httpkit.WrongToken),
 	"link":     httpkit.NewProblem(http.StatusUnauthorized, "That link has been used or has expired. Ask the bot for another with “login”."),
 	"session":  httpkit.NewProblem(http.StatusUnauthorized, "You were signed out, so nothing was done. Sign in and try again."),
-	"attempts": httpkit.TooManyFailures(),
+	"attempts": httpkit.ErrTooManyFailures,
 }
 
 // askToSignIn answers a form. A browser is sent on to a page that says why, so that Back and Refresh send nothing again.
-func (s *site) askToSignIn(v *visit, failure, next string) {
-	if v.wantsPage() {
-		s.redirect(v.w, v.r, "/login?"+url.Values{"failed": {failure}, "next": {localPage(next)}}.Encode())
-	} else {
-		signInFailures[failure].Write(v.w)
+func (s *site) askToSignIn(v *visit, failure, next string) error {
+	if !v.wantsPage() {
+		return signInFailures[failure]
 	}
+	return s.redirect(v, "/login?"+url.Values{"failed": {failure}, "next": {localPage(next)}}.Encode())
 }
 
 type signInPage struct {
@@ -120,45 +115,42 @@ type signInPage struct {
 }
 
 // showSignIn never uses a link's token up: previews and mail scanners fetch links too.
-func (s *site) showSignIn(w http.ResponseWriter, r *http.Request) {
-	v := &visit{w: w, r: r}
+func (s *site) showSignIn(v *visit) error {
 	page := signInPage{Next: v.query("next"), Link: v.query("token")}
 	if page.Next != "" {
-		s.setCookie(w, returnCookie, url.QueryEscape(localPage(page.Next)), returnLifetime)
+		s.setCookie(v.w, returnCookie, url.QueryEscape(localPage(page.Next)), returnLifetime)
 	} else {
-		page.Next, _ = url.QueryUnescape(cookieValue(r, returnCookie))
+		page.Next, _ = url.QueryUnescape(cookieValue(v.r, returnCookie))
 	}
 	failure := signInFailures[v.query("failed")]
-	if caller, ok := s.identify(r); ok && caller.Role != config.None && page.Link == "" && failure == nil {
-		s.redirect(w, r, localPage(page.Next))
-		return
+	if caller, ok := s.identify(v.r); ok && caller.Role != config.None && page.Link == "" && failure == nil {
+		return s.redirect(v, localPage(page.Next))
 	}
-	s.render(v, "login", "Sign in", page, failure)
+	return s.render(v, "login", "Sign in", page, failure)
 }
 
-func (s *site) signIn(w http.ResponseWriter, r *http.Request) {
-	next := localPage(r.PostFormValue("next"))
-	caller, ok := s.dispatcher.Authenticate(strings.TrimSpace(r.PostFormValue("token")), dispatch.ViaWeb)
+func (s *site) signIn(v *visit) error {
+	next := localPage(v.r.PostFormValue("next"))
+	caller, ok := s.dispatcher.Authenticate(strings.TrimSpace(v.r.PostFormValue("token")), dispatch.ViaWeb)
 	failure := "token"
-	if link := r.PostFormValue("link"); link != "" {
+	if link := v.r.PostFormValue("link"); link != "" {
 		caller, ok = s.dispatcher.Redeem(link)
 		failure = "link"
 	}
 	if !ok {
-		if !s.failures.Allow(r) {
+		if !s.failures.Allow(v.r) {
 			failure = "attempts"
 		}
-		s.askToSignIn(&visit{w: w, r: r}, failure, next)
-		return
+		return s.askToSignIn(v, failure, next)
 	}
-	s.sessions.close(cookieValue(r, sessionCookie))
-	s.setCookie(w, sessionCookie, s.sessions.open(caller), sessionLifetime)
-	s.setCookie(w, returnCookie, "", 0)
-	s.redirect(w, r, next)
+	s.sessions.close(v.token())
+	s.setCookie(v.w, sessionCookie, s.sessions.open(caller), sessionLifetime)
+	s.setCookie(v.w, returnCookie, "", 0)
+	return s.redirect(v, next)
 }
 
-func (s *site) signOut(w http.ResponseWriter, r *http.Request) {
-	s.sessions.close(cookieValue(r, sessionCookie))
-	s.setCookie(w, sessionCookie, "", 0)
-	s.redirect(w, r, "/login")
+func (s *site) signOut(v *visit) error {
+	s.sessions.close(v.token())
+	s.setCookie(v.w, sessionCookie, "", 0)
+	return s.redirect(v, "/login")
 }

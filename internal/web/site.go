@@ -7,7 +7,6 @@ import (
 	"net/url"
 	"strings"
 	"sync"
-	"time"
 
 	"medallion-bot/internal/api/httpkit"
 	"medallion-bot/internal/command"
@@ -32,7 +31,6 @@ type site struct {
 	streams    *httpkit.Streams
 	limiter    httpkit.Limiter[string]
 	zoned      sync.Map // a *renderer for each zone's name
-	*renderer           // for UTC
 }
 
 // New serves the pages. publicURL may be empty.
@@ -45,14 +43,12 @@ func New(d *dispatch.Dispatcher, publicURL string, log *slog.Logger) http.Handle
 		// A proxy may rewrite Host, and a browser on plain HTTP is judged by that header.
 		_ = s.origins.AddTrustedOrigin(public.Scheme + "://" + public.Host) // it has a host and no path
 	}
-	s.renderer = newRenderer(s.base, time.UTC)
-	s.zoned.Store(time.UTC.String(), s.renderer)
 
 	s.routes.HandleFunc("GET /assets/{name}", serveAsset)
-	s.routes.HandleFunc("GET /login", s.showSignIn)
-	s.routes.HandleFunc("POST /login", s.signIn)
-	s.routes.HandleFunc("POST /logout", s.signOut)
-	for pattern, handler := range map[string]func(*visit) *httpkit.Problem{
+	s.route("GET /login", s.showSignIn)
+	s.route("POST /login", s.signIn)
+	s.route("POST /logout", s.signOut)
+	for pattern, page := range map[string]handler{
 		"GET /{$}":                     s.front,
 		"GET /jobs":                    s.jobs,
 		"GET /tables":                  s.list(command.Tables, "Tables", tableFilter),
@@ -69,15 +65,35 @@ func New(d *dispatch.Dispatcher, publicURL string, log *slog.Logger) http.Handle
 		"GET /ask/{verb}":              s.read,
 		"GET /answers/{id}":            s.showKept,
 		"POST /do":                     s.act,
+
+		"GET /editor":                      s.openEditor,
+		"GET /jobs/{job}/edit":             s.openEditor,
+		"PUT /editor/draft":                s.checkDraft, // not POST, for which Slack is asked the sender's role each time
+		"POST /editor/save":                s.saveDraft,
+		"POST /editor/do":                  s.actInEditor,
+		"GET /editor/schema":               s.schemaLevel,
+		"GET /jobs/{job}/history":          s.history,
+		"GET /jobs/{job}/history/{commit}": s.revision,
 	} {
-		s.routes.HandleFunc(pattern, s.signedIn(handler))
+		s.route(pattern, s.signedIn(page))
 	}
-	s.addEditorRoutes()
-	s.routes.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
-		caller, _ := s.identify(r)
-		s.refuse(&visit{w: w, r: r, caller: caller}, httpkit.ProblemOf(fault.New(fault.NotFound, "There is no such page.")))
+	s.route("/", func(v *visit) error {
+		v.caller, _ = s.identify(v.r)
+		return fault.New(fault.NotFound, "There is no such page.")
 	})
 	return s
+}
+
+// handler answers a visit, or else writes nothing and returns why.
+type handler func(*visit) error
+
+func (s *site) route(pattern string, handle handler) {
+	s.routes.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+		v := &visit{w: w, r: r}
+		if err := handle(v); err != nil {
+			s.refuse(v, err, localPage(r.PostFormValue("back")))
+		}
+	})
 }
 
 func (s *site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -85,7 +101,7 @@ func (s *site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Referrer-Policy", "same-origin")
 	switch {
 	case s.origins.Check(r) != nil:
-		s.refuse(&visit{w: w, r: r}, httpkit.ProblemOf(fault.New(fault.Forbidden, "That form was sent from another site, so nothing was done.")))
+		s.refuse(&visit{w: w, r: r}, fault.New(fault.Forbidden, "That form was sent from another site, so nothing was done."), localPage(r.PostFormValue("back")))
 	case s.base != "" && strings.HasPrefix(r.URL.Path, s.base+"/"): // reached without the proxy that strips it
 		http.StripPrefix(s.base, s.routes).ServeHTTP(w, r)
 	default:
@@ -109,11 +125,12 @@ func (v *visit) wantsPage() bool { return strings.Contains(v.r.Header.Get("Accep
 
 func (v *visit) query(name string) string { return strings.TrimSpace(v.r.URL.Query().Get(name)) }
 
-func (s *site) ask(v *visit, cmd command.Command) (report.Reply, *httpkit.Problem) {
+func (s *site) ask(v *visit, cmd command.Command) (report.Reply, error) {
 	reply := s.dispatcher.Handle(v.r.Context(), dispatch.Request{Caller: v.caller, Command: &cmd})
 	return reply, httpkit.Refusal(reply)
 }
 
-func (s *site) redirect(w http.ResponseWriter, r *http.Request, path string) {
-	http.Redirect(w, r, s.base+path, http.StatusSeeOther)
+func (s *site) redirect(v *visit, path string) error {
+	http.Redirect(v.w, v.r, s.base+path, http.StatusSeeOther)
+	return nil
 }

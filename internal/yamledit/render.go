@@ -7,6 +7,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
+	"medallion-bot/internal/words"
 	"medallion-bot/internal/yamlfile"
 )
 
@@ -37,10 +38,7 @@ func render(v *Value, in place) (r rendering) {
 	case v.Kind == Text:
 		return renderText(v, in)
 	case in.inline || !v.tall():
-		entries := make([]string, len(v.Items))
-		for i, item := range v.Items {
-			entries[i] = renderEntry(v.Kind, item, place{inline: true, flow: true})
-		}
+		entries := words.Each(v.Items, func(item *Value) string { return renderEntry(v.Kind, item, place{inline: true, flow: true}) })
 		if r.head = "[" + strings.Join(entries, ", ") + "]"; v.Kind == Map {
 			r.head = "{" + strings.Join(entries, ", ") + "}"
 		}
@@ -58,7 +56,7 @@ func renderEntry(of Kind, item *Value, in place) string {
 	r := render(item, in)
 	switch {
 	case of == Map:
-		return strings.TrimSuffix(renderText(NewText(item.Key), place{inline: true, flow: true}).head+": "+r.head, " ") + r.body
+		return strings.TrimSuffix(renderText(&Value{Text: item.Key}, place{inline: true, flow: true}).head+": "+r.head, " ") + r.body
 	case in.flow:
 		return r.head
 	case r.head == "":

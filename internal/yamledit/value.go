@@ -31,9 +31,6 @@ type Value struct {
 	origin *yaml.Node // what it was read from
 }
 
-// NewText returns a single value. One that holds a line break is written as a block.
-func NewText(text string) *Value { return &Value{Kind: Text, Text: text} }
-
 // valueOf reads a node as it is written.
 func valueOf(node *yaml.Node) *Value {
 	if node.Kind == yaml.AliasNode {

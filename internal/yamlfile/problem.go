@@ -9,6 +9,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"medallion-bot/internal/fault"
+	"medallion-bot/internal/words"
 )
 
 // Problem is one fault in a file. It prints as "file:line: message".
@@ -29,11 +30,7 @@ func (p Problem) String() string {
 type Problems []Problem
 
 func (p Problems) Error() string {
-	lines := make([]string, len(p))
-	for i, problem := range p {
-		lines[i] = problem.String()
-	}
-	return strings.Join(lines, "\n")
+	return strings.Join(words.Each(p, Problem.String), "\n")
 }
 
 // Sort orders problems by file and line, starting with one file's.
@@ -99,10 +96,10 @@ func (d *Document) Hint(name string, candidates []string) string {
 func (d *Document) full() bool { return len(d.problems) >= MaxProblems }
 
 // Choices writes "a, b or c".
-func Choices(words []string) string {
-	if len(words) < 2 {
-		return strings.Join(words, "")
+func Choices(names []string) string {
+	if len(names) < 2 {
+		return strings.Join(names, "")
 	}
-	last := len(words) - 1
-	return strings.Join(words[:last], ", ") + " or " + words[last]
+	last := len(names) - 1
+	return strings.Join(names[:last], ", ") + " or " + names[last]
 }

@@ -18,13 +18,13 @@ func unmarshal(text string, top *yaml.Node) error {
 		return yaml.Unmarshal([]byte(text), top)
 	}
 	text = endsWord.ReplaceAllStringFunc(text, strings.NewReplacer("?", questionStandIn).Replace)
-	defer restoreQuestions(top)
+	defer walk(top, func(node *yaml.Node) { node.Value = strings.ReplaceAll(node.Value, questionStandIn, "?") })
 	return yaml.Unmarshal([]byte(text), top)
 }
 
-func restoreQuestions(node *yaml.Node) {
-	node.Value = strings.ReplaceAll(node.Value, questionStandIn, "?")
+func walk(node *yaml.Node, visit func(*yaml.Node)) {
+	visit(node)
 	for _, child := range node.Content {
-		restoreQuestions(child)
+		walk(child, visit)
 	}
 }

@@ -6,14 +6,7 @@ import "gopkg.in/yaml.v3"
 func (d *Document) Written() *yaml.Node {
 	var top yaml.Node
 	_ = unmarshal(d.Source, &top) // it parsed before
-	var renumber func(*yaml.Node)
-	renumber = func(node *yaml.Node) {
-		node.Line += d.firstLine - 1
-		for _, child := range node.Content {
-			renumber(child)
-		}
-	}
-	renumber(top.Content[0])
+	walk(top.Content[0], func(node *yaml.Node) { node.Line += d.firstLine - 1 })
 	return top.Content[0]
 }
 

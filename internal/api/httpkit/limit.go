@@ -49,6 +49,9 @@ func NewFailures() *Failures {
 // WrongToken is the refusal of a token that no user has.
 const WrongToken = "That is not a user's API token."
 
+// ErrTooManyFailures is the refusal of an address that is past its allowance.
+var ErrTooManyFailures = fault.New(fault.Limit, "Too many wrong credentials came from this address. The right ones still work.")
+
 // Allow records a failure, and reports whether the address is still within its allowance.
 func (f *Failures) Allow(r *http.Request) bool {
 	host, _, _ := net.SplitHostPort(r.RemoteAddr)
@@ -56,14 +59,9 @@ func (f *Failures) Allow(r *http.Request) bool {
 }
 
 // Refuse records a failure, and returns 401 with the detail, or 429 when the address has had too many.
-func (f *Failures) Refuse(r *http.Request, detail string) *Problem {
+func (f *Failures) Refuse(r *http.Request, detail string) error {
 	if !f.Allow(r) {
-		return TooManyFailures()
+		return ErrTooManyFailures
 	}
 	return NewProblem(http.StatusUnauthorized, detail)
-}
-
-// TooManyFailures is the refusal of an address that is past its allowance.
-func TooManyFailures() *Problem {
-	return ProblemOf(fault.New(fault.Limit, "Too many wrong credentials came from this address. The right ones still work."))
 }

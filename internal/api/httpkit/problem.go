@@ -4,6 +4,7 @@ package httpkit
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"maps"
 	"net/http"
 	"strings"
@@ -43,13 +44,16 @@ type FileFault struct {
 	Message string `json:"message"`
 }
 
-// NewProblem is for what goes wrong in HTTP itself. Refusals come from ProblemOf.
+// NewProblem is for what goes wrong in HTTP itself. Any other refusal is a *fault.Error.
 func NewProblem(status int, detail string) *Problem {
 	return &Problem{Type: "about:blank", Title: http.StatusText(status), Status: status, Detail: detail}
 }
 
-// ProblemOf gives a refusal its status.
+// ProblemOf gives any error its status.
 func ProblemOf(err error) *Problem {
+	if problem, ok := errors.AsType[*Problem](err); ok {
+		return problem
+	}
 	refusal := fault.From(err)
 	p := NewProblem(statuses[refusal.Code], refusal.Message)
 	p.Code, p.Field = refusal.Code, refusal.Field
@@ -57,7 +61,7 @@ func ProblemOf(err error) *Problem {
 }
 
 // Refusal is nil unless the reply refuses the request or asks for more.
-func Refusal(reply report.Reply) *Problem {
+func Refusal(reply report.Reply) error {
 	if reply.Outcome != report.Refused && reply.Outcome != report.Clarify {
 		return nil
 	}
@@ -65,7 +69,7 @@ func Refusal(reply report.Reply) *Problem {
 	if refusal.Field == "" && len(reply.Missing) > 0 {
 		refusal.Field = reply.Missing[0].Name
 	}
-	return ProblemOf(refusal)
+	return refusal
 }
 
 func (p *Problem) Error() string { return p.Detail }

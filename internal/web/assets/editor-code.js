@@ -100,7 +100,7 @@ class CodeBox {
     let done = 0;
     for (const match of text.slice(0, longestColoured).matchAll(CodeBox.patterns[language])) {
       const kind = Object.keys(match.groups).find((name) => match.groups[name] !== undefined);
-      line.append(text.slice(done, match.index), Object.assign(document.createElement("span"), { className: `t-${kind}`, textContent: match[0] }));
+      line.append(text.slice(done, match.index), element("span", { className: `t-${kind}` }, match[0]));
       done = match.index + match[0].length;
     }
     line.append(text.slice(done));

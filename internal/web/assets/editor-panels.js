@@ -3,10 +3,6 @@
 "use strict";
 {
   const root = byID("editor"), liveFieldMs = 350, retryMs = 2000;
-  const on = (type, selector, handle) => root.addEventListener(type, (event) => {
-    const target = event.target.closest?.(selector);
-    if (target) handle(target, event);
-  });
   // The second half of a double click would press whatever has moved under it, or start a second run.
   const onPress = (selector, handle) => on("click", selector, (target, event) => event.detail > 1 || handle(target, event));
 
@@ -58,13 +54,7 @@
     }
   }
 
-  const revealPicked = () => {
-    const node = root.querySelector(".node.picked"), frame = node?.closest(".scroll");
-    if (!node) return;
-    const inner = node.getBoundingClientRect(), outer = frame.getBoundingClientRect(), margin = 12;
-    const beyond = (low, high) => Math.min(0, inner[low] - outer[low] - margin) || Math.max(0, inner[high] - outer[high] + margin);
-    frame.scrollBy(beyond("left", "right"), beyond("top", "bottom"));
-  };
+  const revealPicked = () => revealNode(root.querySelector(".node.picked"));
 
   function select(name) {
     show("task");
@@ -202,7 +192,7 @@
     if (!opening) return;
     for (let above = item; above; above = above.parentNode.closest("li")) names.unshift(above.dataset.name);
     const list = item.appendChild(document.createElement("ul"));
-    const note = (textContent, className) => list.replaceChildren(Object.assign(document.createElement("li"), { textContent, className }));
+    const note = (text, className) => list.replaceChildren(element("li", { className }, text));
     note("Loading…", "muted");
     try {
       list.innerHTML = await editor.call(`schema?${new URLSearchParams(names.map((name, i) => [i ? "path" : "datasource", name]))}`);

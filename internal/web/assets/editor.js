@@ -1,8 +1,6 @@
 // The editor's files: their texts, undoing, and asking the server to check, edit and save them. editor-panels.js is what surrounds them.
 "use strict";
 
-const byID = (id) => document.getElementById(id);
-
 const editor = (() => {
   const home = document.documentElement.dataset.home, opened = JSON.parse(byID("editor").dataset.opened);
   const code = new CodeBox(byID("code"));
@@ -54,7 +52,7 @@ const editor = (() => {
     byID("redo").disabled = future.length === 0;
     const tabs = byID("files").cloneNode();
     for (const file of files) {
-      const tab = Object.assign(document.createElement("button"), { textContent: file.path + (changed(file) ? " •" : ""), ariaPressed: file === current });
+      const tab = element("button", { textContent: file.path + (changed(file) ? " •" : ""), ariaPressed: file === current });
       tab.dataset.file = file.path;
       tabs.append(tab);
     }

@@ -1,13 +1,22 @@
 // Lights up a box's edges, and lets the reader find, zoom and walk a graph. The server lays it out.
-// Everything listens on the document, so a graph that is drawn afresh needs no setting up.
 // A box that is picked sends a "pick" event, which bubbles and has its name as its detail.
 "use strict";
+
+// revealNode centres a box that is out of sight. It scrolls the graph alone, and not the page.
+function revealNode(node) {
+  if (!node) return;
+  const frame = node.closest(".scroll"), inner = node.getBoundingClientRect(), outer = frame.getBoundingClientRect();
+  if (inner.left < outer.left || inner.right > outer.right) frame.scrollLeft += (inner.left + inner.right - outer.left - outer.right) / 2;
+  if (inner.top < outer.top || inner.bottom > outer.bottom) frame.scrollTop += (inner.top + inner.bottom - outer.top - outer.bottom) / 2;
+}
+
 {
+  const graphOf = (part) => part.closest(".graph");
   const nodesOf = (graph) => [...graph.querySelectorAll(".node")];
   const placeOf = (node) => node.transform.baseVal[0].matrix;
 
   function linksOf(node) {
-    const graph = node.closest(".graph"), nodes = nodesOf(graph), own = nodes.indexOf(node);
+    const graph = graphOf(node), nodes = nodesOf(graph), own = nodes.indexOf(node);
     const links = { edges: [], after: [], before: [] };
     for (const edge of graph.querySelectorAll(`[data-ends^="${own} "], [data-ends$=" ${own}"]`)) {
       const [from, to] = edge.dataset.ends.split(" ").map(Number);
@@ -26,30 +35,17 @@
     for (const part of [node, ...edges, ...after, ...before]) part.classList.add("lit");
   }
 
-  // centre scrolls the graph alone, and not the page.
-  function centre(node) {
-    const frame = node.closest(".scroll"), inner = node.getBoundingClientRect(), outer = frame.getBoundingClientRect();
-    if (inner.left < outer.left || inner.right > outer.right) frame.scrollLeft += (inner.left + inner.right - outer.left - outer.right) / 2;
-    if (inner.top < outer.top || inner.bottom > outer.bottom) frame.scrollTop += (inner.top + inner.bottom - outer.top - outer.bottom) / 2;
-  }
-
-  function element(tag, properties, ...children) {
-    const made = Object.assign(document.createElement(tag), properties);
-    made.append(...children);
-    return made;
-  }
-
   function describe(node) {
     const { after, before } = linksOf(node);
     const jump = (other) => element("button", { type: "button", className: "plain", onclick: () => go(other) }, other.dataset.name);
     const list = (label, others) => (others.length ? [element("span", {}, `${label}: `, ...others.map(jump))] : []);
     const about = node.querySelector("title")?.textContent;
     const name = element("span", {}, element("b", {}, node.dataset.name), about ? ` · ${about}` : "");
-    node.closest(".graph").querySelector("figcaption").replaceChildren(name, ...list("After", after), ...list("Before", before));
+    graphOf(node).querySelector("figcaption").replaceChildren(name, ...list("After", after), ...list("Before", before));
   }
 
   function pick(node) {
-    const graph = node.closest(".graph");
+    const graph = graphOf(node);
     for (const other of nodesOf(graph)) {
       other.classList.toggle("picked", other === node);
       other.tabIndex = other === node ? 0 : -1; // a graph is one stop for Tab
@@ -62,13 +58,13 @@
 
   function go(node) {
     pick(node);
-    centre(node);
+    revealNode(node);
   }
 
   // Left and right follow an edge, and up and down stay in the column.
   function neighbour(node, key) {
     const here = placeOf(node), { after, before } = linksOf(node);
-    const column = (side) => nodesOf(node.closest(".graph")).filter((n) => placeOf(n).e === here.e && Math.sign(placeOf(n).f - here.f) === side);
+    const column = (side) => nodesOf(graphOf(node)).filter((n) => placeOf(n).e === here.e && Math.sign(placeOf(n).f - here.f) === side);
     const candidates = { ArrowLeft: after, ArrowRight: before, ArrowUp: column(-1), ArrowDown: column(1) }[key];
     const distance = (n) => Math.abs(placeOf(n).f - here.f) + Math.abs(placeOf(n).e - here.e);
     return candidates && (candidates.sort((a, b) => distance(a) - distance(b))[0] ?? node);
@@ -84,41 +80,32 @@
     frame.scrollTo(x * scale - frame.clientWidth / 2, y * scale - frame.clientHeight / 2);
   }
 
-  const on = (type, selector, handle) => document.addEventListener(type, (event) => {
-    const target = event.target.closest?.(selector);
-    if (target) handle(target, target.closest(".graph"), event);
-  });
-
-  on("pointerover", ".graph .node", (node, graph) => light(graph, node));
-  on("pointerout", ".graph .node", (_, graph) => light(graph, graph.querySelector(".picked")));
-  on("focusin", ".graph .node", (node, graph) => light(graph, node));
+  on("pointerover", ".graph .node", (node) => light(graphOf(node), node));
+  on("pointerout", ".graph .node", (node) => light(graphOf(node), graphOf(node).querySelector(".picked")));
+  on("focusin", ".graph .node", (node) => light(graphOf(node), node));
   on("click", ".graph .node", pick);
-  on("click", ".graph [data-zoom]", (button, graph) => zoom(graph, button.dataset.zoom));
-  on("keydown", ".graph .node", (node, graph, event) => {
+  on("click", ".graph [data-zoom]", (button) => zoom(graphOf(button), button.dataset.zoom));
+  on("keydown", ".graph .node", (node, event) => {
     if (event.altKey || event.ctrlKey || event.metaKey) return;
     const next = neighbour(node, event.key);
     if (next) go(next);
     else if (event.key === "Enter" && node.dataset.page) location.assign(node.dataset.page);
     else if (event.key === "Enter" || event.key === " ") pick(node);
-    else if (event.key === "Escape") light(graph, null);
+    else if (event.key === "Escape") light(graphOf(node), null);
     else return;
     event.preventDefault();
   });
-  on("input", ".graph .tools input", (input, graph) => {
-    const wanted = input.value.trim().toLowerCase();
+  on("input", ".graph .tools input", (input) => {
+    const graph = graphOf(input), wanted = input.value.trim().toLowerCase();
     for (const node of nodesOf(graph)) node.classList.toggle("found", wanted !== "" && node.dataset.name.toLowerCase().includes(wanted));
-    const first = graph.querySelector(".found");
-    if (first) centre(first);
+    revealNode(graph.querySelector(".found"));
   });
-  on("keydown", ".graph .tools input", (input, graph, event) => {
-    const found = [...graph.querySelectorAll(".found")];
+  on("keydown", ".graph .tools input", (input, event) => {
+    const found = [...graphOf(input).querySelectorAll(".found")];
     if (event.key !== "Enter") return;
     event.preventDefault();
     if (found.length) go(found.find((node) => node.dataset.name === input.value.trim()) ?? found[0]);
   });
 
-  for (const graph of document.querySelectorAll(".graph")) {
-    const first = graph.querySelector(".subject") ?? graph.querySelector(".s-failed");
-    if (first) centre(first);
-  }
+  for (const graph of document.querySelectorAll(".graph")) revealNode(graph.querySelector(".subject") ?? graph.querySelector(".s-failed"));
 }

@@ -22,8 +22,8 @@ function merge(shown, fresh) {
   old.slice(now.length).forEach((node) => node.remove());
 }
 
-const content = document.getElementById("content");
-const offline = document.getElementById("offline");
+const content = byID("content");
+const offline = byID("offline");
 let stream, pointer;
 
 for (const type of ["pointerover", "pointermove", "pointerdown"]) addEventListener(type, (event) => (pointer = [event.clientX, event.clientY]));

@@ -1,5 +1,20 @@
-// What every page needs before it is drawn: the reader's zone, and a guard against double clicks.
+// What every page needs before it is drawn: helpers for the other scripts, the reader's zone, and a guard against double clicks.
 "use strict";
+
+const byID = (id) => document.getElementById(id);
+
+function element(tag, properties, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+// on listens on the document, so what is drawn afresh needs no setting up.
+const on = (type, selector, handle) => document.addEventListener(type, (event) => {
+  const target = event.target.closest?.(selector);
+  if (target) handle(target, event);
+});
+
 {
   const { home, timed } = document.documentElement.dataset;
   const zone = `bot_zone=${Intl.DateTimeFormat().resolvedOptions().timeZone}`;
@@ -25,12 +40,9 @@
   });
 
   // A date is typed as text. The browser's calendar beside it only fills that in.
-  addEventListener("pointerdown", ({ target }) => {
-    if (!target.matches?.(".entry [type=date]")) return;
-    const typed = target.previousElementSibling.value;
-    target.value = /^\d{4}-\d\d-\d\d$/.test(typed) ? typed : "";
+  on("pointerdown", ".entry [type=date]", (calendar) => {
+    const typed = calendar.previousElementSibling.value;
+    calendar.value = /^\d{4}-\d\d-\d\d$/.test(typed) ? typed : "";
   });
-  addEventListener("change", ({ target }) => {
-    if (target.matches(".entry [type=date]")) target.previousElementSibling.value = target.value;
-  });
+  on("change", ".entry [type=date]", (calendar) => (calendar.previousElementSibling.value = calendar.value));
 }
