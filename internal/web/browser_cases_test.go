@@ -14,13 +14,6 @@ func (b browser) middleOf(selector string) (x, y float64) {
 	return at[0], at[1]
 }
 
-func (b browser) arrive(step chromedp.Action[chromedp.Void]) {
-	b.t.Helper()
-	if _, err := chromedp.RunResponse(b.ctx, step); err != nil {
-		b.t.Fatal(err)
-	}
-}
-
 func TestTheSecondHalfOfADoubleClickPressesNothing(t *testing.T) {
 	r := start(t, "")
 	r.say("run sales with day = 1995-03-12")

@@ -64,10 +64,21 @@ func (b browser) do(steps ...chromedp.Action[chromedp.Void]) {
 	}
 }
 
-// follow clicks, and waits for the page that this leads to.
-func (b browser) follow(selector chromedp.CSS) {
+// arrive takes a step, and waits for the page that this leads to.
+func (b browser) arrive(step chromedp.Action[chromedp.Void]) {
 	b.t.Helper()
-	if _, err := chromedp.RunResponse(b.ctx, chromedp.Click(selector)); err != nil {
+	if _, err := chromedp.RunResponse(b.ctx, step); err != nil {
+		b.t.Fatal(err)
+	}
+}
+
+func (b browser) follow(selector chromedp.CSS) { b.t.Helper(); b.arrive(chromedp.Click(selector)) }
+
+func (b browser) useScreen(width, height int64, scheme string) {
+	b.t.Helper()
+	b.do(chromedp.EmulateViewport(width, height))
+	features := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}
+	if _, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: features}); err != nil {
 		b.t.Fatal(err)
 	}
 }
@@ -153,11 +164,7 @@ func TestEveryPageFitsAndIsLegibleInLightAndDark(t *testing.T) {
 		if *swapSchemes {
 			screen.scheme, screen.background = map[string]string{"light": "dark", "dark": "light"}[screen.scheme], ""
 		}
-		b.do(chromedp.EmulateViewport(screen.width, screen.height))
-		scheme := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: screen.scheme}}
-		if _, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: scheme}); err != nil {
-			t.Fatal(err)
-		}
+		b.useScreen(screen.width, screen.height, screen.scheme)
 		for name, path := range map[string]string{
 			"front": "/", "jobs": "/jobs", "tables": "/tables", "table": "/tables/silver.lineitem", "backfills": "/backfills",
 			"job": "/jobs/sales", "sample": "/jobs/medallion-tpch", "run": "/runs/3", "runs": "/runs",

@@ -10,7 +10,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/chromedp/cdproto/emulation"
 	cdpinput "github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
@@ -284,11 +283,7 @@ func TestTheEditorFitsADesktopAndAPhone(t *testing.T) {
 		name, scheme  string
 		width, height int64
 	}{{"desktop", "light", 1440, 900}, {"laptop", "dark", 1180, 720}, {"phone", "dark", 375, 700}} {
-		b.do(chromedp.EmulateViewport(screen.width, screen.height))
-		scheme := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: screen.scheme}}
-		if _, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: scheme}); err != nil {
-			t.Fatal(err)
-		}
+		b.useScreen(screen.width, screen.height, screen.scheme)
 		b.click(`[data-select="` + map[string]string{"light": "gold-star", "dark": "silver-bookings"}[screen.scheme] + `"]`)
 		b.shows("#task", "From it")
 		b.want(`document.documentElement.scrollWidth <= innerWidth && (innerWidth < 400 || document.documentElement.scrollHeight <= innerHeight)`)

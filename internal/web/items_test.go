@@ -1,8 +1,6 @@
 package web
 
 import (
-	"os"
-	"path/filepath"
 	"slices"
 	"testing"
 
@@ -21,9 +19,7 @@ spec:
 
 func TestTheRunFormOffersAllItemsOfATaskAsOne(t *testing.T) {
 	r := start(t, "")
-	if err := os.WriteFile(filepath.Join(r.Config.JobsDir, "countries.yaml"), []byte(countriesJob), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	r.WriteJob("countries", countriesJob)
 	job := r.signedIn(leadToken).get("/jobs/countries")
 	job.is(200, `>load</option><option value="by-country">by-country</option><option value="by-country.de">`, ">by-country.fr<", ">total<")
 	job.press("Run now", "verb", "run", "task", "by-country", "upstream", "on").at("/runs/1")
