@@ -17,6 +17,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"medallion-bot/internal/app"
+	_ "medallion-bot/internal/cli/heap" // delays the first garbage collection
 	"medallion-bot/internal/cli/local"
 	"medallion-bot/internal/cli/screen"
 	"medallion-bot/internal/command"
@@ -60,7 +61,6 @@ type program struct {
 func Main(args []string, version string) int {
 	// Otherwise `bot run JOB | head -1` would end the process in the middle of a statement.
 	signal.Ignore(syscall.SIGPIPE)
-	delayFirstCollection()
 
 	p := &program{version: version, notes: screen.New(os.Stderr, "")}
 	root := p.root()
