@@ -43,7 +43,7 @@ func Shuffle(t *testing.T, seed uint64) {
 		}
 		return string(text)
 	}
-	before, w := words, load(shuffled(commonFile), shuffled(verbsFile))
+	before, w := words, load(shuffled(commonFile), shuffled(verbsFile)).withVerbs()
 	if w.SmallWords == before().SmallWords {
 		t.Fatal("the phrases were not shuffled")
 	}

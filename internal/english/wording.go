@@ -9,7 +9,6 @@ import (
 	"strings"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
 	"gopkg.in/yaml.v3"
 
 	"medallion-bot/internal/command"
@@ -24,8 +23,14 @@ var (
 	verbsFile string
 )
 
-// words is loaded at first use, when every verb has been registered.
-var words = sync.OnceValue(func() *wording { return load(commonFile, verbsFile) })
+var (
+	files = sync.OnceValue(func() *wording { return load(commonFile, verbsFile) })
+	// words is finished at first use, when every verb has been registered.
+	words = sync.OnceValue(func() *wording { return files().withVerbs() })
+)
+
+// Nearly every command waits for the files, so they are read while the rest of the program initialises.
+func init() { go files() }
 
 // lists are the phrases whose words are never names or values.
 type lists struct {
@@ -71,27 +76,11 @@ func load(common, verbs string) *wording {
 	var synonyms map[string]string
 	err := decode(synonymsFile, &synonyms)
 	expand := func(text string) string { return os.Expand(text, func(name string) string { return synonyms[name] }) }
-	var files errgroup.Group // side by side, since every command waits for this
-	files.Go(func() error { return decode(expand(verbs), &w.verbs) })
-	if err := errors.Join(err, decode(expand(common), w), files.Wait()); err != nil {
+	if err := errors.Join(err, decode(expand(common), w), decode(expand(verbs), &w.verbs)); err != nil {
 		panic(err)
-	}
-	for _, spec := range command.Specs() {
-		if v := w.verbs[spec.Verb]; v.Cues == nil || spec.Right == command.Change {
-			v.Orders = v.Orders.or(phrases(spec.Verb))
-			w.verbs[spec.Verb] = v
-		}
-		if spec.Right == command.Change {
-			w.Changing = w.Changing.or(phrases(spec.Verb))
-		}
 	}
 	for verb, v := range w.verbs {
 		w.vocabulary.learn(v.Orders, v.Loose, v.Participles, v.Fillers)
-		for kind, list := range map[order]phrases{{}: v.Orders, {loose: true}: v.Loose, {participle: true}: v.Participles} {
-			for _, phrase := range list.each() {
-				w.orders = append(w.orders, order{verb, phrase, kind.loose, kind.participle})
-			}
-		}
 		for weight, when := range v.Cues {
 			if w.cues = append(w.cues, cue{When: when, Weight: weight, verb: verb}); weight >= answeredWeight {
 				w.asking.learn(when)
@@ -100,13 +89,34 @@ func load(common, verbs string) *wording {
 	}
 	w.asking.learn(w.Signs, w.SmallWords, w.Opposites, w.Excluding)
 	w.vocabulary.learn(w.lists, w.States, w.Keywords, ordinals, monthNames, dayNames, "user")
-	for _, clause := range command.Clauses() {
-		w.vocabulary.learn(clause.Keyword)
-	}
 	for _, hedge := range w.Hedges {
 		w.vocabulary.learn(hedge.When)
 	}
 	maps.Copy(w.vocabulary, w.asking)
+	return w
+}
+
+// withVerbs adds what the verb table says: each verb's own name, and the keywords of the typed forms.
+func (w *wording) withVerbs() *wording {
+	for _, spec := range command.Specs() {
+		if v := w.verbs[spec.Verb]; v.Cues == nil || spec.Right == command.Change {
+			v.Orders = v.Orders.or(phrases(spec.Verb))
+			w.verbs[spec.Verb], w.vocabulary[string(spec.Verb)] = v, true
+		}
+		if spec.Right == command.Change {
+			w.Changing = w.Changing.or(phrases(spec.Verb))
+		}
+	}
+	for _, clause := range command.Clauses() {
+		w.vocabulary.learn(clause.Keyword)
+	}
+	for verb, v := range w.verbs {
+		for kind, list := range map[order]phrases{{}: v.Orders, {loose: true}: v.Loose, {participle: true}: v.Participles} {
+			for _, phrase := range list.each() {
+				w.orders = append(w.orders, order{verb, phrase, kind.loose, kind.participle})
+			}
+		}
+	}
 	return w
 }
 
@@ -118,9 +128,12 @@ func decode(file string, into any) error {
 
 type wordSet map[string]bool
 
+// printedMarks removes what fmt writes around the fields of a struct or map.
+var printedMarks = strings.NewReplacer("map[", " ", "{", " ", "}", " ", "]", " ", ":", " ")
+
 // learn takes phrases and rules, alone or in a struct or map.
 func (s wordSet) learn(lists ...any) {
-	for word := range wordsIn(strings.NewReplacer("map[", " ", "{", " ", "}", " ", "]", " ", ":", " ").Replace(fmt.Sprintln(lists...))) {
+	for word := range wordsIn(printedMarks.Replace(fmt.Sprintln(lists...))) {
 		s[word] = true
 	}
 }
