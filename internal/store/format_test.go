@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"reflect"
 	"testing"
 
 	bolt "go.etcd.io/bbolt"
@@ -29,8 +30,12 @@ func (table Table[T]) readStrictly(t *testing.T, tx *Tx) string {
 	for key, data := range table.scan(tx, "", "") {
 		decoder := json.NewDecoder(bytes.NewReader(data))
 		decoder.DisallowUnknownFields()
-		if err := decoder.Decode(new(T)); err != nil {
+		var want T
+		if err := decoder.Decode(&want); err != nil {
 			t.Errorf("%s/%q: %v", table.name, key, err)
+		}
+		if got := table.decode(tx, string(key), data); !reflect.DeepEqual(got, want) {
+			t.Errorf("%s/%q: read as %+v, where encoding/json gives %+v", table.name, key, got, want)
 		}
 	}
 	return string(table.name)

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"iter"
 
+	fastjson "github.com/segmentio/encoding/json"
 	bolt "go.etcd.io/bbolt"
 )
 
@@ -167,8 +168,9 @@ func (t Table[T]) decoded(tx *Tx, raw iter.Seq2[[]byte, []byte]) iter.Seq2[strin
 	}
 }
 
+// decode uses a faster library than Put does. That one lacks omitzero, so it could not write the same bytes.
 func (t Table[T]) decode(tx *Tx, key string, data []byte) (record T) {
-	if err := json.Unmarshal(data, &record); err != nil {
+	if err := fastjson.Unmarshal(data, &record); err != nil {
 		tx.Fail(fmt.Errorf("the store's record %s/%q is damaged: %w", t.name, key, err))
 	}
 	return record
