@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -49,7 +48,7 @@ type Runner struct {
 	done       chan struct{} // closed when the loop has ended
 	broken     chan struct{} // closed when a commit has failed
 	failure    atomic.Pointer[fault.Error]
-	attempts   sync.WaitGroup
+	attempts   workers
 	sending    context.Context // ends when statements must stop, because the bot is stopping
 	interrupt  context.CancelCauseFunc
 	asking     context.Context // of what the runner asks an engine for itself; it ends as soon as the bot is stopping
@@ -85,6 +84,7 @@ func Open(o Options) (*Runner, error) {
 		queue:      newQueue(),
 		atlas:      atlas{surveys: map[string]*survey{}},
 	}
+	r.attempts.next, r.attempts.quit = make(chan func()), r.quit
 	r.sending, r.interrupt = context.WithCancelCause(context.Background())
 	r.asking, r.stopAsking = context.WithCancel(context.Background())
 	r.commit([]operation{{do: func(s *Step) {
