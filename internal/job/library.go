@@ -28,6 +28,7 @@ type Library struct {
 	known   []*jobFile // in path order
 	root    stamp
 	scanned time.Time
+	only    string        // the one name that the last scan was for, if it left files out
 	misses  *rate.Limiter // how often an unknown name may cause a scan
 	entries []entry       // by name
 	names   []string
@@ -81,6 +82,9 @@ func (l *Library) Find(name string) (*Job, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	key := strings.ToLower(name)
+	if l.scanned.IsZero() { // a command with no server often needs no other job
+		l.scanFor(key)
+	}
 	if !l.isCurrent(key) {
 		l.scan()
 	}
@@ -100,7 +104,11 @@ func (l *Library) isCurrent(key string) bool {
 	if time.Since(l.scanned) > rescanAfter || !l.root.holds(l.files, l.top) {
 		return false
 	}
-	if found, ok := l.index[key]; ok && found.job != nil {
+	found, ok := l.index[key]
+	if l.only != "" && (l.only != key || !ok || found.job == nil || followersOf(found.job) != nil) {
+		return false // the answer depends on the other jobs
+	}
+	if ok && found.job != nil {
 		return l.refresh(found.file) == found.file
 	} else if ok && l.refresh(found.file) != found.file {
 		return false
@@ -140,7 +148,7 @@ func (l Listing) Names() []string {
 }
 
 func (l Listing) catchUp() {
-	if !l.scanned.After(l.asOf) {
+	if l.only != "" || !l.scanned.After(l.asOf) {
 		l.scan()
 	}
 }

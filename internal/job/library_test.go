@@ -206,3 +206,37 @@ func TestAListingHasTheEditsMadeBeforeItAndListsTheFolderOnce(t *testing.T) {
 		t.Errorf("it lists %v, then %d jobs, and the library %v", first, len(jobs), f.Names())
 	}
 }
+
+// The first Find parses only the files that may define its job.
+func TestTheFirstFindAnswersAsLaterOnesDo(t *testing.T) {
+	follows := func(name, other string) string {
+		return strings.Replace(named(name), "spec:\n", "spec:\n  triggers: [{type: after, jobs: ["+other+"]}]\n", 1)
+	}
+	f := newFolder(t)
+	for name, source := range map[string]string{
+		"a.yaml": named("sales"), "b.yaml": named("sales-eu"), "c.yaml": named("twice"), "d.yaml": named(`"\x54wice"`), "e.yaml": named("Größe"),
+		"f.yaml": follows("gold", "sales"), "g.yaml": follows("hen", "egg"), "h.yaml": follows("egg", "hen"), "torn.yaml": "[",
+	} {
+		f.write(name, source)
+	}
+	answer := func(l *job.Library, name string) string {
+		j, err := l.Find(name)
+		if err != nil {
+			return err.Error()
+		}
+		return "found " + j.Name
+	}
+	for name, want := range map[string]string{
+		"SALES": "found sales", "sales-eu": "found", "twice": "also defined", "größe": "found", "gold": "found", "hen": "for ever",
+		"torn": "cannot run", "sale": "Did you mean", "": "no job",
+	} {
+		fresh := job.NewLibrary(os.DirFS(f.dir), "jobs", f.Environment())
+		first := answer(fresh, name)
+		if names := fresh.AsOf(time.Time{}).Names(); len(names) != 8 {
+			t.Errorf("after %q it lists %v", name, names)
+		}
+		if later := answer(fresh, name); first != later || !strings.Contains(first, want) {
+			t.Errorf("%q: first %q, then %q; want %q", name, first, later, want)
+		}
+	}
+}

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"medallion-bot/internal/yamlfile"
 )
@@ -60,8 +62,11 @@ type jobFile struct {
 // Path is what messages call a file of the library.
 func (l *Library) Path(name string) string { return filepath.Join(l.dir, filepath.FromSlash(name)) }
 
-func (l *Library) scan() {
-	l.scanned = time.Now()
+func (l *Library) scan() { l.scanFor("") }
+
+// scanFor leaves out the files that cannot define the job of a lower-case name. With "" it leaves out none.
+func (l *Library) scanFor(key string) {
+	l.scanned, l.only = time.Now(), key
 	l.root, _ = newStamp(l.files, l.top)
 	before := make(map[string]*jobFile, len(l.known))
 	for _, file := range l.known {
@@ -73,17 +78,36 @@ func (l *Library) scan() {
 	for worker := range workers {
 		group.Go(func() {
 			for i := worker; i < len(files); i += workers {
-				if file := files[i]; file.entries == nil {
+				switch file := files[i]; {
+				case file.entries != nil:
+				case key == "" || l.mayDefine(file.name, key):
 					files[i] = l.refresh(cmp.Or(before[file.name], file))
+				default:
+					files[i] = nil
 				}
 			}
 		})
 	}
 	group.Wait()
-	if !slices.Equal(files, l.known) {
+	if files = slices.DeleteFunc(files, func(file *jobFile) bool { return file == nil }); !slices.Equal(files, l.known) {
 		l.known = files
 		l.reindex()
 	}
+}
+
+// mayDefine searches a file's text, which costs a small part of parsing it. Only an escape can spell a name with other letters.
+func (l *Library) mayDefine(name, key string) bool {
+	_, source, err := readRegular(l.files, name)
+	text, _ := yamlfile.DecodeText(source)
+	if err != nil || strings.Contains(text, `\`) {
+		return true
+	}
+	for _, after := range strings.Split(strings.ToLower(text), key)[1:] {
+		if next, _ := utf8.DecodeRuneInString(after); !unicode.IsLetter(next) && !unicode.IsDigit(next) {
+			return true
+		}
+	}
+	return false
 }
 
 // walk lists the job files under a folder, following links except those back to a folder above.
