@@ -31,7 +31,7 @@ var triggerRows = []triggerRow{
 	{name: "files", spec: filesTrigger, event: landFiles},
 	{name: "continuous", spec: "triggers: [{type: continuous, pause_seconds: 86400}]", event: resumeAgain},
 	{name: "webhook", spec: "triggers: [{type: webhook, secret: hook}]", event: deliver},
-	{name: "deadline", spec: `deadline: {cron: "0 6 1 1 *"}`},
+	{name: "deadline", spec: `deadline: {cron: "0 6 * * *"}`},
 	{name: "files in one folder", spec: filesTrigger, event: landFiles, files: 10_000},
 }
 

@@ -120,7 +120,7 @@ func numbered(text string, n int) string {
 }
 
 const modelJob = `
-  triggers: [{type: table, tables: [gold.model_^]}], deadline: {cron: "0 6 1 1 *", timezone: Europe/Madrid},
+  triggers: [{type: table, tables: [gold.model_^]}], deadline: {cron: "0 6 * * *", timezone: Europe/Madrid},
   parameters: {region: {type: string, default: ALL, enum: [ALL, EU, US]}},
   tasks: [
     {name: build, type: sql, datasource: warehouse, file: sql/model_#.sql, pii: [email]},

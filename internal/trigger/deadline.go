@@ -48,20 +48,27 @@ func (w *deadlineWatcher) Tick(ctx context.Context, now time.Time) (next time.Ti
 			names = append(names, name)
 		}
 	}
-	for _, name := range names {
-		j, filed := w.jobs[name]
-		slots := slotsOf(j, filed, states[name])
-		if slots != nil {
-			next = watch.Earliest(next, slots.Next(now))
+	var news []string
+	err = errors.Join(err, w.View(func(tx *store.Tx) error {
+		for _, name := range names {
+			j, filed := w.jobs[name]
+			slots := slotsOf(j, filed, states[name])
+			if slots != nil {
+				next = watch.Earliest(next, slots.Next(now))
+			}
+			if hasNews(tx, name, j, slots, states[name], now) {
+				news = append(news, name)
+			}
 		}
-		if !w.hasNews(name, slots, states[name], now) {
-			continue
-		}
+		return nil
+	}))
+	var checks []func(dispatch.Commit)
+	for _, name := range news {
 		j, problem := w.Jobs().Find(name) // as it is now, since this will be acted on
-		filed = problem == nil || fault.From(problem).Code != fault.NotFound
-		err = errors.Join(err, w.Commit(ctx, func(c dispatch.Commit) error { check(c, name, j, filed, now); return nil }))
+		filed := problem == nil || fault.From(problem).Code != fault.NotFound
+		checks = append(checks, func(c dispatch.Commit) { check(c, name, j, filed, now) })
 	}
-	return next, err
+	return next, errors.Join(err, watch.CommitEach(ctx, w.Bot, checks, func(c dispatch.Commit, check func(dispatch.Commit)) error { check(c); return nil }))
 }
 
 // slotsOf is nil for a job with no deadline. One whose file does not load keeps its last, since it is sure to be late.
@@ -76,13 +83,12 @@ func slotsOf(j *job.Job, filed bool, state store.Deadline) *cadence.Cadence {
 }
 
 // hasNews spares the runner a look at each deadline whenever a run ends.
-func (w *deadlineWatcher) hasNews(name string, slots *cadence.Cadence, state store.Deadline, now time.Time) bool {
-	if slots == nil || state.Cron != verb.CronOf(slots) || state.Open {
+func hasNews(tx *store.Tx, name string, j *job.Job, slots *cadence.Cadence, state store.Deadline, now time.Time) bool {
+	if slots == nil || state.Cron != verb.CronOf(slots) || state.Open && !verb.LastWhole(tx, name).Equal(state.LastWhole) {
 		return true
 	}
-	late := false
-	_ = w.View(func(tx *store.Tx) error { late = verb.Missed(tx, name, slots, now) != nil; return nil }) // the next tick tries again
-	return late
+	reported := !state.Alerted.IsZero() && slots.Next(state.Alerted).After(now)
+	return !reported && verb.IsOn(tx, name, j) && verb.Missed(tx, name, slots, now) != nil
 }
 
 // check alerts in the commit that notes the slot as reported, so it does so once, whatever crashes.

@@ -24,14 +24,15 @@ func LateNow(tx *store.Tx, j *job.Job, now time.Time) *report.Late {
 // Missed is LateNow for a deadline that is known to be on.
 func Missed(tx *store.Tx, name string, slots *cadence.Cadence, now time.Time) *report.Late {
 	state, _ := store.Deadlines.Get(tx, name)
+	// This looks ahead, since looking back for a slot costs twenty times as much, and most jobs are on time.
+	if state.Cron != CronOf(slots) || slots.Next(state.Since).After(now) {
+		return nil
+	}
+	if whole := LastWhole(tx, name); !whole.IsZero() && slots.Next(slots.Next(whole.Add(-time.Nanosecond))).After(now) {
+		return nil
+	}
 	due := slots.Last(now)
-	if state.Cron != CronOf(slots) || !due.After(state.Since) {
-		return nil
-	}
 	late := &report.Late{Due: due, Since: slots.Last(due.Add(-time.Second))}
-	if LastWhole(tx, name).After(late.Since) {
-		return nil
-	}
 	run := latestWhole(tx, name, late.Since)
 	if run == nil {
 		late.State, late.Reason = "never_started", "It never started: there has been no whole run since "+words.Moment(late.Since)+"."
