@@ -34,7 +34,7 @@ func (e extent) String() string {
 
 // world is a bot with its own Slack, and these jobs:
 //
-//	job-N           half of the jobs: four tasks on tables of their own; half of all stored runs are job-0's
+//	job-N           half of the jobs: four tasks on tables of their own. job-0 has none, and nine in ten of the stored runs
 //	model-N         the other half, never run: a SQL file, checks, personal columns, a trigger and a deadline, in one tree of lineage
 //	big             many tasks, with a rule half-way that fails on demand
 //	chain, fan-out  as many tasks
@@ -100,6 +100,9 @@ func (e extent) jobFiles() map[string]string {
 		// The tables give the job a lineage, and are declared so that they need not exist.
 		s := medallion()
 		for k := range s {
+			if i == 0 {
+				break // its runs would take turns
+			}
 			s[k].keys = fmt.Sprintf(", reads: [lake.t%d_%d], writes: [lake.t%d_%d]", i, k, i, k+1)
 		}
 		files[smallJob(i)] = s.job(smallJob(i))
@@ -172,7 +175,11 @@ func (w *world) fill() (err error) {
 	stored.Store(int64(newest))
 	if err := together(64, func() error {
 		for n := int(stored.Add(1)); n <= w.runs; n = int(stored.Add(1)) {
-			if err := w.complete(smallJob(n % 2 * (n / 2 % (w.jobs / 2)))); err != nil {
+			job := smallJob(0)
+			if n%10 == 0 {
+				job = smallJob(n / 10 % (w.jobs / 2))
+			}
+			if err := w.complete(job); err != nil {
 				return err
 			}
 		}
