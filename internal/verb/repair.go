@@ -42,9 +42,14 @@ func prepareRepair(req *Request) (Check, error) {
 	j, err := req.Jobs.Find(name)
 	req.Starts = j
 	r := repair{job: j, reload: req.Command.Verb == command.Reload, anyway: req.Command.Anyway, untyped: req.Untyped, byButton: req.Untyped && !req.Yes}
+	typedInChannel := req.InChannel && !req.Untyped
 	return req.onSubject(func(tx *store.Tx, target Subject) (*Order, error) {
 		if target.backfill != nil {
 			return r.backfill(tx, target.backfill, r.reload)
+		}
+		// A thread turns to its repair, so the bare "reload" of whoever comes second names that, and means the run before.
+		if repaired := tx.Header(target.run.RerunOf); typedInChannel && repaired != nil && target.run.Status == dag.Completed {
+			return r.run(tx, repaired)
 		}
 		return r.run(tx, target.run)
 	}), err

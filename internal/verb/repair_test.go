@@ -118,3 +118,20 @@ func TestShowTracesTablesAcrossJobs(t *testing.T) {
 	}
 	Contains(t, strings.Join(lines, " "), "gold:sales >silver:sales >>bronze:", ">>>raw:")
 }
+
+func TestASecondReloadInAThreadSaysWhoWasFirst(t *testing.T) {
+	b := Start(t)
+	b.Medallion()
+	say := func(who dispatch.Caller, text string, want report.Outcome, saying ...string) (id string) {
+		id, _ = b.Handle(dispatch.Request{Caller: who, Text: text, Conversation: "thread"}, want, saying...).Subject()
+		return id
+	}
+	b.SQL("INSERT INTO bronze VALUES ('1995-03-02', -77)")
+	failed := b.Ends(say(LeadInSlack, "run sales with day = 1995-03-02", report.Started), GateFailed)
+	b.SQL("DELETE FROM bronze WHERE amount < 0")
+	repair := b.Ends(say(LeadInSlack, "reload", report.Started), AllPassed)
+	first := "Run " + failed.ID + " was already repaired by run " + repair.ID + " (lead)"
+	say(Deputy, "rerun", report.Refused, first)
+	say(Deputy, "reload", report.Confirm, first)
+	b.Ends(say(Deputy, "yes", report.Started), AllPassed)
+}
