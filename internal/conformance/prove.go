@@ -23,7 +23,9 @@ type Proof struct {
 	Report             func(Case, Outcome)
 }
 
-var writable = Case{"schema", "tables named " + tablePrefix + "… can be created there, and dropped", func(t *trial) { t.do("CREATE TABLE @t (n BIGINT)") }}
+var writable = Case{"schema", "tables named " + tablePrefix + "… can be created there, and dropped", func(t *trial) {
+	t.do("CREATE TABLE @t (n BIGINT)", "SELECT n FROM @t") // DuckDB takes main.scratch for a schema within main, and then cannot find its tables
+}}
 
 // Run reports each case as it ends, until ctx does. A schema that is missing is created, and dropped again.
 // It opens the engine itself, so the store and the ledger learn nothing of its tables.
@@ -33,7 +35,7 @@ func (p Proof) Run(ctx context.Context, cfg *config.Config) (err error) {
 		return fault.New(fault.Invalid, "There is no datasource %q. bot.yaml has %s.", p.Datasource, words.Few(slices.Sorted(maps.Keys(cfg.Datasources))))
 	}
 	if _, isName := sqltext.NameParts(p.Schema, source.Settings.Dialect()); !isName || strings.ContainsAny(p.Schema, "'@") {
-		return fault.New(fault.Invalid, "%q is not the name of a schema, such as scratch or main.scratch.", p.Schema)
+		return fault.New(fault.Invalid, "%q is not the name of a schema, such as scratch or lakehouse.scratch.", p.Schema)
 	}
 	w := Warehouse{
 		Settings: source.Settings, Schema: p.Schema, Patience: p.Patience, CancelAfter: min(2*time.Second, p.Patience),
@@ -48,7 +50,7 @@ func (p Proof) Run(ctx context.Context, cfg *config.Config) (err error) {
 	first := writable.Run(ctx, w)
 	if lasting := context.WithoutCancel(ctx); classOf(first.Err) == engine.SQLError && w.once(lasting, "CREATE SCHEMA "+p.Schema) == nil {
 		defer func() {
-			if left := w.once(lasting, "DROP SCHEMA "+p.Schema); left != nil {
+			if left := w.once(lasting, "DROP SCHEMA "+p.Schema+words.If(first.Err != nil, " CASCADE")); left != nil {
 				p.Report(writable, Outcome{Left: fmt.Errorf("the schema %s could not be dropped: %w", p.Schema, left)})
 			}
 		}()
