@@ -3,6 +3,7 @@ package storage
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -41,9 +42,9 @@ func (g LocalGlob) Matches(file string) bool {
 	return err == nil && name != "." && filepath.IsLocal(name) && matchLevels(g.levels, strings.Split(filepath.ToSlash(name), "/"))
 }
 
-// List returns the files that match, with their paths as URL. It calls enter before it reads each folder in which a match could
-// appear. While the first of those is missing, that is the nearest one above it.
-func (g LocalGlob) List(enter func(folder string)) ([]Object, error) {
+// List returns the files that match, in no order, with their paths as URL. It gives up as soon as it has found more than most.
+// It calls enter before it reads each folder in which a match could appear. While the first of those is missing, that is the nearest one above it.
+func (g LocalGlob) List(most int, enter func(folder string)) (files []Object, err error) {
 	nearest := g.root
 	for !isFolder(nearest) && nearest != filepath.Dir(nearest) {
 		nearest = filepath.Dir(nearest)
@@ -51,7 +52,17 @@ func (g LocalGlob) List(enter func(folder string)) ([]Object, error) {
 	if nearest != g.root {
 		enter(nearest)
 	}
-	return walk(g.root, g.levels, enter, nil)
+	w := walker{most: most, enter: enter}
+	if err := w.walk(g.root, g.levels); err != nil {
+		return nil, err
+	}
+	files = make([]Object, 0, len(w.found))
+	for _, name := range w.found {
+		if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() {
+			files = append(files, Object{URL: name, Size: info.Size(), Modified: info.ModTime()})
+		}
+	}
+	return files, nil
 }
 
 func isFolder(name string) bool {
@@ -59,35 +70,51 @@ func isFolder(name string) bool {
 	return err == nil && info.IsDir()
 }
 
-// walk follows a link to a folder unless ** matched it, since that could go round for ever.
-func walk(folder string, levels []string, enter func(string), found []Object) ([]Object, error) {
-	enter(folder)
-	children, err := os.ReadDir(folder)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
-		return found, nil
-	} else if err != nil {
-		return nil, fmt.Errorf("the folder %s cannot be read: %w", filepath.Base(folder), errors.Unwrap(err))
+// walker gathers the paths that match.
+type walker struct {
+	most  int
+	enter func(folder string)
+	found []string
+}
+
+// walk reads a folder a part at a time, since it may hold any number of files.
+func (w *walker) walk(folder string, levels []string) error {
+	w.enter(folder)
+	open, err := os.OpenFile(folder, os.O_RDONLY|syscall.O_DIRECTORY, 0)
+	if err == nil {
+		defer open.Close()
 	}
+	for err == nil {
+		var children []fs.DirEntry
+		children, err = open.ReadDir(1000)
+		for _, child := range children {
+			if err := w.visit(filepath.Join(folder, child.Name()), child, levels); err != nil {
+				return err
+			}
+		}
+	}
+	if errors.Is(err, io.EOF) || errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+		return nil
+	}
+	return fmt.Errorf("the folder %s cannot be read: %w", filepath.Base(folder), errors.Unwrap(err))
+}
+
+// visit follows a link to a folder unless ** matched it, since that could go round for ever.
+func (w *walker) visit(name string, child fs.DirEntry, levels []string) (err error) {
 	own, anyDepth := levels, levels[0] == "**"
 	if anyDepth && len(levels) > 1 {
 		own = levels[1:]
 	}
-	for _, child := range children {
-		name := filepath.Join(folder, child.Name())
-		matches, _ := path.Match(own[0], child.Name())
-		if matches && len(own) == 1 {
-			if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() {
-				found = append(found, Object{URL: name, Size: info.Size(), Modified: info.ModTime()})
-			}
-		} else if matches && !child.Type().IsRegular() {
-			found, err = walk(name, own[1:], enter, found)
+	switch matches, _ := path.Match(own[0], child.Name()); {
+	case matches && len(own) == 1 && !child.IsDir():
+		if w.found = append(w.found, name); len(w.found) > w.most {
+			return tooMany(w.most)
 		}
-		if err == nil && anyDepth && child.IsDir() {
-			found, err = walk(name, levels, enter, found)
-		}
-		if err != nil {
-			return nil, err
-		}
+	case matches && len(own) > 1 && !child.Type().IsRegular():
+		err = w.walk(name, own[1:])
 	}
-	return found, nil
+	if err == nil && anyDepth && child.IsDir() {
+		err = w.walk(name, levels)
+	}
+	return err
 }

@@ -29,7 +29,7 @@ func TestALocalGlobListsWhatItMatches(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		listed, err := glob.List(func(string) {})
+		listed, err := glob.List(len(files), func(string) {})
 		var got []string
 		for _, file := range listed {
 			got = append(got, strings.TrimPrefix(file.URL, base+"/"))

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"net/http"
 	"strings"
 	"sync"
@@ -81,7 +82,12 @@ func Open(configured []Settings, address string) (*Bucket, error) {
 func (b *Bucket) root() string { return Scheme + b.settings.Bucket + "/" }
 
 // List returns every object that matches a glob such as s3://BUCKET/landing/**/*.csv, or none beside an error.
-func (b *Bucket) List(ctx context.Context, glob string) (objects []Object, err error) {
+func (b *Bucket) List(ctx context.Context, glob string) ([]Object, error) {
+	return b.ListAtMost(ctx, glob, math.MaxInt)
+}
+
+// ListAtMost is List, but gives up as soon as it has found more than most.
+func (b *Bucket) ListAtMost(ctx context.Context, glob string, most int) (objects []Object, err error) {
 	prefix, matches, err := compileGlob(strings.TrimPrefix(glob, b.root()))
 	if err != nil {
 		return nil, err
@@ -96,8 +102,15 @@ func (b *Bucket) List(ctx context.Context, glob string) (objects []Object, err e
 				objects = append(objects, Object{b.root() + key, aws.ToInt64(found.Size), aws.ToTime(found.LastModified), aws.ToString(found.ETag)})
 			}
 		}
+		if len(objects) > most {
+			return nil, tooMany(most)
+		}
 	}
 	return objects, nil
+}
+
+func tooMany(most int) error {
+	return fmt.Errorf("more than the limit of %d files match. Move those that are loaded elsewhere.", most)
 }
 
 // Download writes exactly the version that was listed, or fails.

@@ -141,28 +141,23 @@ func (w *filesWatcher) look(ctx context.Context, j *job.Job, id landingID, l *la
 	return nil
 }
 
-func (w *filesWatcher) list(ctx context.Context, id landingID, l *landing) (files []storage.Object, err error) {
+func (w *filesWatcher) list(ctx context.Context, id landingID, l *landing) (_ []storage.Object, err error) {
 	glob := storage.AnyCaseExtension(id.glob)
 	if id.remote() {
-		var bucket *storage.Bucket
-		if bucket, err = storage.Open(w.Config().Storage, glob); err != nil {
+		bucket, err := storage.Open(w.Config().Storage, glob)
+		if err != nil {
 			return nil, err
 		}
 		ctx, cancel := context.WithTimeout(ctx, longestListing)
 		defer cancel()
-		files, err = bucket.List(ctx, glob)
-	} else {
-		if l.watch == nil {
-			if l.watch, err = w.folders.watch(glob, w.Config().BaseDir); err != nil {
-				return nil, err
-			}
+		return bucket.ListAtMost(ctx, glob, mostFiles)
+	}
+	if l.watch == nil {
+		if l.watch, err = w.folders.watch(glob, w.Config().BaseDir); err != nil {
+			return nil, err
 		}
-		files, err = w.folders.list(l.watch)
 	}
-	if len(files) > mostFiles {
-		return nil, fmt.Errorf("%d files match, and the limit is %d. Move those that are loaded elsewhere.", len(files), mostFiles)
-	}
-	return files, err
+	return w.folders.list(l.watch)
 }
 
 // compare finds the files that have stopped changing, with their versions, and those that have gone. It says when to look again.

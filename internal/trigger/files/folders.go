@@ -55,7 +55,7 @@ func (f *folders) list(w *folderWatch) ([]storage.Object, error) {
 	w.changed.Store(false)
 	entered := map[string]bool{}
 	var refused error
-	files, err := w.glob.List(func(folder string) {
+	files, err := w.glob.List(mostFiles, func(folder string) {
 		entered[folder] = true
 		f.mu.Lock()
 		if f.watching[folder] == nil {
