@@ -38,9 +38,8 @@ type afterKeys struct {
 }
 
 func (keys *afterKeys) Read(r job.TriggerReader) job.Trigger {
-	checkCount(r, keys.Keys, "jobs", len(keys.Jobs))
 	all, trigger := watch.Of[afters](r.Job), after{line: keys.Node.Line}
-	for _, name := range keys.Jobs {
+	for _, name := range counted(r, keys.Keys, "jobs", keys.Jobs) {
 		if name.Node == nil {
 			continue
 		}

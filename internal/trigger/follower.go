@@ -83,9 +83,11 @@ func beginPlace(s *runner.Step, kind string, j *job.Job, names []string) {
 	store.Places.Put(s.Tx, store.Within(kind, j.Name), place)
 }
 
-// checkCount faults a list that is empty or too long.
-func checkCount(r job.TriggerReader, keys yamlfile.Keys, key string, count int) {
-	if keys.Has(key) && (count == 0 || count > mostNamed) {
-		r.Fault(keys.At(key), "%q takes from 1 to %d names, and has %d.", key, mostNamed, count)
+// counted returns the names under a key, or none if there are too many to go through.
+func counted(r job.TriggerReader, keys yamlfile.Keys, key string, names []yamlfile.Text) []yamlfile.Text {
+	if keys.Has(key) && (len(names) == 0 || len(names) > mostNamed) {
+		r.Fault(keys.At(key), "%q takes from 1 to %d names, and has %d.", key, mostNamed, len(names))
+		return nil
 	}
+	return names
 }

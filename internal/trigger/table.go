@@ -42,14 +42,13 @@ type tableKeys struct {
 
 func (keys *tableKeys) Read(r job.TriggerReader) job.Trigger {
 	r.NeedsDefaults(keys.Node, "A table trigger")
-	checkCount(r, keys.Keys, "tables", len(keys.Tables))
 	datasource := keys.Datasource.Value
 	if _, known := r.Env.Datasources[datasource]; keys.Datasource.Node != nil && !known && !r.Restoring {
 		hint := r.Hint(datasource, slices.Sorted(maps.Keys(r.Env.Datasources)))
 		r.Fault(keys.Datasource.Node, "There is no datasource %q in bot.yaml.%s", datasource, hint)
 	}
 	all := watch.Of[watchedTables](r.Job)
-	for _, source := range keys.Tables {
+	for _, source := range counted(r, keys.Keys, "tables", keys.Tables) {
 		if name := r.Table(source); name != "" {
 			all.list = append(all.list, watchedTable{datasource, name, source.Node.Line})
 		}
