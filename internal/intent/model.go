@@ -109,6 +109,7 @@ func (m *Model) classify(err error, header http.Header) *failure {
 		status = requestErr.HTTPStatusCode
 	}
 	_, isNetwork := errors.AsType[net.Error](err)
+	_, isTooLong := errors.AsType[*http.MaxBytesError](err)
 	switch {
 	case errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled):
 		return &failure{"did not answer in time", fmt.Sprintf("choose a model that answers within %s", timeout)}
@@ -126,6 +127,8 @@ func (m *Model) classify(err error, header http.Header) *failure {
 		return &failure{fmt.Sprintf("is not working (HTTP %d)", status), "try again later"}
 	case status != 0:
 		return &failure{fmt.Sprintf("rejected the request (HTTP %d)", status), "check llm.provider, and " + malformed.remedy}
+	case isTooLong:
+		return &failure{fmt.Sprintf("sent more than the limit of %d MiB", maxResponseBytes>>20), "check that llm.base_url is an OpenAI-compatible server"}
 	case isNetwork:
 		return &failure{"could not be reached", "check llm.base_url and the network"}
 	}
