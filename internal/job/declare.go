@@ -23,6 +23,7 @@ type draftParameter struct {
 	// How it is read: with default(), or without in SQL or in a condition.
 	withDefault, bareInSQL, bareInCondition bool
 	orRunDate                               bool // it falls back to run_date
+	reads                                   int  // in SQL
 }
 
 var parameterName = lazy.Regexp(`^[\pL_][\pL\pN_-]*$`)
@@ -105,6 +106,9 @@ func (r *reader) noteUse(p *draftParameter, placed placedUses, use sqltext.Param
 		r.faultAt(node, use.Offset, "The parameter %q is spelt %q elsewhere in this job.", use.Name, p.name)
 	}
 	p.orRunDate = p.orRunDate || use.OrRunDate
+	if !placed.isCondition {
+		p.reads++
+	}
 	switch {
 	case use.HasDefault:
 		p.withDefault = true
@@ -126,7 +130,7 @@ func (r *reader) noteUse(p *draftParameter, placed placedUses, use sqltext.Param
 
 func (r *reader) settle(draft *draftParameter) Parameter {
 	keys := draft.keys
-	p := Parameter{Name: draft.name, Type: keys.Type, Description: strings.TrimSpace(keys.Description)}
+	p := Parameter{Name: draft.name, Type: keys.Type, Description: strings.TrimSpace(keys.Description), reads: draft.reads}
 	if p.Type == "" {
 		p.Type = draft.follows
 	}

@@ -1,7 +1,6 @@
 package job
 
 import (
-	"cmp"
 	"strings"
 
 	"gopkg.in/yaml.v3"
@@ -11,44 +10,23 @@ import (
 	"medallion-bot/internal/yamlfile"
 )
 
-// writeOut makes an unread task for each item of each task, and gives its node. It makes none for a job that is past a limit,
-// since compiling SQL up to the limit, only to refuse it, would take several times that much memory.
+// writeOut makes an unread task for each item of each task, and gives its node. It makes none for a job that is past a limit.
 func (r *reader) writeOut(tasks []*yaml.Node) (drafts []*TaskReader, nodes []*yaml.Node) {
-	foreseen := 0
 	for _, node := range tasks {
-		inline := textSize{}.plusValues(node)
+		inline := r.sizeUnder(node)
 		for _, item := range r.items(node) {
 			if len(drafts) == MaxTasks {
 				r.Fault(node, "With its items written out, the job has more than the limit of %d tasks.", MaxTasks)
 				return nil, nil
 			}
 			draft := &TaskReader{reader: r, Task: &Task{Line: node.Line}, item: item}
-			size := inline.plus(draft.fileText(node))
-			if foreseen += size.bytes + size.holes*len(item.Value); foreseen > MaxSQLBytes {
-				r.spend(cmp.Or(yamlfile.Lookup(node, "file"), node), foreseen)
+			if !r.spend(node, inline.with(item)) || !r.spend(yamlfile.Lookup(node, "file"), r.sizeOfFile(draft.fileText(node)).with(item)) {
 				return nil, nil
 			}
 			drafts, nodes = append(drafts, draft), append(nodes, node)
 		}
 	}
 	return drafts, nodes
-}
-
-// textSize is how long some text is, and how many {{ }} it has that an item may fill.
-type textSize struct{ bytes, holes int }
-
-func (s textSize) plus(text string) textSize {
-	return textSize{s.bytes + len(text), s.holes + strings.Count(text, "{{")}
-}
-
-// plusValues adds the values under a node that may be SQL.
-func (s textSize) plusValues(node *yaml.Node) textSize {
-	for i, child := range node.Content {
-		if node.Kind != yaml.MappingNode || i%2 == 1 && node.Content[i-1].Value != "for_each" && node.Content[i-1].Value != "description" {
-			s = s.plusValues(child)
-		}
-	}
-	return s.plus(node.Value)
 }
 
 // fileText is that of the SQL file that a task names. Reading the task reports what is wrong with the name.
@@ -161,13 +139,4 @@ func (r *TaskReader) inSQL(source text) (sqltext.Resolved, bool) {
 		r.faultIn(source.Node, resolved, err)
 	}
 	return resolved, err == nil
-}
-
-// spend counts SQL toward the job's limit, which files and for_each could otherwise multiply. It reports whether there was room.
-func (r *reader) spend(node *yaml.Node, bytes int) bool {
-	if r.sqlBytes <= MaxSQLBytes && r.sqlBytes+bytes > MaxSQLBytes {
-		r.faultAt(node, 0, "With its files and items written out, the job has more than the limit of %d MiB of SQL.", MaxSQLBytes>>20)
-	}
-	r.sqlBytes += bytes
-	return r.sqlBytes <= MaxSQLBytes
 }

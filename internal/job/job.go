@@ -34,6 +34,7 @@ type Job struct {
 	AsWritten  bool     // no edge was implied; see RestoreAsWritten
 
 	taskIndex map[string]int // by lower-case name
+	sqlBytes  int            // before parameters are written in
 }
 
 // ParamType is a parameter's type; "" takes a value as it comes.
@@ -56,6 +57,8 @@ type Parameter struct {
 	Default     *sqltext.Value // nil: none. `default: null` is the NULL value
 	Required    bool           // a run needs a value: it has no Default, and is declared required or read without default()
 	Enum        []sqltext.Value
+
+	reads int // how often SQL reads it
 }
 
 // Notify says where and when runs that nobody asked for in Slack report.

@@ -53,7 +53,7 @@ func (j *Job) Check(given sqltext.Values) (sqltext.Values, error) {
 	if faults != nil {
 		return nil, fault.All(faults...)
 	}
-	return checked, nil
+	return checked, j.checkSize(checked)
 }
 
 // Bind adds defaults to checked values, and lists the required parameters that still have none.

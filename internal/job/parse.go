@@ -25,7 +25,7 @@ import (
 const (
 	MaxTasks      = 10_000
 	MaxItems      = 1_000 // of one for_each
-	MaxSQLBytes   = 64 << 20
+	MaxSQLBytes   = sqltext.MaxBytes
 	MaxParameters = 1_000
 	MaxTriggers   = 100
 	MaxNameLength = 128
@@ -116,7 +116,7 @@ type reader struct {
 	groups     map[string][]int // the tasks of each for_each, in file order
 	kept       kept
 	fileOf     map[*yaml.Node]string // for statements from SQL files
-	sqlBytes   int
+	fileSizes  map[string]textSize   // by their texts
 }
 
 // nameInText finds a job's name in a file that is no longer YAML, so that the job can still say why it cannot run.
@@ -174,6 +174,9 @@ func (r *reader) read() text {
 	tasksAreSound := r.Faults() == faults && len(r.drafts) > 0
 	acyclic := r.link()
 	r.inferParameters()
+	if err := r.job.checkSize(nil); err != nil && tasksAreSound && !r.restoring {
+		r.Fault(file.Spec.At("parameters"), "%s", err)
+	}
 	r.checkTaskUses(acyclic)
 	if acyclic {
 		if !r.asWritten {

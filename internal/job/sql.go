@@ -31,7 +31,7 @@ func (r *TaskReader) template(source text) *sqltext.Template {
 		return nil
 	}
 	resolved, ok := r.inSQL(source)
-	if _, inFile := r.fileOf[source.Node]; !ok || !inFile && !r.spend(source.Node, len(resolved.Text)) {
+	if !ok {
 		return nil
 	}
 	key := templateKey{resolved.Text, r.warehouse.Dialect}

@@ -123,9 +123,6 @@ func (r *TaskReader) statementsIn(name text) (statements []text) {
 			return nil
 		}
 	}
-	if !r.spend(name.Node, len(file.text)) {
-		return nil
-	}
 	pieces, err := sqltext.Split(file.text, r.warehouse.Dialect)
 	if err != nil {
 		r.faultIn(whole.Node, sqltext.Resolved{}, err)

@@ -42,16 +42,12 @@ func (r *reader) readTasks(spec specKeys) {
 		r.Fault(spec.At("tasks"), "The job has %d tasks, and the limit is %d.", len(spec.Tasks), MaxTasks)
 		return
 	}
-	r.templates = map[templateKey]*compiled{}
+	r.templates, r.fileSizes = map[templateKey]*compiled{}, map[string]textSize{}
 	drafts, nodes := r.writeOut(spec.Tasks)
 	for i, draft := range drafts {
 		draft.read(nodes[i])
-		r.drafts = append(r.drafts, draft)
-		if r.sqlBytes > MaxSQLBytes {
-			r.drafts = nil
-			return
-		}
 	}
+	r.drafts = drafts
 }
 
 func (r *TaskReader) read(node *yaml.Node) {

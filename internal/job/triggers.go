@@ -87,6 +87,9 @@ func (r *reader) readTriggers(nodes []*yaml.Node, parametersKnown bool) {
 		ReadsRunDate: slices.ContainsFunc(r.drafts, func(draft *TaskReader) bool { return draft.Task.Uses.RunDate }),
 	}
 	for _, node := range nodes {
+		if !r.spend(node, r.sizeUnder(node).bytes) {
+			return
+		}
 		if name := r.Variant(node, "a trigger", TriggerTypes()); triggerKeys[name] != nil {
 			keys := triggerKeys[name]()
 			r.Decode(node, "a "+name, keys)

@@ -1,10 +1,14 @@
 package sqltext
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 )
+
+// MaxBytes is the limit on the SQL of one job, and so of any statement.
+const MaxBytes = 64 << 20
 
 // Template is one statement, or a fragment of one, with {{ }} in it.
 type Template struct {
@@ -105,7 +109,19 @@ func (t *Template) addSlot(c code, i int) error {
 }
 
 // Render replaces each {{ }} with a literal. Its error names what is missing, and holds no value.
-func (t *Template) Render(s Scope) (string, error) { return t.render(&s, false) }
+func (t *Template) Render(scope Scope) (string, error) {
+	size := len(t.Source)
+	for _, s := range t.slots {
+		if !s.readsOutput { // any other value was counted before the run began
+			continue
+		}
+		v, _ := s.value(&scope) // render reports an error
+		if size += len(v.Raw); size > MaxBytes {
+			return "", fmt.Errorf("with other tasks' outputs written in, the statement has more than the limit of %d MiB of SQL", MaxBytes>>20)
+		}
+	}
+	return t.render(&scope, false)
+}
 
 // RenderPublic is Render with every {{ }} that reads a task's output column left as written,
 // for plans and for readers who may not see warehouse values. So is one that cannot be worked out.
