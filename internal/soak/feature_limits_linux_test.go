@@ -2,41 +2,20 @@ package soak_test
 
 import (
 	"archive/zip"
+	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
+	"net/http/httptest"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
 
 	"medallion-bot/internal/editor"
-	"medallion-bot/internal/report"
 	"medallion-bot/internal/testrig/botproc"
 )
-
-// write makes a file in the rig's folder. A size above 0 pads it with a hole, which takes no room.
-func (r *rig) write(name, content string, size int64) {
-	path := filepath.Join(r.dir, name)
-	must(r.t, os.MkdirAll(filepath.Dir(path), 0o700))
-	must(r.t, os.WriteFile(path, []byte(content), 0o600))
-	if size > 0 {
-		must(r.t, os.Truncate(path, size))
-	}
-}
-
-// failsSaying runs a job of one task, which must fail.
-func (r *rig) failsSaying(t *testing.T, job, task, saying string) {
-	t.Helper()
-	r.write("jobs/"+job+".yaml", fmt.Sprintf(jobHead, job)+"  tasks: [{name: a, datasource: warehouse, "+task+"}]\n", 0)
-	call := startOf(job)
-	call.Path += "?wait=2m"
-	run, err := botproc.JSON[report.Run](t.Context(), r.server, call)
-	if err != nil || run.Failure == nil || !strings.Contains(run.Failure.Message, saying) {
-		t.Fatalf("%s: got %.600v and %+v; want %q", job, err, run.Failure, saying)
-	}
-}
 
 func TestAnEditPastALimitIsRefusedUnderAMemoryCap(t *testing.T) {
 	r := cappedRig(t)
@@ -44,23 +23,41 @@ func TestAnEditPastALimitIsRefusedUnderAMemoryCap(t *testing.T) {
 		return saveOf("new", editor.Source{File: editor.File{Source: fmt.Sprintf(jobHead, "new") + spec}})
 	}
 	r.refuses(t, save("# "+strings.Repeat("a", 1<<20)), http.StatusRequestEntityTooLarge, "limit of 1 MiB")
-	r.refuses(t, save("x-0: &a0 [a, a]\n"+numbered(25, "x-%[2]d: &a%[2]d [*a%[1]d, *a%[1]d, *a%[1]d]\n")), http.StatusUnprocessableEntity, "aliases written out")
+	r.refuses(t, save(aliases), http.StatusUnprocessableEntity, "aliases written out")
 	r.refuses(t, save("  tasks: "+strings.Repeat("[", 400_000)), http.StatusUnprocessableEntity, "limit of 32 levels")
+	r.refuses(t, saveOf("new", editor.Source{Files: make([]editor.File, 1001)}), http.StatusUnprocessableEntity, "at most 1000 SQL files")
+
+	draft := func(method, path, spec string) botproc.Call {
+		source, _ := json.Marshal(fmt.Sprintf(jobHead, "new") + spec)
+		return botproc.Call{Method: method, Path: path, Body: `{"files": [{"source": ` + string(source) + `}]}`}
+	}
+	for method, path := range map[string]string{"PUT": "/editor/draft", "POST": "/editor/save"} {
+		r.refuses(t, draft(method, path, "# "+strings.Repeat("a", 1<<20)), http.StatusRequestEntityTooLarge, "limit of 1 MiB")
+	}
+	for saying, spec := range map[string]string{
+		"aliases written out":  aliases,
+		"limit of 32 levels":   "  tasks: " + strings.Repeat("[", 400_000),
+		"limit of 10000 tasks": "  tasks:\n" + numbered(20, "    - {name: t%[1]d, type: approval, for_each: ["+numbered(1000, "i%d_%d,")+"]}\n"),
+		"the limit is 10000":   "  tasks:\n" + numbered(10_001, "    - {name: t%[1]d, type: approval}\n"),
+	} {
+		r.says(t, draft("PUT", "/editor/draft", spec), saying)
+	}
+	r.refuses(t, draft("POST", "/editor/save", aliases), http.StatusUnprocessableEntity, "Nothing was saved")
 	if _, err := os.Stat(filepath.Join(r.dir, "jobs", "new.yaml")); err == nil {
 		t.Error("a refused save left a file")
 	}
 	r.write("jobs/long.yaml", fmt.Sprintf(jobHead, "long")+editedJob(0)+"# "+strings.Repeat("a", 1<<20), 0)
 	r.write("jobs/vast.yaml", fmt.Sprintf(jobHead, "vast"), 4<<30)
 	for _, job := range []string{"long", "vast"} {
-		r.refuses(t, botproc.Call{Method: "GET", Path: sourcePath(job)}, http.StatusUnprocessableEntity, "limit of 1 MiB")
+		r.refuses(t, get(sourcePath(job)), http.StatusUnprocessableEntity, "limit of 1 MiB")
+		r.refuses(t, get("/jobs/"+job+"/edit"), http.StatusUnprocessableEntity, "limit of 1 MiB")
 	}
 	r.completes("daily")
 }
 
 func TestAnAgentsCallPastALimitIsRefusedUnderAMemoryCap(t *testing.T) {
 	r := cappedRig(t)
-	r.write("jobs/named.yaml", fmt.Sprintf(jobHead, "named")+"  parameters: {name: {type: string}}\n"+
-		`  tasks: [{name: a, type: sql, datasource: warehouse, statements: ["SELECT {{ params.name }}"]}]`, 0)
+	r.writeJob("named", `type: sql, statements: ["SELECT {{ params.name }}"]`)
 	call := func(tool, arguments string) botproc.Call {
 		return botproc.Call{Method: "POST", Path: "/mcp", Header: http.Header{"Accept": {"application/json, text/event-stream"}},
 			Body: fmt.Sprintf(`{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": %q, "arguments": %s}}`, tool, arguments)}
@@ -69,14 +66,8 @@ func TestAnAgentsCallPastALimitIsRefusedUnderAMemoryCap(t *testing.T) {
 		return call("run", `{"job": "named", "parameters": {"name": "`+strings.Repeat("a", length)+`"}}`)
 	}
 	r.refuses(t, named(1<<20), http.StatusRequestEntityTooLarge, "limit of 1 MiB")
-	for saying, call := range map[string]botproc.Call{
-		"limit of 64 KiB":      named(1_000_000),
-		"limit of 10,000 days": call("backfill", `{"job": "daily", "from": "1000-01-01", "to": "9999-12-31"}`),
-	} {
-		if body, err := r.server.Do(t.Context(), call); err != nil || !strings.Contains(string(body), saying) || !strings.Contains(string(body), `"isError":true`) {
-			t.Errorf("got %v and %.600s; want %q", err, body, saying)
-		}
-	}
+	r.says(t, named(1_000_000), `"isError":true`, "limit of 64 KiB")
+	r.says(t, call("backfill", `{"job": "daily", "from": "1000-01-01", "to": "9999-12-31"}`), `"isError":true`, "limit of 10,000 days")
 	r.completes("daily")
 }
 
@@ -84,6 +75,18 @@ func TestDataPastALimitFailsItsTaskUnderAMemoryCap(t *testing.T) {
 	r := cappedRig(t)
 	r.failsSaying(t, "wide", `type: pipeline, source_datasource: other, target: wide, source: "SELECT `+numbered(2000, "%d AS c%d, ")+`0 AS last"`,
 		"from 1 to 2000 columns")
+	r.failsSaying(t, "wide-post", `type: post, query: "SELECT `+numbered(2000, "%d AS c%d, ")+`0 AS last"`, "50")
+	r.failsSaying(t, "outputs", `type: sql, statements: ["SELECT repeat('a', 60000) AS p"]}, {name: b, datasource: warehouse, depends_on: [a], type: sql, `+
+		strings.ReplaceAll(manyReads, "params.p", "tasks.a.p"), "limit of 64 MiB of SQL")
+	r.completes("daily")
+}
+
+func TestAFilePastALimitFailsItsTaskUnderAMemoryCap(t *testing.T) {
+	r := cappedRig(t)
+	r.write("wide.csv", numbered(100_000, "c%d_%d,")+"last\n"+numbered(100_000, "%d%d,")+"0\n", 0)
+	r.failsSaying(t, "wide-csv", "type: ingest, files: wide.csv, target: wide_csv", "more than 2000 columns")
+	r.write("wide.json", "{"+numbered(10_000, `"c%d": %d,`)+`"last": 0}`, 0)
+	r.failsSaying(t, "wide-json", "type: ingest, files: wide.json, target: wide_json", "more than 2000 different keys")
 
 	r.write("vast.xlsx", "PK", 4<<30)
 	r.failsSaying(t, "vast", "type: ingest, files: vast.xlsx, target: vast", "not an .xlsx workbook")
@@ -101,9 +104,74 @@ func TestDataPastALimitFailsItsTaskUnderAMemoryCap(t *testing.T) {
 	r.completes("daily")
 }
 
+func TestALargeResultIsCutUnderAMemoryCap(t *testing.T) {
+	r := cappedRig(t)
+	r.writeJob("output", `type: sql, statements: ["SELECT repeat('a', 4000000) AS long"]`)
+	r.says(t, get("/api/lakeflow/runs/"+r.completes("output").ID), "over 64 kB, and was not kept")
+	r.writeJob("post", `type: post, query: "SELECT repeat('a', 1000) AS long FROM range(1000000)"`)
+	if post := r.completes("post").Tasks[0].Post; len(post.Rows) != 50 || !post.More || len([]rune(post.Rows[0][0].Raw)) > 501 {
+		t.Errorf("posted %.600v", post)
+	}
+	r.writeJob("many", `type: sql, statements: ["CREATE TABLE many AS FROM range(1000000)", "CREATE VIEW wide AS SELECT `+numbered(10_000, "%d AS c%d, ")+`0"]`)
+	r.completes("many")
+	r.says(t, asking("preview many limit 1000"), "first 1 to 50 rows")
+	r.exits(t, 2, "from 1 to 100000", "query", "--datasource", "warehouse", "--limit", "1000000", "FROM many")
+	r.says(t, get("/api/lakeflow/datasources/warehouse/schema?path=local&path=main&path=wide"), `"c10000"`, `"more":true`)
+	r.says(t, get("/editor/schema?datasource=warehouse&path=local&path=main&path=wide"), "c10000", "There are more")
+}
+
+func TestAModelsEndlessReplyIsRefusedUnderAMemoryCap(t *testing.T) {
+	model := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		for _, err := io.WriteString(w, `{"choices": [{"message": {"content": "`); err == nil; {
+			_, err = io.WriteString(w, strings.Repeat("a", 1<<16))
+		}
+	}))
+	defer model.Close()
+	r := cappedRig(t, fmt.Sprintf("llm: {model: endless, api_key: soak-key, base_url: %q}", model.URL))
+	r.says(t, asking("whatever was cooked up overnight, have another bash at it"), "limit of 1 MiB")
+	r.completes("daily")
+}
+
+func TestAFolderOfTooManyFilesIsReportedUnderAMemoryCap(t *testing.T) {
+	r := cappedRig(t)
+	// 1,000 files in each of 10,000 folders, by way of links.
+	for i := range 1000 {
+		r.write(fmt.Sprintf("files/%d.csv", i), "", 0)
+	}
+	for _, level := range []struct{ folder, target string }{{"hours", "../files"}, {"days", "../hours"}} {
+		must(t, os.Mkdir(filepath.Join(r.dir, level.folder), 0o700))
+		for i := range 100 {
+			must(t, os.Symlink(level.target, filepath.Join(r.dir, level.folder, strconv.Itoa(i))))
+		}
+	}
+	r.write("jobs/landing.yaml", fmt.Sprintf(jobHead, "landing")+"  triggers: [{type: files, files: days/*/*/*.csv}]\n"+editedJob(0), 0)
+	r.resume("landing")
+	must(t, eventually(t.Context(), func() error {
+		audit, err := r.server.Do(t.Context(), get("/api/lakeflow/audit?user=files"))
+		if must(t, err); !strings.Contains(string(audit), "limit of 1000000 files") {
+			return fmt.Errorf("the audit has only %s", audit)
+		}
+		return nil
+	}))
+	r.completes("daily")
+}
+
+func TestAFileForACommandPastALimitIsRefusedUnderAMemoryCap(t *testing.T) {
+	r := cappedRig(t)
+	r.write("vast.yaml", "jobs_dir: jobs\n", 4<<30)
+	r.exits(t, 2, "limit of 4 MiB", "jobs", "--config", "vast.yaml")
+	r.write("aliases.yaml", aliases, 0)
+	r.exits(t, 2, "aliases written out", "jobs", "--config", "aliases.yaml")
+	r.write("vast.jsonl", `{"text": "`, 4<<30)
+	r.exits(t, 2, "longer than 65536 bytes", "eval", "vast.jsonl")
+	r.write("long.jsonl", strings.Repeat(`{"text": "no", "never_starts": true}`+"\n", 100_001), 0)
+	r.exits(t, 2, "may hold 100000 requests", "eval", "long.jsonl")
+}
+
 func TestATestPastALimitIsRefusedUnderAMemoryCap(t *testing.T) {
 	r := cappedRig(t)
-	r.write("jobs/bronze.yaml", fmt.Sprintf(jobHead, "bronze")+`  tasks: [{name: a, type: ingest, datasource: warehouse, files: "landing/*.csv", target: t}]`, 0)
+	r.writeJob("bronze", `type: ingest, files: "landing/*.csv", target: t`)
 	r.write("landing/vast.csv", "id\n", 4<<30)
 	r.write("tests/vast.csv", "id\n", 4<<30)
 	r.write("tests/long.csv", "id\n"+strings.Repeat("1\n", 2_000_000), 0)
@@ -121,11 +189,7 @@ func TestATestPastALimitIsRefusedUnderAMemoryCap(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			name := "tests/" + c.name + ".yaml"
 			r.write(name, "apiVersion: qry.dev/v1\nkind: Test\nmetadata: {name: t}\nspec: {"+c.spec+", expect: {t: []}}\n", c.size)
-			cmd := exec.CommandContext(t.Context(), "sh", "-c", `ulimit -d "$0" && exec "$@"`, strconv.Itoa(memoryCap>>10), *binary, "test", name)
-			cmd.Dir = r.dir
-			if output, _ := cmd.CombinedOutput(); cmd.ProcessState.ExitCode() != 1 || !strings.Contains(string(output), c.saying) {
-				t.Errorf("%v: %.600s; want %q", cmd.ProcessState, output, c.saying)
-			}
+			r.exits(t, 1, c.saying, "test", name)
 			must(t, os.Remove(filepath.Join(r.dir, name)))
 		})
 	}

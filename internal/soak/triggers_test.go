@@ -26,10 +26,10 @@ func triggeredJobs() map[string]string {
 	}
 }
 
-func (l *load) resume(job string) {
+func (r *rig) resume(job string) {
 	call := botproc.Call{Method: "PUT", Path: "/api/lakeflow/jobs/" + job + "/schedule", Body: `{"enabled": true}`}
-	_, err := insist[report.Schedule](l.t.Context(), l.rig, call)
-	must(l.t, err)
+	_, err := insist[report.Schedule](r.t.Context(), r, call)
+	must(r.t, err)
 }
 
 // dropFile lands a file, with a kill perhaps about to come.
