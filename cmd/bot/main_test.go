@@ -28,7 +28,7 @@ func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"bot": main})
 func TestScripts(t *testing.T) {
 	commands := map[string]func(*testscript.TestScript, bool, []string){}
 	for name, run := range map[string]func(*testscript.TestScript, []string){
-		"exits": exits, "json": jsonLines, "nowhere": nowhere, "private": private, "get": get,
+		"exits": exits, "json": jsonLines, "nowhere": nowhere, "private": private, "get": get, "example": example,
 		"set-format": setFormat, "fake-slack": fakeSlack, "dead-server": deadServer,
 		"start": start, "serve": serve, "gate": gate,
 	} {
@@ -134,6 +134,13 @@ func get(ts *testscript.TestScript, args []string) {
 	defer response.Body.Close()
 	_, err = io.Copy(ts.Stdout(), io.MultiReader(strings.NewReader(response.Status+"\n"), response.Body))
 	ts.Check(err)
+}
+
+// example PAGE FILE saves the first YAML that a page of the manual prints.
+func example(ts *testscript.TestScript, args []string) {
+	page, err := os.ReadFile(filepath.Join("../..", args[0]))
+	ts.Check(err)
+	ts.Check(os.WriteFile(ts.MkAbs(args[1]), regexp.MustCompile("(?s)```yaml\n(.*?)```").FindSubmatch(page)[1], 0o600))
 }
 
 // set-format FILE DIGIT makes a store look as if another release had written it. bbolt keeps a key and its value side by side.
