@@ -78,7 +78,7 @@ func TestEveryFailureEndsInAHelpfulReply(t *testing.T) {
 		"bad request":   {sends(400, apiError), "HTTP 400"},
 		"proxy page":    {sends(502, "<html>"+echo), "HTTP 502"},
 		"not JSON":      {sends(200, echo), "not a command"},
-		"endless":       {sends(200, `{"id": "`+strings.Repeat("x", 2<<20)+`"}`), "not a command"},
+		"endless":       {sends(200, `{"id": "`+strings.Repeat("x", 2<<20)+`"}`), "limit of 1 MiB"},
 		"no choices":    {sends(200, `{"choices": []}`), "gave no answer"},
 		"refusal":       {sends(200, `{"choices": [{"message": {"refusal": "`+echo+`"}}]}`), "declined"},
 		"filtered":      {sends(200, `{"choices": [{"finish_reason": "content_filter", "message": {}}]}`), "declined"},
