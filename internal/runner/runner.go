@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -175,7 +176,7 @@ func (r *Runner) commit(batch []operation) {
 	outcome := r.Health()
 	if outcome == nil {
 		began := time.Now()
-		step := &Step{runner: r, Now: began.UTC()}
+		step := &Step{runner: r, Now: began.UTC(), head: sync.OnceValue(r.Git.Head)}
 		if err := r.Store.Update(func(tx *store.Tx) {
 			step.Tx = tx
 			for _, op := range batch {

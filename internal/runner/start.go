@@ -63,7 +63,7 @@ func (s *Step) Accepting() error {
 }
 
 func (s *Step) enqueue(j *job.Job, run *dag.Run) *live {
-	run.ID, run.CreatedAt, run.Commit = s.NewRunID(), s.Now, s.runner.Git.Head()
+	run.ID, run.CreatedAt, run.Commit = s.NewRunID(), s.Now, s.head()
 	if key := store.Within(j.Name, j.Version); !store.Versions.Has(s.Tx, key) {
 		store.Versions.Put(s.Tx, key, j.Stored)
 	}

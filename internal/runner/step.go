@@ -15,7 +15,8 @@ type Step struct {
 	Now time.Time
 
 	runner           *Runner
-	todo             []*live // to be moved on and saved
+	head             func() string // the jobs folder's commit, read once for all the runs that this step queues
+	todo             []*live       // to be moved on and saved
 	touched          []*live
 	begun, asking    []*dag.Run // that start in this step; that have a new question for a person
 	launched, halted []*attempt
