@@ -104,7 +104,7 @@ func (c *checked) overwrite(table string, has, given script.Columns, from string
 	}
 	c.WithTypes(table, has, c.Outgrown(table, has, given, from), func(has script.Columns) {
 		cs, query := c.Conform(table, has, given, from)
-		c.Do(c.Flavour.Overwrite(table, cs.List(""), query))
+		c.Overwrite(table, cs, query)
 	})
 }
 

@@ -111,3 +111,13 @@ func TestAWideStructKeepsItsWholeType(t *testing.T) {
 		script.List(fields)+") AS s\"", "")
 	w.Want("SELECT s.f29 FROM @dim", "29")
 }
+
+func TestATargetWithAnIdentityColumn(t *testing.T) {
+	t.Parallel()
+	w := tasktest.Engines["postgres"](t)
+	w.Do("CREATE TABLE @silver (id bigint GENERATED ALWAYS AS IDENTITY, name text)")
+	const keys = "type: expect, target: '@silver', expectations: [{name: named, rule: name IS NOT NULL}], source: "
+	w.Run(keys+tasktest.ValuesQuery("id, name", "(7, 'a')"), "")
+	w.Run(keys+tasktest.ValuesQuery("id, name", "(7, 'b'), (9, 'c')")+", keys: [id]", "")
+	w.Want("SELECT * FROM @silver ORDER BY id", "7|b; 9|c")
+}

@@ -71,7 +71,8 @@ func (m *move) replace() int64 {
 	m.ForgetCursors(m.target)
 	switch {
 	case direct && m.has != nil:
-		m.Do(m.Flavour.Overwrite(m.target, m.has[0].SQL, "SELECT "+m.Flavour.Cast("NULL", m.has[0].Type)+" WHERE FALSE"))
+		first := m.columns()[:1] // one of the target's own may be generated
+		m.Overwrite(m.target, first, "SELECT "+m.Flavour.Cast("NULL", first[0].Type)+" WHERE FALSE")
 		fallthrough
 	case direct:
 		m.add("")
@@ -79,7 +80,7 @@ func (m *move) replace() int64 {
 		m.add(stage)
 	default:
 		cs, query := m.conform(stage)
-		m.Do(m.Flavour.Overwrite(m.target, cs.List(""), query))
+		m.Overwrite(m.target, cs, query)
 	}
 	return m.read
 }

@@ -290,6 +290,29 @@ func TestTheTargetsPoliciesAndRulesApply(t *testing.T) {
 	p.holds("1|a; 1|a; 2|b; 2|b")
 }
 
+func TestATargetWithAnIdentityColumn(t *testing.T) {
+	t.Parallel()
+	p := newPair(t, tasktest.Engines["duckdb"](t), tasktest.Engines["postgres"](t))
+	p.to.Do("CREATE TABLE @to (id bigint GENERATED ALWAYS AS IDENTITY (START 100), code text, name text)")
+	p.source("id INT, code TEXT, name TEXT", "(1, 'x', 'a')")
+	p.run("mode: merge, keys: [id]", 1, "1|x|a")
+	p.source("id INT, code TEXT, name TEXT", "(1, 'x', 'b'), (2, 'y', 'c')")
+	p.run("mode: merge, keys: [code]", 2, "1|x|b; 2|y|c")
+	p.source("id INT, code TEXT, name TEXT", "(777, 'x', 'd'), (3, 'z', 'e')")
+	p.fails("mode: merge, keys: [code]", engine.RuleFailed, "would change id in 1 row")
+	p.holds("1|x|b; 2|y|c")
+
+	p.source("code TEXT, name TEXT", "('x', 'd'), ('z', 'e')")
+	p.run("mode: merge, keys: [code]", 2, "1|x|d; 2|y|c; 100|z|e")
+	p.run("mode: replace", 2, "101|x|d; 102|z|e")
+
+	// A new column sends the rows through a stage.
+	p.source("id INT, more INT", "(4, 1)")
+	p.run("mode: replace", 1, "4|NULL|NULL|1")
+	p.source("id INT, most INT", "(5, 2)")
+	p.run("mode: append", 1, "4|NULL|NULL|1|NULL; 5|NULL|NULL|NULL|2")
+}
+
 func TestKeysAreChecked(t *testing.T) {
 	w := tasktest.Engines["duckdb"](t)
 	for keys, want := range map[string]string{

@@ -65,7 +65,7 @@ func (b *Bookmark) Save(to Position) {
 		selected = append(selected, b.AsText(value)+" AS "+cs[i].SQL)
 	}
 	if query := "SELECT " + List(selected); b.tableExists {
-		b.upsert(b.table, query, cs, cs[:1], MergeRules{})
+		b.upsert(b.table, query, cs, cs[:1], MergeRules{Sets: cs[1:]})
 	} else {
 		b.Create(b.table, query)
 	}

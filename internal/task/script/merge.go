@@ -15,7 +15,7 @@ type MergeRules struct {
 	Sets     Columns // what an update writes; nil for every column
 }
 
-// upsert merges a query's rows into a table that has all their columns.
+// upsert merges a query's rows into a table that has all their columns. It updates just rules.Sets.
 func (t *Script) upsert(table, query string, cs, keys Columns, rules MergeRules) {
 	sql := fmt.Sprintf("MERGE INTO %s AS t\nUSING (%s) AS s\nON %s\n", table, query, keys.Equal("t", "s"))
 	update, insert := "WHEN MATCHED", "WHEN NOT MATCHED"
@@ -26,13 +26,10 @@ func (t *Script) upsert(table, query string, cs, keys Columns, rules MergeRules)
 	if rules.Replaces != "" {
 		update += " AND " + rules.Replaces
 	}
-	if rules.Sets == nil {
-		rules.Sets = cs
+	if len(rules.Sets) > 0 {
+		sql += update + " THEN UPDATE SET " + List(rules.Sets.Format("@ = s.@")) + "\n"
 	}
-	if others := rules.Sets.Without(keys.Names()...); len(others) > 0 {
-		sql += update + " THEN UPDATE SET " + List(others.Format("@ = s.@")) + "\n"
-	}
-	t.Do(sql + fmt.Sprintf("%s THEN INSERT (%s) VALUES (%s)", insert, cs.List(""), cs.List("s.")))
+	t.Do(sql + fmt.Sprintf("%s THEN INSERT (%s) %s", insert, cs.List(""), t.withOwnNumbers("VALUES ("+cs.List("s.")+")")))
 }
 
 // Merge upserts into a target whose columns are has. For a small increment, where that is cheaper and comes to the same,
@@ -41,6 +38,10 @@ func (in *Increment) Merge(table string, has Columns, query string, cs, keys Col
 	t := in.Script
 	swapper, ok := t.Flavour.(engine.RowSwapper)
 	if !ok || !in.Small() || len(t.Rows(swapper.NeedsUpdates(table), 1)) > 0 {
+		if rules.Sets == nil {
+			rules.Sets = cs
+		}
+		rules.Sets = t.updatable(table, query, keys, rules)
 		t.upsert(table, query, cs, keys, rules)
 		return
 	}

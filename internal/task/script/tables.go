@@ -109,8 +109,13 @@ func (t *Script) Create(table, query string) { t.Do("CREATE TABLE " + table + " 
 
 // Insert adds a query's rows to a table. It returns how many, if the engine says.
 func (t *Script) Insert(table string, cs Columns, query string) *int64 {
-	result, _ := t.Ask(fmt.Sprintf("INSERT INTO %s (%s)\n%s", table, cs.List(""), query), 0)
+	result, _ := t.Ask(fmt.Sprintf("INSERT INTO %s (%s)\n%s", table, cs.List(""), t.withOwnNumbers(query)), 0)
 	return result.Affected
+}
+
+// Overwrite swaps a table's rows for a query's, in one atomic statement.
+func (t *Script) Overwrite(table string, cs Columns, query string) {
+	t.Do(t.Flavour.Overwrite(table, cs.List(""), t.withOwnNumbers(query)))
 }
 
 // DeleteMatching deletes the rows t of a table that join a row of using.
