@@ -4,7 +4,6 @@ package pii
 
 import (
 	"slices"
-	"strings"
 
 	"medallion-bot/internal/catalog"
 	"medallion-bot/internal/job"
@@ -17,8 +16,12 @@ import (
 const Mask = "•••"
 
 // Tags is the names of the personal columns of each table, in lower case. A table need not have them all. nil has none.
+// Where an INSERT fills a column by position, the tag is one that sqltext.IsUnnamed.
 type Tags struct {
 	byLastPart map[string][]tagged
+
+	flows []Flow // and known: what they were spread from
+	known map[tables.ID][]string
 }
 
 type tagged struct {
@@ -79,8 +82,30 @@ type Flow struct {
 }
 
 // Spread tags what each task with `pii` writes, and the tables that are known to hold personal columns, and all that is made from either.
-func Spread(flows []Flow, known map[tables.ID][]string) *Tags {
-	t := &Tags{byLastPart: map[string][]tagged{}}
+func Spread(flows []Flow, known map[tables.ID][]string) *Tags { return spread(flows, known, nil) }
+
+// shapes gives the columns of a table that a task names, in order and in lower case, or nil if they are not known.
+type shapes func(namedBy *job.Task, table tables.ID) []string
+
+// named spreads the tags of some tables again, with the names of the columns that are filled by position.
+func (t *Tags) named(ids []tables.ID, shapeOf shapes) *Tags {
+	if !slices.ContainsFunc(t.Of(ids...), sqltext.IsUnnamed) {
+		return t
+	}
+	var upstream []Flow
+	for i := 0; i < len(ids); i++ {
+		for _, f := range t.flows {
+			if MayBeSame(f.Table, ids[i]) {
+				upstream = append(upstream, f)
+				ids = slices.Concat(ids, slices.DeleteFunc(slices.Clone(f.From), func(id tables.ID) bool { return slices.Contains(ids, id) }))
+			}
+		}
+	}
+	return spread(upstream, t.known, shapeOf)
+}
+
+func spread(flows []Flow, known map[tables.ID][]string, shapeOf shapes) *Tags {
+	t := &Tags{byLastPart: map[string][]tagged{}, flows: flows, known: known}
 	readers := map[string][]int{}
 	var todo []int
 	for i, f := range flows {
@@ -97,37 +122,9 @@ func Spread(flows []Flow, known map[tables.ID][]string) *Tags {
 	}
 	for i := 0; i < len(todo); i++ {
 		f := flows[todo[i]]
-		if columns := Carried(f.Task, t.Of(f.From...)); columns != nil && t.add(f.Table, columns) {
+		if columns := f.carried(t.Of(f.From...), shapeOf); columns != nil && t.add(f.Table, columns) {
 			todo = append(todo, readers[catalog.LastPart(f.Table.Name)]...)
 		}
 	}
 	return t
-}
-
-// keepers are the functions that give a value back much as it was. What any other makes of it, such as a hash, is the author's to tag.
-var keepers = strings.Fields(`lower upper lcase ucase initcap trim ltrim rtrim btrim replace regexp_replace translate concat concat_ws
-	cast try_cast safe_cast coalesce nullif nvl ifnull if iff min max any_value first last first_value last_value lag lead
-	min_by max_by arg_min arg_max string_agg listagg array_agg collect_list collect_set list
-	to_json to_jsonb json_object json_build_object jsonb_build_object struct struct_pack named_struct object_construct array`)
-
-// Carried is the tags of what a task writes: its own, those of what it reads, and the new names that its SQL gives to either.
-func Carried(spec *job.Task, read []string) []string {
-	if spec == nil {
-		return read
-	}
-	columns := words.Union(spec.PII, read)
-	if len(columns) == 0 {
-		return nil
-	}
-	tracing := sqltext.Tracing{Columns: columns, Stops: func(function string) bool { return !slices.Contains(keepers, function) }}
-	for _, sql := range spec.SQL {
-		dialect := spec.Dialect
-		if spec.Source != nil && sql.Datasource == spec.Source.Datasource {
-			dialect = spec.Source.Dialect
-		}
-		if !sql.IsCondition {
-			tracing.Columns = tracing.Stored(dialect, sql.Source)
-		}
-	}
-	return tracing.Columns
 }

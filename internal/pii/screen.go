@@ -16,9 +16,9 @@ import (
 // WholeRecords are the columns in which ingest keeps the text of other columns.
 var WholeRecords = []string{"_raw_payload", "_rescued_data"}
 
-// Personal returns those of a table's columns that its tags cover: by name, by a field inside them, or as a copy of the whole record.
+// Personal returns those of a table's columns that its tags cover: by name, by place, by a field inside them, or as a copy of the whole record.
 func Personal(tags []string, columns []engine.Column) (personal []string) {
-	for _, column := range columns {
+	for i, column := range columns {
 		name := strings.ToLower(column.Name)
 		var fields []string
 		for _, text := range []string{column.Type, name} { // an expression with no name is called by its text
@@ -27,7 +27,7 @@ func Personal(tags []string, columns []engine.Column) (personal []string) {
 			}
 		}
 		if slices.ContainsFunc(tags, func(tag string) bool {
-			return tag == name || slices.Contains(fields, tag) || slices.Contains(WholeRecords, name)
+			return tag == name || tag == sqltext.ColumnAt(i) || tag == sqltext.AnyColumn || slices.Contains(fields, tag) || slices.Contains(WholeRecords, name)
 		}) {
 			personal = append(personal, name)
 		}
@@ -41,6 +41,8 @@ func partsWords(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unico
 type Screen struct {
 	sqltext.Trace
 	Sources []string // the personal columns that were read
+
+	byPosition bool // a table counts as personal throughout, because of an INSERT that could not be followed
 }
 
 // copySuffix is what an engine adds to the second column of one name.
@@ -109,10 +111,14 @@ func taskAlone(f *tables.Footprint, names tables.Names, i int) Task {
 // Written gives the tags that the task's writes carry, whatever those tables held before.
 func (t Task) Written(tags *Tags) map[tables.ID][]string {
 	sources := slices.DeleteFunc(slices.Concat(t.Reach.Reads, t.viewed), func(id tables.ID) bool { return slices.Contains(t.Reach.Writes, id) })
-	carried, written := Carried(t.Task, tags.Of(sources...)), map[tables.ID][]string{}
+	read, written := tags.Of(sources...), map[tables.ID][]string{}
 	for _, id := range t.Reach.Writes { // the job's lineage knows which of several tables each source feeds
 		known := words.Union(tags.Of(id), t.PII)
-		written[id] = slices.DeleteFunc(slices.Clone(carried), func(column string) bool { return !slices.Contains(known, column) })
+		carried := Flow{Task: t.Task, Table: id}.carried(read, nil)
+		if len(carried) > 0 && len(t.Reach.Writes) > 1 { // it may be made from another of them, which is filled by position
+			carried = words.Union(carried, []string{sqltext.AnyColumn})
+		}
+		written[id] = slices.DeleteFunc(carried, func(column string) bool { return !slices.Contains(known, column) })
 	}
 	return written
 }
@@ -126,6 +132,7 @@ var (
 // Screen works out what some queries of the task may show. With none given, they are its own.
 // ask reads the columns of its tables, on its datasource; where that fails, a table is taken to have all that are tagged.
 func (t Task) Screen(tags *Tags, ask engine.Ask, queries ...string) Screen {
+	tags = tags.named(slices.Concat(t.Reach.Reads, t.Reach.Writes), t.shapes(ask))
 	// What it writes is made from what it reads, so a column that is personal there is so here.
 	own := words.Union(t.PII, tags.Of(t.Reach.Writes...))
 	if t.Reach.ReadsAny {
@@ -140,24 +147,50 @@ func (t Task) Screen(tags *Tags, ask engine.Ask, queries ...string) Screen {
 	if len(words.Union(own, tags.Of(t.Reach.Reads...))) > 0 {
 		for _, id := range slices.Concat(t.Reach.Reads, t.Reach.Writes) {
 			tagged := words.Union(own, tags.Of(id))
-			if shape, err := ask("SELECT * FROM "+t.Spell(id.Name, t.Datasource)+" WHERE 1 = 0", 0); err == nil {
-				tagged = Personal(tagged, shape.Columns)
-				tracing.Others = append(tracing.Others, words.Each(shape.Columns, func(c engine.Column) string { return strings.ToLower(c.Name) })...)
+			if columns, ok := describe(ask, t.Task, id); ok {
+				tagged, tracing.Others = Personal(tagged, columns), append(tracing.Others, lowerNames(columns)...)
 			}
 			tracing.Columns = words.Union(tracing.Columns, tagged)
 		}
 	}
-	s := Screen{Sources: tracing.Columns}
+	s := Screen{Sources: tracing.Columns, byPosition: slices.Contains(tags.Of(t.Reach.Reads...), sqltext.AnyColumn)}
 	if len(s.Sources) > 0 {
 		if queries == nil {
 			queries = t.queries()
 		}
 		if s.Trace = tracing.Follow(t.Dialect, queries...); t.readsUnseen {
 			s.Lost = "a function or a name that hides which columns it reads"
+		} else if slices.ContainsFunc(s.Sources, sqltext.IsUnnamed) {
+			s.Lost = "a table that is filled by position, and whose columns could not be read"
 		}
 	}
 	s.Names = words.Union(s.Names, t.PII)
 	return t.withOutputs(s, tags, ask)
+}
+
+func describe(ask engine.Ask, namedBy *job.Task, id tables.ID) (columns []engine.Column, ok bool) {
+	shape, err := ask("SELECT * FROM "+namedBy.Spell(id.Name, namedBy.Datasource)+" WHERE 1 = 0", 0)
+	return shape.Columns, err == nil
+}
+
+func lowerNames(columns []engine.Column) []string {
+	return words.Each(columns, func(c engine.Column) string { return strings.ToLower(c.Name) })
+}
+
+// shapes asks once about each table that is in the task's own database.
+func (t Task) shapes(ask engine.Ask) shapes {
+	own, asked := slices.Concat(t.Reach.Reads, t.Reach.Writes), map[tables.ID][]string{}
+	return func(namedBy *job.Task, id tables.ID) []string {
+		reachable := namedBy.Datasource == t.Datasource && slices.ContainsFunc(own, func(other tables.ID) bool { return other.Database == id.Database })
+		if _, done := asked[id]; !done && reachable {
+			if columns, ok := describe(ask, namedBy, id); ok {
+				asked[id] = lowerNames(columns)
+			} else {
+				asked[id] = nil
+			}
+		}
+		return asked[id]
+	}
 }
 
 // queries is the task's SQL that gives rows, or keeps them for a later statement.
@@ -192,7 +225,10 @@ func (t Task) withOutputs(s Screen, tags *Tags, ask engine.Ask) Screen {
 
 // Refusal says why a result with these columns may not be shown to everyone. It is empty if it may.
 func (s Screen) Refusal(columns []string) string {
-	const advice = " Nothing was shown. Leave it out, or count it; a query may also filter and join on it."
+	advice := " Nothing was shown. Leave it out, or count it; a query may also filter and join on it."
+	if s.byPosition {
+		advice += " Every column counts, since an INSERT upstream could not be followed: list the columns of its table, and those that it selects."
+	}
 	if s.Lost != "" {
 		return "The query may show personal data (pii: " + words.Few(s.Sources) + ") through " + s.Lost + "." + advice
 	}

@@ -23,11 +23,18 @@ type Tracing struct {
 	Others []string
 	// Stops reports whether a function's result tells nothing of the values that it is given.
 	Stops func(function string) bool
+
+	// The rest is for Stored.
+
+	// ColumnsOf gives a table's columns in order and in lower case, or nil if they are not known. It may be nil.
+	ColumnsOf func(Table) []string
+	// StarKeepsNames says that the columns of a * are stored under their own names, even by position.
+	StarKeepsNames bool
 }
 
 // Follow traces columns through statements that share a session. A use that only picks, joins, groups or orders rows carries no value.
 func (tracing Tracing) Follow(d Dialect, statements ...string) Trace {
-	t := newTracer(tracing)
+	t := newTracer(tracing, d)
 	var all []code
 	for _, sql := range statements {
 		c, err := lexCode(sql, d)
@@ -35,25 +42,30 @@ func (tracing Tracing) Follow(d Dialect, statements ...string) Trace {
 			return Trace{Names: tracing.Columns, Lost: "text that cannot be read"}
 		}
 	}
+	t.follow(all...)
+	return Trace{Names: slices.Sorted(maps.Keys(t.names)), Lost: t.lost}
+}
+
+func (t *tracer) follow(statements ...code) {
 	// The first pass only learns which names are tables and which are columns.
 	for pass, known := 0, 0; pass < 2 || len(t.names) > known; pass++ {
 		t.lost, t.learning, known = "", pass == 0, len(t.names)
-		for _, c := range all {
+		for _, c := range statements {
 			t.scope(c, opening, 0)
 		}
 	}
-	return Trace{Names: slices.Sorted(maps.Keys(t.names)), Lost: t.lost}
 }
 
 type tracer struct {
 	Tracing
+	dialect                   Dialect
 	names, relations, aliases map[string]bool
 	lost                      string
 	learning                  bool
 }
 
-func newTracer(tracing Tracing) *tracer {
-	t := &tracer{Tracing: tracing, names: map[string]bool{}, relations: map[string]bool{}, aliases: map[string]bool{}}
+func newTracer(tracing Tracing, d Dialect) *tracer {
+	t := &tracer{Tracing: tracing, dialect: d, names: map[string]bool{}, relations: map[string]bool{}, aliases: map[string]bool{}}
 	for _, name := range tracing.Columns {
 		t.names[name] = true
 	}
@@ -171,11 +183,17 @@ func (t *tracer) scope(c code, in clause, depth int) (gives bool) {
 // sources reads a FROM clause, or what comes before a query's first clause. It reports whether a query in brackets gives out a traced value.
 func (t *tracer) sources(c code, depth int) (gives bool) {
 	isName := func(i int) bool { return isIdentifier(c.at(i)) && !c.at(i).IsAny(joinWords...) }
-	renamable := false // what came last is a table or a query, and not a function or a list of values
+	renamable := false                     // what came last is a table or a query, and not a function or a list of values
+	tablesEnd := c.find(0, "set", "on")    // after which an UPDATE or a MERGE names columns
+	if c.at(0).IsAny("create", "insert") { // it names only its target here
+		tablesEnd = 0
+	}
 	for i := 0; i < len(c); i++ {
 		if !c[i].IsAny("(", "[") {
 			if isName(i) && !c.at(i+1).IsAny("(", ".") {
-				t.relations[folded(c[i])], t.relations[catalog.LastPart(folded(c[i]))], renamable = true, true, true // `a.b.c` is known as c
+				if renamable = true; i < tablesEnd {
+					t.relations[folded(c[i])], t.relations[catalog.LastPart(folded(c[i]))] = true, true // `a.b.c` is known as c
+				}
 			} else if c[i].Is(",") {
 				renamable = false
 			}
@@ -236,11 +254,17 @@ func (c code) named() (name string, value code) {
 	return "", c
 }
 
+// afterStar gives what follows the * or t.* that an entry of a select list starts with.
+func (c code) afterStar() (rest code, isStar bool) {
+	if _, at := c.name(0); c.at(at).Is("*") && (at == 0 || c.at(at-1).Is(".")) {
+		return c[at+1:], true
+	}
+	return nil, false
+}
+
 // item reads one entry of a select list.
 func (t *tracer) item(c code, depth int) (gives bool) {
-	_, afterName := c.name(0)
-	if c.at(afterName).Is("*") && (afterName == 0 || c.at(afterName-1).Is(".")) { // its columns keep their names
-		rest := c[afterName+1:]
+	if rest, isStar := c.afterStar(); isStar { // its columns keep their names
 		if rest.at(0).IsAny("exclude", "except") && rest.at(1).Is("(") {
 			rest = rest[min(rest.closing(1)+1, len(rest)):]
 		}
@@ -297,5 +321,6 @@ func (t *tracer) expression(c code, depth int) (gives bool) {
 func (t *tracer) isRow(c code, i int) bool {
 	name := folded(c[i])
 	whole := !c.at(i+1).Is(".") || c.at(i+3).Is("(") || c.at(i+2).IsAny("to_json", "to_jsonb", "row_to_json")
-	return t.Others != nil && whole && t.relations[name] && !t.aliases[name] && !slices.Contains(t.Others, name)
+	isColumn := c.at(i-1).Is(".") && t.relations[folded(c.at(i-2))]
+	return t.Others != nil && whole && !isColumn && t.relations[name] && !t.aliases[name] && !slices.Contains(t.Others, name)
 }

@@ -39,6 +39,7 @@ func TestFollow(t *testing.T) {
 		SELECT b FROM people AS t(a, b) => lost
 		SELECT b FROM (SELECT * FROM people) t(a, b) => lost
 		WITH t(a, b) AS (SELECT * FROM people) SELECT b FROM t => lost
+		CREATE TEMP TABLE t (a, b) AS SELECT * FROM people => lost
 		SELECT * RENAME (email AS e) FROM people => lost
 		SELECT * REPLACE (email AS name) FROM people => lost
 		SELECT COLUMNS('e.*') AS x FROM people => lost
@@ -62,6 +63,10 @@ func TestFollow(t *testing.T) {
 }
 
 func TestStored(t *testing.T) {
+	emails := emails
+	emails.ColumnsOf = func(table sqltext.Table) []string {
+		return map[string][]string{"people": {"id", "email"}, "known": {"n", "reach"}}[table]
+	}
 	for line := range strings.Lines(strings.TrimSpace(`
 		INSERT INTO t (a, b, c) SELECT DISTINCT id, p.email, count(email) FROM people p => b
 		INSERT INTO t (a, b) WITH x AS (SELECT id, email AS e FROM people), y AS (SELECT 1) SELECT e, id FROM x => a e
@@ -75,10 +80,31 @@ func TestStored(t *testing.T) {
 		UPDATE t SET n = 1, contact = lower(p.email), (a, b) = (p.email, 2) FROM people p WHERE t.key = p.email => a b contact
 		MERGE INTO t USING people p ON t.k = p.email WHEN MATCHED THEN UPDATE SET t.a = p.email WHEN NOT MATCHED THEN INSERT (n, b) VALUES (id, email) => a b
 		ALTER TABLE people RENAME COLUMN email TO contact => contact
+		CREATE TABLE j AS SELECT id, to_json(p) AS j, p AS whole, struct(p.*) AS s, p.id AS n FROM people p => j s whole
+		CREATE TABLE stock AS SELECT stock, o.orders AS n FROM people, orders o =>
+		CREATE TABLE t AS SELECT row_to_json(p), id FROM people p => ?column? p row_to_json
+		UPDATE t SET a = b, raw = to_json(p) FROM people p => raw
+		MERGE INTO t USING people p ON t.k = k WHEN MATCHED THEN UPDATE SET raw = p, a = k => raw
+		INSERT INTO t SELECT id, email FROM people => (column 2)
+		INSERT INTO t AS x WITH a AS (SELECT email AS e FROM people) SELECT e, 1 FROM a => (column 1) e
+		INSERT INTO t VALUES (1, 'a'), (2, (SELECT max(email) FROM people)) => (column 2)
+		MERGE INTO t USING people p ON t.k = p.id WHEN NOT MATCHED THEN INSERT VALUES (id, p) => (column 2)
+		INSERT INTO known SELECT id, email FROM people => reach
+		INSERT INTO known SELECT p.* FROM people AS p WHERE id > 1 => reach
+		INSERT INTO t (a, b) OVERRIDING SYSTEM VALUE SELECT * FROM people => b
+		INSERT INTO known SELECT * FROM others => (any column)
+		INSERT INTO known SELECT * FROM people JOIN others ON true => (any column)
+		INSERT INTO known SELECT * EXCLUDE (id) FROM people => (any column)
+		INSERT INTO known FROM people => (any column)
+		INSERT INTO known PARTITION (n = 1) SELECT email FROM people => (any column)
+		MERGE INTO known USING people ON false WHEN NOT MATCHED THEN INSERT => (any column)
+		INSERT INTO t BY NAME SELECT * FROM people =>
+		INSERT INTO t DEFAULT VALUES =>
+		INSERT INTO t SELECT id, count(email) FROM people GROUP BY 1 =>
 		ALTER TABLE people RENAME TO contacts =>`)) {
 		sql, want, _ := strings.Cut(line, "=>")
 		got := slices.DeleteFunc(emails.Stored(sqltext.Dialect{}, sql), func(name string) bool { return name == "email" })
-		if !slices.Equal(got, slices.Sorted(strings.FieldsSeq(want))) {
+		if strings.Join(got, " ") != strings.TrimSpace(want) {
 			t.Errorf("%s\n got %q\nwant %q", strings.TrimSpace(sql), got, strings.TrimSpace(want))
 		}
 	}
@@ -87,6 +113,7 @@ func TestStored(t *testing.T) {
 func FuzzFollow(f *testing.F) {
 	f.Add("WITH t(a) AS (SELECT DISTINCT ON (id) p.* EXCLUDE (x), CASE WHEN 1 THEN [email] END e FROM people p, f(x) u(y)) TABLE t UNION (FROM t")
 	f.Add("MERGE t (a, b) AS (SELECT DISTINCT ON UNION (VALUES (email SET (a) = , = x, ) = email RENAME (email AS")
+	f.Add("INSERT INTO t AS PARTITION ( THEN INSERT (a SELECT p.*, * FROM a.b AS")
 	f.Fuzz(func(t *testing.T, sql string) {
 		if trace := emails.Follow(sqltext.Dialect{}, sql); !slices.Contains(trace.Names, "email") {
 			t.Errorf("the column itself is dropped: %+v", trace)
