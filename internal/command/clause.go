@@ -25,7 +25,8 @@ const (
 	GapsField   // MissingOnly and DateParameter
 	StatusField // one of the verb's States
 	UserField
-	PageField // Limit and Cursor
+	LimitField
+	PageField // Cursor, for a list that goes on past its limit
 	AnywayField
 	VersionField
 	DayField
@@ -114,7 +115,7 @@ var clauses = []Clause{
 		Help: "pass over the days that are loaded"},
 	{Field: AnywayField, Keyword: "anyway", Key: "anyway", target: func(c *Command) any { return &c.Anyway },
 		Help: "go on although a table that it reads is not sound", Hint: "is true only when the message asks to go on although a table is not sound"},
-	{Field: PageField, Keyword: "limit", Slot: CountSlot, target: func(c *Command) any { return &c.Limit }, Help: "list at most `N`"},
+	{Field: LimitField, Keyword: "limit", Slot: CountSlot, target: func(c *Command) any { return &c.Limit }, Help: "list at most `N`"},
 	{Field: PageField, Keyword: "cursor", Slot: "CURSOR", target: func(c *Command) any { return &c.Cursor },
 		Help: "go on from the `CURSOR` of an earlier page"},
 	{Field: VersionField, target: func(c *Command) any { return &c.Version }},

@@ -49,7 +49,7 @@ type Spec struct {
 	Title   string // heads its answer on a page, if not the verb
 	Rank    int    // its place in help, lowest first
 
-	// Register fills these in from Usage. A Spec lists in Takes only what is never typed.
+	// Register fills these in from Usage. A Spec lists in Takes only what Usage leaves out.
 	Takes    Field // what the verb may be given
 	Needs    Field // its subject: it must be given one of these
 	Requires Field // its other parts that are not optional

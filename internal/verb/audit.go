@@ -21,6 +21,7 @@ import (
 func init() {
 	register(Verb{Read: listAudit, Result: report.AuditList{}, Spec: command.Spec{
 		Verb: command.Audit, Rank: 180, Usage: "audit [JOB|RUN] [by USER] [from DAY] [to DAY] [limit N]", Right: command.Inspect, Export: command.JSONLines,
+		Takes:   command.PageField,
 		Summary: "List who asked for what, and what came of it", Example: "audit medallion-tpch by operator",
 	}})
 }

@@ -14,7 +14,7 @@ import (
 
 func init() {
 	register(Verb{Read: listBackfills, Result: BackfillList{}, Spec: command.Spec{
-		Verb: command.Backfills, Rank: 115, Usage: "backfills [JOB] [STATE] [limit N]", States: command.States(),
+		Verb: command.Backfills, Rank: 115, Usage: "backfills [JOB] [STATE] [limit N]", States: command.States(), Takes: command.PageField,
 		Summary: "List recent back-fills", Example: "backfills medallion-tpch",
 	}})
 }

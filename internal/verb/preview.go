@@ -28,7 +28,7 @@ const mostPreviewed = 50
 // preview is audited before its queries are sent, and its rows are never stored.
 func preview(ctx context.Context, req *Request) (report.Reply, error) {
 	reply, limit := report.Reply{Private: true}, cmp.Or(req.Command.Limit, fewRows)
-	if limit < 1 || limit > mostPreviewed || req.Command.Cursor != "" {
+	if limit < 1 || limit > mostPreviewed {
 		return reply, fault.New(fault.Invalid, "A preview shows the first 1 to %d rows, and has no further pages.", mostPreviewed).At("limit")
 	}
 	var n *node

@@ -17,7 +17,7 @@ import (
 func init() {
 	register(Verb{Read: listRuns, Result: report.RunList{}, Spec: command.Spec{
 		Verb: command.Runs, Rank: 110, Usage: "runs [JOB] [STATE] [from DAY to DAY] [limit N]", States: command.States(),
-		Takes:   command.DayField,
+		Takes:   command.DayField | command.PageField,
 		Summary: "List recent runs, or those of a period", Example: "runs medallion-tpch failed",
 	}})
 }
