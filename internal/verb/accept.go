@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"medallion-bot/internal/catalog"
 	"medallion-bot/internal/command"
 	"medallion-bot/internal/dag"
 	"medallion-bot/internal/fault"
@@ -23,52 +22,25 @@ func init() {
 	}})
 }
 
-// findTable finds a table in the ledger by any end of its name that only it has. The name may begin with a datasource.
-func findTable(tx *store.Tx, typed string) (tables.Entry, error) {
-	name := plainName(typed)
-	var found []tables.Entry
-	var all []string
-	for e := range tx.Ledger().Entries("") {
-		if all = append(all, e.Name); catalog.EndsIn(e.Datasource+"."+e.Name, name) {
-			found = append(found, e)
-		}
-	}
-	found = withoutTwins(found)
-	candidates := words.Each(found, func(e tables.Entry) string { return e.Datasource + "." + e.Name })
-	// The name that a report gives is a table's whole name.
-	if whole := slices.DeleteFunc(slices.Clone(found), func(e tables.Entry) bool { return e.Name != name }); len(whole) == 1 {
-		found = whole
-	}
-	switch len(found) {
-	case 0:
-		return tables.Entry{}, fault.New(fault.NotFound, "No job has written a table %.200q.%s", typed, fault.Suggest(name, all)).At("table")
-	case 1:
-		return found[0], nil
-	}
-	return tables.Entry{}, fault.New(fault.Invalid, "%q could be %s. Name it in full.", typed, words.Few(candidates)).At("table")
-}
-
-// withoutTwins lists a table once when a run has also recorded it while its engine could not be asked. The graver entry stands.
-func withoutTwins(found []tables.Entry) []tables.Entry {
-	gravity := func(e tables.Entry) int { return slices.Index(tables.States(), e.State()) }
-	twins := func(provisional, known tables.Entry) bool {
-		return provisional.Provisional() && !known.Provisional() && provisional.Datasource == known.Datasource && catalog.EndsIn(known.Name, provisional.Name)
-	}
-	return slices.DeleteFunc(slices.Clone(found), func(e tables.Entry) bool {
-		return slices.ContainsFunc(found, func(other tables.Entry) bool {
-			return twins(e, other) && gravity(e) <= gravity(other) || twins(other, e) && gravity(e) < gravity(other)
-		})
-	})
-}
-
 func prepareAccept(req *Request) (Check, error) {
-	return func(tx *store.Tx) (*Order, error) {
-		e, err := findTable(tx, req.Command.Table)
-		if err != nil {
-			return nil, err
+	var n *node
+	var inFull string
+	unwritten := fmt.Sprintf("No job has written a table %.200q.", req.Command.Table)
+	err := req.viewLineage(func(_ *store.Tx, l *lineage) (err error) {
+		if n, err = l.find(req.Command.Table); err == nil {
+			inFull = l.spell(n)
+		} else if fault.From(err).Code == fault.NotFound {
+			return fault.New(fault.NotFound, "%s%s", unwritten, l.suggest(plainName(req.Command.Table))).At("table")
 		}
-		if same, _ := findTable(tx, e.Name); same.ID == e.ID {
-			req.Command.Table = e.Name
+		return err
+	})
+	return func(tx *store.Tx) (*Order, error) {
+		e := gravestEntry(tx, n)
+		if e == nil {
+			return nil, fault.New(fault.NotFound, "%s", unwritten).At("table")
+		}
+		if e.ID == n.ID {
+			req.Command.Table = inFull
 		}
 		if e.State() == tables.OK {
 			return &Order{Reply: report.Reply{Text: e.Name + " is already ok."}}, nil
@@ -81,5 +53,19 @@ func prepareAccept(req *Request) (Check, error) {
 			return "", fmt.Sprintf("%s is accepted as sound. It was %s: %s.", e.Name, e.State(), words.Few(causes)), nil
 		}
 		return o, nil
-	}, nil
+	}, err
+}
+
+// gravestEntry is a table's entry in the ledger, or a graver one that a run made for it while its engine could not be asked. It may be nil.
+func gravestEntry(tx *store.Tx, n *node) (gravest *tables.Entry) {
+	gravity := func(e *tables.Entry) int { return slices.Index(tables.States(), e.State()) }
+	for _, e := range tx.Ledger().Shared() {
+		if e.ID != n.ID && !n.mayBeSpelt(e.ID, e.Datasource) {
+			continue
+		}
+		if gravest == nil || gravity(e) > gravity(gravest) || gravity(e) == gravity(gravest) && e.ID == n.ID {
+			gravest = e
+		}
+	}
+	return gravest
 }

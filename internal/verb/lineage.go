@@ -30,6 +30,11 @@ type node struct {
 	sources, feeds   []*node
 }
 
+// mayBeSpelt reports whether another identity, which no engine has answered for, may stand for this table.
+func (n *node) mayBeSpelt(other tables.ID, datasource string) bool {
+	return other.Provisional() && other != n.ID && datasource == n.datasource && catalog.EndsIn(n.Name, other.Name)
+}
+
 // graph is which table is made from which, over all jobs. It is shared, and never changed once built.
 type graph struct {
 	jobs    []*job.Job
@@ -42,6 +47,7 @@ type graph struct {
 
 // touch is one table that a task reads or writes.
 type touch struct {
+	job    string
 	task   *job.Task
 	table  tables.ID
 	writes bool
@@ -80,15 +86,15 @@ func graphOf(jobs []*job.Job, ledger store.Ledger) *graph {
 func touchesOf(j *job.Job, names tables.Names) (touches []touch) {
 	f := tables.NewFootprint(j, names)
 	for _, flow := range f.Flows(names) {
-		touches = append(touches, touch{task: j.Tasks[flow.Task], table: flow.Table, writes: true, from: flow.From})
+		touches = append(touches, touch{job: j.Name, task: j.Tasks[flow.Task], table: flow.Table, writes: true, from: flow.From})
 	}
 	for i, spec := range j.Tasks {
 		for _, id := range f.Tasks[i].Checks() {
-			touches = append(touches, touch{task: spec, table: id, checks: true})
+			touches = append(touches, touch{job: j.Name, task: spec, table: id, checks: true})
 		}
 		for _, id := range f.Tasks[i].Reads {
 			if !slices.Contains(f.Tasks[i].Writes, id) {
-				touches = append(touches, touch{task: spec, table: id})
+				touches = append(touches, touch{job: j.Name, task: spec, table: id})
 			}
 		}
 	}
@@ -98,7 +104,7 @@ func touchesOf(j *job.Job, names tables.Names) (touches []touch) {
 func (g *graph) add(j *job.Job, touches []touch) {
 	g.touches[j] = touches
 	for _, t := range touches {
-		n, by := g.node(t.table, t.task), TaskRef{j.Name, t.task.Name}
+		n, by := g.node(t.table, t.task), TaskRef{t.job, t.task.Name}
 		if t.checks {
 			n.gates = append(n.gates, by)
 			continue
@@ -210,9 +216,7 @@ func (l *lineage) find(typed string) (*node, error) {
 	found := l.matching(name)
 	// A spelling that no engine has answered for gives way to a table that it may stand for.
 	found = slices.DeleteFunc(slices.Clone(found), func(n *node) bool {
-		return n.Provisional() && slices.ContainsFunc(found, func(other *node) bool {
-			return other.datasource == n.datasource && catalog.EndsIn(other.Name, n.Name) && (other.Name != n.Name || !other.Provisional())
-		})
+		return slices.ContainsFunc(found, func(other *node) bool { return other.mayBeSpelt(n.ID, n.datasource) })
 	})
 	if whole := slices.DeleteFunc(slices.Clone(found), func(n *node) bool { return n.Name != name }); len(whole) == 1 && !whole[0].Provisional() {
 		found = whole

@@ -29,12 +29,13 @@ func show(_ context.Context, req *Request) (reply report.Reply, err error) {
 	var shown report.Job
 	err = req.View(func(tx *store.Tx) error {
 		shown = summarise(tx, req.Reader, j)
+		shown.Lineage = graphOf(all, tx.Ledger()).trace(j.Name)
 		return nil
 	})
 	if err != nil {
 		return reply, err
 	}
-	shown.Tasks, shown.Lineage, shown.Source = report.Graph(j), report.Trace(j, all), req.Reader.Mask(req.Config.Redact(j.Source))
+	shown.Tasks, shown.Source = report.Graph(j), req.Reader.Mask(req.Config.Redact(j.Source))
 	reply.Result = report.JobResult{Job: &shown}
 	reply.Text = fmt.Sprintf("%s has %s.", j.Name, words.Count(len(j.Tasks), "task"))
 	return reply, nil
