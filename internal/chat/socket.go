@@ -103,7 +103,7 @@ func (b *Bot) onSocketEvent(ctx context.Context, client *socketmode.Client, inta
 	if err != nil {
 		b.log.Warn("a delivery from Slack cannot be read", "type", request.Type, "error", err)
 	}
-	// Letters of different threads share a commit, and those of one thread keep their order.
+	// Messages of different threads share a commit, and those of one thread keep their order.
 	intake.Go(got.thread(), func() {
 		acknowledge := func() {
 			if err := client.AckCtx(ctx, request.EnvelopeID, nil); err != nil && ctx.Err() == nil {

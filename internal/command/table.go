@@ -117,26 +117,20 @@ func (v Verb) Spec() (Spec, bool) {
 	return table[i], true
 }
 
-// Changes reports whether the verb starts, stops or switches something.
-func (v Verb) Changes() bool {
+// row is Spec for a caller to whom an unknown verb is one that takes and does nothing.
+func (v Verb) row() Spec {
 	spec, _ := v.Spec()
-	return spec.Right == Change
+	return spec
 }
+
+// Changes reports whether the verb starts, stops or switches something.
+func (v Verb) Changes() bool { return v.row().Right == Change }
 
 // Does reports whether the verb has that effect.
-func (v Verb) Does(effect Effect) bool {
-	spec, _ := v.Spec()
-	return spec.Effect == effect
-}
+func (v Verb) Does(effect Effect) bool { return v.row().Effect == effect }
 
 // Exports reports whether the verb's result is made into that kind of file.
-func (v Verb) Exports(kind Export) bool {
-	spec, _ := v.Spec()
-	return spec.Export == kind
-}
+func (v Verb) Exports(kind Export) bool { return v.row().Export == kind }
 
 // Takes reports whether the verb may be given any of the fields.
-func (v Verb) Takes(fields Field) bool {
-	spec, _ := v.Spec()
-	return spec.Takes.Has(fields)
-}
+func (v Verb) Takes(fields Field) bool { return v.row().Takes.Has(fields) }

@@ -87,18 +87,8 @@ func await(thread *store.Conversation, pendingID string) {
 // turnTo makes a conversation be about a run or back-fill.
 func turnTo(tx *store.Tx, thread *store.Conversation, subject string) {
 	thread.Subject = subject
-	switch id, isBackfill := dag.ParseID(subject); {
-	case isBackfill:
-		if b, found := store.Backfills.Get(tx, store.Key(id)); found {
-			thread.Last = new(verb.BackfillCommand(&b))
-		}
-	default:
-		if run := tx.Header(id); run != nil {
-			thread.Last = &command.Command{
-				Verb: command.Run, Job: run.Job, Parameters: run.Parameters,
-				Task: run.Selection.Task, Downstream: run.Selection.Downstream, Upstream: run.Selection.Upstream,
-			}
-		}
+	if found, err := verb.FindSubject(tx, subject); err == nil {
+		thread.Last = found.Command()
 	}
 }
 

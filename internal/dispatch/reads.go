@@ -39,13 +39,12 @@ func (d *Dispatcher) Backfill(c Caller, id string) (*report.Backfill, error) {
 }
 
 // Subject is Run or Backfill, as the id says, in a reply that holds nothing else.
-func (d *Dispatcher) Subject(c Caller, id string) (read report.Reply, err error) {
-	if IsBackfill(id) {
-		read.Backfill, err = d.Backfill(c, id)
-	} else {
-		read.Run, err = d.Run(c, id)
-	}
-	return read, err
+func (d *Dispatcher) Subject(c Caller, id string) (report.Reply, error) {
+	return readAs(d, c, func(tx *store.Tx) (report.Reply, error) {
+		read, err := verb.ReadSubject(tx, d.reader(c), id)
+		verb.AddRisk(tx, d.jobs.AsOf(time.Now()), read.Run)
+		return read, err
+	})
 }
 
 // Overview returns the whole bot on one screen. A look at it is not audited. Its error is a *fault.Error.

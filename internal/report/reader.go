@@ -52,7 +52,7 @@ func (rd Reader) Run(run *dag.Run) *Run {
 		r.Failure = rd.failure(run.Failure, run, run.Task(run.Failure.Task))
 	}
 	r.ExpectedEnd = run.ExpectedEnd(rd.Now).Round(time.Second)
-	r.Summary = summary(run, r.Elapsed(rd.Now))
+	r.Summary = summary(run, r.period().Elapsed(rd.Now))
 	for _, table := range run.Tables {
 		r.Tables = append(r.Tables, rd.describeTable(table))
 		if table.Name != dag.UnknownTable && (table.State == dag.Stale || table.State == dag.Partly) {

@@ -69,6 +69,18 @@ type Run struct {
 // Trigger says who or what started a run. Its Type is cli, slack, api, web, or a type of trigger.
 type Trigger dag.Trigger
 
+// String reads "lead via slack" or "schedule".
+func (t Trigger) String() string {
+	text := t.Type
+	if t.By != "" && t.By != t.Type {
+		text = t.By + " via " + t.Type
+	}
+	if t.ApprovedBy != "" {
+		text += ", approved by " + t.ApprovedBy
+	}
+	return text
+}
+
 // Failure is why a run, task or statement failed.
 type Failure struct {
 	Task    string `json:"task,omitempty"`

@@ -223,3 +223,12 @@ func (r *Run) warnings() (table view.Table) {
 	}
 	return table
 }
+
+// Assignments writes values as "a = 1, b = x", by name.
+func Assignments(values sqltext.Values) string {
+	parts := make([]string, 0, len(values))
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		parts = append(parts, name+" = "+values[name].String())
+	}
+	return strings.Join(parts, ", ")
+}

@@ -137,8 +137,3 @@ func backfillOrder(tx *store.Tx, j *job.Job, b *dag.Backfill, days []string) *Or
 			return id, fmt.Sprintf("Started back-fill %s of %s, from %s to %s. %s", id, j.Name, b.From, b.To, text), err
 		}}
 }
-
-// BackfillCommand is the command that would start b again.
-func BackfillCommand(b *dag.Backfill) command.Command {
-	return command.Command{Verb: command.Backfill, Job: b.Job, From: b.From, To: b.To, Parameters: b.Parameters, DateParameter: b.DateParameter}
-}

@@ -32,11 +32,10 @@ const usualCalendar = 92
 const mostSlicesOffered = 3
 
 func listDays(_ context.Context, req *Request) (reply report.Reply, err error) {
-	name, err := req.jobName(req.Command.Job)
-	if err != nil {
+	if err := req.spellJob(); err != nil {
 		return reply, err
 	}
-	req.Command.Job = name
+	name := req.Command.Job
 	j, _ := req.Jobs.Find(name)
 	if err := req.checkSlice(j); err != nil {
 		return reply, err

@@ -134,6 +134,11 @@ func (g *graph) node(id tables.ID, namedBy *job.Task) *node {
 	return n
 }
 
+// job takes the name of one of the graph's jobs.
+func (g *graph) job(name string) *job.Job {
+	return g.jobs[slices.IndexFunc(g.jobs, func(j *job.Job) bool { return j.Name == name })]
+}
+
 func upstream(n *node) []*node   { return n.sources }
 func downstream(n *node) []*node { return n.feeds }
 
@@ -165,8 +170,9 @@ func jobsOf(tasks []TaskRef) []string {
 // lineage is the graph together with the ledger as it is now.
 type lineage struct {
 	*graph
-	entries []*tables.Entry
-	entry   map[tables.ID]*tables.Entry // nil for a table that no run has written or failed to
+	entries    []*tables.Entry
+	entry      map[tables.ID]*tables.Entry // nil for a table that no run has written or failed to
+	unanswered []string                    // set by viewTable: the jobs that the engines did not answer for in time
 }
 
 func lineageOf(jobs []*job.Job, tx *store.Tx) *lineage {
@@ -261,18 +267,22 @@ const (
 	mostAsked    = 50 // jobs in a round
 )
 
-// viewAround is viewLineage once the engines have said what the names around a table mean, even in jobs that have never run.
-// unasked is the jobs that they did not answer for in time.
-func (req *Request) viewAround(ctx context.Context, typed string, read func(tx *store.Tx, l *lineage, unasked []string) error) error {
+// viewTable finds the command's table, and names it in full. It first has the engines say what the names around that table mean,
+// even in jobs that have never run.
+func (req *Request) viewTable(ctx context.Context, read func(*store.Tx, *lineage, *node)) error {
 	for round := 0; ; round++ {
 		var ask []*job.Job
 		err := req.viewLineage(func(tx *store.Tx, l *lineage) error {
-			unasked := l.unasked(plainName(typed))
-			if len(unasked) == 0 || round == askingRounds || req.DryRun {
-				return read(tx, l, unasked)
+			if l.unanswered = l.unasked(plainName(req.Command.Table)); len(l.unanswered) == 0 || round == askingRounds || req.DryRun {
+				n, err := l.find(req.Command.Table)
+				if err == nil {
+					req.Command.Table = l.spell(n)
+					read(tx, l, n)
+				}
+				return err
 			}
 			for _, j := range l.jobs {
-				if _, found := slices.BinarySearch(unasked, j.Name); found && len(ask) < mostAsked {
+				if _, found := slices.BinarySearch(l.unanswered, j.Name); found && len(ask) < mostAsked {
 					ask = append(ask, j)
 				}
 			}
@@ -292,7 +302,7 @@ func (req *Request) viewAround(ctx context.Context, typed string, read func(tx *
 // namer finds a task that names a table on its own datasource. It gives nil for a table that no job names any more.
 func (l *lineage) namer(n *node) (*job.Job, *job.Task) {
 	for _, by := range slices.Concat(n.writers, n.readers) {
-		j := l.jobs[slices.IndexFunc(l.jobs, func(j *job.Job) bool { return j.Name == by.Job })]
+		j := l.job(by.Job)
 		if i, _ := j.TaskIndex(by.Task); slices.Contains(j.Tasks[i].Datasources(), n.datasource) {
 			return j, j.Tasks[i]
 		}

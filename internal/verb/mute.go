@@ -27,11 +27,10 @@ func init() {
 }
 
 func prepareMute(req *Request) (Check, error) {
-	name, err := req.jobName(req.Command.Job)
-	if err != nil {
+	if err := req.spellJob(); err != nil {
 		return nil, err
 	}
-	req.Command.Job = name
+	name := req.Command.Job
 	timer, err := req.timer()
 	if err == nil && timer == nil {
 		err = fault.New(fault.Invalid, "A mute needs an end. %s", command.WhenHint).At("until")
@@ -54,7 +53,7 @@ func prepareMute(req *Request) (Check, error) {
 
 func prepareUnmute(req *Request) (Check, error) {
 	j, _ := req.findJob()
-	name, unknown := req.jobName(req.Command.Job)
+	name, unknown := req.Command.Job, req.spellJob()
 	return func(tx *store.Tx) (*Order, error) {
 		if !store.Mutes.Has(tx, name) {
 			return &Order{Reply: report.Reply{Text: name + " is not muted."}}, unknown

@@ -35,18 +35,14 @@ func preview(ctx context.Context, req *Request) (report.Reply, error) {
 	var name, doubt string
 	var tags []string
 	var namedBy *job.Job
-	find := func(tx *store.Tx, l *lineage, _ []string) (err error) {
-		if n, err = l.find(req.Command.Table); err != nil {
-			return err
-		}
-		req.Command.Table, name, tags = l.spell(n), req.sqlName(l, n), Tags(tx, l.jobs).Of(n.ID)
+	find := func(tx *store.Tx, l *lineage, found *node) {
+		n, name, tags = found, req.sqlName(l, found), Tags(tx, l.jobs).Of(found.ID)
 		namedBy, _ = l.namer(n)
 		if e := l.entry[n.ID]; e != nil && e.State().HoldsUp() {
 			doubt = fmt.Sprintf("It is not sound (%s).", e.State())
 		}
-		return nil
 	}
-	if err := req.viewAround(ctx, req.Command.Table, find); err != nil {
+	if err := req.viewTable(ctx, find); err != nil {
 		return reply, err
 	}
 	if err := req.showsRows(n.datasource); err != nil || req.DryRun {
@@ -55,7 +51,7 @@ func preview(ctx context.Context, req *Request) (report.Reply, error) {
 	}
 	if namedBy != nil { // since the engine was last asked, it may have become a view of a table with personal columns
 		req.AskNames(ctx, namedBy)
-		if err := req.viewAround(ctx, req.Command.Table, find); err != nil {
+		if err := req.viewTable(ctx, find); err != nil {
 			return reply, err
 		}
 	}

@@ -21,21 +21,11 @@ func init() {
 func prepareRefresh(req *Request) (Check, error) {
 	var ways []command.Command
 	// The wait for the engines is short, and bounded.
-	err := req.viewAround(context.Background(), req.Command.Table, func(tx *store.Tx, l *lineage, _ []string) error {
-		n, err := l.find(req.Command.Table)
-		if err != nil {
-			return err
-		}
-		req.Command.Table = l.spell(n)
+	err := req.viewTable(context.Background(), func(tx *store.Tx, l *lineage, n *node) {
 		for _, name := range jobsOf(n.writers) {
-			j, err := req.Jobs.Find(name)
-			if err != nil {
-				return err
-			}
-			task := tables.NewFootprint(j, tx.Ledger()).Through(n.ID)
+			task := tables.NewFootprint(l.job(name), tx.Ledger()).Through(n.ID)
 			ways = append(ways, command.Command{Verb: command.Run, Job: name, Task: task, Upstream: task != ""})
 		}
-		return nil
 	})
 	table := req.Command.Table
 	switch {

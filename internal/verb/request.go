@@ -72,17 +72,16 @@ func (req *Request) findJob() (*job.Job, error) {
 	return j, err
 }
 
-// jobName spells a job's name as its history does. A job that is broken or gone still has history.
-func (req *Request) jobName(name string) (string, error) {
-	j, findErr := req.Jobs.Find(name)
-	if findErr == nil {
-		return j.Name, nil
+// spellJob puts the command's job in its history's spelling. A job that is broken or gone still has history.
+func (req *Request) spellJob() error {
+	_, findErr := req.findJob()
+	if findErr == nil || fault.From(findErr).Code != fault.NotFound {
+		return nil
 	}
-	err := req.View(func(tx *store.Tx) error {
-		if fault.From(findErr).Code == fault.NotFound && tx.Latest(store.Filter{Job: name}) == nil && !store.Schedules.Has(tx, name) {
+	return req.View(func(tx *store.Tx) error {
+		if name := req.Command.Job; tx.Latest(store.Filter{Job: name}) == nil && !store.Schedules.Has(tx, name) {
 			return findErr
 		}
 		return nil
 	})
-	return name, err
 }

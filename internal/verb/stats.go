@@ -61,7 +61,7 @@ type TaskStats struct {
 }
 
 func stats(_ context.Context, req *Request) (reply report.Reply, err error) {
-	if req.Command.Job, err = req.jobName(req.Command.Job); err != nil {
+	if err := req.spellJob(); err != nil {
 		return reply, err
 	}
 	asked, err := req.period()

@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"medallion-bot/internal/command"
-	"medallion-bot/internal/dag"
 	"medallion-bot/internal/report"
 	"medallion-bot/internal/store"
 )
@@ -29,17 +28,15 @@ func status(_ context.Context, req *Request) (reply report.Reply, err error) {
 		return reply, err
 	}
 	err = req.View(func(tx *store.Tx) (err error) {
-		id := req.Command.Run
-		if _, isBackfill := dag.ParseID(id); isBackfill {
-			if reply.Backfill, err = ReadBackfill(tx, req.Reader, id); err == nil {
-				reply.Text = fmt.Sprintf("Back-fill %s of %s is %s.", id, reply.Backfill.Job, reply.Backfill.Status)
-			}
-		} else if reply.Run, err = ReadRun(tx, req.Reader, id); err == nil {
-			reply.Text = fmt.Sprintf("Run %s of %s: %s.", id, reply.Run.Job, reply.Run.Summary)
-			AddRisk(tx, req.Jobs, reply.Run)
-		}
+		reply, err = ReadSubject(tx, req.Reader, req.Command.Run)
+		AddRisk(tx, req.Jobs, reply.Run)
 		return err
 	})
+	if b := reply.Backfill; b != nil {
+		reply.Text = fmt.Sprintf("Back-fill %s of %s is %s.", b.ID, b.Job, b.Status)
+	} else if r := reply.Run; r != nil {
+		reply.Text = fmt.Sprintf("Run %s of %s: %s.", r.ID, r.Job, r.Summary)
+	}
 	if id, state := reply.Subject(); id != "" && !state.Ended() && req.InChannel {
 		reply.Actions = []report.Action{{Label: "Tell me when it ends", Command: command.Command{Verb: command.Watch, Run: id}}}
 	}

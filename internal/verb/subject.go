@@ -1,6 +1,7 @@
 package verb
 
 import (
+	"medallion-bot/internal/command"
 	"medallion-bot/internal/dag"
 	"medallion-bot/internal/fault"
 	"medallion-bot/internal/report"
@@ -12,7 +13,7 @@ import (
 func (req *Request) locate(pick func(tx *store.Tx, jobName string) string) (jobName string, err error) {
 	cmd := req.Command
 	if cmd.Job != "" {
-		if cmd.Job, err = req.jobName(cmd.Job); err != nil {
+		if err := req.spellJob(); err != nil {
 			return "", err
 		}
 	}
@@ -60,6 +61,15 @@ func (s Subject) String() string {
 	return "Run " + s.ID
 }
 
+// Command is what would start it again.
+func (s Subject) Command() *command.Command {
+	if b := s.backfill; b != nil {
+		return &command.Command{Verb: command.Backfill, Job: b.Job, From: b.From, To: b.To, Parameters: b.Parameters, DateParameter: b.DateParameter}
+	}
+	part := s.run.Selection
+	return &command.Command{Verb: command.Run, Job: s.Job, Parameters: s.run.Parameters, Task: part.Task, Downstream: part.Downstream, Upstream: part.Upstream}
+}
+
 // present is the subject's run with its tasks: of a back-fill, the latest.
 func (s Subject) present(tx *store.Tx) *dag.Run {
 	if s.backfill != nil {
@@ -85,6 +95,16 @@ func FindSubject(tx *store.Tx, text string) (Subject, error) {
 
 func latestRun(tx *store.Tx, jobName string) string {
 	return dag.RunID(tx.LatestID(store.Filter{Job: jobName}))
+}
+
+// ReadSubject is ReadRun or ReadBackfill, as the id says, in a reply that holds nothing else.
+func ReadSubject(tx *store.Tx, reader report.Reader, id string) (read report.Reply, err error) {
+	if _, isBackfill := dag.ParseID(id); isBackfill {
+		read.Backfill, err = ReadBackfill(tx, reader, id)
+	} else {
+		read.Run, err = ReadRun(tx, reader, id)
+	}
+	return read, err
 }
 
 // ReadRun reports a run with its tasks.

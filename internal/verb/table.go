@@ -65,28 +65,18 @@ type TableColumn struct {
 func showTable(ctx context.Context, req *Request) (reply report.Reply, err error) {
 	var t *TableDetail
 	var name string
-	var isSchema bool
-	typed := req.Command.Table
-	err = req.viewAround(ctx, typed, func(tx *store.Tx, l *lineage, unasked []string) error {
-		n, err := l.find(typed)
-		if err != nil {
-			within := "." + plainName(typed) + "."
-			isSchema = fault.From(err).Code == fault.NotFound &&
-				slices.ContainsFunc(l.nodes, func(n *node) bool { return strings.Contains("."+n.datasource+"."+n.Name, within) })
-			return err
-		}
-		req.Command.Table, name = l.spell(n), req.sqlName(l, n)
+	err = req.viewTable(ctx, func(tx *store.Tx, l *lineage, n *node) {
+		name = req.sqlName(l, n)
 		t, reply.Text = l.describe(tx, n, req.Zone)
 		t.around, t.Checks, t.history = l.around(n, mostDrawn), l.checksOf(tx, n), countsOf(tx, n)
 		t.Counts = t.history[:min(len(t.history), fewCounts)]
-		if t.PII = Tags(tx, l.jobs).Of(n.ID); len(unasked) > 0 {
-			t.Notes = append(t.Notes, missingLinks(unasked))
+		if t.PII = Tags(tx, l.jobs).Of(n.ID); len(l.unanswered) > 0 {
+			t.Notes = append(t.Notes, l.missingLinks())
 		}
 		reply.Actions = req.tableOffers(t)
-		return nil
 	})
-	if isSchema {
-		*req.Command = command.Command{Verb: command.Tables, Word: plainName(typed)}
+	if word := plainName(req.Command.Table); err != nil && fault.From(err).Code == fault.NotFound && req.isSchema(word) {
+		*req.Command = command.Command{Verb: command.Tables, Word: word}
 		reply, err = listTables(ctx, req)
 		reply.Result = TableResult{Tables: report.ResultOf[TableList](reply).Tables}
 		return reply, err
@@ -99,6 +89,15 @@ func showTable(ctx context.Context, req *Request) (reply report.Reply, err error
 		return reply, nil
 	}
 	return reply, req.readColumns(ctx, t, name)
+}
+
+// isSchema reports whether a name is that of a datasource, catalog or schema in which some job names a table.
+func (req *Request) isSchema(name string) (is bool) {
+	_ = req.viewLineage(func(_ *store.Tx, l *lineage) error { // a store that fails leaves the name unknown
+		is = slices.ContainsFunc(l.nodes, func(n *node) bool { return strings.Contains("."+n.datasource+"."+n.Name, "."+name+".") })
+		return nil
+	})
+	return is
 }
 
 // tableOffers offers the picture only in a chat: a page draws its own.

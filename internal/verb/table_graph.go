@@ -20,22 +20,16 @@ func init() {
 }
 
 func drawLineage(ctx context.Context, req *Request) (reply report.Reply, err error) {
-	err = req.viewAround(ctx, req.Command.Table, func(_ *store.Tx, l *lineage, unasked []string) error {
-		n, err := l.find(req.Command.Table)
-		if err != nil {
-			return err
-		}
-		req.Command.Table = l.spell(n)
+	err = req.viewTable(ctx, func(_ *store.Tx, l *lineage, n *node) {
 		g := l.around(n, report.MostInGraph)
 		reply.Result = report.LineageResult{Lineage: g}
-		reply.Text = words.Sentences(fmt.Sprintf("%s is made from %s, and feeds %d.", n.Name, words.Count(g.Upstream, "table"), g.Downstream), missingLinks(unasked))
-		return nil
+		reply.Text = words.Sentences(fmt.Sprintf("%s is made from %s, and feeds %d.", n.Name, words.Count(g.Upstream, "table"), g.Downstream), l.missingLinks())
 	})
 	return reply, err
 }
 
-func missingLinks(unasked []string) string {
-	return words.If(len(unasked) > 0, "Links may be missing: the engine has yet to say which tables are meant in "+words.Few(unasked)+".")
+func (l *lineage) missingLinks() string {
+	return words.If(len(l.unanswered) > 0, "Links may be missing: the engine has yet to say which tables are meant in "+words.Few(l.unanswered)+".")
 }
 
 // around takes the nearest tables on both sides. A side that has few leaves its room to the other.

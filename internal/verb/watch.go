@@ -8,7 +8,6 @@ import (
 	"medallion-bot/internal/dag"
 	"medallion-bot/internal/fault"
 	"medallion-bot/internal/mail"
-	"medallion-bot/internal/report"
 	"medallion-bot/internal/runner"
 	"medallion-bot/internal/store"
 )
@@ -24,14 +23,9 @@ func prepareWatch(req *Request) (Check, error) {
 	_, err := req.locate(latestLive)
 	return req.onSubject(func(tx *store.Tx, target Subject) (*Order, error) {
 		if target.Status.Ended() {
-			o := &Order{Reply: report.Reply{Text: fmt.Sprintf("%s of %s has already ended: it is %s.", target, target.Job, target.Status)}}
-			var err error
-			if target.backfill != nil {
-				o.Reply.Backfill, err = ReadBackfill(tx, req.Reader, target.ID)
-			} else {
-				o.Reply.Run, err = ReadRun(tx, req.Reader, target.ID)
-			}
-			return o, err
+			reply, err := ReadSubject(tx, req.Reader, target.ID)
+			reply.Text = fmt.Sprintf("%s of %s has already ended: it is %s.", target, target.Job, target.Status)
+			return &Order{Reply: reply}, err
 		}
 		return &Order{Perform: func(s *runner.Step, _ dag.Trigger) (string, string, error) {
 			if !req.Serving && !s.Wanted(target.ID) {

@@ -8,7 +8,7 @@ import (
 	"medallion-bot/internal/words"
 )
 
-// Past this many days the cells are messages, which take a quarter of the room: ten years fit one message.
+// Past this many days the cells are letters, which take a quarter of the room: ten years fit one message.
 const maxColouredDays = 93
 
 var (
@@ -16,7 +16,7 @@ var (
 		view.Loaded: "🟩", view.Empty: "🟨", view.Unchecked: "🟧", view.Failed: "🟥",
 		view.Cancelled: "🟫", view.Running: "🟦", view.Missing: "⬛", view.Pending: "⬜",
 	}
-	messages = map[view.State]string{
+	letters = map[view.State]string{
 		view.Loaded: "#", view.Empty: "0", view.Unchecked: "?", view.Failed: "X",
 		view.Cancelled: "c", view.Running: "R", view.Missing: "-", view.Pending: ".",
 	}
@@ -26,7 +26,7 @@ var (
 func (p *page) Calendar(days view.Calendar) {
 	long, cells := len(days) > maxColouredDays, squares
 	if long {
-		cells = messages
+		cells = letters
 	}
 	var lines []string
 	for i, day := range days {

@@ -3,7 +3,6 @@ package outbox
 import (
 	"cmp"
 	"context"
-	"time"
 
 	"medallion-bot/internal/chat/layout"
 	"medallion-bot/internal/chat/mailbox"
@@ -14,9 +13,8 @@ import (
 
 // rememberThread notes where a run's message stands, for the asides that were filed before that was known.
 func (f *follower) rememberThread() {
-	if id, place := f.notice.ID, f.thread(); f.notice.Posted.TS != "" && place != f.notice.Place {
-		f.threads.Store(id, place)
-		time.AfterFunc(promptLife, func() { f.threads.Delete(id) })
+	if place := f.thread(); f.notice.Posted.TS != "" && place != f.notice.Place {
+		remember(&f.threads, f.notice.ID, place)
 	}
 }
 

@@ -43,6 +43,7 @@ type Outbox struct {
 	responders responders
 	finals     sync.Map // the messages that have had their final edit
 	threads    sync.Map // by notice id, the place under a run's message that began a thread
+	prompts    sync.Map // the confirmations and failures that still have buttons, each as it would read without them
 	drawing    *semaphore.Weighted
 
 	mu        sync.Mutex
@@ -50,14 +51,13 @@ type Outbox struct {
 	ended     []string                 // subjects, in the order they ended
 	unsaved   mail.Batch
 	incidents incidents
-	prompts   map[string]mail.Edit // confirmations and failures that still have buttons
 }
 
 // New sends nothing.
 func New(d *dispatch.Dispatcher, api *slackapi.Client, defaultChannel string, log *slog.Logger) *Outbox {
 	return &Outbox{
 		d: d, api: api, log: log, defaultChannel: defaultChannel, wake: serial.NewSignal(), drawing: semaphore.NewWeighted(4),
-		unended: map[string][]mail.Notice{}, prompts: map[string]mail.Edit{}, responders: responders{urls: map[mail.Place][]string{}},
+		unended: map[string][]mail.Notice{}, responders: responders{urls: map[mail.Place][]string{}},
 	}
 }
 

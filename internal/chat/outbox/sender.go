@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"sync"
 	"time"
 
 	"medallion-bot/internal/chat/layout"
@@ -14,8 +15,11 @@ import (
 	"medallion-bot/internal/report"
 )
 
-// promptLife is longer than any confirmation waits.
-const promptLife = 48 * time.Hour
+// remember keeps a value in memory for longer than any confirmation waits.
+func remember(in *sync.Map, key string, value any) {
+	in.Store(key, value)
+	time.AfterFunc(48*time.Hour, func() { in.Delete(key) })
+}
 
 // sender delivers one notice.
 type sender struct {
@@ -167,8 +171,7 @@ func (snd *sender) replace(ctx context.Context, edit mail.Edit) error {
 		return nil
 	}
 	if edit.Final {
-		snd.finals.Store(turn, true)
-		time.AfterFunc(promptLife, func() { snd.finals.Delete(turn) })
+		remember(&snd.finals, turn, true)
 	}
 	err := snd.api.Retry(ctx, slackapi.Call{Method: slackapi.Update}, func() error { return snd.update(ctx, edit.Of, edit.Message) })
 	if err != nil && ctx.Err() == nil {
@@ -179,21 +182,13 @@ func (snd *sender) replace(ctx context.Context, edit mail.Edit) error {
 
 // rememberPrompt notes a message whose buttons a typed answer can use up: by its pending command, or by the run that failed.
 func (o *Outbox) rememberPrompt(id string, posted mail.Posted, m mail.Message) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	o.prompts[id] = mail.Edit{Of: posted, Message: layout.Spent(m)}
-	time.AfterFunc(promptLife, func() { o.TakePrompt(id) })
+	remember(&o.prompts, id, &mail.Edit{Of: posted, Message: layout.Spent(m)})
 }
 
 // TakePrompt returns the message that asked about a pending command or told of a run's failure, without its buttons.
 // It is nil after a restart; those buttons then stay, and do nothing twice.
 func (o *Outbox) TakePrompt(id string) *mail.Edit {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	spent, known := o.prompts[id]
-	if !known {
-		return nil
-	}
-	delete(o.prompts, id)
-	return &spent
+	stored, _ := o.prompts.LoadAndDelete(id)
+	spent, _ := stored.(*mail.Edit)
+	return spent
 }

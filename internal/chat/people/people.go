@@ -53,14 +53,13 @@ type Directory struct {
 
 	lookups  singleflight.Group
 	listings *rate.Limiter
-	mu       sync.Mutex
-	profiles map[string]profile
-	rosters  map[string]roster
+	answers  sync.Map // by method and id
 }
 
-type roster struct {
-	members []string
-	at      time.Time
+// answer is what Slack last said of a user or a group.
+type answer struct {
+	value any
+	at    time.Time
 }
 
 type entry struct {
@@ -71,7 +70,6 @@ type entry struct {
 type profile struct {
 	user *slack.User
 	zone *time.Location
-	at   time.Time
 }
 
 // isGroup tells a user group's id from a person's.
@@ -85,7 +83,7 @@ func rank(role config.Role) int {
 func New(cfg *config.Config, api *slackapi.Client, log *slog.Logger) *Directory {
 	d := &Directory{
 		api: api, log: log, listed: map[string]entry{}, defaultRole: cfg.Slack.DefaultRole,
-		listings: rate.NewLimiter(rate.Every(listEvery), listBurst), profiles: map[string]profile{}, rosters: map[string]roster{},
+		listings: rate.NewLimiter(rate.Every(listEvery), listBurst),
 	}
 	for _, name := range slices.Sorted(maps.Keys(cfg.Users)) {
 		e := entry{name, cfg.Users[name].Slack, cfg.Users[name].Role}
@@ -151,25 +149,11 @@ func isFullMember(u *slack.User, self *slack.AuthTestResponse) bool {
 }
 
 func (d *Directory) profile(ctx context.Context, id string, maxAge time.Duration) (profile, error) {
-	d.mu.Lock()
-	known := d.profiles[id]
-	d.mu.Unlock()
-	if time.Since(known.at) < maxAge {
-		return known, nil
-	}
-	return shared(ctx, d, id, func() (p profile, err error) {
-		if err = d.api.Retry(ctx, slackapi.Call{Method: "users.info"}, func() (err error) {
-			p.user, err = d.api.GetUserInfoContext(ctx, id)
-			return err
-		}); err != nil {
-			return p, err
+	return lookUp(ctx, d, "users.info", id, maxAge, func() (p profile, err error) {
+		if p.user, err = d.api.GetUserInfoContext(ctx, id); err == nil {
+			p.zone, _ = time.LoadLocation(p.user.TZ) // an unknown zone is nil, which means UTC
 		}
-		p.at = time.Now()
-		p.zone, _ = time.LoadLocation(p.user.TZ) // an unknown zone is nil, which means UTC
-		d.mu.Lock()
-		defer d.mu.Unlock()
-		d.profiles[id] = p
-		return p, nil
+		return p, err
 	})
 }
 
@@ -191,23 +175,23 @@ func (d *Directory) raise(ctx context.Context, id string, role config.Role, maxA
 }
 
 func (d *Directory) members(ctx context.Context, group string, maxAge time.Duration) ([]string, error) {
-	d.mu.Lock()
-	known := d.rosters[group]
-	d.mu.Unlock()
-	if spare := d.listings.Allow(); !spare && time.Since(known.at) < maxAge {
-		return known.members, nil
+	if d.listings.Allow() {
+		maxAge = 0
 	}
-	return shared(ctx, d, group, func() (members []string, err error) {
-		if err = d.api.Retry(ctx, slackapi.Call{Method: "usergroups.users.list"}, func() (err error) {
-			members, err = d.api.GetUserGroupMembersContext(ctx, group)
-			return err
-		}); err != nil {
-			return nil, err
+	return lookUp(ctx, d, "usergroups.users.list", group, maxAge, func() ([]string, error) { return d.api.GetUserGroupMembersContext(ctx, group) })
+}
+
+// lookUp asks Slack about a user or a group, unless its last answer is younger than maxAge.
+func lookUp[T any](ctx context.Context, d *Directory, method, id string, maxAge time.Duration, ask func() (T, error)) (T, error) {
+	key := method + " " + id
+	if last, known := d.answers.Load(key); known && time.Since(last.(answer).at) < maxAge {
+		return last.(answer).value.(T), nil
+	}
+	return shared(ctx, d, key, func() (value T, err error) {
+		if err = d.api.Retry(ctx, slackapi.Call{Method: method}, func() (err error) { value, err = ask(); return err }); err == nil {
+			d.answers.Store(key, answer{value, time.Now()})
 		}
-		d.mu.Lock()
-		defer d.mu.Unlock()
-		d.rosters[group] = roster{members, time.Now()}
-		return members, nil
+		return value, err
 	})
 }
 
