@@ -3,23 +3,25 @@ package chat_test
 import (
 	"testing"
 	"time"
+
+	. "medallion-bot/internal/testrig/chattest"
 )
 
 func TestTheDigestIsPostedOnceASlotThroughRestarts(t *testing.T) {
-	inWorld(t, signedHTTP+`, digest: {cron: "0 2 * * *", timezone: Europe/Madrid}`, func(w *world) { // the clock starts at 01:00 there
-		w.pass(59 * time.Minute)
-		w.roots(data, 0)
-		w.pass(2 * time.Minute)
-		w.shows(w.roots(data, 1)[0], "Nothing needs a person")
-		w.restart()
-		w.pass(time.Hour)
-		w.roots(data, 1)
+	InWorld(t, SignedHTTP+`, digest: {cron: "0 2 * * *", timezone: Europe/Madrid}`, func(w *World) { // the clock starts at 01:00 there
+		w.Pass(59 * time.Minute)
+		w.Roots(Data, 0)
+		w.Pass(2 * time.Minute)
+		w.Shows(w.Roots(Data, 1)[0], "Nothing needs a person")
+		w.RestartAll()
+		w.Pass(time.Hour)
+		w.Roots(Data, 1)
 
-		w.stop()
-		w.pass(49 * time.Hour)
+		w.StopChat()
+		w.Pass(49 * time.Hour)
 		w.Restart()
-		w.startChat()
-		w.pass(time.Hour)
-		w.roots(data, 2)
+		w.StartChat()
+		w.Pass(time.Hour)
+		w.Roots(Data, 2)
 	})
 }

@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"medallion-bot/internal/chat"
+	"medallion-bot/internal/chat/slackapi"
+	. "medallion-bot/internal/testrig/chattest"
 	"medallion-bot/internal/testrig/coretest"
 	"medallion-bot/internal/testrig/slackfake"
 )
@@ -20,13 +22,13 @@ func BenchmarkMentionToFinalState(b *testing.B) {
 		b.Fatal(err)
 	}
 	defer fake.Close()
-	fake.SetUser(slackfake.User{ID: lead})
+	fake.SetUser(slackfake.User{ID: Lead})
 	bot := coretest.Start(b, fmt.Sprintf("users: {lead: {role: admin, slack: %s}}\nslack: {bot_token: %s, channel: %s, api_url: %q, %s}\n",
-		lead, slackfake.BotToken, data, fake.APIURL(), socketMode), jobs)
+		Lead, slackfake.BotToken, Data, fake.APIURL(), SocketMode), Jobs)
 	ctx, stop := context.WithCancel(b.Context())
 	var running sync.WaitGroup
 	running.Go(func() {
-		chat.New(bot.Config, bot.Dispatcher, slog.New(slog.DiscardHandler), chat.WithoutPacing()).Run(ctx)
+		chat.New(bot.Config, bot.Dispatcher, slog.New(slog.DiscardHandler), func(o *slackapi.Options) { o.Unpaced = true }).Run(ctx)
 	})
 	defer running.Wait()
 	defer stop()
@@ -34,7 +36,7 @@ func BenchmarkMentionToFinalState(b *testing.B) {
 	b.ResetTimer()
 	roots := make([]string, b.N)
 	for i := range roots {
-		mention := fake.Mention(lead, data, "", "run quick")
+		mention := fake.Mention(Lead, Data, "", "run quick")
 		if err := fake.Send(ctx, mention); err != nil {
 			b.Fatal(err)
 		}
@@ -42,7 +44,7 @@ func BenchmarkMentionToFinalState(b *testing.B) {
 	}
 	for _, root := range roots {
 		if err := fake.Wait(ctx, func() bool {
-			replies := fake.Replies(data, root)
+			replies := fake.Replies(Data, root)
 			return len(replies) == 1 && strings.Contains(replies[0].Text, "Completed")
 		}); err != nil {
 			b.Fatal(err)

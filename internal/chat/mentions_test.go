@@ -1,27 +1,31 @@
 package chat_test
 
-import "testing"
+import (
+	"testing"
+
+	. "medallion-bot/internal/testrig/chattest"
+)
 
 func TestAMentionNamesAUserOfTheAudit(t *testing.T) {
-	inWorld(t, socketMode, func(w *world) {
-		w.ask(analyst, "jobs")
-		w.ask(member, "help")
+	InWorld(t, SocketMode, func(w *World) {
+		w.Ask(Analyst, "jobs")
+		w.Ask(Member, "help")
 		for i, c := range []struct{ asked, shown, left string }{
-			{"audit by <@" + analyst + ">", "jobs", "!help"},
-			{"audit by <@" + member + ">", "help", "!jobs"}, // bot.yaml has only their group
-			{"audit by <@" + member + "|someone>", "help", "!jobs"},
+			{"audit by <@" + Analyst + ">", "jobs", "!help"},
+			{"audit by <@" + Member + ">", "help", "!jobs"}, // bot.yaml has only their group
+			{"audit by <@" + Member + "|someone>", "help", "!jobs"},
 			{"audit by @analyst", "jobs", "!help"},
 		} {
-			w.ask(lead, c.asked)
-			w.shows(w.exactly(i+1, w.slack.Private(lead))[i], "1 request", c.shown, c.left)
+			w.Ask(Lead, c.asked)
+			w.Shows(w.Exactly(i+1, w.Slack.Private(Lead))[i], "1 request", c.shown, c.left)
 		}
 	})
 }
 
 func TestABareYesIsHeardInAGroupMessage(t *testing.T) {
-	inWorld(t, socketMode, func(w *world) {
-		root := w.ask(lead, "run sales for yesterday")
-		w.send(w.slack.Say(lead, data, root, "yes").With("channel_type", "mpim"))
-		w.runs("sales", 1)
+	InWorld(t, SocketMode, func(w *World) {
+		root := w.Ask(Lead, "run sales for yesterday")
+		w.Send(w.Slack.Say(Lead, Data, root, "yes").With("channel_type", "mpim"))
+		w.Runs("sales", 1)
 	})
 }

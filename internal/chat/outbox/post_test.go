@@ -1,12 +1,14 @@
-package chat_test
+package outbox_test
 
 import (
 	"strings"
 	"testing"
 	"time"
+
+	. "medallion-bot/internal/testrig/chattest"
 )
 
-var kpi = jobFile("kpi", `  notify: {mention: [on-call]}
+var kpi = JobFile("kpi", `  notify: {mention: [on-call]}
   tasks:
     - name: kpi
       type: post
@@ -17,29 +19,29 @@ var kpi = jobFile("kpi", `  notify: {mention: [on-call]}
 `)
 
 func TestAPostReachesItsThreadOrChannelOnce(t *testing.T) {
-	inWorld(t, signedHTTP, func(w *world) {
+	InWorld(t, SignedHTTP, func(w *World) {
 		w.WriteJob("kpi", kpi)
-		thread := w.thread(w.ask(lead, "run kpi"), 3)
-		w.shows(thread[0], "posted 50 rows", "!more than")
-		w.shows(thread[1], "sales", "more than these 50 rows", "… and ")
+		thread := w.Thread(w.Ask(Lead, "run kpi"), 3)
+		w.Shows(thread[0], "posted 50 rows", "!more than")
+		w.Shows(thread[1], "sales", "more than these 50 rows", "… and ")
 		if pings := thread[1].Pings(); len(pings) > 0 || strings.Count(thread[1].Shown(), "```")%2 != 0 {
 			t.Errorf("the post pings %q, or a cell ends its block", pings)
 		}
 
 		// The bot stops at several points of the delivery.
 		for stop := range 4 {
-			before := len(w.slack.Posts(data))
-			w.stop()
-			w.unattended(runOn("kpi", ""))
-			w.startChat()
-			w.pass(time.Duration(stop) * 400 * time.Millisecond)
-			w.restart()
-			w.pass(time.Minute)
-			posts := w.exactly(2, w.slack.Posts(data)[before:])
+			before := len(w.Slack.Posts(Data))
+			w.StopChat()
+			w.Unattended(RunOn("kpi", ""))
+			w.StartChat()
+			w.Pass(time.Duration(stop) * 400 * time.Millisecond)
+			w.RestartAll()
+			w.Pass(time.Minute)
+			posts := w.Exactly(2, w.Slack.Posts(Data)[before:])
 			if posts[0].Thread != "" || posts[1].Thread != posts[0].TS {
-				t.Errorf("the table is no root, or the chart is not under it: %s", transcript(posts))
+				t.Errorf("the table is no root, or the chart is not under it: %s", Transcript(posts))
 			}
 		}
-		w.drained()
+		w.Drained()
 	})
 }
