@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"medallion-bot/internal/config"
 	"medallion-bot/internal/dispatch"
@@ -74,8 +75,8 @@ func Open(cfg *config.Config, mode Mode, log *slog.Logger) (*Core, error) {
 		return nil, err
 	}
 	library := Library(cfg)
-	tags := func(tx *store.Tx) *pii.Tags {
-		all, _ := library.All()
+	tags := func(tx *store.Tx, asOf time.Time) *pii.Tags {
+		all, _ := library.AsOf(asOf).All()
 		return verb.Tags(tx, all)
 	}
 	r, err := runner.Open(runner.Options{

@@ -90,8 +90,8 @@ func (b Bench) run(ctx context.Context, t *Test) (differences []string, err erro
 		return nil, err
 	}
 	defer db.Close()
-	tags := func(tx *store.Tx) *pii.Tags {
-		all, _ := b.Jobs.All()
+	tags := func(tx *store.Tx, asOf time.Time) *pii.Tags {
+		all, _ := b.Jobs.AsOf(asOf).All()
 		return verb.Tags(tx, all)
 	}
 	if x.runner, err = runner.Open(runner.Options{Config: x.cfg, Store: db, Jobs: env, Log: b.Log, Tags: tags, OnDemand: true}); err != nil {

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"time"
 
 	"medallion-bot/internal/dag"
 	"medallion-bot/internal/engine"
@@ -15,16 +16,24 @@ import (
 // personal is what an attempt has to do with personal columns. Most attempts have none, and pay nothing.
 type personal struct {
 	pii.Task
+	asOf    time.Time // edits to job files before this count
 	tags    *pii.Tags
 	written map[tables.ID][]string // nil until it is worked out
 }
+
+// tagsLag is how long a run may miss an edit that was made after its request. Without it, each task would list the whole jobs folder.
+const tagsLag = time.Second
 
 // personalOf is nil for a task that shows nothing, and that writes nothing or runs where no column has been tagged.
 func (s *Step) personalOf(l *live, i int) *personal {
 	spec := l.Job.Tasks[i]
 	writes := len(l.footprint.Tasks[i].Writes) > 0 && !l.Run.Tasks[i].CheckOnly
 	if spec.Publishes || spec.Measures || writes && (spec.PII != nil || !store.PersonalWrites.Empty(s.Tx)) {
-		return &personal{Task: pii.TaskOf(l.footprint, s.Ledger(), i)}
+		p := &personal{Task: pii.TaskOf(l.footprint, s.Ledger(), i), asOf: s.Now.Add(-tagsLag)}
+		if l.Run.CreatedAt.After(p.asOf) {
+			p.asOf = l.Run.CreatedAt
+		}
+		return p
 	}
 	return nil
 }
@@ -35,7 +44,7 @@ func (a *attempt) readTags() error {
 	if p == nil {
 		return nil
 	}
-	if err := a.runner.Store.View(func(tx *store.Tx) error { p.tags = a.runner.Tags(tx); return nil }); err != nil {
+	if err := a.runner.Store.View(func(tx *store.Tx) error { p.tags = a.runner.Tags(tx, p.asOf); return nil }); err != nil {
 		return err
 	}
 	p.written = p.Written(p.tags)

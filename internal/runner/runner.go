@@ -32,8 +32,8 @@ type Options struct {
 	Store  *store.Store
 	Jobs   job.Environment // for reading back the job versions that runs began with
 	Log    *slog.Logger
-	// Tags gives the personal columns of every table, over all jobs.
-	Tags func(*store.Tx) *pii.Tags
+	// Tags gives the personal columns of every table, over all jobs, with every edit made before asOf.
+	Tags func(tx *store.Tx, asOf time.Time) *pii.Tags
 	Git  *git.Folder // the jobs folder, whose commit each run records; may be nil
 	// OnDemand leaves the stored queue alone, but for the runs that block one started here.
 	OnDemand bool
