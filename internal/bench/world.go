@@ -187,7 +187,13 @@ func (w *world) fill() (err error) {
 	}); err != nil {
 		return err
 	}
-	if w.backfill, err = w.await(report.Completed, "daily", "backfill", w.expand(wholeRange)); err != nil {
+	made, err := botproc.JSON[struct{ Backfills []ended }](w.ctx, w.Server, request(get("/backfills?status=completed&limit=1")))
+	if len(made.Backfills) > 0 {
+		w.backfill = made.Backfills[0].ID
+	} else if err == nil {
+		w.backfill, err = w.await(report.Completed, "daily", "backfill", w.expand(wholeRange))
+	}
+	if err != nil {
 		return err
 	}
 	if w.posted, err = w.await(report.Completed, "report", "run", ""); err != nil {
