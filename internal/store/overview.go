@@ -22,11 +22,14 @@ var decodedEntries struct {
 	byRecord map[string]*tables.Entry
 }
 
-// Shared lists every entry. Callers share them, and must not change them.
+// Shared lists the entries, but for those of a database that no datasource points at any more. Callers share them, and must not change them.
 func (l Ledger) Shared() (all []*tables.Entry) {
 	decodedEntries.Lock()
 	defer decodedEntries.Unlock()
-	known := decodedEntries.byRecord
+	known, inUse, stored := decodedEntries.byRecord, map[string]bool{}, 0
+	for _, source := range sources.All(l.tx, "") {
+		inUse[source.Database] = true
+	}
 	for key, data := range entries.scan(l.tx, "", "") {
 		e := known[string(data)]
 		if e == nil {
@@ -38,9 +41,11 @@ func (l Ledger) Shared() (all []*tables.Entry) {
 			}
 			known[string(data)] = e
 		}
-		all = append(all, e)
+		if stored++; inUse[e.Database] || e.Provisional() {
+			all = append(all, e)
+		}
 	}
-	if len(known) > 2*len(all) { // most are of earlier writes
+	if len(known) > 2*stored { // most are of earlier writes
 		known = nil
 	}
 	decodedEntries.byRecord = known
