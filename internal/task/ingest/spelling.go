@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unicode"
 
 	"medallion-bot/internal/lazy"
 	"medallion-bot/internal/words"
@@ -29,14 +30,18 @@ type numberStyle struct {
 
 func newNumberStyle(grouping, mark string) numberStyle {
 	shape := fmt.Sprintf("-?(0|[1-9][0-9]*|[1-9][0-9]{0,2}([%s][0-9]{3})+)([%s][0-9]+)?", grouping, mark)
-	return numberStyle{shape, grouping, matcher(shape)}
+	return numberStyle{shape, grouping, numberMatcher(shape, mark == ".")}
 }
 
 var numberStyles = map[string]numberStyle{"point": newNumberStyle(", \u00a0\u202f", "."), "comma": newNumberStyle(". \u00a0\u202f", ",")}
 
 const oddNegative = "[(][0-9.,]+[)]|[0-9.,]+-|−[0-9.,]+"
 
-var isOddNegative = matcher(oddNegative)
+var hasOddNegativeShape = matcher(oddNegative)
+
+func isOddNegative(text string) bool {
+	return (strings.HasSuffix(text, ")") || strings.HasSuffix(text, "-") || strings.HasPrefix(text, "−")) && hasOddNegativeShape(text)
+}
 
 const (
 	// serialDate covers the years 1927 to 2119.
@@ -143,6 +148,9 @@ const signedFigure = "[-−(]?([0-9]{1,3}([ \u00a0\u202f][0-9]{3})+|[0-9.,]+)([.
 func (in *ingestion) takeCurrency(name string, values []string) (sign string, bare []string) {
 	if sign = in.registry.currency[name]; sign == "" {
 		for _, value := range values {
+			if !strings.ContainsFunc(value, func(r rune) bool { return r == '$' || r > unicode.MaxASCII }) {
+				continue
+			}
 			if found := currencySign().FindString(value); found != "" && beginsAsFigure(strings.Replace(value, found, "", 1)) {
 				sign = found
 				in.registry.add(columnFact{name: name, currency: sign})
@@ -186,19 +194,20 @@ func (in *ingestion) spellings(name string, values []string, could []*textKind, 
 			return common(could, []*textKind{date, timestamp}), found, err
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(could), func(kind *textKind) bool { return howMany(values, kind.matches) < len(values) }), nil, nil
+	return slices.DeleteFunc(slices.Clone(could), func(kind *textKind) bool { return !every(values, kind.matches) }), nil, nil
 }
 
 var hasCents = regexp.MustCompile(`,[0-9]{2}$`).MatchString
 
 // decimalMark is "" when the values are plain numbers, or no numbers.
 func (in *ingestion) decimalMark(values []string, known, hasDecimals bool, separator rune) (string, error) {
+	if !known && !every(values, numberStyles["point"].matches) && !every(values, numberStyles["comma"].matches) {
+		return "", nil
+	}
 	point, comma, plain := howMany(values, numberStyles["point"].matches), howMany(values, numberStyles["comma"].matches), howMany(values,
 		number.matches)
 	marked := slices.ContainsFunc(values, func(v string) bool { return strings.ContainsAny(v, ",.") && numberStyles["comma"].matches(v) })
 	switch {
-	case !known && max(point, comma) < len(values):
-		return "", nil
 	case in.spec.DecimalMark == "comma" && (marked || comma >= point && (known || comma > 0)): // a mark may come after the first values
 		return "comma", nil
 	case in.spec.DecimalMark == "" && comma > point && !hasDecimals && separator == ',' && !slices.ContainsFunc(values, hasCents):
@@ -289,6 +298,10 @@ func (in *ingestion) timeLayouts(name string, values []string, known bool) (foun
 		}
 	}
 	return found, nil
+}
+
+func every(values []string, match func(string) bool) bool {
+	return !slices.ContainsFunc(values, func(value string) bool { return !match(value) })
 }
 
 func howMany[T any](values []T, match func(T) bool) (n int) {

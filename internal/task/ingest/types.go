@@ -42,10 +42,33 @@ const placeholder = "(?i:n[/.]?[ad][.]?|null|none|nil|nan|nat|unknown|missing|un
 	"(available|applicable)|tb[acd]|[(](null|none|blank|empty)[)]|" +
 	"<(na|null)>|[^0-9a-z ]n|#n/a|#[a-z/0]+[!?]|#+|[-–—?.]+)"
 
-var (
-	isPlaceholder = matcher(placeholder)
-	isWord        = matcher("[^0-9]+")
-)
+// These see each cell of each file's first lines, so they spare most cells the pattern.
+
+var hasPlaceholderShape = matcher(placeholder)
+
+func isPlaceholder(text string) bool {
+	return (text == "" || !isDigit(text[0])) && hasPlaceholderShape(text)
+}
+
+func isWord(text string) bool { return text != "" && !strings.ContainsAny(text, "0123456789") }
+
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }
+
+// numberMatcher is matcher for a shape that every whole number has, and with points every one such as 12.5.
+func numberMatcher(shape string, points bool) func(string) bool {
+	matches := matcher(shape)
+	return func(text string) bool {
+		i := 0
+		for i < len(text) && isDigit(text[i]) {
+			i++
+		}
+		if i == 0 || i > 1 && text[0] == '0' {
+			return matches(text)
+		}
+		decimals, pointed := strings.CutPrefix(text[i:], ".")
+		return i == len(text) || points && pointed && decimals != "" && strings.TrimLeft(decimals, "0123456789") == "" || matches(text)
+	}
+}
 
 var (
 	integer   = newKind("BIGINT", whole, "[+]?"+whole+"([.]0*)?", sawInteger)
@@ -69,6 +92,9 @@ func matcher(shape string) func(string) bool {
 }
 
 func newKind(sql, shape, accepts string, bit int64) *textKind {
+	if bit&sawNumber != 0 {
+		return &textKind{sql, shape, accepts, numberMatcher(shape, bit == sawFixed), bit}
+	}
 	return &textKind{sql, shape, accepts, matcher(shape), bit}
 }
 
