@@ -10,7 +10,7 @@ import (
 const (
 	completed  = "completed in"
 	faultFound = "a fault was found"
-	nothing    = `\b0 (failed runs|requests)|":\[\]}`
+	nothing    = `\b0 (\w+ runs|requests)|":\[\]}`
 	wholeRange = `{"from": "{first}", "to": "{last}"}`
 )
 
@@ -53,7 +53,7 @@ var questions = withBareReads([]ask{
 	{words: "runs", route: get("/runs"), want: "completed"},
 	{words: "runs job-1", route: get("/runs?job=job-1"), want: "completed"},
 	{words: "runs failed", route: get("/runs?status=failed"), want: "big"},
-	{words: "runs job-0 failed", route: get("/runs?job=job-0&status=failed"), want: nothing},
+	{words: "runs job-0 cancelled", route: get("/runs?job=job-0&status=cancelled"), want: nothing},
 	{words: "days daily from {first} to {last}", route: get("/jobs/daily/days?from={first}&to={last}"), want: "loaded"},
 	{words: "runs failed from {first} to {last}", want: "0 failed runs"},
 	{words: "table lake.t1_2", want: "fresh"},

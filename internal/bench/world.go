@@ -187,6 +187,11 @@ func (w *world) fill() (err error) {
 	}); err != nil {
 		return err
 	}
+	for i := range w.jobs / 2 { // PostgreSQL is new, so the ledger has none of its tables
+		if err := w.complete(smallJob(i)); err != nil {
+			return err
+		}
+	}
 	made, err := botproc.JSON[struct{ Backfills []ended }](w.ctx, w.Server, request(get("/backfills?status=completed&limit=1")))
 	if len(made.Backfills) > 0 {
 		w.backfill = made.Backfills[0].ID
