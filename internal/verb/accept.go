@@ -7,7 +7,6 @@ import (
 
 	"medallion-bot/internal/command"
 	"medallion-bot/internal/dag"
-	"medallion-bot/internal/fault"
 	"medallion-bot/internal/report"
 	"medallion-bot/internal/runner"
 	"medallion-bot/internal/store"
@@ -23,24 +22,15 @@ func init() {
 }
 
 func prepareAccept(req *Request) (Check, error) {
-	var n *node
-	var inFull string
-	unwritten := fmt.Sprintf("No job has written a table %.200q.", req.Command.Table)
-	err := req.viewLineage(func(_ *store.Tx, l *lineage) (err error) {
-		if n, err = l.find(req.Command.Table); err == nil {
-			inFull = l.spell(n)
-		} else if fault.From(err).Code == fault.NotFound {
-			return fault.New(fault.NotFound, "%s%s", unwritten, l.suggest(plainName(req.Command.Table))).At("table")
-		}
-		return err
-	})
 	return func(tx *store.Tx) (*Order, error) {
-		e := gravestEntry(tx, n)
-		if e == nil {
-			return nil, fault.New(fault.NotFound, "%s", unwritten).At("table")
+		recorded := recordedTables(tx)
+		n, err := recorded.find(req.Command.Table)
+		if err != nil {
+			return nil, err
 		}
+		e := gravestEntry(tx, n)
 		if e.ID == n.ID {
-			req.Command.Table = inFull
+			req.Command.Table = recorded.spell(n)
 		}
 		if e.State() == tables.OK {
 			return &Order{Reply: report.Reply{Text: e.Name + " is already ok."}}, nil
@@ -53,10 +43,10 @@ func prepareAccept(req *Request) (Check, error) {
 			return "", fmt.Sprintf("%s is accepted as sound. It was %s: %s.", e.Name, e.State(), words.Few(causes)), nil
 		}
 		return o, nil
-	}, err
+	}, nil
 }
 
-// gravestEntry is a table's entry in the ledger, or a graver one that a run made for it while its engine could not be asked. It may be nil.
+// gravestEntry is a table's entry in the ledger, or a graver one that a run made for it while its engine could not be asked.
 func gravestEntry(tx *store.Tx, n *node) (gravest *tables.Entry) {
 	gravity := func(e *tables.Entry) int { return slices.Index(tables.States(), e.State()) }
 	for _, e := range tx.Ledger().Shared() {

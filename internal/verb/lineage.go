@@ -1,6 +1,7 @@
 package verb
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -173,6 +174,8 @@ type lineage struct {
 	entries    []*tables.Entry
 	entry      map[tables.ID]*tables.Entry // nil for a table that no run has written or failed to
 	unanswered []string                    // set by viewTable: the jobs that the engines did not answer for in time
+	// ledgerOnly is set when its tables are just those that runs have recorded, under the names that reports give them.
+	ledgerOnly bool
 }
 
 func lineageOf(jobs []*job.Job, tx *store.Tx) *lineage {
@@ -180,6 +183,15 @@ func lineageOf(jobs []*job.Job, tx *store.Tx) *lineage {
 	l.entry = make(map[tables.ID]*tables.Entry, len(l.entries))
 	for _, e := range l.entries {
 		l.entry[e.ID] = e
+	}
+	return l
+}
+
+// recordedTables leaves out the links, and the tables that a job only names.
+func recordedTables(tx *store.Tx) *lineage {
+	l := &lineage{graph: &graph{}, ledgerOnly: true}
+	for _, e := range tx.Ledger().Shared() {
+		l.nodes = append(l.nodes, &node{ID: e.ID, datasource: e.Datasource})
 	}
 	return l
 }
@@ -224,12 +236,14 @@ func (l *lineage) find(typed string) (*node, error) {
 	found = slices.DeleteFunc(slices.Clone(found), func(n *node) bool {
 		return slices.ContainsFunc(found, func(other *node) bool { return other.mayBeSpelt(n.ID, n.datasource) })
 	})
-	if whole := slices.DeleteFunc(slices.Clone(found), func(n *node) bool { return n.Name != name }); len(whole) == 1 && !whole[0].Provisional() {
+	whole := slices.DeleteFunc(slices.Clone(found), func(n *node) bool { return n.Name != name })
+	if len(whole) == 1 && (l.ledgerOnly || !whole[0].Provisional()) {
 		found = whole
 	}
 	switch len(found) {
 	case 0:
-		return nil, fault.New(fault.NotFound, "No job reads or writes a table %.200q.%s", typed, l.suggest(name)).At("table")
+		does := cmp.Or(words.If(l.ledgerOnly, "has written"), "reads or writes")
+		return nil, fault.New(fault.NotFound, "No job %s a table %.200q.%s", does, typed, l.suggest(name)).At("table")
 	case 1:
 		return found[0], nil
 	}

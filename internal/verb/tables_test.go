@@ -39,3 +39,12 @@ func TestTablesListsTheWorstFirstAndNarrows(t *testing.T) {
 	Contains(t, AsJSON(all[0]), `"datasource":"warehouse"`, `"written_at":"2`, `"job":"sales","run":"`+run.ID+`"`, "failed the gate dq (negative amount)")
 	Equal(t, all[1].WrittenAt.IsZero(), true)
 }
+
+func TestAcceptPassesOverATableThatAJobOnlyNames(t *testing.T) {
+	b := Bot{Bot: CoreWith(t, "  other: {type: duckdb}\n"), T: t}
+	b.Job("load", "", Task("load", "", "CREATE TABLE sales AS SELECT 1 AS n"))
+	b.Job("unused", "", "    - {name: load, type: sql, datasource: other, statements: [\"CREATE TABLE sales AS SELECT 1 AS n\"]}\n")
+	b.Ask("accept sales", report.Refused, "No job has written")
+	b.Runs("run load", "completed: load=completed")
+	b.Ask("accept sales", report.Answered, "already ok")
+}
