@@ -20,10 +20,6 @@ func commands(b *bench) error {
 	if err != nil {
 		return err
 	}
-	floor, err := b.newFloor(dsn)
-	if err != nil {
-		return err
-	}
 	b.table("Command", "Bot", "Floor", "Bruin", "Bot ÷ floor", "Bruin ÷ bot")
 	for _, w := range []work{{label: "four tasks", job: "medallion"}, {label: fmt.Sprint("chain of ", links), job: "chain"},
 		{label: fmt.Sprint("fan-out of ", fan), job: "fan-out"}} {
@@ -36,7 +32,7 @@ func commands(b *bench) error {
 		if err != nil {
 			return err
 		}
-		m, err := medians(b.rounds, process(b.ctx, own.dir, "Completed in", b.binary, "run", w.job), timing(func() error { return floor.run(s, 1) }), peer)
+		m, err := medians(b.rounds, process(b.ctx, own.dir, "Completed in", b.binary, "run", w.job), b.coldFloor(dsn, s), peer)
 		if err != nil {
 			return fmt.Errorf("%s: %w", w.label, err)
 		}

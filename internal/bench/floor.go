@@ -27,7 +27,8 @@ type floor struct {
 	db   *bolt.DB
 }
 
-func (b *bench) newFloor(dsn string) (f *floor, err error) {
+// openFloor connects only when the floor first runs. The caller closes it.
+func (b *bench) openFloor(dsn string) (f *floor, err error) {
 	f = &floor{ctx: b.ctx}
 	config, err := pgxpool.ParseConfig(dsn)
 	if err != nil {
@@ -37,14 +38,29 @@ func (b *bench) newFloor(dsn string) (f *floor, err error) {
 	if f.pool, err = pgxpool.NewWithConfig(b.ctx, config); err != nil {
 		return nil, err
 	}
-	b.atEnd(func() error { f.pool.Close(); return nil })
 	// It is spared even the page that lists the free ones.
 	options := &bolt.Options{InitialMmapSize: 1 << 30, NoFreelistSync: true, NoStatistics: true}
 	if f.db, err = bolt.Open(filepath.Join(b.dir, "floor.db"), 0o600, options); err != nil {
+		f.pool.Close()
 		return nil, err
 	}
-	b.atEnd(f.db.Close)
 	return f, nil
+}
+
+func (f *floor) close() error {
+	f.pool.Close()
+	return f.db.Close()
+}
+
+// coldFloor times the floor as a command would meet it, with its file to open and its connections to make.
+func (b *bench) coldFloor(dsn string, s shape) sampler {
+	return timing(func() error {
+		f, err := b.openFloor(dsn)
+		if err != nil {
+			return err
+		}
+		return errors.Join(f.run(s, 1), f.close())
+	})
 }
 
 func (f *floor) run(s shape, runs int) error {

@@ -85,9 +85,10 @@ func (c *contest) open() error {
 	if c.bot, err = c.newBot("overhead", postgresConfig(dsn), jobs); err != nil {
 		return err
 	}
-	if c.floor, err = c.newFloor(dsn); err != nil {
+	if c.floor, err = c.openFloor(dsn); err != nil {
 		return err
 	}
+	c.atEnd(c.floor.close)
 	if c.dagu != "" {
 		if c.peer, err = c.newDagu(dsn, c.shapes); err != nil {
 			return err
