@@ -44,17 +44,18 @@ func serveAsset(w http.ResponseWriter, r *http.Request) {
 // renderer parses the templates when the first page is asked for.
 type renderer struct {
 	templates func() *template.Template
+	base      string
 	zone      *time.Location
 }
 
 func newRenderer(base string, zone *time.Location) *renderer {
-	r := &renderer{zone: zone}
+	r := &renderer{base: base, zone: zone}
 	r.templates = sync.OnceValue(func() *template.Template {
 		return template.Must(template.New("").Funcs(template.FuncMap{
 			"link":         func(path string) string { return base + path },
 			"asset":        func(name string) string { return base + "/assets/" + name + "?v=" + assetVersion() },
 			"moment":       r.moment,
-			"spell":        r.spell,
+			"line":         r.line,
 			"count":        words.Count[int],
 			"more":         words.More,
 			"prose":        prose,
