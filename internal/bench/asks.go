@@ -58,7 +58,7 @@ var questions = withBareReads([]ask{
 	{words: "runs failed from {first} to {last}", want: "0 failed runs"},
 	{words: "table lake.t1_2", want: "fresh"},
 	{words: "lineage lake.t1_2", want: "feeds"},
-	{words: "tables t1", route: get("/tables?word=t1"), want: "t1_2"},
+	{words: "tables t1", route: get("/tables?word=t1"), want: "lake.t1"},
 	{words: "show model-1", route: get("/jobs/model-1"), want: "build"},
 	{words: "preview public.faults", want: "0 rows"},
 	{words: "stats job-1", want: "usually takes"},
