@@ -3,7 +3,9 @@
 package pii
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	"medallion-bot/internal/catalog"
 	"medallion-bot/internal/job"
@@ -22,6 +24,14 @@ type Tags struct {
 
 	flows []Flow // and known: what they were spread from
 	known map[tables.ID][]string
+	// traced is what each flow carried. Following a task's SQL takes most of the time of a spread.
+	traced map[trace][]string
+}
+
+// trace is all that decides what a flow carries, while no table's columns are known.
+type trace struct {
+	task        *job.Task
+	table, read string
 }
 
 type tagged struct {
@@ -82,7 +92,10 @@ type Flow struct {
 }
 
 // Spread tags what each task with `pii` writes, and the tables that are known to hold personal columns, and all that is made from either.
-func Spread(flows []Flow, known map[tables.ID][]string) *Tags { return spread(flows, known, nil) }
+// It reuses the work of an earlier Spread, which may be nil.
+func Spread(flows []Flow, known map[tables.ID][]string, earlier *Tags) *Tags {
+	return spread(flows, known, nil, cmp.Or(earlier, &Tags{}).traced)
+}
 
 // shapes gives the columns of a table that a task names, in order and in lower case, or nil if they are not known.
 type shapes func(namedBy *job.Task, table tables.ID) []string
@@ -101,11 +114,11 @@ func (t *Tags) named(ids []tables.ID, shapeOf shapes) *Tags {
 			}
 		}
 	}
-	return spread(upstream, t.known, shapeOf)
+	return spread(upstream, t.known, shapeOf, nil)
 }
 
-func spread(flows []Flow, known map[tables.ID][]string, shapeOf shapes) *Tags {
-	t := &Tags{byLastPart: map[string][]tagged{}, flows: flows, known: known}
+func spread(flows []Flow, known map[tables.ID][]string, shapeOf shapes, earlier map[trace][]string) *Tags {
+	t := &Tags{byLastPart: map[string][]tagged{}, flows: flows, known: known, traced: map[trace][]string{}}
 	readers := map[string][]int{}
 	var todo []int
 	for i, f := range flows {
@@ -122,7 +135,13 @@ func spread(flows []Flow, known map[tables.ID][]string, shapeOf shapes) *Tags {
 	}
 	for i := 0; i < len(todo); i++ {
 		f := flows[todo[i]]
-		if columns := f.carried(t.Of(f.From...), shapeOf); columns != nil && t.add(f.Table, columns) {
+		read := t.Of(f.From...)
+		key := trace{f.Task, f.Table.Name, strings.Join(read, "\x00")}
+		columns, found := earlier[key]
+		if !found {
+			columns = f.carried(read, shapeOf)
+		}
+		if t.traced[key] = columns; columns != nil && t.add(f.Table, columns) {
 			todo = append(todo, readers[catalog.LastPart(f.Table.Name)]...)
 		}
 	}

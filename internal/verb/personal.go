@@ -3,6 +3,7 @@ package verb
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"medallion-bot/internal/job"
 	"medallion-bot/internal/pii"
@@ -17,6 +18,9 @@ type spreadTags struct {
 	edition uint64
 	tags    *pii.Tags
 }
+
+// lastTags spares the next graph the SQL of the jobs that have not changed.
+var lastTags atomic.Pointer[pii.Tags]
 
 // Tags returns the personal columns of every table, by the job files as they are now and by what earlier versions of them wrote.
 func Tags(tx *store.Tx, jobs []*job.Job) *pii.Tags {
@@ -55,6 +59,7 @@ func (g *graph) tags(tx *store.Tx) *pii.Tags {
 			written[w.Table] = words.Union(written[w.Table], w.Columns)
 		}
 	}
-	g.spread.edition, g.spread.tags = edition, pii.Spread(flows, written)
+	g.spread.edition, g.spread.tags = edition, pii.Spread(flows, written, lastTags.Load())
+	lastTags.Store(g.spread.tags)
 	return g.spread.tags
 }
