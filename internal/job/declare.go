@@ -130,10 +130,7 @@ func (r *reader) noteUse(p *draftParameter, placed placedUses, use sqltext.Param
 
 func (r *reader) settle(draft *draftParameter) Parameter {
 	keys := draft.keys
-	p := Parameter{Name: draft.name, Type: keys.Type, Description: strings.TrimSpace(keys.Description), reads: draft.reads}
-	if p.Type == "" {
-		p.Type = draft.follows
-	}
+	p := Parameter{Name: draft.name, Type: cmp.Or(keys.Type, draft.follows), Description: strings.TrimSpace(keys.Description), reads: draft.reads}
 	var enum []sqltext.Value
 	for _, node := range keys.Enum {
 		if value, ok := r.value(p, node); ok {

@@ -62,7 +62,7 @@ func (l *Library) Try(name string, texts map[string][]byte) Draft {
 	readers, wasBroken := []string{name}, map[string]bool{}
 	l.mu.Lock()
 	l.scan()
-	for _, file := range withoutLinkedCopies(l.known) {
+	for _, file := range l.distinct {
 		switch {
 		case file.name == name:
 		case slices.ContainsFunc(file.beside.names(), changed):
@@ -82,7 +82,7 @@ func (l *Library) Try(name string, texts map[string][]byte) Draft {
 		if !changed(file) {
 			source, _ = l.Read(file) // one that has just gone holds no job
 		}
-		beside := &folder{files: l.files, name: path.Dir(file), read: map[string]*sqlFile{}, drafts: texts}
+		beside := folderOf(l.files, file, texts)
 		found, _ := parseFile(l.Path(file), source, l.env, beside)
 		if entries, reread[l.Path(file)] = append(entries, found...), true; file == name {
 			draft.SQLFiles = beside.names()

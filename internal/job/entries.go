@@ -12,6 +12,7 @@ type entry struct {
 	name     string
 	named    bool // the file gives the name, which is otherwise its stem
 	path     string
+	file     *jobFile // in a library
 	line     int
 	job      *Job
 	read     *Job // as far as it could be read, even with faults

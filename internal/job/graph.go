@@ -13,10 +13,6 @@ func (j *Job) TaskIndex(name string) (int, error) {
 	if i, ok := j.taskIndex[strings.ToLower(name)]; ok {
 		return i, nil
 	}
-	// A Job that was built by hand has no index.
-	if i := slices.IndexFunc(j.Tasks, func(t *Task) bool { return strings.EqualFold(t.Name, name) }); i >= 0 {
-		return i, nil
-	}
 	return 0, fault.New(fault.Invalid, "%s has no task %q.%s", j.Name, clip(name), fault.Suggest(name, j.TaskNames())).At("task")
 }
 

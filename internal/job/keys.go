@@ -43,6 +43,3 @@ func PartFields(part string) []yamlfile.Field {
 }
 
 func fieldsOf(keys any) []yamlfile.Field { return yamlfile.Fields(reflect.TypeOf(keys).Elem()) }
-
-// IsName reports whether a job or a task may be called so.
-func IsName(name string) bool { return len(name) <= MaxNameLength && plainName().MatchString(name) }

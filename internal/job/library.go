@@ -30,14 +30,12 @@ type Library struct {
 	scanned time.Time
 	only    string        // the one name that the last scan was for, if it left files out
 	misses  *rate.Limiter // how often an unknown name may cause a scan
-	entries []entry       // by name
-	names   []string
-	index   map[string]indexed // by lower-case name
-}
 
-type indexed struct {
-	*entry
-	file *jobFile
+	// These follow from known.
+	distinct []*jobFile // without linked copies
+	entries  []entry    // by name
+	names    []string
+	index    map[string]*entry // by lower-case name
 }
 
 // NewLibrary reads nothing yet. Messages call the folder dir.
@@ -59,17 +57,14 @@ func (l *Library) Beside(other *Library) *Library {
 }
 
 // unlinked returns each job as its own file leaves it. The library may be nil.
-func (l *Library) unlinked() (entries []entry) {
+func (l *Library) unlinked() []entry {
 	if l == nil {
 		return nil
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.scan()
-	for _, file := range withoutLinkedCopies(l.known) {
-		entries = append(entries, file.entries...)
-	}
-	return entries
+	return entriesOf(l.distinct)
 }
 
 // Environment is what the library checks its jobs against.
@@ -163,7 +158,7 @@ func (l *Library) TestFiles() (names []string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.scan()
-	for _, file := range withoutLinkedCopies(l.known) {
+	for _, file := range l.distinct {
 		if file.hasTests {
 			names = append(names, file.name)
 		}
@@ -171,19 +166,22 @@ func (l *Library) TestFiles() (names []string) {
 	return names
 }
 
-func (l *Library) reindex() {
-	var entries []entry
-	byPath := make(map[string]*jobFile, len(l.known))
-	for _, file := range withoutLinkedCopies(l.known) {
-		entries = append(entries, file.entries...)
-		byPath[l.Path(file.name)] = file
+func entriesOf(files []*jobFile) (entries []entry) {
+	for _, file := range files {
+		for _, e := range file.entries {
+			e.file = file
+			entries = append(entries, e)
+		}
 	}
-	l.entries, l.names, l.index = linked(byName(entries), l.beside), nil, make(map[string]indexed, len(entries))
+	return entries
+}
+
+func (l *Library) reindex() {
+	l.distinct = withoutLinkedCopies(l.known)
+	l.entries, l.names, l.index = linked(byName(entriesOf(l.distinct)), l.beside), nil, map[string]*entry{}
 	for i, e := range l.entries {
-		key, file := strings.ToLower(e.name), byPath[e.path]
-		if _, taken := l.index[key]; !taken && file.name != "." {
-			l.index[key] = indexed{&l.entries[i], file}
-			l.names = append(l.names, e.name)
+		if key := strings.ToLower(e.name); l.index[key] == nil && e.file.name != "." {
+			l.index[key], l.names = &l.entries[i], append(l.names, e.name)
 		}
 	}
 }

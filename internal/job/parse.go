@@ -68,11 +68,9 @@ type Broken struct {
 
 // Parse reads every job in one text, which has no files beside it. It returns those that are sound, and those that are not.
 func Parse(path string, source []byte, env Environment) ([]*Job, []Broken) {
-	entries, _ := parseFile(path, source, env, noFolder())
+	entries, _ := parseFile(path, source, env, folderOf(embed.FS{}, ".", nil))
 	return sortOut(byName(entries))
 }
-
-func noFolder() *folder { return &folder{files: embed.FS{}, name: ".", read: map[string]*sqlFile{}} }
 
 // IsTest tells the documents that test jobs, which may lie among them. One whose `kind` is misspelt still names a job.
 func IsTest(d *yamlfile.Document) bool {
@@ -204,16 +202,16 @@ func (r *reader) warn(line int, format string, args ...any) {
 
 var plainName = lazy.Regexp(`^[\pL\pN_]([\pL\pM\pN_.-]*[\pL\pM\pN_])?$`)
 
+// IsName reports whether a job or a task may be called so.
+func IsName(name string) bool { return len(name) <= MaxNameLength && plainName().MatchString(name) }
+
 // checkName keeps names to what can be typed as one word in a chat, a shell and a URL.
 func (r *reader) checkName(name text, of string) bool {
-	if name.Node == nil {
-		return false
-	}
-	if !IsName(name.Value) {
+	usable := IsName(name.Value)
+	if !usable && name.Node != nil {
 		r.Fault(name.Node, "A %s's name is up to %d letters, digits and _, with - or dots between them.", of, MaxNameLength)
-		return false
 	}
-	return true
+	return usable
 }
 
 func (r *reader) identity(settings settingsKeys) string {

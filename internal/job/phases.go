@@ -7,11 +7,11 @@ import "slices"
 func (r *reader) assignPhases() {
 	tasks := r.job.Tasks
 	once := func(i int) bool { return r.drafts[i].keys.Backfill == "once" }
-	dated := r.datedTasks()
+	r.markDated()
 	datedAbove, datedBelow := make([]*Task, len(tasks)), make([]*Task, len(tasks))
 	nearest := func(neighbours []int, beyond []*Task) *Task {
 		for _, n := range neighbours {
-			if dated[n] {
+			if tasks[n].Dated {
 				return tasks[n]
 			}
 			if beyond[n] != nil {
@@ -24,12 +24,12 @@ func (r *reader) assignPhases() {
 
 	for i, task := range slices.Backward(tasks) {
 		datedBelow[i] = nearest(task.Children, datedBelow)
-		if once(i) && datedBelow[i] != nil || !dated[i] && slices.ContainsFunc(task.Children, inPhase(BeforeDays)) {
+		if once(i) && datedBelow[i] != nil || !task.Dated && slices.ContainsFunc(task.Children, inPhase(BeforeDays)) {
 			task.Phase = BeforeDays
 		}
 	}
 	for i, task := range tasks {
-		task.Dated, datedAbove[i] = dated[i], nearest(task.Parents, datedAbove)
+		datedAbove[i] = nearest(task.Parents, datedAbove)
 		followsClosing := slices.ContainsFunc(task.Parents, inPhase(AfterDays))
 		switch {
 		case once(i) && datedAbove[i] != nil && datedBelow[i] != nil:
@@ -46,16 +46,15 @@ func (r *reader) assignPhases() {
 	}
 }
 
-// datedTasks tells which tasks must run for each day: those that read the date, and those marked `each`.
-func (r *reader) datedTasks() []bool {
-	dates, dated := r.job.DateParameters(), make([]bool, len(r.drafts))
-	for i, draft := range r.drafts {
+// markDated marks the tasks that must run for each day: those that read the date, and those that say `each`.
+func (r *reader) markDated() {
+	dates := r.job.DateParameters()
+	for _, draft := range r.drafts {
 		readsDate := draft.Task.Uses.ReadsDate(dates)
 		if draft.keys.Backfill != "once" {
-			dated[i] = readsDate || draft.keys.Backfill == "each" && draft.keys.Has("backfill")
+			draft.Task.Dated = readsDate || draft.keys.Backfill == "each" && draft.keys.Has("backfill")
 		} else if readsDate {
 			r.Fault(draft.keys.At("backfill"), `%q reads the date, so it cannot be "backfill: once".`, draft.Task.Name)
 		}
 	}
-	return dated
 }

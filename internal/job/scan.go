@@ -151,7 +151,7 @@ func (l *Library) refresh(file *jobFile) *jobFile {
 		file.stamp = now
 		return file
 	}
-	beside := &folder{files: l.files, name: path.Dir(file.name), read: map[string]*sqlFile{}}
+	beside := folderOf(l.files, file.name, nil)
 	entries, hasTests := parseFile(l.Path(file.name), source, l.env, beside)
 	return &jobFile{file.name, now, sum, entries, beside, hasTests}
 }

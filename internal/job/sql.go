@@ -168,15 +168,15 @@ func essence(sql string, dialect sqltext.Dialect) string {
 	return out.String()
 }
 
-// nameParts counts the dotted parts of a name, and is 0 for text that is anything else.
+// nameParts gives the dotted parts of a name, and none for text that is anything else.
 // A name goes into generated SQL as it is spelt, so it cannot hold a comment either.
-func (r *TaskReader) nameParts(name string) int {
+func (r *TaskReader) nameParts(name string) []string {
 	parts, ok := sqltext.NameParts(name, r.warehouse.Dialect)
 	tokens, _ := sqltext.Lex(name, r.warehouse.Dialect)
 	if !ok || slices.Contains(parts, "") || slices.ContainsFunc(tokens, func(token sqltext.Token) bool { return !token.IsCode() }) {
-		return 0
+		return nil
 	}
-	return len(parts)
+	return parts
 }
 
 // Name checks that a value is a name of at most so many parts, and returns it as spelt, or "".
@@ -193,7 +193,7 @@ func (r *TaskReader) Name(source text, of string, maxParts int) string {
 		r.Fault(source.Node, "A %s's name takes {{ }} only as {{ identifier(…) }}, of vars, item and literals.", of)
 		return ""
 	}
-	if parts := r.nameParts(name); parts == 0 || parts > maxParts {
+	if parts := len(r.nameParts(name)); parts == 0 || parts > maxParts {
 		r.Fault(source.Node, "%q is not a %s name. Quote a name with spaces or hyphens as the warehouse does.", name, of)
 		return ""
 	}
@@ -205,9 +205,8 @@ func (r *TaskReader) Table(source text) (name string, compared []sqltext.Table) 
 	if name = r.Name(source, "table", 3); name == "" {
 		return "", nil
 	}
-	parts, _ := sqltext.NameParts(name, r.warehouse.Dialect)
 	r.side.Named = append(r.side.Named, name)
-	return name, []sqltext.Table{strings.ToLower(strings.Join(parts, "."))}
+	return name, []sqltext.Table{strings.ToLower(strings.Join(r.nameParts(name), "."))}
 }
 
 func (r *TaskReader) tables(sources []text) (tables []sqltext.Table) {

@@ -23,6 +23,10 @@ type folder struct {
 	drafts map[string][]byte
 }
 
+func folderOf(files fs.FS, jobFile string, drafts map[string][]byte) *folder {
+	return &folder{files: files, name: path.Dir(jobFile), read: map[string]*sqlFile{}, drafts: drafts}
+}
+
 // sqlFile is a file as last read.
 type sqlFile struct {
 	stamp   stamp

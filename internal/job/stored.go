@@ -1,6 +1,7 @@
 package job
 
 import (
+	"embed"
 	"encoding/json"
 	"strings"
 
@@ -41,7 +42,7 @@ func restore(stored string, env Environment, asWritten bool) (*Job, error) {
 	if len(documents) != 1 || keeps && json.Unmarshal([]byte(encoded), &k) != nil {
 		return nil, Problems{{File: "stored job", Message: "Expected one job."}}
 	}
-	beside := noFolder()
+	beside := folderOf(embed.FS{}, ".", nil)
 	for name, text := range k.Files {
 		beside.read[name] = &sqlFile{text: text}
 	}

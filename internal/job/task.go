@@ -193,13 +193,13 @@ func (keys *sqlKeys) read(r *TaskReader) {
 		}
 	}
 	effects := sqltext.Together(each...)
-	r.Touch(effects)
+	r.touch(effects)
 	r.Task.Steps = sqltext.InSession(each...)
 	r.Task.Gate, r.Task.Asserts = effects.Rule || effects.Query, effects.Rule || effects.Raises
 }
 
-// Touch notes the tables that the task reads and writes.
-func (r *TaskReader) Touch(effects sqltext.Effects) {
+// touch notes the tables that the task reads and writes.
+func (r *TaskReader) touch(effects sqltext.Effects) {
 	side := r.side
 	side.Reads, side.Writes = append(side.Reads, effects.Reads...), append(side.Writes, effects.Writes...)
 	r.Task.UnknownTables = r.Task.UnknownTables || effects.Unknown

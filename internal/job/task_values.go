@@ -14,7 +14,7 @@ import (
 func (r *TaskReader) Input(source text) string {
 	name, compared := r.Table(source)
 	r.Describe(name)
-	r.Touch(sqltext.Effects{Reads: compared})
+	r.touch(sqltext.Effects{Reads: compared})
 	return name
 }
 
@@ -22,7 +22,7 @@ func (r *TaskReader) Input(source text) string {
 func (r *TaskReader) Target(source text) string {
 	name, compared := r.Table(source)
 	r.Describe(name)
-	r.Touch(sqltext.Effects{Writes: compared})
+	r.touch(sqltext.Effects{Writes: compared})
 	if r.Task.Target == "" && len(compared) > 0 {
 		r.Task.Target = compared[0]
 	}
@@ -32,7 +32,7 @@ func (r *TaskReader) Target(source text) string {
 // SourceQuery compiles `source`, which is a query or the name of a table.
 func (r *TaskReader) SourceQuery(source text) *sqltext.Template {
 	resolved, _ := r.inSQL(source)
-	if name := strings.TrimSpace(resolved.Text); r.nameParts(name) > 0 {
+	if name := strings.TrimSpace(resolved.Text); r.nameParts(name) != nil {
 		source.Value = "SELECT * FROM " + name
 	}
 	return r.Query(source, `"source" must be a table's name, or a query that only reads.`)
@@ -47,7 +47,7 @@ func (r *TaskReader) Query(source text, otherwise string) *sqltext.Template {
 	if !query.Effects.Query {
 		r.Fault(source.Node, "%s", otherwise)
 	}
-	r.Touch(query.Effects)
+	r.touch(query.Effects)
 	return query
 }
 
@@ -59,7 +59,7 @@ func (r *TaskReader) Predicate(source text) *sqltext.Template {
 	}
 	r.Task.SQL[len(r.Task.SQL)-1].IsCondition = true
 	if asQuery, err := sqltext.Compile("SELECT "+predicate.Source, r.warehouse.Dialect); err == nil {
-		r.Touch(asQuery.Effects)
+		r.touch(asQuery.Effects)
 	}
 	return predicate
 }
