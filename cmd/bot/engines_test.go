@@ -27,7 +27,7 @@ func TestAProjectOnSnowflake(t *testing.T) {
 func runProject(t *testing.T, engine, endpoint, keyFile, key string) {
 	testscript.Run(t, testscript.Params{
 		Files: []string{"testdata/engines/" + engine + ".txtar"}, RequireExplicitExec: true,
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": positive(exits)},
+		Cmds: commands(),
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			env.Setenv("ENDPOINT", endpoint)

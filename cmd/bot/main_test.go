@@ -25,7 +25,7 @@ import (
 
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"bot": main}) }
 
-func TestScripts(t *testing.T) {
+func commands() map[string]func(*testscript.TestScript, bool, []string) {
 	commands := map[string]func(*testscript.TestScript, bool, []string){}
 	for name, run := range map[string]func(*testscript.TestScript, []string){
 		"exits": exits, "json": jsonLines, "nowhere": nowhere, "private": private, "get": get, "example": example,
@@ -34,8 +34,13 @@ func TestScripts(t *testing.T) {
 	} {
 		commands[name] = positive(run)
 	}
+	return commands
+}
+
+func TestScripts(t *testing.T) {
+	t.Parallel()
 	testscript.Run(t, testscript.Params{
-		Dir: "testdata", Cmds: commands, RequireExplicitExec: true, RequireUniqueNames: true,
+		Dir: "testdata", Cmds: commands(), RequireExplicitExec: true, RequireUniqueNames: true,
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("TZ", "UTC")
 			env.Setenv("GORACE", "atexit_sleep_ms=0")

@@ -69,8 +69,6 @@ func (r *rig) exits(t *testing.T, status int, saying string, args ...string) {
 	}
 }
 
-func get(path string) botproc.Call { return botproc.Call{Method: "GET", Path: path} }
-
 func asking(text string) botproc.Call {
 	return botproc.Call{Method: "POST", Path: "/api/ask", Body: `{"text": "` + text + `"}`}
 }

@@ -1,10 +1,8 @@
 package soak_test
 
 import (
-	"errors"
 	"fmt"
 	"net/http"
-	"strings"
 	"testing"
 
 	"github.com/jackc/pgx/v5"
@@ -30,20 +28,15 @@ func TestAFullDiskStopsWorkThatCannotBeRecorded(t *testing.T) {
 	defer conn.Close(ctx)
 	_, err = conn.Exec(ctx, "SELECT pg_advisory_lock(1)")
 	must(t, err)
-	start := botproc.Call{Method: "POST", Path: "/api/lakeflow/jobs/nightly/run"}
+	start := startOf("nightly")
 	run, err := insist[report.Run](ctx, r, start)
 	must(t, err)
 
 	must(t, forbidWrites(r.server.PID()))
-	for _, call := range []botproc.Call{start, start, {Method: "GET", Path: "/healthz"}} {
-		_, err = r.server.Do(ctx, call)
-		if refusal, _ := errors.AsType[*botproc.StatusError](err); refusal == nil || refusal.Status != http.StatusServiceUnavailable {
-			t.Fatalf("%s: got %v", call.Path, err)
-		} else if call.Method == "POST" && !strings.Contains(refusal.Body, "Free space") {
-			t.Fatalf("the refusal does not say what to do: %s", refusal.Body)
-		}
-	}
-	_, err = botproc.JSON[report.Run](ctx, r.server, botproc.Call{Method: "GET", Path: "/api/lakeflow/runs/" + run.ID})
+	r.refuses(t, start, http.StatusServiceUnavailable, "Free space")
+	r.refuses(t, start, http.StatusServiceUnavailable, "Free space")
+	r.refuses(t, get("/healthz"), http.StatusServiceUnavailable, "down")
+	_, err = botproc.JSON[report.Run](ctx, r.server, get("/api/lakeflow/runs/"+run.ID))
 	must(t, err)
 	_, err = conn.Exec(ctx, "SELECT pg_advisory_unlock(1)")
 	must(t, err)

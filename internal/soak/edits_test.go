@@ -40,7 +40,7 @@ func (l *load) edit(ctx context.Context) error {
 	head, revision := fmt.Sprintf(jobHead, "edited"), len(l.edits.runs)+1
 	before, after := head+editedJob(revision-1), head+editedJob(revision)
 	for acknowledged := false; ; {
-		file, err := insist[editor.Source](ctx, l.rig, botproc.Call{Method: "GET", Path: sourcePath("edited")})
+		file, err := insist[editor.Source](ctx, l.rig, get(sourcePath("edited")))
 		if err != nil {
 			return err
 		} else if file.Source == after {
@@ -76,7 +76,7 @@ func (l *load) verifyEdits(history []report.Run) {
 // query returns the one value of a query. It goes through a job, since only the bot can open its DuckDB files.
 func (r *rig) query(datasource, sql string) string {
 	r.t.Helper()
-	file, err := insist[editor.Source](r.t.Context(), r, botproc.Call{Method: "GET", Path: sourcePath("query")})
+	file, err := insist[editor.Source](r.t.Context(), r, get(sourcePath("query")))
 	if statusOf(err) != http.StatusNotFound {
 		must(r.t, err)
 	}

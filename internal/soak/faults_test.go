@@ -7,8 +7,6 @@ import (
 	"net/http"
 	"sync"
 	"time"
-
-	"medallion-bot/internal/testrig/botproc"
 )
 
 // outageLength is well within what the jobs' retries cover.
@@ -38,7 +36,7 @@ func (l *load) fillDisk() {
 		l.t.Fatalf("a start on a full disk got %v", err)
 	}
 	must(l.t, eventually(ctx, func() error {
-		if _, err := server.Do(ctx, botproc.Call{Method: "GET", Path: "/healthz"}); statusOf(err) != http.StatusServiceUnavailable {
+		if _, err := server.Do(ctx, get("/healthz")); statusOf(err) != http.StatusServiceUnavailable {
 			return fmt.Errorf("/healthz on a full disk: %w", err)
 		}
 		return nil

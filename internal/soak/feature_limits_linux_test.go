@@ -75,7 +75,9 @@ func TestDataPastALimitFailsItsTaskUnderAMemoryCap(t *testing.T) {
 	r := cappedRig(t)
 	r.failsSaying(t, "wide", `type: pipeline, source_datasource: other, target: wide, source: "SELECT `+numbered(2000, "%d AS c%d, ")+`0 AS last"`,
 		"from 1 to 2000 columns")
-	r.failsSaying(t, "wide-post", `type: post, query: "SELECT `+numbered(2000, "%d AS c%d, ")+`0 AS last"`, "50")
+	r.failsSaying(t, "wide-post", `type: post, query: "SELECT `+numbered(50, "%d AS c%d, ")+`0 AS last"`, "50")
+	r.failsSaying(t, "long-name", "type: expect, source: SELECT 1 AS n, keys: n, cursor: n, expectations: [{name: e, rule: n > 0}], target: "+
+		strings.Repeat("a", 55), "over 54 bytes")
 	r.failsSaying(t, "outputs", `type: sql, statements: ["SELECT repeat('a', 60000) AS p"]}, {name: b, datasource: warehouse, depends_on: [a], type: sql, `+
 		strings.ReplaceAll(manyReads, "params.p", "tasks.a.p"), "limit of 64 MiB of SQL")
 	r.completes("daily")

@@ -8,7 +8,6 @@ import (
 
 	"medallion-bot/internal/report"
 	"medallion-bot/internal/tables"
-	"medallion-bot/internal/testrig/botproc"
 	"medallion-bot/internal/verb"
 )
 
@@ -53,7 +52,7 @@ func lostSight(run report.Run) bool {
 
 // verifyLedger holds what the ledger says of each table to the history and to the table's rows.
 func (l *load) verifyLedger(history []report.Run) {
-	list, err := insist[verb.TableList](l.t.Context(), l.rig, botproc.Call{Method: "GET", Path: "/api/lakeflow/tables"})
+	list, err := insist[verb.TableList](l.t.Context(), l.rig, get("/api/lakeflow/tables"))
 	must(l.t, err)
 	inDoubt := slices.ContainsFunc(history, func(run report.Run) bool { return run.Job == "plain" && lostSight(run) })
 	for _, table := range list.Tables {
@@ -78,7 +77,7 @@ func (l *load) verifyLedger(history []report.Run) {
 
 // verifyCounts checks the rows that the ledger credits a table's last runs with. Only an attempt that was cut off may have written more.
 func (l *load) verifyCounts(datasource, name, column string) {
-	table, err := insist[verb.TableDetail](l.t.Context(), l.rig, botproc.Call{Method: "GET", Path: "/api/lakeflow/tables/" + name})
+	table, err := insist[verb.TableDetail](l.t.Context(), l.rig, get("/api/lakeflow/tables/"+name))
 	must(l.t, err)
 	if len(table.Counts) == 0 {
 		l.t.Fatalf("the ledger has no counts for %s", name)

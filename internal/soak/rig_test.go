@@ -156,6 +156,8 @@ func eventually(ctx context.Context, check func() error) error {
 	}
 }
 
+func get(path string) botproc.Call { return botproc.Call{Method: "GET", Path: path} }
+
 func startOf(job string) botproc.Call {
 	return botproc.Call{Method: "POST", Path: "/api/lakeflow/jobs/" + job + "/run"}
 }
@@ -170,7 +172,7 @@ func (r *rig) start(ctx context.Context, job string) (id string, err error) {
 
 func (r *rig) ended(id string) report.Run {
 	r.t.Helper()
-	run, err := insist[report.Run](r.t.Context(), r, botproc.Call{Method: "GET", Path: "/api/lakeflow/runs/" + id + "?wait=2m"})
+	run, err := insist[report.Run](r.t.Context(), r, get("/api/lakeflow/runs/"+id+"?wait=2m"))
 	if err != nil || !run.Status.Ended() {
 		r.t.Fatalf("run %s is %s: %v", id, run.Status, err)
 	}
@@ -193,7 +195,7 @@ func (r *rig) list(job string) (all []report.Run) {
 		Next string       `json:"next_cursor"`
 	}
 	for cursor, more := "", true; more; more = cursor != "" {
-		listed, err := insist[page](r.t.Context(), r, botproc.Call{Method: "GET", Path: "/api/lakeflow/runs?limit=100&job=" + job + "&cursor=" + cursor})
+		listed, err := insist[page](r.t.Context(), r, get("/api/lakeflow/runs?limit=100&job="+job+"&cursor="+cursor))
 		must(r.t, err)
 		all, cursor = append(all, listed.Runs...), listed.Next
 	}

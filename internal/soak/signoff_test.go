@@ -47,7 +47,7 @@ func (l *load) signOff(ctx context.Context) error {
 	var run report.Run
 	path := "/api/lakeflow/runs/" + id
 	if err := eventually(ctx, func() (err error) {
-		if run, err = insist[report.Run](ctx, l.rig, botproc.Call{Method: "GET", Path: path}); err == nil && len(run.Waiting) == 0 && !run.Status.Ended() {
+		if run, err = insist[report.Run](ctx, l.rig, get(path)); err == nil && len(run.Waiting) == 0 && !run.Status.Ended() {
 			return fmt.Errorf("it is still %s", run.Status)
 		}
 		return err

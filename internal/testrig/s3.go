@@ -41,7 +41,7 @@ func S3(t testing.TB) *S3Server {
 	if err := os.WriteFile(filepath.Join(dir, "s3.json"), []byte(identities), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	weed := exec.Command("weed", "server", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false",
+	weed := exec.Command("weed", "server", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false", "-master.peers=none",
 		"-master.volumeSizeLimitMB=64", "-volume.max=50", "-s3", "-s3.port.iceberg=0", "-s3.config=s3.json")
 	for _, flag := range []string{"master.port", "master.port.grpc", "volume.port", "volume.port.grpc", "filer.port", "filer.port.grpc",
 		"s3.port.grpc", "s3.port"} {
@@ -51,6 +51,8 @@ func S3(t testing.TB) *S3Server {
 		}
 		weed.Args, s.Endpoint = append(weed.Args, fmt.Sprintf("-%s=%d", flag, port)), fmt.Sprint("http://127.0.0.1:", port)
 	}
+	// With one volume, it takes a first object at once. It takes any other only when it has been up for 15 s.
+	weed.Env = append(os.Environ(), "WEED_MASTER_VOLUME_GROWTH_COPY_1=1")
 	var log strings.Builder
 	weed.Dir, weed.Stderr, weed.SysProcAttr = dir, &log, DyingWithParent(syscall.SIGKILL)
 	if err := weed.Start(); err != nil {

@@ -6,12 +6,11 @@ import (
 
 	"medallion-bot/internal/dispatch"
 	"medallion-bot/internal/report"
-	"medallion-bot/internal/testrig/coretest"
 )
 
 func TestAnotherJobIsBlockedUntilSilverIsRepaired(t *testing.T) {
 	onBoth(t, func(b bot) {
-		b.job("sum", "", task("gold", "", sumUp))
+		b.Job("sum", "", task("gold", "", sumUp))
 		bad := b.spoil()
 		b.Restart()
 		stopped := b.blocked("run sum", ".s is unchecked", "run "+bad.ID+" of silver", "negative amount", "`reload "+bad.ID+"`")
@@ -20,10 +19,10 @@ func TestAnotherJobIsBlockedUntilSilverIsRepaired(t *testing.T) {
 		b.contains(b.ask("plan sum", report.Answered).Text, "would run")
 		b.has("95", "sum(amount)", "s") // a task that only reads is not held up
 
-		b.sql("DELETE FROM bronze WHERE amount < 0")
-		repair := b.ends(b.press(stopped.Actions[0], report.Started).Run.ID, "completed: load=completed dq=completed")
+		b.SQL("DELETE FROM bronze WHERE amount < 0")
+		repair := b.Ends(b.press(stopped.Actions[0], report.Started).Run.ID, "completed: load=completed dq=completed")
 		b.is("1 rerun "+stopped.ID, len(repair.Actions), repair.Actions[0].Command)
-		b.ends(b.press(repair.Actions[0], report.Started).Run.ID, "completed: gold=completed")
+		b.Ends(b.press(repair.Actions[0], report.Started).Run.ID, "completed: gold=completed")
 		b.has("100", "total", "gold")
 		b.is("ok ok", b.state("s"), b.state("gold"))
 	})
@@ -31,7 +30,7 @@ func TestAnotherJobIsBlockedUntilSilverIsRepaired(t *testing.T) {
 
 func TestNoWayOfNamingSilverGetsPastItsHold(t *testing.T) {
 	onBoth(t, func(b bot) {
-		b.sql("CREATE VIEW near AS SELECT * FROM s", "CREATE VIEW far AS SELECT * FROM near")
+		b.SQL("CREATE VIEW near AS SELECT * FROM s", "CREATE VIEW far AS SELECT * FROM near")
 		ways := [][]string{
 			{`INSERT INTO gold SELECT sum(amount) FROM "s"`}, {"INSERT INTO gold SELECT sum(amount) FROM S"},
 			{"INSERT INTO gold SELECT sum(amount) FROM far"}, {"INSERT INTO gold VALUES ((SELECT sum(amount) FROM s))"},
@@ -39,22 +38,23 @@ func TestNoWayOfNamingSilverGetsPastItsHold(t *testing.T) {
 			{"CREATE OR REPLACE VIEW own AS SELECT * FROM s", "INSERT INTO gold SELECT sum(amount) FROM own"},
 		}
 		if b.postgres {
-			b.sql("CREATE FUNCTION total() RETURNS bigint LANGUAGE sql STABLE AS 'SELECT sum(amount) FROM s'",
+			b.SQL("CREATE FUNCTION total() RETURNS bigint LANGUAGE sql STABLE AS 'SELECT sum(amount) FROM s'",
 				"CREATE PROCEDURE build() LANGUAGE sql AS '"+sumUp+"'", "CREATE MATERIALIZED VIEW kept AS SELECT * FROM far")
-			ways = append(ways, []string{"INSERT INTO gold SELECT sum(amount) FROM postgres.public.s"}, []string{"INSERT INTO gold SELECT total()"},
+			database := b.SQL("SELECT current_database() AS v")
+			ways = append(ways, []string{"INSERT INTO gold SELECT sum(amount) FROM " + database + ".public.s"}, []string{"INSERT INTO gold SELECT total()"},
 				[]string{"CALL build()"}, []string{"DO $$ BEGIN " + sumUp + "; END $$"}, []string{"REFRESH MATERIALIZED VIEW kept"})
 		} else {
-			b.sql("CREATE MACRO total() AS (SELECT sum(amount) FROM s)", "CREATE MACRO everything() AS TABLE FROM s")
+			b.SQL("CREATE MACRO total() AS (SELECT sum(amount) FROM s)", "CREATE MACRO everything() AS TABLE FROM s")
 			ways = append(ways, []string{"INSERT INTO gold SELECT sum(amount) FROM local.main.s"}, []string{"INSERT INTO gold SELECT total()"},
 				[]string{"INSERT INTO gold SELECT sum(amount) FROM everything()"}, []string{"INSERT INTO gold SELECT sum(amount) FROM query_table('s')"})
 		}
 		b.spoil()
 		for _, statements := range ways {
-			b.job("sum", "", task("gold", "", statements...))
-			b.t.Log(statements)
+			b.Job("sum", "", task("gold", "", statements...))
+			b.T.Log(statements)
 			b.blocked("run sum", ".s is unchecked")
 		}
-		b.job("sum", "", task("count", "", "SELECT sum(amount) AS n FROM s"), task("gold", "depends_on: [count]", "INSERT INTO gold VALUES ({{ tasks.count.n }})"))
+		b.Job("sum", "", task("count", "", "SELECT sum(amount) AS n FROM s"), task("gold", "depends_on: [count]", "INSERT INTO gold VALUES ({{ tasks.count.n }})"))
 		b.blocked("run sum", ".s is unchecked")
 		b.has("", "total", "gold")
 	})
@@ -62,26 +62,26 @@ func TestNoWayOfNamingSilverGetsPastItsHold(t *testing.T) {
 
 func TestTwoDatasourcesOnOneDatabaseAndAPartitionAreOneTable(t *testing.T) {
 	t.Parallel()
-	server := coretest.Postgres(t)
+	server := newDatabase(t)
 	b := start(t, server, "  other: {"+strings.Replace(server, "127.0.0.1", "localhost", 1)+"}\n")
-	b.sql("DROP TABLE s", "CREATE TABLE s (day DATE, amount INT) PARTITION BY RANGE (day)", "CREATE TABLE s_rest PARTITION OF s DEFAULT")
+	b.SQL("DROP TABLE s", "CREATE TABLE s (day DATE, amount INT) PARTITION BY RANGE (day)", "CREATE TABLE s_rest PARTITION OF s DEFAULT")
 	b.spoil()
 	for _, table := range []string{"public.s", "s_rest"} {
-		b.job("sum", "", task("gold", "datasource: other", "INSERT INTO gold SELECT sum(amount) FROM "+table))
+		b.Job("sum", "", task("gold", "datasource: other", "INSERT INTO gold SELECT sum(amount) FROM "+table))
 		b.blocked("run sum", "public.s is unchecked")
 	}
 }
 
 func TestAGoodDayDoesNotVouchForABadOne(t *testing.T) {
 	b := onDuckDB(t)
-	b.job("silver", "", task("load", "", "DELETE FROM s WHERE day = "+day, loadDay), task("dq", "depends_on: [load]", rule+" AND day = "+day),
+	b.Job("silver", "", task("load", "", "DELETE FROM s WHERE day = "+day, loadDay), task("dq", "depends_on: [load]", rule+" AND day = "+day),
 		task("daily", "depends_on: [dq]", sumUp+" WHERE day = "+day))
-	b.job("sum", "", task("gold", "", sumUp))
-	b.sql("INSERT INTO bronze VALUES ('2020-03-01', -5)")
+	b.Job("sum", "", task("gold", "", sumUp))
+	b.SQL("INSERT INTO bronze VALUES ('2020-03-01', -5)")
 	bad := b.runs("run silver with day = 2020-03-01", "failed: load=completed dq=failed daily=upstream_failed")
 	b.runs("run silver with day = 2020-03-02", "completed: load=completed dq=completed daily=completed")
 	b.blocked("run sum", "run "+bad.ID)
-	b.sql("DELETE FROM bronze WHERE amount < 0")
+	b.SQL("DELETE FROM bronze WHERE amount < 0")
 	b.runs("reload "+bad.ID, "completed: load=completed dq=completed daily=completed")
 	b.runs("run sum", "completed: gold=completed")
 }
@@ -89,7 +89,7 @@ func TestAGoodDayDoesNotVouchForABadOne(t *testing.T) {
 func TestSilverThatWasLoadedButNeverCheckedHoldsUpOthers(t *testing.T) {
 	b := onDuckDB(t)
 	b.silverJob()
-	b.job("sum", "", task("gold", "", sumUp))
+	b.Job("sum", "", task("gold", "", sumUp))
 	loaded := b.runs("run silver with day = 2020-03-01 only load", "completed: load=completed dq=not_selected")
 	b.contains(loaded.Tables[0].Text, "the gate dq did not run")
 	b.blocked("run sum", "its gate dq has not run since")
@@ -99,10 +99,10 @@ func TestSilverThatWasLoadedButNeverCheckedHoldsUpOthers(t *testing.T) {
 
 func TestAGateThatItsConditionRulesOutHoldsNothingUp(t *testing.T) {
 	b := onDuckDB(t)
-	b.job("silver", "parameters: {deep: false}", task("load", "", loadDay), task("dq", "depends_on: [load], condition: params.deep", rule))
+	b.Job("silver", "parameters: {deep: false}", task("load", "", loadDay), task("dq", "depends_on: [load], condition: params.deep", rule))
 	b.runs("run silver with day = 2020-03-01", "completed: load=completed dq=condition")
 	b.is("ok", b.state("s"))
-	b.sql("INSERT INTO bronze VALUES ('2020-03-02', -5)")
+	b.SQL("INSERT INTO bronze VALUES ('2020-03-02', -5)")
 	b.runs("run silver with day = 2020-03-02, deep = true", "failed: load=completed dq=failed")
 	b.runs("run silver with day = 2020-03-03", "completed: load=completed dq=condition")
 	b.is("unchecked", b.state("s"))
@@ -111,7 +111,7 @@ func TestAGateThatItsConditionRulesOutHoldsNothingUp(t *testing.T) {
 func TestAJobThatWritesTheTableMayRepairIt(t *testing.T) {
 	b := onDuckDB(t)
 	bad := b.spoil()
-	b.job("mend", "", task("keep", "", "CREATE TABLE rejected AS SELECT * FROM s WHERE amount < 0"),
+	b.Job("mend", "", task("keep", "", "CREATE TABLE rejected AS SELECT * FROM s WHERE amount < 0"),
 		task("drop", "depends_on: [keep]", "DELETE FROM s WHERE amount < 0"))
 	b.runs("run mend", "completed: keep=completed drop=completed")
 	b.is("unchecked unchecked", b.state("s"), b.state("rejected")) // as gold would be, from a job that then empties silver
@@ -122,17 +122,17 @@ func TestAJobThatWritesTheTableMayRepairIt(t *testing.T) {
 func TestAnywayWaitsForAnAdminsYesAndLeavesItsTablesUnchecked(t *testing.T) {
 	b := onDuckDB(t)
 	b.spoil()
-	b.job("sum", "", task("gold", "", "CREATE OR REPLACE TABLE gold AS SELECT sum(amount) AS total FROM s"))
-	b.job("report", "", task("copy", "", "CREATE OR REPLACE TABLE shown AS FROM gold"))
-	b.handle(dispatch.Request{Caller: analyst, Text: "run sum anyway"}, report.Refused, "admin")
-	run := b.ends(b.confirmed("run sum anyway", ".s, which is unchecked", "negative amount"), "completed: gold=completed")
+	b.Job("sum", "", task("gold", "", "CREATE OR REPLACE TABLE gold AS SELECT sum(amount) AS total FROM s"))
+	b.Job("report", "", task("copy", "", "CREATE OR REPLACE TABLE shown AS FROM gold"))
+	b.Handle(dispatch.Request{Caller: analyst, Text: "run sum anyway"}, report.Refused, "admin")
+	run := b.Ends(b.confirmed("run sum anyway", ".s, which is unchecked", "negative amount"), "completed: gold=completed")
 	b.is("gold unchecked", run.Tables[0].Name, run.Tables[0].State)
 	b.blocked("run report", "gold is unchecked", "built it on")
 	b.blocked("run sum") // it counted for one run
 
 	accepted := b.yes(b.ask("accept s", report.Confirm, "negative amount"), report.Started, "accepted")
 	b.is("ok unchecked", b.state("s"), b.state("gold"))
-	b.ends(b.press(accepted.Actions[0], report.Started).Run.ID, "completed: gold=completed")
+	b.Ends(b.press(accepted.Actions[0], report.Started).Run.ID, "completed: gold=completed")
 	b.runs("run report", "completed: copy=completed")
 	b.ask("accept s", report.Answered, "already ok")
 	b.ask("accept nothing", report.Refused, "No job has written")

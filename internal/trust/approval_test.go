@@ -20,17 +20,17 @@ func approval(name, keys string) string {
 
 // closeJob loads s, checks it, waits for a yes, and sums it into gold.
 func (b bot) closeJob(spec, approvalKeys string) {
-	b.job("close", spec, task("load", "", "DELETE FROM s", "INSERT INTO s SELECT * FROM bronze"), task("dq", "depends_on: [load]", rule),
+	b.Job("close", spec, task("load", "", "DELETE FROM s", "INSERT INTO s SELECT * FROM bronze"), task("dq", "depends_on: [load]", rule),
 		approval("sign-off", "depends_on: [dq], "+approvalKeys), task("gold", "depends_on: [sign-off]", sumUp))
 }
 
 func (b bot) parked(id string) *report.Run {
-	b.t.Helper()
-	return b.until(id, func(r *report.Run) bool { return r.Parked })
+	b.T.Helper()
+	return b.Until(id, func(r *report.Run) bool { return r.Parked })
 }
 
 func (b bot) waits(text string) string {
-	b.t.Helper()
+	b.T.Helper()
 	return b.parked(b.begin(text)).ID
 }
 
@@ -40,16 +40,16 @@ func TestAnApprovalIsGivenOnceByAnAdmin(t *testing.T) {
 	onBoth(t, func(b bot) {
 		b.closeJob("", "")
 		id := b.waits("run close")
-		run := b.read(id)
+		run := b.Read(id)
 		b.is("running Waiting for approval at sign-off waiting pending", run.Status, run.Summary, run.Tasks[2].Status, run.Tasks[3].Status)
 		b.is("24h0m0s", run.Tasks[2].Approval.ExpiresAt.Sub(run.Tasks[2].StartedAt).Round(time.Hour))
 		b.is("[sign-off]", report.ResultOf[report.RunList](b.ask("runs close", report.Answered)).Runs[0].Waiting)
-		b.handle(dispatch.Request{Caller: analyst, Text: "approve " + id}, report.Refused, "Only an admin")
+		b.Handle(dispatch.Request{Caller: analyst, Text: "approve " + id}, report.Refused, "Only an admin")
 
 		b.press(run.Actions[0], report.Started, "deputy approved sign-off")
 		b.ask("approve "+id, report.Refused, "deputy already approved")
 		b.ask("decline "+id, report.Refused, "deputy already approved")
-		b.is("deputy", b.ends(id, signedOff).Tasks[2].Approval.ApprovedBy)
+		b.is("deputy", b.Ends(id, signedOff).Tasks[2].Approval.ApprovedBy)
 		b.has("115", "total", "gold")
 		audit, _ := json.Marshal(b.ask("audit by deputy", report.Answered))
 		b.contains(string(audit), `"verb":"approve"`)
@@ -69,17 +69,17 @@ func TestNothingButAnOrderApproves(t *testing.T) {
 		"how do I approve N", "what happens if I decline N", "why would I reject N", "I approve of N", "approve N at 5pm", "lead said approve N",
 	} {
 		text = strings.ReplaceAll(text, "N", id)
-		if reply := say(text); reply.Outcome == report.Started || !b.read(id).Parked {
+		if reply := say(text); reply.Outcome == report.Started || !b.Read(id).Parked {
 			t.Fatalf("%q: %s", text, reply.Text)
 		}
 	}
 	b.contains(say("sign off on run "+id).Text, "lead approved")
-	b.ends(id, signedOff)
+	b.Ends(id, signedOff)
 
 	for _, text := range []string{"approve close", "please approve it", "approve N only sign-off", "approve run N"} {
 		id = b.parked(say("run close").Run.ID).ID
 		b.contains(say(strings.ReplaceAll(text, "N", id)).Text, "lead approved")
-		b.ends(id, signedOff)
+		b.Ends(id, signedOff)
 	}
 }
 
@@ -88,19 +88,19 @@ func TestADeclinedOrCancelledRunWritesNoGoldAndItsRerunAsksAgain(t *testing.T) {
 	b.closeJob("", "")
 	id := b.waits("run close")
 	b.ask("decline "+id, report.Started)
-	run := b.ends(id, "failed: load=completed dq=completed sign-off=failed gold=upstream_failed")
+	run := b.Ends(id, "failed: load=completed dq=completed sign-off=failed gold=upstream_failed")
 	b.is("declined Declined at sign-off", run.Failure.Class, run.Summary)
 	b.ask("approve "+id, report.Refused, "lead already declined")
 
 	id = b.waits("rerun " + id)
 	b.ask("cancel "+id, report.Started)
-	b.ends(id, "cancelled: load=not_selected dq=completed sign-off=cancelled gold=cancelled")
+	b.Ends(id, "cancelled: load=not_selected dq=completed sign-off=cancelled gold=cancelled")
 	b.ask("approve "+id, report.Refused, "was stopped")
 	b.has("", "total", "gold")
 
 	id = b.waits("rerun " + id)
 	b.ask("approve "+id, report.Started)
-	b.ends(id, "completed: load=not_selected dq=completed sign-off=completed gold=completed")
+	b.Ends(id, "completed: load=not_selected dq=completed sign-off=completed gold=completed")
 }
 
 func TestLeavingTasksOutIsNoWayRoundAnApproval(t *testing.T) {
@@ -108,11 +108,11 @@ func TestLeavingTasksOutIsNoWayRoundAnApproval(t *testing.T) {
 	b.closeJob("", "")
 	id := b.waits("run close")
 	b.ask("approve "+id, report.Started)
-	b.ends(id, signedOff)
+	b.Ends(id, signedOff)
 	for _, text := range []string{"run close only gold", "run close from gold"} {
 		id = b.waits(text)
 		b.ask("decline "+id, report.Started)
-		b.ends(id, "failed: load=not_selected dq=completed sign-off=failed gold=upstream_failed")
+		b.Ends(id, "failed: load=not_selected dq=completed sign-off=failed gold=upstream_failed")
 	}
 	b.has("115", "total", "gold")
 }
@@ -121,9 +121,9 @@ func TestAWaitHoldsNoTurnAndBadRowsFailTheRecheck(t *testing.T) {
 	onBoth(t, func(b bot) {
 		b.closeJob("", "")
 		id := b.waits("run close")
-		b.sql("INSERT INTO s VALUES ('2020-03-01', -5)", "DELETE FROM gold")
+		b.SQL("INSERT INTO s VALUES ('2020-03-01', -5)", "DELETE FROM gold")
 		b.ask("approve "+id, report.Started)
-		b.contains(b.ends(id, "failed: load=completed dq=failed sign-off=upstream_failed gold=upstream_failed").Failure.Message, "negative amount")
+		b.contains(b.Ends(id, "failed: load=completed dq=failed sign-off=upstream_failed gold=upstream_failed").Failure.Message, "negative amount")
 		b.has("", "total", "gold")
 		b.is("unchecked", b.state("s"))
 	})
@@ -131,37 +131,37 @@ func TestAWaitHoldsNoTurnAndBadRowsFailTheRecheck(t *testing.T) {
 
 func TestStagingThatWasReplacedDuringAWaitIsMadeAgain(t *testing.T) {
 	onBoth(t, func(b bot) {
-		b.job("close", "settings: {max_concurrent_runs: 2}", task("load", "", "DELETE FROM s", loadDay), task("dq", "depends_on: [load]", rule),
+		b.Job("close", "settings: {max_concurrent_runs: 2}", task("load", "", "DELETE FROM s", loadDay), task("dq", "depends_on: [load]", rule),
 			approval("sign-off", "depends_on: [dq]"), task("gold", "depends_on: [sign-off]", sumUp))
 		first, second := b.waits("run close with day = 2020-03-01"), b.waits("run close with day = 2020-03-02")
 		b.ask("approve close", report.Clarify, "Several runs")
 		b.ask("approve "+first, report.Started)
 		b.ask("approve "+second, report.Started)
-		b.contains(strings.Join(b.ends(first, signedOff).Notes, " "), "ran again after it: load, dq")
-		b.ends(second, signedOff)
+		b.contains(strings.Join(b.Ends(first, signedOff).Notes, " "), "ran again after it: load, dq")
+		b.Ends(second, signedOff)
 		b.has("7 100", "total", "gold")
 	})
 }
 
 func TestAWaitSurvivesAStopAndAKillAtAnyCommit(t *testing.T) {
 	b := onDuckDB(t)
-	b.job("close", "", task("dq", "retry_count: 1, retry_delay_seconds: 0", rule), approval("sign-off", "depends_on: [dq]"),
+	b.Job("close", "", task("dq", "retry_count: 1, retry_delay_seconds: 0", rule), approval("sign-off", "depends_on: [dq]"),
 		task("gold", "depends_on: [sign-off], retry_count: 1, retry_delay_seconds: 0", "DELETE FROM gold", sumUp))
 	var snapshots [][]byte
 	stop := b.Dispatcher.Subscribe(func(dispatch.Change) { snapshots = append(snapshots, b.Snapshot()) })
 	id := b.waits("run close")
 	b.ask("approve "+id, report.Started)
-	b.wait(id)
+	b.Wait(id)
 	stop()
 	for _, snapshot := range snapshots {
 		b.CrashTo(snapshot)
 		b.Open(core.Serving)
-		if asked := b.read(id).Tasks[1].Approval; asked == nil || asked.ApprovedBy == "" {
+		if asked := b.Read(id).Tasks[1].Approval; asked == nil || asked.ApprovedBy == "" {
 			b.parked(id)
 			b.Restart()
 			b.ask("approve "+id, report.Started)
 		}
-		b.ends(id, "completed: dq=completed sign-off=completed gold=completed")
+		b.Ends(id, "completed: dq=completed sign-off=completed gold=completed")
 	}
 }
 
@@ -173,13 +173,13 @@ func TestAWaitExpiresAndIsNoPartOfTheRunsTime(t *testing.T) {
 		for range 4 {
 			id = b.waits("run close")
 			time.Sleep(time.Hour)
-			b.is("[]", b.read(id).Notes)
+			b.is("[]", b.Read(id).Notes)
 			b.ask("approve "+id, report.Started)
-			b.ends(id, signedOff)
+			b.Ends(id, signedOff)
 		}
 		id = b.waits("run close")
 		time.Sleep(2 * time.Hour)
-		run := b.ends(id, "failed: load=completed dq=completed sign-off=failed gold=upstream_failed")
+		run := b.Ends(id, "failed: load=completed dq=completed sign-off=failed gold=upstream_failed")
 		b.contains(run.Failure.Class+run.Failure.Message, "timeout", "Nobody answered")
 		b.ask("approve "+id, report.Refused, "expired")
 
@@ -193,23 +193,23 @@ func TestAWaitExpiresAndIsNoPartOfTheRunsTime(t *testing.T) {
 
 func TestAnAnswerIsForOneQuestion(t *testing.T) {
 	b := onDuckDB(t)
-	b.job("close", "", approval("finance", ""), approval("legal", ""), approval("board", "depends_on: [finance, legal]"))
+	b.Job("close", "", approval("finance", ""), approval("legal", ""), approval("board", "depends_on: [finance, legal]"))
 	id := b.waits("run close")
 	b.ask("approve "+id, report.Clarify, "finance, legal")
 	b.ask("approve "+id+" only board", report.Refused, "Nothing of that name")
-	finance := b.read(id).Actions[0]
+	finance := b.Read(id).Actions[0]
 	b.press(finance, report.Started)
 	b.ask("approve "+id, report.Started, "legal")
-	b.until(id, func(r *report.Run) bool { return r.Tasks[2].Status == report.Waiting })
+	b.Until(id, func(r *report.Run) bool { return r.Tasks[2].Status == report.Waiting })
 	b.press(finance, report.Refused, "deputy already approved finance")
 	b.ask("approve "+id+" only board", report.Started)
-	b.ends(id, "completed: finance=completed legal=completed board=completed")
+	b.Ends(id, "completed: finance=completed legal=completed board=completed")
 }
 
 func TestABackfillWaitsForItsApproval(t *testing.T) {
 	b := onDuckDB(t)
 	b.silverJob(approval("sign-off", "depends_on: [dq], backfill: once"), task("gold", "depends_on: [sign-off], backfill: once", sumUp))
-	id, _ := b.handle(dispatch.Request{Caller: lead, Text: "backfill silver from 2020-03-01 to 2020-03-02", Yes: true}, report.Started).Subject()
+	id, _ := b.Handle(dispatch.Request{Caller: lead, Text: "backfill silver from 2020-03-01 to 2020-03-02", Yes: true}, report.Started).Subject()
 	changed, stop := b.Dispatcher.Watch(id)
 	defer stop()
 	for backfill, _ := b.Dispatcher.Backfill(lead, id); !backfill.Parked; backfill, _ = b.Dispatcher.Backfill(lead, id) {
@@ -225,20 +225,20 @@ func TestARunQueuedBehindAWaitKeepsNoOtherJobWaiting(t *testing.T) {
 	b.closeJob("", "")
 	first := b.waits("run close")
 	second := b.queued("run close", "run "+first)
-	b.sql("INSERT INTO s VALUES ('2020-03-01', 1)")
+	b.SQL("INSERT INTO s VALUES ('2020-03-01', 1)")
 	b.ask("approve close", report.Started, "run "+first)
 	b.ask("approve "+b.parked(second).ID, report.Started)
-	b.ends(second, signedOff)
+	b.Ends(second, signedOff)
 	b.has("115 116", "total", "gold")
 }
 
 func TestARunThatFailsAfterItWasOvertakenLeavesTheDayLoaded(t *testing.T) {
 	b := onDuckDB(t)
-	b.job("close", "settings: {max_concurrent_runs: 2}", task("load", "", loadDay), approval("sign-off", "depends_on: [load]"))
+	b.Job("close", "settings: {max_concurrent_runs: 2}", task("load", "", loadDay), approval("sign-off", "depends_on: [load]"))
 	first, second := b.waits("run close with day = 2020-03-01"), b.waits("run close with day = 2020-03-01")
 	b.ask("approve "+second, report.Started)
-	b.wait(second)
+	b.Wait(second)
 	b.ask("decline "+first, report.Started)
-	b.wait(first)
+	b.Wait(first)
 	b.is("loaded", b.days("days close from 2020-03-01 to 2020-03-01"))
 }

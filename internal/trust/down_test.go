@@ -17,7 +17,7 @@ func TestATableIsOneTableWhileItsDatasourceIsDownAndAfter(t *testing.T) {
 	b.Stop()
 	b.is("<nil> <nil>", os.Rename(file, file+".away"), os.Mkdir(file, 0o700))
 	b.Open(core.Serving)
-	b.job("other", "", task("load", "", "INSERT INTO main.s SELECT * FROM bronze WHERE false"))
+	b.Job("other", "", task("load", "", "INSERT INTO main.s SELECT * FROM bronze WHERE false"))
 	b.runs("run other", "failed: load=failed")
 	b.ask("accept s", report.Confirm, "house.main.s is unchecked")
 	b.ask("accept main.s", report.Confirm, "house.main.s is unchecked")
@@ -26,7 +26,7 @@ func TestATableIsOneTableWhileItsDatasourceIsDownAndAfter(t *testing.T) {
 	b.reportJob()
 	b.blocked("run report", "house.main.s is unchecked")
 	b.is("house.main.s", b.ledger("s"))
-	b.sql(mendBronze)
+	b.SQL(mendBronze)
 	b.runs("reload "+failed.ID, "completed: load=completed dq=completed")
 	b.runs("run report", "completed: sum=completed")
 }

@@ -10,7 +10,7 @@ import (
 
 const mendBronze = "DELETE FROM bronze WHERE amount < 0"
 
-func (b bot) reportJob() { b.job("report", "", task("sum", "", sumUp)) }
+func (b bot) reportJob() { b.Job("report", "", task("sum", "", sumUp)) }
 
 func TestARepairFreesSilverHoweverTheJobWasEdited(t *testing.T) {
 	load := task("load", "", "DELETE FROM s WHERE day = "+day, loadDay)
@@ -25,9 +25,9 @@ func TestARepairFreesSilverHoweverTheJobWasEdited(t *testing.T) {
 			failed := b.spoil()
 			b.reportJob()
 			b.blocked("run report")
-			b.sql(mendBronze)
-			b.job("silver", "", tasks...)
-			b.wait(b.begin("reload " + failed.ID))
+			b.SQL(mendBronze)
+			b.Job("silver", "", tasks...)
+			b.Wait(b.begin("reload " + failed.ID))
 			b.runs("run report", "completed: sum=completed")
 			b.has("100", "total", "gold")
 		})
@@ -43,11 +43,11 @@ func TestAnEditAndAGoodDayDoNotVouchForABadDay(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			b := onDuckDB(t)
-			b.sql(spoilBronze)
-			b.job("silver", "", load, task("dq", "depends_on: [load]", ofDay))
+			b.SQL(spoilBronze)
+			b.Job("silver", "", load, task("dq", "depends_on: [load]", ofDay))
 			b.runs("run silver"+firstDay, "failed: load=completed dq=failed")
-			b.job("silver", "", tasks...)
-			b.wait(b.begin("run silver with day = 2020-03-02"))
+			b.Job("silver", "", tasks...)
+			b.Wait(b.begin("run silver with day = 2020-03-02"))
 			b.reportJob()
 			b.blocked("run report")
 			b.has("", "total", "gold")
@@ -57,11 +57,11 @@ func TestAnEditAndAGoodDayDoNotVouchForABadDay(t *testing.T) {
 
 func TestAGateThatAConditionSkipsDoesNotLetRejectedRowsThrough(t *testing.T) {
 	b := onDuckDB(t)
-	b.sql(spoilBronze)
-	b.job("silver", "parameters: {check: true}", task("load", "", loadDay),
+	b.SQL(spoilBronze)
+	b.Job("silver", "parameters: {check: true}", task("load", "", loadDay),
 		task("dq", `depends_on: [load], condition: "params.check == true"`, rule), task("sum", "depends_on: [load, dq]", sumUp))
 	b.runs("run silver"+firstDay, "failed: load=completed dq=failed sum=upstream_failed")
-	b.wait(b.begin("run silver with day = 2020-03-02, check = false"))
+	b.Wait(b.begin("run silver with day = 2020-03-02, check = false"))
 	b.reportJob()
 	b.blocked("run report")
 	b.has("", "total", "gold")
@@ -69,17 +69,17 @@ func TestAGateThatAConditionSkipsDoesNotLetRejectedRowsThrough(t *testing.T) {
 
 func TestExpectThatFailsLeavesItsTargetSoundAndItsCursorBehind(t *testing.T) {
 	b := start(t, "type: duckdb, max_sessions: 1", "")
-	b.job("silver", "", `    - {name: clean, type: expect, datasource: warehouse, source: bronze, target: good, keys: [day, amount], cursor: day,
+	b.Job("silver", "", `    - {name: clean, type: expect, datasource: warehouse, source: bronze, target: good, keys: [day, amount], cursor: day,
        expectations: [{name: positive, rule: amount > 0, on_violation: fail}]}
 `, task("sum", "depends_on: [clean]", "INSERT INTO gold SELECT sum(amount) FROM good"))
-	b.job("report", "", task("sum", "", "INSERT INTO gold SELECT sum(amount) FROM good"))
+	b.Job("report", "", task("sum", "", "INSERT INTO gold SELECT sum(amount) FROM good"))
 	b.runs("run silver", "completed: clean=completed sum=completed")
-	b.sql("INSERT INTO bronze VALUES ('2020-04-01', -5), ('2020-04-02', 10)")
+	b.SQL("INSERT INTO bronze VALUES ('2020-04-01', -5), ('2020-04-02', 10)")
 	failed := b.runs("run silver", "failed: clean=failed sum=upstream_failed")
 	b.is("stale", b.state("good"))
 	b.runs("run report", "completed: sum=completed")
 	b.runs("run silver only sum", "failed: clean=failed sum=upstream_failed")
-	b.sql("UPDATE bronze SET amount = 5 WHERE amount < 0")
+	b.SQL("UPDATE bronze SET amount = 5 WHERE amount < 0")
 	b.runs("rerun "+failed.ID, "completed: clean=completed sum=completed")
 	b.has("115 115 130", "total", "gold")
 	b.is("ok", b.state("good"))
@@ -92,9 +92,9 @@ func TestFilesLoadedBeforeABadOneStillWaitForTheGate(t *testing.T) {
 	}
 	drop("a.csv", "amount\n-5\n")
 	drop("b.csv", "amount\n\xff\xfd1\n")
-	b.job("files", "", "    - {name: load, type: ingest, datasource: warehouse, files: '*.csv', target: landed}\n",
+	b.Job("files", "", "    - {name: load, type: ingest, datasource: warehouse, files: '*.csv', target: landed}\n",
 		task("dq", "depends_on: [load]", "SELECT assert_true(count(*) = 0, 'negative') FROM landed WHERE amount < 0"))
-	b.job("report", "", task("sum", "", "INSERT INTO gold SELECT sum(amount) FROM landed"))
+	b.Job("report", "", task("sum", "", "INSERT INTO gold SELECT sum(amount) FROM landed"))
 	failed := b.runs("run files", "failed: load=failed dq=upstream_failed")
 	b.blocked("run report", "has not run since")
 	drop("b.csv", "amount\n1\n")
@@ -104,7 +104,7 @@ func TestFilesLoadedBeforeABadOneStillWaitForTheGate(t *testing.T) {
 
 func TestAQueryThatOnlySteersHoldsNothingUp(t *testing.T) {
 	b := onDuckDB(t)
-	b.job("both", "", task("load", "", loadDay), task("count", "depends_on: [load]", "SELECT count(*) AS n FROM s"),
+	b.Job("both", "", task("load", "", loadDay), task("count", "depends_on: [load]", "SELECT count(*) AS n FROM s"),
 		task("sum", `depends_on: [count], condition: "tasks.count.n > 5"`, sumUp))
 	b.runs("run both"+firstDay, "completed: load=completed count=completed sum=condition")
 	b.runs("run both"+firstDay+" only load", "completed: load=completed count=not_selected sum=not_selected")
@@ -115,10 +115,10 @@ func TestAQueryThatOnlySteersHoldsNothingUp(t *testing.T) {
 
 func TestGoldFromRowsThatARemovedGateRejectedIsUnchecked(t *testing.T) {
 	b := onDuckDB(t)
-	b.sql(spoilBronze)
-	b.job("silver", "", task("load", "", loadDay), task("dq", "depends_on: [load]", rule+" AND day = "+day))
+	b.SQL(spoilBronze)
+	b.Job("silver", "", task("load", "", loadDay), task("dq", "depends_on: [load]", rule+" AND day = "+day))
 	b.runs("run silver"+firstDay, "failed: load=completed dq=failed")
-	b.job("silver", "", task("load", "", loadDay), task("sum", "depends_on: [load]", sumUp))
+	b.Job("silver", "", task("load", "", loadDay), task("sum", "depends_on: [load]", sumUp))
 	b.runs("run silver with day = 2020-03-02", "completed: load=completed sum=completed")
 	b.is("unchecked unchecked", b.state("s"), b.state("gold"))
 }
@@ -126,8 +126,8 @@ func TestGoldFromRowsThatARemovedGateRejectedIsUnchecked(t *testing.T) {
 func TestAGateEditedToCheckOneDayDoesNotSendPeopleRoundInCircles(t *testing.T) {
 	b := onDuckDB(t)
 	failed := b.spoil()
-	b.sql(mendBronze)
-	b.job("silver", "", task("load", "", "DELETE FROM s WHERE day = "+day, loadDay), task("dq", "depends_on: [load]", rule+" AND day = "+day))
+	b.SQL(mendBronze)
+	b.Job("silver", "", task("load", "", "DELETE FROM s WHERE day = "+day, loadDay), task("dq", "depends_on: [load]", rule+" AND day = "+day))
 	b.runs("reload "+failed.ID, "completed: load=completed dq=completed")
 	b.reportJob()
 	b.blocked("run report", "no run can settle that", "`accept ")
@@ -135,11 +135,11 @@ func TestAGateEditedToCheckOneDayDoesNotSendPeopleRoundInCircles(t *testing.T) {
 
 func TestOneRepairIsEnoughForATaskThatLoadsADayAndChecksThemAll(t *testing.T) {
 	onBoth(t, func(b bot) {
-		b.sql(spoilBronze)
-		b.job("silver", "", task("load", "", "DELETE FROM s WHERE day = "+day, loadDay, rule))
+		b.SQL(spoilBronze)
+		b.Job("silver", "", task("load", "", "DELETE FROM s WHERE day = "+day, loadDay, rule))
 		failed := b.runs("run silver"+firstDay, "failed: load=failed")
 		b.runs("run silver with day = 2020-03-02", "failed: load=failed")
-		b.sql(mendBronze)
+		b.SQL(mendBronze)
 		b.runs("reload "+failed.ID, "completed: load=completed")
 		b.reportJob()
 		b.runs("run report", "completed: sum=completed")
@@ -150,9 +150,9 @@ func TestOneRepairIsEnoughForATaskThatLoadsADayAndChecksThemAll(t *testing.T) {
 func TestARenamedJobRunsAndItsOldFailureCanBeAccepted(t *testing.T) {
 	b := onDuckDB(t)
 	b.spoil()
-	b.sql(mendBronze)
+	b.SQL(mendBronze)
 	b.is("<nil>", os.Remove(filepath.Join(b.Config.JobsDir, "silver.yaml")))
-	b.job("sales", "", task("load", "", "DELETE FROM s WHERE day = "+day, loadDay), task("dq", "depends_on: [load]", rule), task("sum", "depends_on: [dq]", sumUp))
+	b.Job("sales", "", task("load", "", "DELETE FROM s WHERE day = "+day, loadDay), task("dq", "depends_on: [load]", rule), task("sum", "depends_on: [dq]", sumUp))
 	b.runs("run sales"+firstDay, "completed: load=completed dq=completed sum=completed")
 	b.is("ok", b.state("gold"))
 	b.yes(b.ask("accept s", report.Confirm, "failed the gate dq"), report.Started)

@@ -8,7 +8,7 @@ func TestMakingSureOfSilversShapeIsNoRepair(t *testing.T) {
 	onBoth(t, func(b bot) {
 		b.spoil()
 		for _, shape := range []string{"CREATE TABLE IF NOT EXISTS s (day DATE, amount INT)", "CREATE INDEX IF NOT EXISTS by_day ON s (day)"} {
-			b.job("report", "", task("sum", "", shape, sumUp))
+			b.Job("report", "", task("sum", "", shape, sumUp))
 			b.blocked("run report", "s is unchecked")
 		}
 	})
@@ -23,8 +23,8 @@ func TestGoldIsUncheckedWhenItsJobAlsoMarksTheBadSilver(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			b := onDuckDB(t)
 			b.spoil()
-			b.job("report", "", tasks...)
-			b.wait(b.begin("run report"))
+			b.Job("report", "", tasks...)
+			b.Wait(b.begin("run report"))
 			b.is("unchecked", b.state("gold"))
 		})
 	}
@@ -32,8 +32,8 @@ func TestGoldIsUncheckedWhenItsJobAlsoMarksTheBadSilver(t *testing.T) {
 
 func TestMarkingSilverIsNoWayRoundTheJobsOwnRejectedDay(t *testing.T) {
 	b := onDuckDB(t)
-	b.sql(spoilBronze)
-	b.job("both", "", task("load", "", loadDay), task("dq", "depends_on: [load]", rule+" AND day = "+day), task("sum", "depends_on: [dq]", sumUp, markSilver))
+	b.SQL(spoilBronze)
+	b.Job("both", "", task("load", "", loadDay), task("dq", "depends_on: [load]", rule+" AND day = "+day), task("sum", "depends_on: [dq]", sumUp, markSilver))
 	b.runs("run both"+firstDay, "failed: load=completed dq=failed sum=upstream_failed")
 	b.blocked("run both with day = 2020-03-02", "s is unchecked")
 }
@@ -41,7 +41,7 @@ func TestMarkingSilverIsNoWayRoundTheJobsOwnRejectedDay(t *testing.T) {
 func TestARepairThroughAStagingTableLeavesNoDoubtOfItsOwn(t *testing.T) {
 	b := onDuckDB(t)
 	b.spoil()
-	b.job("mend", "", task("keep", "", "CREATE OR REPLACE TABLE kept AS SELECT * FROM s WHERE amount > 0"),
+	b.Job("mend", "", task("keep", "", "CREATE OR REPLACE TABLE kept AS SELECT * FROM s WHERE amount > 0"),
 		task("swap", "depends_on: [keep]", "CREATE OR REPLACE TABLE s AS SELECT * FROM kept"), task("dq", "depends_on: [swap]", rule))
 	b.runs("run mend", "completed: keep=completed swap=completed dq=completed")
 	b.is("ok ok", b.state("s"), b.state("kept"))
@@ -49,14 +49,14 @@ func TestARepairThroughAStagingTableLeavesNoDoubtOfItsOwn(t *testing.T) {
 
 func TestANewNameDoesNotMakeATableSound(t *testing.T) {
 	onBoth(t, func(b bot) {
-		b.sql(spoilBronze)
-		b.job("build", "", task("load", "", "DROP TABLE IF EXISTS fresh", "CREATE TABLE fresh AS SELECT * FROM bronze WHERE day = "+day),
+		b.SQL(spoilBronze)
+		b.Job("build", "", task("load", "", "DROP TABLE IF EXISTS fresh", "CREATE TABLE fresh AS SELECT * FROM bronze WHERE day = "+day),
 			task("dq", "depends_on: [load]", "SELECT assert_true(count(*) = 0, 'negative') FROM fresh WHERE amount < 0"))
-		b.job("swap", "", task("swap", "", "DROP TABLE s", "ALTER TABLE fresh RENAME TO s"))
+		b.Job("swap", "", task("swap", "", "DROP TABLE s", "ALTER TABLE fresh RENAME TO s"))
 		b.reportJob()
 		failed := b.runs("run build"+firstDay, "failed: load=completed dq=failed")
 		b.blocked("run swap", "fresh is unchecked")
-		b.sql(mendBronze)
+		b.SQL(mendBronze)
 		b.runs("reload "+failed.ID, "completed: load=completed dq=completed")
 		b.runs("run swap", "completed: swap=completed")
 		b.runs("run report", "completed: sum=completed")

@@ -11,17 +11,17 @@ const failingLoad = "INSERT INTO s SELECT day, amount / (amount - amount) FROM b
 
 func TestAFailedLoadLeavesTheRowsThatWereThere(t *testing.T) {
 	onBoth(t, func(b bot) {
-		b.sql("INSERT INTO s SELECT * FROM bronze")
+		b.SQL("INSERT INTO s SELECT * FROM bronze")
 		for _, removal := range [][]string{
 			{"DELETE FROM s"}, {"TRUNCATE s"}, {"DELETE FROM s WHERE amount = 1"}, {"DROP TABLE s", "CREATE TABLE s (day DATE, amount INT)"},
 			{"DELETE FROM s", "DELETE FROM fuse", "INSERT INTO fuse VALUES (1)"},
 		} {
-			b.job("silver", "", task("load", "", append(removal, failingLoad)...))
+			b.Job("silver", "", task("load", "", append(removal, failingLoad)...))
 			run := b.runs("run silver", "failed: load=failed")
 			b.is("rolled back stale", run.Tasks[0].Statements[0].Detail, b.state("s"))
 			b.has("10", "count(*)", "s")
 		}
-		b.job("silver", "", task("load", "on_error: continue", "DELETE FROM s", failingLoad, "INSERT INTO gold VALUES (1)"))
+		b.Job("silver", "", task("load", "on_error: continue", "DELETE FROM s", failingLoad, "INSERT INTO gold VALUES (1)"))
 		b.contains(b.runs("run silver", "completed: load=completed").Tasks[0].Warnings[0], "as it was")
 		b.has("10", "count(*)", "s")
 		b.has("1", "total", "gold")
@@ -30,7 +30,7 @@ func TestAFailedLoadLeavesTheRowsThatWereThere(t *testing.T) {
 
 func TestDroppingWhatMayNotExistStillGoesOn(t *testing.T) {
 	onBoth(t, func(b bot) {
-		b.job("make", "", task("a", "on_error: continue", "DROP TABLE made", "CREATE TABLE made AS SELECT 1 AS n"))
+		b.Job("make", "", task("a", "on_error: continue", "DROP TABLE made", "CREATE TABLE made AS SELECT 1 AS n"))
 		for range 2 {
 			b.runs("run make", "completed: a=completed")
 			b.has("1", "n", "made")
@@ -41,44 +41,44 @@ func TestDroppingWhatMayNotExistStillGoesOn(t *testing.T) {
 
 func TestACancelOrACrashDuringALoadLeavesTheRows(t *testing.T) {
 	onBoth(t, func(b bot) {
-		b.sql("INSERT INTO s SELECT * FROM bronze")
-		b.job("silver", "", task("load", "", "DELETE FROM s", "INSERT /* held */ INTO s VALUES (NULL, 1)", "INSERT INTO s VALUES (NULL, 2)"))
+		b.SQL("INSERT INTO s SELECT * FROM bronze")
+		b.Job("silver", "", task("load", "", "DELETE FROM s", "INSERT /* held */ INTO s VALUES (NULL, 1)", "INSERT INTO s VALUES (NULL, 2)"))
 		reached, _ := b.Hold("held")
 		id := b.begin("run silver")
 		<-reached
 		b.ask("cancel "+id, report.Started)
-		b.ends(id, "cancelled: load=cancelled")
+		b.Ends(id, "cancelled: load=cancelled")
 		id = b.begin("run silver")
 		<-reached
 		b.Crash()
 		b.Open(core.Serving)
-		b.is("interrupted stale", b.ends(id, "failed: load=failed").Failure.Class, b.state("s"))
+		b.is("interrupted stale", b.Ends(id, "failed: load=failed").Failure.Class, b.state("s"))
 		b.has("10", "count(*)", "s")
 	})
 }
 
 func TestATableWrittenInPartHoldsUpOthersUntilItIsFinished(t *testing.T) {
 	b := onDuckDB(t)
-	b.job("sum", "", task("gold", "", sumUp))
+	b.Job("sum", "", task("gold", "", sumUp))
 	for _, tasks := range [][]string{
 		{task("clear", "", "DELETE FROM s"), task("load", "depends_on: [clear]", tripwire, "INSERT INTO s FROM bronze")},
 		{task("load", "", "DELETE FROM s", "CHECKPOINT", tripwire, "INSERT INTO s FROM bronze")},
 	} {
-		b.job("silver", "", tasks...)
-		b.sql("INSERT INTO broken VALUES (1)")
+		b.Job("silver", "", tasks...)
+		b.SQL("INSERT INTO broken VALUES (1)")
 		id := b.begin("run silver")
-		b.wait(id)
+		b.Wait(id)
 		b.blocked("run sum", ".s is partial", "`rerun "+id+"`")
-		b.sql("DELETE FROM broken")
-		b.wait(b.begin("rerun " + id))
+		b.SQL("DELETE FROM broken")
+		b.Wait(b.begin("rerun " + id))
 		b.runs("run sum", "completed: gold=completed")
 	}
 }
 
 func TestAWriteWhoseOutcomeIsUnknownHoldsUpOthers(t *testing.T) {
 	onBoth(t, func(b bot) {
-		b.job("silver", "", task("load", "", loadDay+" /* lost */"))
-		b.job("sum", "", task("gold", "", sumUp))
+		b.Job("silver", "", task("load", "", loadDay+" /* lost */"))
+		b.Job("sum", "", task("gold", "", sumUp))
 		b.LoseAnswer("lost")
 		b.runs("run silver with day = 2020-03-01", "failed: load=failed")
 		b.runs("run silver with day = 2020-03-02", "completed: load=completed")
@@ -91,7 +91,7 @@ func TestAWriteWhoseOutcomeIsUnknownHoldsUpOthers(t *testing.T) {
 func TestARerunBuildsOnItsOwnDay(t *testing.T) {
 	onBoth(t, func(b bot) {
 		const fill = "INSERT INTO stage SELECT * FROM bronze WHERE day = " + day
-		b.sql("CREATE TABLE stage (day DATE, amount INT)")
+		b.SQL("CREATE TABLE stage (day DATE, amount INT)")
 		gold := task("gold", "depends_on: [stage]", tripwire, "INSERT INTO gold SELECT sum(amount) FROM stage WHERE "+day+" IS NOT NULL")
 		for _, staging := range [][]string{
 			{task("stage", "", "DROP TABLE stage", "CREATE TABLE stage AS SELECT * FROM bronze WHERE day = "+day)},
@@ -99,16 +99,16 @@ func TestARerunBuildsOnItsOwnDay(t *testing.T) {
 			{task("clear", "", "TRUNCATE stage"), task("stage", "depends_on: [clear]", fill)},
 			{task("stage", "", "TRUNCATE stage", fill, "SELECT assert_true(count(*) > 0, 'empty') FROM stage")},
 		} {
-			b.t.Log(staging)
-			b.job("sales", "", append(staging, gold)...)
-			b.sql("DELETE FROM gold", "INSERT INTO broken VALUES (1)")
+			b.T.Log(staging)
+			b.Job("sales", "", append(staging, gold)...)
+			b.SQL("DELETE FROM gold", "INSERT INTO broken VALUES (1)")
 			first := b.begin("run sales with day = 2020-03-01")
-			b.wait(first)
-			b.sql("DELETE FROM broken")
-			b.wait(b.begin("run sales with day = 2020-03-02"))
-			b.wait(b.begin("rerun " + first))
+			b.Wait(first)
+			b.SQL("DELETE FROM broken")
+			b.Wait(b.begin("run sales with day = 2020-03-02"))
+			b.Wait(b.begin("rerun " + first))
 			b.has("7 100", "total", "gold")
-			b.wait(b.begin("run sales with day = 2020-03-02 only gold"))
+			b.Wait(b.begin("run sales with day = 2020-03-02 only gold"))
 			b.has("7 7 100", "total", "gold")
 		}
 	})
@@ -116,7 +116,7 @@ func TestARerunBuildsOnItsOwnDay(t *testing.T) {
 
 func TestARerunRepeatsNoLoadWhoseRowsStillStand(t *testing.T) {
 	b := onDuckDB(t)
-	b.sql("CREATE TABLE log (n INT)")
+	b.SQL("CREATE TABLE log (n INT)")
 	for _, c := range []struct {
 		load []string
 		yes  bool
@@ -126,13 +126,13 @@ func TestARerunRepeatsNoLoadWhoseRowsStillStand(t *testing.T) {
 		{[]string{"DELETE FROM s WHERE day < DATE '2000-01-01'", loadDay}, false},
 		{[]string{"TRUNCATE s", loadDay, "INSERT INTO log VALUES (1)"}, true},
 	} {
-		b.job("sales", "", task("load", "", c.load...), task("gold", "depends_on: [load]", tripwire, sumUp+" WHERE day = "+day))
-		b.sql("INSERT INTO broken VALUES (1)")
+		b.Job("sales", "", task("load", "", c.load...), task("gold", "depends_on: [load]", tripwire, sumUp+" WHERE day = "+day))
+		b.SQL("INSERT INTO broken VALUES (1)")
 		first := b.runs("run sales with day = 2020-03-01", "failed: load=completed gold=failed")
-		b.sql("DELETE FROM broken")
+		b.SQL("DELETE FROM broken")
 		b.runs("run sales with day = 2020-03-02", "completed: load=completed gold=completed")
 		if c.yes {
-			b.ends(b.confirmed("rerun "+first.ID, "load writes", ".log again"), "completed: load=completed gold=completed")
+			b.Ends(b.confirmed("rerun "+first.ID, "load writes", ".log again"), "completed: load=completed gold=completed")
 		} else {
 			b.runs("rerun "+first.ID, "completed: load=not_selected gold=completed")
 		}

@@ -27,9 +27,9 @@ func TestATableOfBadRowsStandsForSilverInAJobWithNoGold(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			b := onDuckDB(t)
-			b.job("silver", "", append([]string{task("load", "", loadDay)}, c.gate...)...)
+			b.Job("silver", "", append([]string{task("load", "", loadDay)}, c.gate...)...)
 			b.runs("run silver"+firstDay, "completed: load=completed"+c.ran+" dq=completed")
-			b.sql(spoilBronze)
+			b.SQL(spoilBronze)
 			b.runs("run silver"+firstDay+" only load", "completed: load=completed"+c.passed+" dq=not_selected")
 			b.is("unchecked", b.state("s"))
 			b.runs("run silver"+firstDay+" only dq", "failed: load=not_selected"+c.ran+" dq=failed")
@@ -40,7 +40,7 @@ func TestATableOfBadRowsStandsForSilverInAJobWithNoGold(t *testing.T) {
 
 func TestAGateOnGoldSaysNothingOfSilver(t *testing.T) {
 	b := onDuckDB(t)
-	b.job("both", "", task("load", "", loadDay), task("sum", "depends_on: [load]", sumUp),
+	b.Job("both", "", task("load", "", loadDay), task("sum", "depends_on: [load]", sumUp),
 		task("dq", "depends_on: [sum]", "SELECT assert_true(count(*) = 0, 'too much') FROM gold WHERE total > 50"))
 	b.runs("run both"+firstDay, "failed: load=completed sum=completed dq=failed")
 	b.is("ok unchecked", b.state("s"), b.state("gold"))
@@ -48,8 +48,8 @@ func TestAGateOnGoldSaysNothingOfSilver(t *testing.T) {
 
 func TestAForgottenDependencyOnAGateOfBadRowsIsAdded(t *testing.T) {
 	b := onDuckDB(t)
-	b.sql(spoilBronze)
-	b.job("both", "", task("load", "", loadDay), task("collect", "depends_on: [load]", collectBad),
+	b.SQL(spoilBronze)
+	b.Job("both", "", task("load", "", loadDay), task("collect", "depends_on: [load]", collectBad),
 		task("dq", "depends_on: [collect]", noneAreBad), task("sum", "depends_on: [load]", sumUp))
 	b.runs("run both"+firstDay, "failed: load=completed collect=completed dq=failed sum=fail_fast")
 	b.has("", "total", "gold")
@@ -57,28 +57,28 @@ func TestAForgottenDependencyOnAGateOfBadRowsIsAdded(t *testing.T) {
 
 func TestAGateThatFirstRanWhileAPartialRunWasQueuedOnlyChecks(t *testing.T) {
 	b := onDuckDB(t)
-	b.job("both", "", task("load", "", loadDay), task("dq", "depends_on: [load]", "INSERT INTO fuse VALUES (1)", rule), task("sum", "depends_on: [dq]", sumUp))
+	b.Job("both", "", task("load", "", loadDay), task("dq", "depends_on: [load]", "INSERT INTO fuse VALUES (1)", rule), task("sum", "depends_on: [dq]", sumUp))
 	reached, release := b.Hold("INSERT INTO s")
 	b.begin("run both" + firstDay)
 	<-reached
 	partial := b.begin("run both" + firstDay + " only sum")
 	release()
-	b.ends(partial, "completed: load=not_selected dq=completed sum=completed")
+	b.Ends(partial, "completed: load=not_selected dq=completed sum=completed")
 	b.has("1", "n", "fuse")
 }
 
 func TestARunEndsWhenATaskThatAnotherWaitsForIsBlocked(t *testing.T) {
 	b := onDuckDB(t)
-	b.sql("CREATE VIEW totals AS SELECT * FROM gold")
+	b.SQL("CREATE VIEW totals AS SELECT * FROM gold")
 	b.spoil()
-	b.job("report", "settings: {fail_fast: false}", task("copy", "", "INSERT INTO fuse SELECT total FROM totals"), task("sum", "", sumUp))
+	b.Job("report", "settings: {fail_fast: false}", task("copy", "", "INSERT INTO fuse SELECT total FROM totals"), task("sum", "", sumUp))
 	b.runs("run report", "failed: copy=failed sum=failed")
 }
 
 func TestALoadThatChecksItselfStillWaitsForTheGateOnItsSource(t *testing.T) {
 	b := onDuckDB(t)
-	b.sql(spoilBronze)
-	b.job("both", "", task("load", "", loadDay), task("dq", "depends_on: [load]", rule),
+	b.SQL(spoilBronze)
+	b.Job("both", "", task("load", "", loadDay), task("dq", "depends_on: [load]", rule),
 		task("sum", "", sumUp, "SELECT assert_true(count(*) > 0, 'no total') FROM gold"))
 	b.runs("run both"+firstDay, "failed: load=completed dq=failed sum=upstream_failed")
 	b.has("", "total", "gold")
@@ -89,10 +89,10 @@ func TestAPartialRunThatIsGivenADayStagesThatDay(t *testing.T) {
 	for name, replace := range map[string]string{"by its own job": "run daily", "by another job": "run other"} {
 		t.Run(name, func(t *testing.T) {
 			b := onDuckDB(t)
-			b.job("daily", "", task("stage", "", stage), task("sum", "depends_on: [stage]", "INSERT INTO gold SELECT sum(amount) FROM staged"))
-			b.job("other", "", task("stage", "", stage))
-			b.wait(b.begin(replace + " with day = 2020-03-02"))
-			b.sql("DELETE FROM gold")
+			b.Job("daily", "", task("stage", "", stage), task("sum", "depends_on: [stage]", "INSERT INTO gold SELECT sum(amount) FROM staged"))
+			b.Job("other", "", task("stage", "", stage))
+			b.Wait(b.begin(replace + " with day = 2020-03-02"))
+			b.SQL("DELETE FROM gold")
 			b.runs("run daily"+firstDay+" only sum", "completed: stage=completed sum=completed")
 			b.has("100", "total", "gold")
 		})
@@ -101,8 +101,8 @@ func TestAPartialRunThatIsGivenADayStagesThatDay(t *testing.T) {
 
 func TestAGateBehindAViewKeepsItsPlaceInPartialRunsAndBackfills(t *testing.T) {
 	b := onDuckDB(t)
-	b.sql("CREATE VIEW v AS SELECT * FROM s")
-	b.job("silver", "", task("load", "", loadDay), task("dq", "backfill: once", "SELECT assert_true(count(*) = 0, 'negative') FROM v WHERE amount < 0"))
+	b.SQL("CREATE VIEW v AS SELECT * FROM s")
+	b.Job("silver", "", task("load", "", loadDay), task("dq", "backfill: once", "SELECT assert_true(count(*) = 0, 'negative') FROM v WHERE amount < 0"))
 	b.runs("run silver"+firstDay+" from load", "completed: load=completed dq=completed")
 	b.runs("run silver with day = 2020-03-02 only load", "completed: load=completed dq=not_selected")
 	b.is("loaded unchecked", b.days("days silver"))
@@ -121,8 +121,8 @@ func TestFromAndThroughKeepAnOrderThatOnlyAViewGives(t *testing.T) {
 	} {
 		t.Run(c.keys+" "+c.part, func(t *testing.T) {
 			b := onDuckDB(t)
-			b.sql("CREATE VIEW v AS SELECT * FROM s")
-			b.job("silver", "", task("load", c.keys, loadDay), task("dq", "", gate), task("other", "", "SELECT 1"))
+			b.SQL("CREATE VIEW v AS SELECT * FROM s")
+			b.Job("silver", "", task("load", c.keys, loadDay), task("dq", "", gate), task("other", "", "SELECT 1"))
 			b.runs("run silver"+firstDay+" "+c.part, c.ends)
 			if c.part != "only dq" {
 				b.is("ok loaded", b.state("s"), b.days("days silver"))
@@ -133,18 +133,18 @@ func TestFromAndThroughKeepAnOrderThatOnlyAViewGives(t *testing.T) {
 
 func TestARerunThroughAGateBehindAViewDoesNotLoadTwice(t *testing.T) {
 	b := onDuckDB(t)
-	b.sql("CREATE VIEW v AS SELECT * FROM s", spoilBronze)
-	b.job("silver", "", task("load", "", loadDay), task("dq", "", "SELECT assert_true(count(*) = 0, 'negative') FROM v WHERE amount < 0"))
+	b.SQL("CREATE VIEW v AS SELECT * FROM s", spoilBronze)
+	b.Job("silver", "", task("load", "", loadDay), task("dq", "", "SELECT assert_true(count(*) = 0, 'negative') FROM v WHERE amount < 0"))
 	failed := b.runs("run silver"+firstDay+" through dq", "failed: load=completed dq=failed")
-	b.sql("DELETE FROM s WHERE amount < 0")
+	b.SQL("DELETE FROM s WHERE amount < 0")
 	b.runs("rerun "+failed.ID, "completed: load=not_selected dq=completed")
 	b.is("ok loaded", b.state("s"), b.days("days silver"))
 }
 
 func TestAViewThatTheJobIsYetToMakeCountsUnderAnyName(t *testing.T) {
 	b := onDuckDB(t)
-	b.sql(spoilBronze)
-	b.job("silver", "", task("load", "", loadDay), task("dq", "depends_on: [load]",
+	b.SQL(spoilBronze)
+	b.Job("silver", "", task("load", "", loadDay), task("dq", "depends_on: [load]",
 		"CREATE OR REPLACE VIEW main.v AS SELECT * FROM s", "SELECT assert_true(count(*) = 0, 'negative') FROM v WHERE amount < 0"))
 	b.runs("run silver"+firstDay, "failed: load=completed dq=failed")
 	b.is("unchecked", b.state("s"))
@@ -152,11 +152,11 @@ func TestAViewThatTheJobIsYetToMakeCountsUnderAnyName(t *testing.T) {
 
 func TestALoadThatChecksItselfIsNotTakenForTheGateOfItsSource(t *testing.T) {
 	b := onDuckDB(t)
-	b.sql(spoilBronze, "CREATE VIEW v AS SELECT * FROM s")
+	b.SQL(spoilBronze, "CREATE VIEW v AS SELECT * FROM s")
 	for _, source := range []string{"v", "s"} {
-		b.job("both", "", task("load", "", loadDay), task("collect", "depends_on: [load]", collectBad), task("dq", "depends_on: [collect]", noneAreBad),
+		b.Job("both", "", task("load", "", loadDay), task("collect", "depends_on: [load]", collectBad), task("dq", "depends_on: [collect]", noneAreBad),
 			task("sum", "", "INSERT INTO gold SELECT sum(amount) FROM "+source, "SELECT assert_true(count(*) > 0, 'no total') FROM gold"))
-		b.wait(b.begin("run both" + firstDay))
+		b.Wait(b.begin("run both" + firstDay))
 		b.has("", "total", "gold")
 	}
 }
@@ -164,51 +164,51 @@ func TestALoadThatChecksItselfIsNotTakenForTheGateOfItsSource(t *testing.T) {
 func TestAGateForOneDayDoesNotVouchForGoldFromEveryDay(t *testing.T) {
 	b := onDuckDB(t)
 	b.spoil()
-	b.job("second", "", task("load", "", loadDay), task("dq", "depends_on: [load]", rule+" AND day = "+day), task("sum", "depends_on: [dq]", sumUp))
+	b.Job("second", "", task("load", "", loadDay), task("dq", "depends_on: [load]", rule+" AND day = "+day), task("sum", "depends_on: [dq]", sumUp))
 	b.runs("run second with day = 2020-03-02", "completed: load=completed dq=completed sum=completed")
 	b.is("unchecked", b.state("gold"))
 }
 
 func TestAViewThatIsTheSameEachDayMakesNoGateWriteAgain(t *testing.T) {
 	b := onDuckDB(t)
-	b.job("both", "", task("load", "", loadDay), task("dq", "depends_on: [load]", "CREATE OR REPLACE VIEW v AS SELECT * FROM s",
+	b.Job("both", "", task("load", "", loadDay), task("dq", "depends_on: [load]", "CREATE OR REPLACE VIEW v AS SELECT * FROM s",
 		"INSERT INTO fuse VALUES (1)", "SELECT assert_true(count(*) = 0, 'negative') FROM v WHERE amount < 0"), task("sum", "depends_on: [dq]", sumUp))
-	b.wait(b.begin("run both" + firstDay))
+	b.Wait(b.begin("run both" + firstDay))
 	b.runs("run both with day = 2020-03-02 only sum", "completed: load=not_selected dq=completed sum=completed")
 	b.has("1", "n", "fuse")
 }
 
 func TestALoadThatChecksItselfWaitsForAGateThatCollectsThroughAView(t *testing.T) {
 	b := onDuckDB(t)
-	b.sql("CREATE VIEW seen AS FROM s", "INSERT INTO bronze VALUES ('2020-03-01', -5)")
-	b.job("sales", "", task("load", "", loadDay),
+	b.SQL("CREATE VIEW seen AS FROM s", "INSERT INTO bronze VALUES ('2020-03-01', -5)")
+	b.Job("sales", "", task("load", "", loadDay),
 		task("dq", "depends_on: [load]", "CREATE OR REPLACE TABLE bad AS FROM seen WHERE amount < 0", noneBad),
 		task("gold", "", sumUp, "SELECT assert_true(count(*) > 0, 'empty') FROM gold"))
-	b.wait(b.begin("run sales with day = 2020-03-01 only load"))
-	b.wait(b.begin("run sales with day = 2020-03-01 only gold"))
+	b.Wait(b.begin("run sales with day = 2020-03-01 only load"))
+	b.Wait(b.begin("run sales with day = 2020-03-01 only gold"))
 	b.has("", "total", "gold")
 }
 
 func TestAPartialRunDoesNotTrustAStagingTableWhoseReplacementIsInDoubt(t *testing.T) {
 	b := onDuckDB(t)
-	b.job("sales", "", task("stage", "", "CREATE OR REPLACE TABLE stage AS /* held */ FROM bronze WHERE day = "+day),
+	b.Job("sales", "", task("stage", "", "CREATE OR REPLACE TABLE stage AS /* held */ FROM bronze WHERE day = "+day),
 		task("gold", "depends_on: [stage]", "INSERT INTO gold SELECT sum(amount) FROM stage WHERE "+day+" IS NOT NULL"))
-	b.wait(b.begin("run sales with day = 2020-03-01"))
+	b.Wait(b.begin("run sales with day = 2020-03-01"))
 	reached, release := b.Hold("held")
 	b.begin("run sales with day = 2020-03-02")
 	<-reached
 	b.Crash()
 	release()
 	b.Open(core.Serving)
-	b.wait(b.begin("run sales with day = 2020-03-02 only gold"))
+	b.Wait(b.begin("run sales with day = 2020-03-02 only gold"))
 	b.has("7 100", "total", "gold")
 }
 
 func TestARerunAsksBeforeItAppendsAgainToATableWhoseReplacementIsInDoubt(t *testing.T) {
 	b := onDuckDB(t)
-	b.job("sales", "", task("load", "", "INSERT INTO s FROM bronze"), task("gold", "depends_on: [load]", tripwire, sumUp))
-	b.job("rebuild", "", task("all", "", "CREATE OR REPLACE TABLE s AS /* held */ FROM bronze"))
-	b.sql("INSERT INTO broken VALUES (1)")
+	b.Job("sales", "", task("load", "", "INSERT INTO s FROM bronze"), task("gold", "depends_on: [load]", tripwire, sumUp))
+	b.Job("rebuild", "", task("all", "", "CREATE OR REPLACE TABLE s AS /* held */ FROM bronze"))
+	b.SQL("INSERT INTO broken VALUES (1)")
 	failed := b.runs("run sales", "failed: load=completed gold=failed")
 	reached, release := b.Hold("held")
 	b.begin("run rebuild")
@@ -221,8 +221,8 @@ func TestARerunAsksBeforeItAppendsAgainToATableWhoseReplacementIsInDoubt(t *test
 
 func TestAValueThatCannotBeReadIsNotWritten(t *testing.T) {
 	b := onDuckDB(t)
-	b.sql("CREATE TABLE noted (note TEXT)")
-	b.job("copy", "", task("give", "", "INSERT INTO fuse VALUES (1) RETURNING [n] AS list"),
+	b.SQL("CREATE TABLE noted (note TEXT)")
+	b.Job("copy", "", task("give", "", "INSERT INTO fuse VALUES (1) RETURNING [n] AS list"),
 		task("take", "depends_on: [give]", "INSERT INTO noted VALUES ({{ tasks.give.list }})"))
 	b.contains(b.runs("run copy", "failed: give=completed take=failed").Failure.Message, "list")
 	b.has("", "note", "noted")

@@ -8,7 +8,7 @@ import (
 
 // ledger lists the tables of the ledger with that last part.
 func (b bot) ledger(last string) string {
-	b.t.Helper()
+	b.T.Helper()
 	entries, err := b.Dispatcher.Tables(lead)
 	b.is("<nil>", err)
 	var names []string
@@ -23,11 +23,11 @@ func (b bot) ledger(last string) string {
 
 // paths gives the ways to put the empty schema work before the default one.
 func (b bot) paths() []string {
-	b.sql("CREATE SCHEMA work")
+	b.SQL("CREATE SCHEMA work")
 	if b.postgres {
 		return []string{"SET search_path = work, public", `SET search_path = "$user", work, public`}
 	}
-	home := b.sql("SELECT current_database() AS v")
+	home := b.SQL("SELECT current_database() AS v")
 	return []string{"USE work", "USE " + home + ".work", "SET search_path = 'work,main'", "SET schema = 'work'"}
 }
 
@@ -36,14 +36,14 @@ func TestANameFoundAlongAPathIsHeldUpLikeAnyOther(t *testing.T) {
 		paths := b.paths()
 		b.spoil()
 		for _, path := range paths {
-			b.job("report", "", task("sum", "", path, sumUp))
+			b.Job("report", "", task("sum", "", path, sumUp))
 			b.blocked("run report", ".s is unchecked")
 			b.is("1", len(strings.Fields(b.ledger("gold"))))
 		}
 		// A sound table earlier on the path hides the bad one, for as long as it is there.
-		b.sql("CREATE TABLE work.s AS SELECT 3 AS amount")
+		b.SQL("CREATE TABLE work.s AS SELECT 3 AS amount")
 		b.runs("run report", "completed: sum=completed")
-		b.sql("DROP TABLE work.s")
+		b.SQL("DROP TABLE work.s")
 		b.blocked("run report", ".s is unchecked")
 		b.has("3", "total", "gold")
 	})
@@ -52,10 +52,10 @@ func TestANameFoundAlongAPathIsHeldUpLikeAnyOther(t *testing.T) {
 func TestAStagingTableFoundAlongAPathIsStagedAgain(t *testing.T) {
 	onBoth(t, func(b bot) {
 		for _, path := range b.paths() {
-			b.sql("DELETE FROM gold", "INSERT INTO broken VALUES (1)")
-			b.job("daily", "", task("stage", "", path, "TRUNCATE s", loadDay), task("sum", "depends_on: [stage]", path, tripwire, sumUp))
+			b.SQL("DELETE FROM gold", "INSERT INTO broken VALUES (1)")
+			b.Job("daily", "", task("stage", "", path, "TRUNCATE s", loadDay), task("sum", "depends_on: [stage]", path, tripwire, sumUp))
 			failed := b.runs("run daily"+firstDay, "failed: stage=completed sum=failed")
-			b.sql("DELETE FROM broken")
+			b.SQL("DELETE FROM broken")
 			b.runs("run daily with day = 2020-03-02", "completed: stage=completed sum=completed")
 			b.runs("rerun "+failed.ID, "completed: stage=completed sum=completed")
 			b.has("7 100", "total", "gold")
@@ -66,7 +66,7 @@ func TestAStagingTableFoundAlongAPathIsStagedAgain(t *testing.T) {
 
 func TestUseOfACatalogOrASchemaNamesOneTable(t *testing.T) {
 	b := onDuckDB(t)
-	home := b.sql("ATTACH ':memory:' AS lake", "CREATE SCHEMA lake.silver", "CREATE SCHEMA silver", "CREATE SCHEMA work", "SELECT current_database() AS v")
+	home := b.SQL("ATTACH ':memory:' AS lake", "CREATE SCHEMA lake.silver", "CREATE SCHEMA silver", "CREATE SCHEMA work", "SELECT current_database() AS v")
 	for table, c := range map[string]struct{ use, name, want string }{
 		"a": {"USE lake", "silver.a", "lake.silver.a"},
 		"b": {"USE work", "silver.b", home + ".silver.b"},
@@ -74,7 +74,7 @@ func TestUseOfACatalogOrASchemaNamesOneTable(t *testing.T) {
 		"d": {"USE lake.silver", "lake.d", "lake.silver.d"},
 		"e": {"USE lake.silver", home + ".e", home + ".main.e"},
 	} {
-		b.sql(c.use, "DROP TABLE IF EXISTS "+c.name, "CREATE TABLE "+c.name+" AS SELECT 1 AS n")
+		b.SQL(c.use, "DROP TABLE IF EXISTS "+c.name, "CREATE TABLE "+c.name+" AS SELECT 1 AS n")
 		b.is(c.want, b.ledger(table))
 		b.has("1", "n", c.want)
 	}

@@ -9,20 +9,20 @@ import (
 
 func TestOneRegionsSuccessDoesNotHideAnothersFailure(t *testing.T) {
 	b := onDuckDB(t)
-	b.sql("CREATE TABLE closed AS SELECT 'DE' AS region")
+	b.SQL("CREATE TABLE closed AS SELECT 'DE' AS region")
 	sales := []string{task("load", "", "SELECT assert_true(count(*) = 0, 'closed') FROM closed WHERE region = {{ params.region }}", loadDay)}
-	b.job("sales", "parameters: {region: ES}", sales...)
+	b.Job("sales", "parameters: {region: ES}", sales...)
 	b.runs("run sales with day = 2020-03-01, region = DE", "failed: load=failed")
 	b.runs("run sales with day = 2020-03-01, region = FR", "completed: load=completed")
 	b.is("failed failed loaded missing", b.days("days sales"), b.days("days sales with region = DE"), b.days("days sales with region = FR"),
 		b.days("days sales with region = ES"))
 	b.ask("backfill sales from 2020-03-01 to 2020-03-01 with region = FR missing only", report.Answered, "No day")
 
-	b.sql("DELETE FROM closed")
+	b.SQL("DELETE FROM closed")
 	offer := b.ask("days sales", report.Answered).Actions[0]
 	b.contains(offer.Label, "region = DE")
 	b.backfill(b.yes(b.press(offer, report.Confirm, "1 day"), report.Started).Backfill.ID)
-	b.job("sales", "parameters: {region: ES, added: 1}", append(sales, task("more", "", "SELECT {{ params.added }}"))...)
+	b.Job("sales", "parameters: {region: ES, added: 1}", append(sales, task("more", "", "SELECT {{ params.added }}"))...)
 	b.is("loaded", b.days("days sales"))
 	b.ask("backfill sales from 2020-03-01 to 2020-03-01 with region = DE missing only", report.Answered, "No day")
 }
@@ -30,7 +30,7 @@ func TestOneRegionsSuccessDoesNotHideAnothersFailure(t *testing.T) {
 func TestADayFollowsAPartialRunThatLoadsIt(t *testing.T) {
 	b := onDuckDB(t)
 	b.silverJob(task("dims", "backfill: once", "CREATE OR REPLACE TABLE dims AS SELECT 1 AS n"))
-	b.wait(b.begin("run silver with day = 2020-03-01"))
+	b.Wait(b.begin("run silver with day = 2020-03-01"))
 	for _, c := range [][3]string{
 		{"INSERT INTO bronze VALUES ('2020-03-01', -5)", "from load", "failed"},
 		{"SELECT 1", "only dims", "failed"},
@@ -38,8 +38,8 @@ func TestADayFollowsAPartialRunThatLoadsIt(t *testing.T) {
 		{"SELECT 1", "only load", "unchecked"},
 		{"SELECT 1", "only dq", "loaded"},
 	} {
-		b.sql(c[0])
-		b.wait(b.begin("run silver with day = 2020-03-01 " + c[1]))
+		b.SQL(c[0])
+		b.Wait(b.begin("run silver with day = 2020-03-01 " + c[1]))
 		b.is(c[2], b.days("days silver"))
 	}
 }
@@ -65,10 +65,10 @@ func TestResumingPassesOverTheDaysLoadedSince(t *testing.T) {
 	for _, loaded := range []string{"03 04 05 06", "04 06", "03"} {
 		t.Run(loaded, func(t *testing.T) {
 			b := onDuckDB(t)
-			b.sql("CREATE TABLE closed AS SELECT DATE '2020-03-03' AS day")
-			b.job("sales", "", task("load", "", "SELECT assert_true(count(*) = 0, 'closed') FROM closed WHERE day = "+day, loadDay))
+			b.SQL("CREATE TABLE closed AS SELECT DATE '2020-03-03' AS day")
+			b.Job("sales", "", task("load", "", "SELECT assert_true(count(*) = 0, 'closed') FROM closed WHERE day = "+day, loadDay))
 			stopped := b.backfill(b.confirmed("backfill sales from 2020-03-01 to 2020-03-06"))
-			b.sql("DELETE FROM closed")
+			b.SQL("DELETE FROM closed")
 			for date := range strings.FieldsSeq(loaded) {
 				b.runs("run sales with day = 2020-03-"+date, "completed: load=completed")
 			}
@@ -83,23 +83,23 @@ func TestARepairHappensOnce(t *testing.T) {
 	b := onDuckDB(t)
 	bad := b.spoil()
 	reload, rerun := bad.Actions[0], bad.Actions[1]
-	again := b.ends(b.press(reload, report.Started).Run.ID, "failed: load=completed dq=failed")
+	again := b.Ends(b.press(reload, report.Started).Run.ID, "failed: load=completed dq=failed")
 	late := b.press(reload, report.Confirm, "as run "+again.ID+", which is failed")
 
-	b.sql("DELETE FROM bronze WHERE amount < 0")
+	b.SQL("DELETE FROM bronze WHERE amount < 0")
 	repair := b.runs("reload "+bad.ID, "completed: load=completed dq=completed")
 	repaired := "already repaired by run " + repair.ID
 	b.press(reload, report.Refused, repaired)
 	b.press(rerun, report.Refused, repaired)
 	b.yes(late, report.Refused, repaired)
 	b.is("3", b.Sent("INSERT INTO s "))
-	b.ends(b.confirmed("reload "+bad.ID, repaired), "completed: load=completed dq=completed")
+	b.Ends(b.confirmed("reload "+bad.ID, repaired), "completed: load=completed dq=completed")
 }
 
 func TestAFreshRunOfTheSliceIsARepairToo(t *testing.T) {
 	b := onDuckDB(t)
 	bad := b.spoil()
-	b.sql("DELETE FROM bronze WHERE amount < 0")
+	b.SQL("DELETE FROM bronze WHERE amount < 0")
 	fresh := b.runs("run silver with day = 2020-03-01", "completed: load=completed dq=completed")
 	b.press(bad.Actions[0], report.Refused, "already repaired by run "+fresh.ID)
 	b.ask("rerun "+bad.ID, report.Confirm, "already repaired by run "+fresh.ID)
@@ -118,9 +118,9 @@ func TestAYesOrAButtonIsForTheJobThatWasShown(t *testing.T) {
 func TestReloadingEveryDayShowsItsPlanAndHappensOnce(t *testing.T) {
 	b := onDuckDB(t)
 	b.silverJob()
-	b.sql("INSERT INTO bronze VALUES ('2020-03-01', -5)")
+	b.SQL("INSERT INTO bronze VALUES ('2020-03-01', -5)")
 	stopped := b.backfill(b.confirmed("backfill silver from 2020-03-01 to 2020-03-02"))
-	b.sql("DELETE FROM bronze WHERE amount < 0")
+	b.SQL("DELETE FROM bronze WHERE amount < 0")
 	first, second := b.press(stopped.Actions[0], report.Confirm, "2 days"), b.press(stopped.Actions[0], report.Confirm)
 	again := b.backfill(b.yes(first, report.Started).Backfill.ID)
 	b.is("completed "+again.ID+" status "+again.ID, again.Status, b.backfill(stopped.ID).RerunAs, b.backfill(stopped.ID).Actions[0].Command)
@@ -134,7 +134,7 @@ func TestReloadingABackfillThatHasNothingLeftToRunIsRefused(t *testing.T) {
 	b.runs("run silver with day = 2020-03-01 only load", "completed: load=completed dq=not_selected")
 	id := b.confirmed("backfill silver from 2020-03-01 to 2020-03-01 missing only", "only the closing tasks")
 	b.is("completed", b.backfill(id).Status)
-	b.job("silver", "", task("load", "", loadDay))
+	b.Job("silver", "", task("load", "", loadDay))
 	b.ask("reload "+id, report.Refused, "nothing to reload")
 }
 
@@ -152,21 +152,21 @@ func TestAGateOnOneDaysEvidenceChecksOnlyThatDay(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			b := onDuckDB(t)
-			b.sql("CREATE TABLE bad (day DATE, amount INT)", "INSERT INTO bronze VALUES ('2020-03-02', -5)")
+			b.SQL("CREATE TABLE bad (day DATE, amount INT)", "INSERT INTO bronze VALUES ('2020-03-02', -5)")
 			checked := []string{task("load", "", "DELETE FROM s WHERE day = "+day, loadDay), task("collect", "depends_on: [load]", c.collect...),
 				task("dq", "depends_on: [collect], backfill: once", "SELECT assert_true("+c.rule)}
-			b.job("silver", "", append(checked, task("sum", "depends_on: [dq], backfill: once", sumUp))...)
+			b.Job("silver", "", append(checked, task("sum", "depends_on: [dq], backfill: once", sumUp))...)
 			const all = "days silver from 2020-03-01 to 2020-03-03"
 			stopped := b.backfill(b.confirmed("backfill silver from 2020-03-01 to 2020-03-03"))
 			b.is(c.stopped, b.days(all))
 			b.has("", "total", "gold")
 
-			b.sql("DELETE FROM bronze WHERE amount < 0")
+			b.SQL("DELETE FROM bronze WHERE amount < 0")
 			b.backfill(b.confirmed("reload " + stopped.ID))
 			b.is("loaded loaded loaded ok", b.days(all), b.state("s"))
 			b.has("108", "total", "gold")
 
-			b.job("silver", "", append(checked, task("peek", "depends_on: [dq]", "SELECT count(*) FROM s"))...)
+			b.Job("silver", "", append(checked, task("peek", "depends_on: [dq]", "SELECT count(*) FROM s"))...)
 			b.runs("run silver with day = 2020-03-01 through collect", "completed: load=completed collect=completed dq=not_selected peek=not_selected")
 			b.runs("run silver with day = 2020-03-03", "completed: load=completed collect=completed dq=completed peek=completed")
 			b.is(c.afterOtherDay, b.days("days silver from 2020-03-01 to 2020-03-01"))

@@ -9,41 +9,41 @@ import (
 
 func TestGoldWaitsForALoadThatIsUnderWay(t *testing.T) {
 	onBoth(t, func(b bot) {
-		b.job("silver", "", task("clear", "", "DELETE FROM s"), task("load", "depends_on: [clear]", "INSERT /* held */ INTO s SELECT * FROM bronze"))
-		b.job("count", "", task("gold", "", "INSERT INTO gold SELECT count(*) FROM s"))
-		b.job("unrelated", "", task("a", "", "INSERT INTO fuse SELECT count(*) FROM bronze"))
+		b.Job("silver", "", task("clear", "", "DELETE FROM s"), task("load", "depends_on: [clear]", "INSERT /* held */ INTO s SELECT * FROM bronze"))
+		b.Job("count", "", task("gold", "", "INSERT INTO gold SELECT count(*) FROM s"))
+		b.Job("unrelated", "", task("a", "", "INSERT INTO fuse SELECT count(*) FROM bronze"))
 		reached, release := b.Hold("held")
 		loading := b.begin("run silver")
 		<-reached
 		counting := b.queued("run count", "run "+loading+" of silver, which writes")
 		b.runs("run unrelated", "completed: a=completed")
 		release()
-		b.ends(counting, "completed: gold=completed")
+		b.Ends(counting, "completed: gold=completed")
 		b.has("10", "total", "gold")
 	})
 }
 
 func TestNothingWritesSilverBetweenItsGateAndGold(t *testing.T) {
 	b := onPostgres(t)
-	b.sql("CREATE PROCEDURE p() LANGUAGE plpgsql AS $$ BEGIN EXECUTE 'INSERT INTO s VALUES (NULL, -5)'; END $$",
+	b.SQL("CREATE PROCEDURE p() LANGUAGE plpgsql AS $$ BEGIN EXECUTE 'INSERT INTO s VALUES (NULL, -5)'; END $$",
 		"CREATE FUNCTION f() RETURNS int LANGUAGE sql AS 'INSERT INTO s VALUES (NULL, -5) RETURNING 1'", "CREATE VIEW through AS SELECT * FROM s",
 		"CREATE FUNCTION copied() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN INSERT INTO s VALUES (NULL, -5); RETURN NEW; END $$",
 		"CREATE TRIGGER copying AFTER INSERT ON fuse FOR EACH ROW EXECUTE FUNCTION copied()")
 	for i, spoiler := range []string{"CALL p()", "SELECT f()", "INSERT INTO through VALUES (NULL, -5)", "INSERT INTO fuse VALUES (1)", ""} {
 		held := "/* held" + strings.Repeat("!", i) + " */"
-		b.sql("DELETE FROM s", "DELETE FROM gold")
-		b.job("sales", "settings: {max_concurrent_runs: 2}", task("load", "", "INSERT INTO s VALUES (NULL, {{ params.amount }})"),
+		b.SQL("DELETE FROM s", "DELETE FROM gold")
+		b.Job("sales", "settings: {max_concurrent_runs: 2}", task("load", "", "INSERT INTO s VALUES (NULL, {{ params.amount }})"),
 			task("dq", "depends_on: [load]", rule), task("gold", "depends_on: [dq]", sumUp+held))
 		reached, release := b.Hold(held)
 		first, command := b.begin("run sales with amount = 3"), "run sales with amount = -5"
 		<-reached
 		if spoiler != "" {
 			command = "run spoil"
-			b.job("spoil", "", task("a", "", spoiler))
+			b.Job("spoil", "", task("a", "", spoiler))
 		}
 		second := b.queued(command, "run "+first)
 		release()
-		b.wait(second)
+		b.Wait(second)
 		b.has("3", "total", "gold")
 	}
 }
@@ -51,7 +51,7 @@ func TestNothingWritesSilverBetweenItsGateAndGold(t *testing.T) {
 func TestATurnEndsWithTheLastTaskThatNeedsTheTable(t *testing.T) {
 	b := onDuckDB(t)
 	b.silverJob(task("slow", "depends_on: [dq], backfill: once", "INSERT /* held */ INTO fuse VALUES (1)"))
-	b.job("sum", "", task("gold", "", sumUp))
+	b.Job("sum", "", task("gold", "", sumUp))
 	reached, release := b.Hold("held")
 	b.begin("run silver with day = 2020-03-01")
 	<-reached
@@ -61,14 +61,14 @@ func TestATurnEndsWithTheLastTaskThatNeedsTheTable(t *testing.T) {
 
 func TestRunsThatOnlyAppendStillOverlap(t *testing.T) {
 	b := onDuckDB(t)
-	b.job("append", "settings: {max_concurrent_runs: 2}", task("load", "", loadDay+" /* held */"))
+	b.Job("append", "settings: {max_concurrent_runs: 2}", task("load", "", loadDay+" /* held */"))
 	reached, release := b.Hold("held")
 	b.begin("run append with day = 2020-03-01")
 	second := b.begin("run append with day = 2020-03-02")
 	<-reached
 	<-reached
 	release()
-	b.ends(second, "completed: load=completed")
+	b.Ends(second, "completed: load=completed")
 }
 
 func TestARunWaitsForABackfillThatHasYetToCheck(t *testing.T) {
@@ -76,8 +76,8 @@ func TestARunWaitsForABackfillThatHasYetToCheck(t *testing.T) {
 		t.Run(last, func(t *testing.T) {
 			b := onDuckDB(t)
 			b.silverJob()
-			b.job("sum", "", task("gold", "", sumUp))
-			b.sql("INSERT INTO bronze VALUES ('2020-03-04', " + last + ")")
+			b.Job("sum", "", task("gold", "", sumUp))
+			b.SQL("INSERT INTO bronze VALUES ('2020-03-04', " + last + ")")
 			_, releaseFirst := b.Hold("2020-03-01")
 			reached, release := b.Hold("2020-03-03")
 			id := b.confirmed("backfill silver from 2020-03-01 to 2020-03-04")
@@ -85,11 +85,11 @@ func TestARunWaitsForABackfillThatHasYetToCheck(t *testing.T) {
 			behind := b.queued("run silver with day = 2020-03-09", "")
 			releaseFirst()
 			<-reached
-			b.is("queued", b.read(first).Status)
+			b.is("queued", b.Read(first).Status)
 			release()
-			b.wait(id)
-			b.wait(second)
-			b.wait(behind)
+			b.Wait(id)
+			b.Wait(second)
+			b.Wait(behind)
 			b.has(strings.TrimSpace(want+" "+want), "total", "gold")
 		})
 	}
@@ -97,9 +97,9 @@ func TestARunWaitsForABackfillThatHasYetToCheck(t *testing.T) {
 
 func TestTwoPollersThatWaitForEachOthersTablesBothEnd(t *testing.T) {
 	b := onDuckDB(t)
-	b.sql("CREATE TABLE a AS SELECT 1 AS n", "CREATE TABLE b AS SELECT 1 AS n")
+	b.SQL("CREATE TABLE a AS SELECT 1 AS n", "CREATE TABLE b AS SELECT 1 AS n")
 	for own, other := range map[string]string{"a": "b", "b": "a"} {
-		b.job("fill-"+own, "", task("poll", "retry_count: 3", "SELECT /* held */ 1 / count(*) FROM "+other),
+		b.Job("fill-"+own, "", task("poll", "retry_count: 3", "SELECT /* held */ 1 / count(*) FROM "+other),
 			task("copy", "depends_on: [poll]", "INSERT INTO "+own+" FROM "+other))
 	}
 	reached, release := b.Hold("held")
@@ -107,45 +107,45 @@ func TestTwoPollersThatWaitForEachOthersTablesBothEnd(t *testing.T) {
 	<-reached
 	<-reached
 	release()
-	b.wait(first)
-	b.wait(second)
-	b.is("true", b.read(first).Status == report.Completed || b.read(second).Status == report.Completed)
+	b.Wait(first)
+	b.Wait(second)
+	b.is("true", b.Read(first).Status == report.Completed || b.Read(second).Status == report.Completed)
 }
 
 func TestAForgottenDependencyIsAdded(t *testing.T) {
 	b := onDuckDB(t)
-	b.job("sales", "", task("gold", "", sumUp), task("load", "", loadDay), task("dq", "depends_on: [load]", rule))
+	b.Job("sales", "", task("gold", "", sumUp), task("load", "", loadDay), task("dq", "depends_on: [load]", rule))
 	b.runs("run sales with day = 2020-03-01", "completed: load=completed dq=completed gold=completed")
 	b.has("100", "total", "gold")
 	j, _ := b.Jobs.Find("sales")
 	b.contains(j.Warnings.Error(), "gold runs after load", "gold runs after dq")
 	b.contains(strings.Join(j.AddedOrder, " "), "gold runs after load, which writes")
-	b.sql("INSERT INTO bronze VALUES ('2020-03-02', -5)")
+	b.SQL("INSERT INTO bronze VALUES ('2020-03-02', -5)")
 	b.runs("run sales with day = 2020-03-02", "failed: load=completed dq=failed gold=upstream_failed")
 
-	b.job("circle", "", task("a", "", "INSERT INTO fuse FROM broken"), task("b", "", "INSERT INTO main.broken FROM fuse"))
+	b.Job("circle", "", task("a", "", "INSERT INTO fuse FROM broken"), task("b", "", "INSERT INTO main.broken FROM fuse"))
 	_, broken := b.Jobs.All()
 	b.contains(broken[0].Problems.Error(), "circle.yaml:", `Say with "depends_on"`)
 }
 
 func TestAnAddedDependencyGivesNoReasonToSkip(t *testing.T) {
 	b := onDuckDB(t)
-	b.job("sales", "parameters: {reload: false}", task("load", "condition: params.reload", "INSERT INTO s FROM bronze"), task("gold", "", sumUp))
+	b.Job("sales", "parameters: {reload: false}", task("load", "condition: params.reload", "INSERT INTO s FROM bronze"), task("gold", "", sumUp))
 	b.runs("run sales", "completed: load=condition gold=completed")
 }
 
 func TestADependencyBehindAViewIsKeptToo(t *testing.T) {
 	onBoth(t, func(b bot) {
-		b.sql("CREATE VIEW seen AS SELECT * FROM s")
-		b.job("sales", "settings: {fail_fast: false}", task("gold", "", "INSERT INTO gold SELECT sum(amount) FROM seen"),
+		b.SQL("CREATE VIEW seen AS SELECT * FROM s")
+		b.Job("sales", "settings: {fail_fast: false}", task("gold", "", "INSERT INTO gold SELECT sum(amount) FROM seen"),
 			task("load", "", loadDay+" /* held */"), task("dq", "depends_on: [load]", rule))
 		reached, release := b.Hold("held")
 		id := b.begin("run sales with day = 2020-03-01")
 		<-reached
-		b.contains(b.read(id).Tasks[0].Detail, "waits for load")
+		b.contains(b.Read(id).Tasks[0].Detail, "waits for load")
 		release()
-		b.ends(id, "completed: gold=completed load=completed dq=completed")
-		b.sql("INSERT INTO bronze VALUES ('2020-03-02', -5)")
+		b.Ends(id, "completed: gold=completed load=completed dq=completed")
+		b.SQL("INSERT INTO bronze VALUES ('2020-03-02', -5)")
 		b.runs("run sales with day = 2020-03-02", "failed: gold=failed load=completed dq=failed")
 		b.has("100", "total", "gold")
 	})

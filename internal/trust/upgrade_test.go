@@ -26,7 +26,7 @@ func TestTheFirstReleasesHistoryBecomesTheLedger(t *testing.T) {
 	b.is("<nil>", err)
 	content, err := io.ReadAll(unpacked)
 	b.is("<nil> <nil>", err, os.WriteFile(filepath.Join(b.Config.DataDir, store.FileName), content, 0o600))
-	b.job("regions", "", task("load", "", "SELECT {{ params.region }}, "+day))
+	b.Job("regions", "", task("load", "", "SELECT {{ params.region }}, "+day))
 	b.Open(core.Serving)
 
 	b.is("completed", b.backfill("b1").Status)
@@ -36,7 +36,7 @@ func TestTheFirstReleasesHistoryBecomesTheLedger(t *testing.T) {
 	b.is("failed loaded", b.days("days regions"), b.days("days regions with region = FR"))
 
 	b.Restart()
-	b.job("sum", "", task("gold", "", sumUp))
+	b.Job("sum", "", task("gold", "", sumUp))
 	b.blocked("run sum", "local.main.s is unchecked", "run 2 of silver", "negative amount")
 	b.silverJob()
 	b.runs("reload 2", "completed: load=completed dq=completed")

@@ -1,4 +1,4 @@
-// Package scenario asks a real bot in words and checks its answers, for the tests of the gate and the verbs.
+// Package scenario asks a real bot in words and checks its answers, for the tests of the gate, the verbs and the ledger.
 package scenario
 
 import (
@@ -29,10 +29,10 @@ var (
 // Task writes a sql task. keys are further YAML keys, or "".
 func Task(name, keys string, statements ...string) string {
 	quoted, _ := json.Marshal(statements)
-	if keys != "" {
-		keys += ", "
+	if !strings.Contains(keys, "datasource:") {
+		keys = strings.TrimSuffix("datasource: warehouse, "+keys, ", ")
 	}
-	return fmt.Sprintf("    - {name: %s, type: sql, datasource: warehouse, %sstatements: %s}\n", name, keys, quoted)
+	return fmt.Sprintf("    - {name: %s, type: sql, %s, statements: %s}\n", name, keys, quoted)
 }
 
 // JobFile writes a job. spec is further lines under `spec`, or "".
@@ -56,7 +56,7 @@ func (b Bot) Handle(r dispatch.Request, want report.Outcome, saying ...string) r
 	b.T.Helper()
 	reply := b.Dispatcher.Handle(b.T.Context(), r)
 	if reply.Outcome != want {
-		b.T.Fatalf("%q: %s (%s), want %s", r.Text, reply.Outcome, reply.Text, want)
+		b.T.Fatalf("%q %v: %s (%s), want %s", r.Text, r.Command, reply.Outcome, reply.Text, want)
 	}
 	Contains(b.T, reply.Text, saying...)
 	return reply
@@ -103,7 +103,7 @@ func (b Bot) Ends(id, want string) *report.Run {
 		got += " " + task.Name + "=" + strings.TrimPrefix(string(task.Status)+task.SkipReason, "skipped")
 	}
 	if got != want {
-		b.T.Fatalf("run %s\n got %s\nwant %s\nfailure: %+v", id, got, want, run.Failure)
+		b.T.Fatalf("run %s\n got %s\nwant %s\nfailure: %+v\nnotes: %q", id, got, want, run.Failure, run.Notes)
 	}
 	return run
 }
@@ -113,11 +113,18 @@ func (b Bot) Runs(text, want string) *report.Run {
 	return b.Ends(b.Begin(text), want)
 }
 
-// Until reads a run after each change, until it satisfies ready.
-func (b Bot) Until(id string, ready func(*report.Run) bool) {
+// Until reads a run after each change, until it satisfies ready. It fails if the run ends first.
+func (b Bot) Until(id string, ready func(*report.Run) bool) *report.Run {
+	b.T.Helper()
 	changed, stop := b.Dispatcher.Watch(id)
 	defer stop()
-	for !ready(b.Read(id)) {
+	for {
+		switch run := b.Read(id); {
+		case ready(run):
+			return run
+		case run.Status.Ended():
+			b.T.Fatalf("run %s ended %s instead: %+v", id, run.Status, run.Failure)
+		}
 		<-changed
 	}
 }

@@ -9,11 +9,11 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
 	"medallion-bot/internal/testrig"
-	"medallion-bot/internal/testrig/botproc"
 	"medallion-bot/internal/testrig/slackfake"
 )
 
@@ -35,15 +35,13 @@ func newLoad(t *testing.T, config string, slack *slackfake.Server, lake *lake) *
 	return l
 }
 
-func TestKillsLoseAndRepeatNothingOnDuckDB(t *testing.T) {
-	l := newLoad(t, "datasources: {warehouse: {type: duckdb}}\n", nil, nil)
-	l.send(min(*runs, 1000), append(slices.Repeat([]func(){l.crash}, *kills), slices.Repeat([]func(){l.fillDisk}, max(1, *kills/10))...)...)
-	l.verify()
-}
-
 func TestSoak(t *testing.T) {
 	postgres := testrig.PostgresFor(t)
 	lake := newLake(t, postgres.DSN)
+	t.Parallel()                                 // this is the package's first test, so all the others run while S3 warms up
+	for _, key := range []string{"warm", "up"} { // or objects would land only once the kills were over
+		lake.s3.Put(t, key, strings.NewReader(key))
+	}
 	slack, err := slackfake.New(slackfake.Options{})
 	must(t, err)
 	defer slack.Close()
@@ -93,8 +91,14 @@ func TestSoak(t *testing.T) {
 	}
 }
 
+func TestKillsLoseAndRepeatNothingOnDuckDB(t *testing.T) {
+	l := newLoad(t, "datasources: {warehouse: {type: duckdb}}\n", nil, nil)
+	l.send(min(*runs, 1000), append(slices.Repeat([]func(){l.crash}, *kills), slices.Repeat([]func(){l.fillDisk}, max(1, *kills/10))...)...)
+	l.verify()
+}
+
 func (l *load) metric(name string) int {
-	body, err := l.current().Do(l.t.Context(), botproc.Call{Method: "GET", Path: "/metrics"})
+	body, err := l.current().Do(l.t.Context(), get("/metrics"))
 	must(l.t, err)
 	value, err := strconv.ParseFloat(string(regexp.MustCompile(`(?m)^` + name + ` (\S+)$`).FindSubmatch(body)[1]), 64)
 	must(l.t, err)
