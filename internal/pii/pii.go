@@ -9,7 +9,6 @@ import (
 
 	"medallion-bot/internal/catalog"
 	"medallion-bot/internal/job"
-	"medallion-bot/internal/sqltext"
 	"medallion-bot/internal/tables"
 	"medallion-bot/internal/words"
 )
@@ -95,26 +94,6 @@ type Flow struct {
 // It reuses the work of an earlier Spread, which may be nil.
 func Spread(flows []Flow, known map[tables.ID][]string, earlier *Tags) *Tags {
 	return spread(flows, known, nil, cmp.Or(earlier, &Tags{}).traced)
-}
-
-// shapes gives the columns of a table that a task names, in order and in lower case, or nil if they are not known.
-type shapes func(namedBy *job.Task, table tables.ID) []string
-
-// named spreads the tags of some tables again, with the names of the columns that are filled by position.
-func (t *Tags) named(ids []tables.ID, shapeOf shapes) *Tags {
-	if !slices.ContainsFunc(t.Of(ids...), sqltext.IsUnnamed) {
-		return t
-	}
-	var upstream []Flow
-	for i := 0; i < len(ids); i++ {
-		for _, f := range t.flows {
-			if MayBeSame(f.Table, ids[i]) {
-				upstream = append(upstream, f)
-				ids = slices.Concat(ids, slices.DeleteFunc(slices.Clone(f.From), func(id tables.ID) bool { return slices.Contains(ids, id) }))
-			}
-		}
-	}
-	return spread(upstream, t.known, shapeOf, nil)
 }
 
 func spread(flows []Flow, known map[tables.ID][]string, shapeOf shapes, earlier map[trace][]string) *Tags {

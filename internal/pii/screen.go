@@ -108,13 +108,14 @@ func taskAlone(f *tables.Footprint, names tables.Names, i int) Task {
 	return t
 }
 
-// Written gives the tags that the task's writes carry, whatever those tables held before.
-func (t Task) Written(tags *Tags) map[tables.ID][]string {
+// Written gives the tags that the task's writes carry, whatever those tables held before. ask reads the columns of its tables.
+func (t Task) Written(tags *Tags, ask engine.Ask) map[tables.ID][]string {
+	tags, shapeOf := tags.named(slices.Concat(t.Reach.Reads, t.Reach.Writes), t.Datasource, ask)
 	sources := slices.DeleteFunc(slices.Concat(t.Reach.Reads, t.viewed), func(id tables.ID) bool { return slices.Contains(t.Reach.Writes, id) })
 	read, written := tags.Of(sources...), map[tables.ID][]string{}
 	for _, id := range t.Reach.Writes { // the job's lineage knows which of several tables each source feeds
 		known := words.Union(tags.Of(id), t.PII)
-		carried := Flow{Task: t.Task, Table: id}.carried(read, nil)
+		carried := Flow{Task: t.Task, Table: id, From: sources}.carried(read, shapeOf)
 		if len(carried) > 0 && len(t.Reach.Writes) > 1 { // it may be made from another of them, which is filled by position
 			carried = words.Union(carried, []string{sqltext.AnyColumn})
 		}
@@ -132,7 +133,7 @@ var (
 // Screen works out what some queries of the task may show. With none given, they are its own.
 // ask reads the columns of its tables, on its datasource; where that fails, a table is taken to have all that are tagged.
 func (t Task) Screen(tags *Tags, ask engine.Ask, queries ...string) Screen {
-	tags = tags.named(slices.Concat(t.Reach.Reads, t.Reach.Writes), t.shapes(ask))
+	tags, _ = tags.named(slices.Concat(t.Reach.Reads, t.Reach.Writes), t.Datasource, ask)
 	// What it writes is made from what it reads, so a column that is personal there is so here.
 	own := words.Union(t.PII, tags.Of(t.Reach.Writes...))
 	if t.Reach.ReadsAny {
@@ -168,31 +169,6 @@ func (t Task) Screen(tags *Tags, ask engine.Ask, queries ...string) Screen {
 	return t.withOutputs(s, tags, ask)
 }
 
-func describe(ask engine.Ask, namedBy *job.Task, id tables.ID) (columns []engine.Column, ok bool) {
-	shape, err := ask("SELECT * FROM "+namedBy.Spell(id.Name, namedBy.Datasource)+" WHERE 1 = 0", 0)
-	return shape.Columns, err == nil
-}
-
-func lowerNames(columns []engine.Column) []string {
-	return words.Each(columns, func(c engine.Column) string { return strings.ToLower(c.Name) })
-}
-
-// shapes asks once about each table that is in the task's own database.
-func (t Task) shapes(ask engine.Ask) shapes {
-	own, asked := slices.Concat(t.Reach.Reads, t.Reach.Writes), map[tables.ID][]string{}
-	return func(namedBy *job.Task, id tables.ID) []string {
-		reachable := namedBy.Datasource == t.Datasource && slices.ContainsFunc(own, func(other tables.ID) bool { return other.Database == id.Database })
-		if _, done := asked[id]; !done && reachable {
-			if columns, ok := describe(ask, namedBy, id); ok {
-				asked[id] = lowerNames(columns)
-			} else {
-				asked[id] = nil
-			}
-		}
-		return asked[id]
-	}
-}
-
 // queries is the task's SQL that gives rows, or keeps them for a later statement.
 func (t Task) queries() (queries []string) {
 	for _, sql := range t.SQL {
@@ -208,7 +184,7 @@ func (t Task) withOutputs(s Screen, tags *Tags, ask engine.Ask) Screen {
 	for _, giver := range t.givers {
 		there := ask
 		if giver.Datasource != t.Datasource {
-			there = func(string, int) (engine.Result, error) { return engine.Result{}, &engine.Error{} }
+			there = AskNothing
 		}
 		if giver.Type != job.SQLTask { // any other type gives only figures
 			continue

@@ -125,7 +125,8 @@ func (a *attempt) work(ctx context.Context) error {
 		a.open = a.open || a.session != nil && a.session.Finish() != nil
 		return err
 	}
-	if a.personal != nil {
+	if p := a.personal; p != nil {
+		p.written = p.Written(p.tags, a.ask(ctx)) // its tables now exist, so a column that it filled by position has a name
 		a.tagInEngine(ctx)
 	}
 	return a.session.Finish()

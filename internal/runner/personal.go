@@ -47,7 +47,7 @@ func (a *attempt) readTags() error {
 	if err := a.runner.Store.View(func(tx *store.Tx) error { p.tags = a.runner.Tags(tx, p.asOf); return nil }); err != nil {
 		return err
 	}
-	p.written = p.Written(p.tags)
+	p.written = p.Written(p.tags, pii.AskNothing)
 	return nil
 }
 

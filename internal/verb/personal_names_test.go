@@ -33,16 +33,20 @@ func TestAPersonalColumnStaysHiddenInAWholeRowAndByPosition(t *testing.T) {
 			{"reach", "CREATE TABLE copy AS SELECT id, s AS reach FROM silver AS s", "SELECT 1"},
 			{"reach", pair, `INSERT INTO copy SELECT id, "EMail" FROM silver`},
 			{"reach", pair, "INSERT INTO copy SELECT id, s::text FROM silver s"},
-			{"id land reach tel", four, "INSERT INTO copy SELECT * FROM silver"},
+			{"reach tel", four, "INSERT INTO copy SELECT * FROM silver"},
 		} {
 			b.Job("spread", "", Task("copy", "", "DROP TABLE IF EXISTS copy", c.create, c.fill))
 			b.Runs("run spread", "completed: copy=completed")
 			b.Runs("run pass-on", "completed: copy=completed")
 			Equal(t, masked(b, "preview copy"), c.masked)
-			Contains(t, masked(b, "preview onward"), "far")
+			Equal(t, masked(b, "preview onward"), "far")
 			post("SELECT far FROM onward", report.Failed)
 			post("SELECT id FROM onward", report.Completed)
 		}
+
+		// The tags of the last write outlast its job file, and hold names.
+		b.Job("spread", "", Task("copy", "", "SELECT 1"))
+		Equal(t, masked(b, "preview copy"), "reach tel")
 
 		for _, statements := range [][]string{
 			{"CREATE TABLE copy AS SELECT to_json(s) FROM silver s"},

@@ -33,10 +33,10 @@ func preview(ctx context.Context, req *Request) (report.Reply, error) {
 	}
 	var n *node
 	var name, doubt string
-	var tags []string
+	var known *pii.Tags
 	var namedBy *job.Job
 	find := func(tx *store.Tx, l *lineage, found *node) {
-		n, name, tags = found, req.sqlName(l, found), Tags(tx, l.jobs).Of(found.ID)
+		n, name, known = found, req.sqlName(l, found), Tags(tx, l.jobs)
 		namedBy, _ = l.namer(n)
 		if e := l.entry[n.ID]; e != nil && e.State().HoldsUp() {
 			doubt = fmt.Sprintf("It is not sound (%s).", e.State())
@@ -60,6 +60,7 @@ func preview(ctx context.Context, req *Request) (report.Reply, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, rowsTimeout)
 	defer cancel()
+	tags := known.Named(n.ID, n.datasource, req.asker(ctx, n.datasource))
 	counted, err := req.Query(ctx, n.datasource, "SELECT count(*) FROM "+name, 1)
 	if err != nil {
 		return req.unread(err, tags != nil), nil

@@ -64,7 +64,7 @@ func rows(ctx context.Context, req *Request) (report.Reply, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, rowsTimeout)
 	defer cancel()
-	ask := func(sql string, keep int) (engine.Result, error) { return req.Query(ctx, sample.datasource, sql, keep) }
+	ask := req.asker(ctx, sample.datasource)
 	screen, err := req.screen(sample, ask)
 	if err != nil {
 		return reply, err
@@ -79,6 +79,10 @@ func rows(ctx context.Context, req *Request) (report.Reply, error) {
 		reply.Text = sample.none
 	}
 	return reply, nil
+}
+
+func (req *Request) asker(ctx context.Context, datasource string) engine.Ask {
+	return func(sql string, keep int) (engine.Result, error) { return req.Query(ctx, datasource, sql, keep) }
 }
 
 // screen goes by the SQL that the author wrote. What the bot puts around that renames no column.

@@ -65,12 +65,14 @@ type TableColumn struct {
 func showTable(ctx context.Context, req *Request) (reply report.Reply, err error) {
 	var t *TableDetail
 	var name string
+	var id tables.ID
+	var tags *pii.Tags
 	err = req.viewTable(ctx, func(tx *store.Tx, l *lineage, n *node) {
-		name = req.sqlName(l, n)
+		name, id, tags = req.sqlName(l, n), n.ID, Tags(tx, l.jobs)
 		t, reply.Text = l.describe(tx, n, req.Zone)
 		t.around, t.Checks, t.history = l.around(n, mostDrawn), l.checksOf(tx, n), countsOf(tx, n)
 		t.Counts = t.history[:min(len(t.history), fewCounts)]
-		if t.PII = Tags(tx, l.jobs).Of(n.ID); len(l.unanswered) > 0 {
+		if t.PII = tags.Of(id); len(l.unanswered) > 0 {
 			t.Notes = append(t.Notes, l.missingLinks())
 		}
 		reply.Actions = req.tableOffers(t)
@@ -88,7 +90,7 @@ func showTable(ctx context.Context, req *Request) (reply report.Reply, err error
 	if req.DryRun {
 		return reply, nil
 	}
-	return reply, req.readColumns(ctx, t, name)
+	return reply, req.readColumns(ctx, t, name, id, tags)
 }
 
 // isSchema reports whether a name is that of a datasource, catalog or schema in which some job names a table.
@@ -209,7 +211,7 @@ func (l *lineage) tree(root *node, direction func(*node) []*node) (tree view.Tre
 }
 
 // readColumns asks the warehouse, with a query that gives no row.
-func (req *Request) readColumns(ctx context.Context, t *TableDetail, name string) error {
+func (req *Request) readColumns(ctx context.Context, t *TableDetail, name string, id tables.ID, tags *pii.Tags) error {
 	if err := req.Audit(ctx, ""); err != nil {
 		return err
 	}
@@ -217,7 +219,7 @@ func (req *Request) readColumns(ctx context.Context, t *TableDetail, name string
 	defer cancel()
 	result, err := req.Query(ctx, t.Datasource, "SELECT * FROM "+name+" WHERE 1 = 0", 0)
 	if err == nil {
-		t.PII = pii.Personal(t.PII, result.Columns)
+		t.PII = pii.Personal(tags.Named(id, t.Datasource, req.asker(ctx, t.Datasource)), result.Columns)
 	}
 	for _, column := range result.Columns {
 		t.Columns = append(t.Columns, TableColumn{column.Name, column.Type, slices.Contains(t.PII, strings.ToLower(column.Name))})
