@@ -159,25 +159,17 @@ func (t *client) printReply(reply report.Reply) error {
 	if reply.Outcome != report.Answered || reply.Command == nil || t.dryRun || !reply.Command.Verb.Exports(command.Picture) {
 		return nil
 	}
-	var png []byte
-	var path string
-	var err error
-	switch graph := report.ResultOf[report.LineageResult](reply).Lineage; {
-	case graph != nil:
-		png, _, err = picture.Lineage(graph)
-		path = "lineage.png"
-	case reply.Run != nil:
-		png, _, err = picture.Timeline(reply.Run)
-		path = "run-" + reply.Run.ID + ".png"
-	default:
+	drawing := picture.Of(reply)
+	if drawing == nil {
 		t.status = refused
 		t.notes.Say("No picture was saved: that needs the number of one run.")
 		return nil
 	}
+	png, _, err := drawing.Draw()
 	if err != nil {
 		return err
 	}
-	path = cmp.Or(t.picturePath, path)
+	path := cmp.Or(t.picturePath, drawing.File)
 	if err := os.WriteFile(path, png, 0o644); err != nil {
 		return err
 	}
