@@ -9,6 +9,7 @@ import (
 	"medallion-bot/internal/dispatch"
 	"medallion-bot/internal/report"
 	"medallion-bot/internal/tables"
+	"medallion-bot/internal/words"
 )
 
 func (h *history) ledger() []tables.Entry {
@@ -54,7 +55,7 @@ func (h *history) calendar(j *job, each func(slice, report.Day)) {
 		all = regions
 	}
 	for _, region := range all {
-		text := fmt.Sprintf("days %s from %s to %s%s", j.name, days[0], days[len(days)-1], when(j.regional, " with region = "+region))
+		text := fmt.Sprintf("days %s from %s to %s%s", j.name, days[0], days[len(days)-1], words.If(j.regional, " with region = "+region))
 		reply := h.bot.Dispatcher.Handle(context.Background(), dispatch.Request{Caller: admin, Text: text})
 		if report.ResultOf[report.DaysResult](reply).Days == nil {
 			h.fail("%s: %s", text, reply.Text)

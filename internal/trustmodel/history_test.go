@@ -19,6 +19,7 @@ import (
 	"medallion-bot/internal/report"
 	"medallion-bot/internal/testrig/coretest"
 	"medallion-bot/internal/trigger"
+	"medallion-bot/internal/words"
 )
 
 const (
@@ -130,12 +131,12 @@ func (h *history) aim() {
 }
 
 func (h *history) start() string {
-	return fmt.Sprintf("run %s with day = %s%s", h.target.name, h.slice.day, when(h.target.regional, ", region = "+h.slice.region))
+	return fmt.Sprintf("run %s with day = %s%s", h.target.name, h.slice.day, words.If(h.target.regional, ", region = "+h.slice.region))
 }
 
 func (h *history) move() {
 	h.aim()
-	j, anyway := h.target, when(h.oneIn(10), " anyway")
+	j, anyway := h.target, words.If(h.oneIn(10), " anyway")
 	failed := h.runsThat(func(r *report.Run) bool { return r.Status == "failed" || r.Status == "cancelled" })
 	live := h.runsThat(isLive)
 	switch n := h.IntN(24); {
@@ -154,7 +155,7 @@ func (h *history) move() {
 	case n >= 12 && n < 14 && j.isDated():
 		first := h.IntN(len(days) - 1)
 		h.ask(fmt.Sprintf("backfill %s from %s to %s%s%s", j.name, days[first], pick(h.dice, days[first+1:]...),
-			when(j.regional, " with region = "+h.slice.region), when(h.oneIn(3), " missing only")))
+			words.If(j.regional, " with region = "+h.slice.region), words.If(h.oneIn(3), " missing only")))
 	case n >= 14 && n < 18:
 		h.ask(h.start() + pick(h.dice, " only ", " from ") + pick(h.dice, j.tasks...).name + anyway)
 	default:
@@ -256,13 +257,13 @@ func (h *history) ask(text string) report.Reply {
 	return reply
 }
 
-func (r *run) askedBy(words []string, agreed bool) {
-	r.agreed, r.resumed = agreed, r.resumed || slices.Contains(words, "missing") || words[0] == "rerun" && r.Backfill != ""
-	if words[0] == "reload" {
+func (r *run) askedBy(typed []string, agreed bool) {
+	r.agreed, r.resumed = agreed, r.resumed || slices.Contains(typed, "missing") || typed[0] == "rerun" && r.Backfill != ""
+	if typed[0] == "reload" {
 		r.origin = r
 	}
-	for i, word := range words[:len(words)-1] {
-		if at := slices.IndexFunc(r.job.tasks, func(t *task) bool { return t.name == words[i+1] }); at >= 0 && word == "from" {
+	for i, word := range typed[:len(typed)-1] {
+		if at := slices.IndexFunc(r.job.tasks, func(t *task) bool { return t.name == typed[i+1] }); at >= 0 && word == "from" {
 			r.selected = r.job.tasks[at:]
 		} else if at >= 0 && word == "only" {
 			r.selected = r.job.tasks[at : at+1]
@@ -360,7 +361,7 @@ func (h *history) send(c *call) answer {
 		h.tell("    %s is answered", c.key())
 		return a
 	}
-	h.tell("    %s: %.150s%s%s", c.key(), c.statement.SQL, when(c.statement.ReadOnly, " (read only)"), when(a.err != nil, " FAILS"))
+	h.tell("    %s: %.150s%s%s", c.key(), c.statement.SQL, words.If(c.statement.ReadOnly, " (read only)"), words.If(a.err != nil, " FAILS"))
 	if a.err == nil && !h.wire.inTransaction() && !strings.HasPrefix(c.statement.SQL, "SELECT assert_true") {
 		r := h.run(c.session.Run)
 		h.observe(r, r.job.tasks[slices.IndexFunc(r.job.tasks, func(t *task) bool { return t.name == c.session.Task })])

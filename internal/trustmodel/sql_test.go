@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"medallion-bot/internal/words"
 )
 
 // author writes one job's tasks, each in one of the ways that people do.
@@ -34,14 +36,14 @@ func (p *project) write(j *job) {
 		}
 	}
 	j.yaml = fmt.Sprintf("apiVersion: qry.dev/v1\nkind: Job\nmetadata: {name: %s}\nspec:\n  parameters: {day: {type: date}%s}\n"+
-		"  settings: {max_concurrent_runs: %d, fail_fast: %t}\n  tasks:\n", j.name, when(j.regional, ", region: DE"), 1+p.IntN(2), !p.oneIn(4))
-	j.yaml = strings.Replace(j.yaml, "  tasks:", when(j.follows != "", "  triggers: [{type: after, jobs: ["+j.follows+"]}]\n")+"  tasks:", 1)
+		"  settings: {max_concurrent_runs: %d, fail_fast: %t}\n  tasks:\n", j.name, words.If(j.regional, ", region: DE"), 1+p.IntN(2), !p.oneIn(4))
+	j.yaml = strings.Replace(j.yaml, "  tasks:", words.If(j.follows != "", "  triggers: [{type: after, jobs: ["+j.follows+"]}]\n")+"  tasks:", 1)
 	for _, t := range j.tasks {
 		j.yaml += "    - name: " + t.name + "\n" + t.keys()
 		if t.after != nil && !t.forgotten {
 			j.yaml += "      depends_on: " + t.after.name + "\n"
 		}
-		j.yaml += when(t.once, "      backfill: once\n") + when(t.retries, "      retry_count: 1\n      retry_delay_seconds: 1\n")
+		j.yaml += words.If(t.once, "      backfill: once\n") + words.If(t.retries, "      retry_count: 1\n      retry_delay_seconds: 1\n")
 	}
 }
 
@@ -58,13 +60,6 @@ func (t *task) keys() string {
 		keys += fmt.Sprintf("        - %q\n", statement)
 	}
 	return keys
-}
-
-func when(holds bool, text string) string {
-	if holds {
-		return text
-	}
-	return ""
 }
 
 func (a *author) task(kind string, i int) *task {
@@ -112,12 +107,12 @@ var (
 )
 
 func (a *author) inSlice(v values) string {
-	return "day = " + v.day + when(a.regional, " AND region = "+v.region)
+	return "day = " + v.day + words.If(a.regional, " AND region = "+v.region)
 }
 
 func (a *author) query(h *hop, from string, v values) string {
 	return fmt.Sprintf("SELECT day, region, amount, trail || '/%s:' || %s AS trail FROM %s", h.to.name, v.run, from) +
-		when(h.style != rebuild && !h.from.staging, " WHERE "+a.inSlice(v))
+		words.If(h.style != rebuild && !h.from.staging, " WHERE "+a.inSlice(v))
 }
 
 func (a *author) load(h *hop, i int) {
@@ -159,7 +154,7 @@ func (a *author) replace(name string, drop bool, query string) {
 
 func (a *author) loadByRoutine(h *hop) {
 	name := a.name + "_" + a.current.name
-	body := when(h.style == deleteInsert, fmt.Sprintf("DELETE FROM w.%s WHERE %s; ", h.to.name, a.inSlice(inRoutine))) +
+	body := words.If(h.style == deleteInsert, fmt.Sprintf("DELETE FROM w.%s WHERE %s; ", h.to.name, a.inSlice(inRoutine))) +
 		fmt.Sprintf("INSERT INTO w.%s %s;", h.to.name, a.query(h, "w."+h.from.name, inRoutine))
 	kind, returns, call := "PROCEDURE", "", "CALL"
 	if a.oneIn(2) {
@@ -177,12 +172,12 @@ func (a *author) gate(h *hop, i int) {
 	const rule = "SELECT assert_true(count(*) = 0, 'negative amount') FROM %s"
 	prefix := fmt.Sprintf("%s_gate%d", a.name, i+1)
 	if a.oneIn(6) { // the task that loads also checks
-		a.say(rule+" WHERE amount < 0%s", a.spell(h.to.name), when(h.gate == sliceGate, " AND "+a.inSlice(inJob)))
+		a.say(rule+" WHERE amount < 0%s", a.spell(h.to.name), words.If(h.gate == sliceGate, " AND "+a.inSlice(inJob)))
 		return
 	}
 	t := a.task("gate", i)
 	source := a.source(h.to)
-	badRows := source + " WHERE amount < 0" + when(h.gate == sliceGate, " AND "+a.inSlice(inJob))
+	badRows := source + " WHERE amount < 0" + words.If(h.gate == sliceGate, " AND "+a.inSlice(inJob))
 	switch style := a.IntN(8); {
 	case style >= 6 && len(t.statements) == 0 && h.gate == tableGate:
 		t.checks = "table: '" + source + "'\n      checks: [{not_null: day}, {accepted_values: {column: amount, values: [1]}}]"

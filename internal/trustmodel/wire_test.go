@@ -8,6 +8,7 @@ import (
 
 	"medallion-bot/internal/catalog"
 	"medallion-bot/internal/engine"
+	"medallion-bot/internal/words"
 )
 
 // wire sits between the bot and a real engine. It keeps each statement and lookup waiting until the history sends it on.
@@ -37,7 +38,7 @@ func (c *call) key() string {
 	if c.session == nil {
 		return c.datasource
 	}
-	return c.session.Run + " " + c.session.Task + when(c.orphan, " left running")
+	return c.session.Run + " " + c.session.Task + words.If(c.orphan, " left running")
 }
 
 // ready lists the calls that may go now, in an order that does not depend on which goroutine came first.

@@ -8,6 +8,7 @@ import (
 
 	"medallion-bot/internal/catalog"
 	"medallion-bot/internal/engine"
+	"medallion-bot/internal/words"
 )
 
 // Lookup asks about names. One that ends in () is a function's.
@@ -39,7 +40,7 @@ func WantNames(t testing.TB, e engine.Engine, want map[string]string) {
 	answer := Lookup(t, e, names...)
 	for name := range want {
 		table := answer.Tables[name]
-		got := table.Name + when(table.Partition, " partition") + when(table.View, " view") + reachText(table.Query)
+		got := table.Name + words.If(table.Partition, " partition") + words.If(table.View, " view") + reachText(table.Query)
 		if onWrite := reachText(table.OnWrite); onWrite != "" {
 			got += "; on write:" + onWrite
 		}
@@ -52,16 +53,9 @@ func WantNames(t testing.TB, e engine.Engine, want map[string]string) {
 	}
 }
 
-func when(condition bool, text string) string {
-	if condition {
-		return text
-	}
-	return ""
-}
-
 func reachText(r catalog.Reach) string {
-	return when(len(r.Reads) > 0, " reads "+strings.Join(r.Reads, " ")) + when(len(r.Writes) > 0, " writes "+strings.Join(r.Writes, " ")) +
-		when(r.MayWrite, " may-write") + when(r.Dynamic, " dynamic")
+	return words.If(len(r.Reads) > 0, " reads "+strings.Join(r.Reads, " ")) + words.If(len(r.Writes) > 0, " writes "+strings.Join(r.Writes, " ")) +
+		words.If(r.MayWrite, " may-write") + words.If(r.Dynamic, " dynamic")
 }
 
 func (s suite) names(t *testing.T) {

@@ -17,6 +17,7 @@ import (
 
 	"medallion-bot/internal/conformance"
 	"medallion-bot/internal/engine"
+	"medallion-bot/internal/words"
 )
 
 // Target is a datasource, and what the suite must know of its SQL.
@@ -107,7 +108,7 @@ func (s suite) object(t *testing.T, kind, schema string) string {
 		session, err := s.engine.Session(context.Background(), engine.SessionOptions{})
 		if err == nil {
 			defer session.Close()
-			_, err = session.Exec(context.Background(), engine.Statement{SQL: "DROP " + kind + " IF EXISTS " + name + when(kind == "FUNCTION", s.Signature)})
+			_, err = session.Exec(context.Background(), engine.Statement{SQL: "DROP " + kind + " IF EXISTS " + name + words.If(kind == "FUNCTION", s.Signature)})
 		}
 		if err != nil {
 			t.Error(err)
@@ -128,7 +129,7 @@ func (s suite) output(t *testing.T) {
 	result := session.Do(`SELECT CAST(8102830.5352 AS DECIMAL(38,6)) AS revenue, CAST(-0.05 AS DECIMAL(2,2)) AS small,
 		CAST(0.1 AS REAL) AS single, CAST('NaN' AS REAL) AS nan, CAST('-Infinity' AS REAL) AS low, CAST(NULL AS INT) AS nothing,
 		TIMESTAMP '1995-03-15 00:00:00' AS midnight, ` + s.Blob + ` AS bytes`)
-	want := `[[8102830.5352` + when(!s.TrimsZeros, "00") + `,-0.05,0.1,"NaN","-Infinity",null,"1995-03-15T00:00:00Z","00ff"]]`
+	want := `[[8102830.5352` + words.If(!s.TrimsZeros, "00") + `,-0.05,0.1,"NaN","-Infinity",null,"1995-03-15T00:00:00Z","00ff"]]`
 	if got, err := json.Marshal(result.Rows); string(got) != want {
 		t.Errorf("got %s (%v), want %s", got, err, want)
 	}
@@ -169,7 +170,7 @@ func (s suite) lateRule(t *testing.T) {
 
 func (s suite) isolation(t *testing.T) {
 	first := Connect(t, s.engine)
-	first.Do("CREATE TEMPORARY "+cmp.Or(when(s.NoTemporaryViews, "TABLE"), "VIEW")+" private_view AS SELECT 1 AS one", s.SetZone)
+	first.Do("CREATE TEMPORARY "+cmp.Or(words.If(s.NoTemporaryViews, "TABLE"), "VIEW")+" private_view AS SELECT 1 AS one", s.SetZone)
 	first.Want("SELECT one FROM private_view", "1")
 	first.Want(s.ShowZone, "Asia/Tokyo")
 	check := func(other Session) {
