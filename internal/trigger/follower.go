@@ -37,7 +37,7 @@ func (f *follower) withJobs(ctx context.Context, look func([]*job.Job) error) er
 	}
 	before := f.ListedAt
 	jobs, err := f.Resumed(f.kind)
-	if err = errors.Join(err, look(jobs)); f.ListedAt == before {
+	if err = errors.Join(err, look(jobs)); f.ListedAt.Equal(before) {
 		return err
 	}
 	f.looked = step
