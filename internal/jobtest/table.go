@@ -84,6 +84,11 @@ func (r reader) tables(node *yaml.Node, what string) (tables []*table) {
 }
 
 func (r reader) named(name *yaml.Node) *table {
+	const longestName = 1000 // as written, so that its variables cannot be multiplied
+	if len(name.Value) > longestName {
+		r.Fault(name, "A table's name has at most %d bytes.", longestName)
+		return nil
+	}
 	constants := sqltext.Constants{Vars: r.jobs.Environment().Variables, Read: sqltext.Values{}}
 	resolved, err := constants.InSQL(name.Value, anyQuotes)
 	if err != nil {

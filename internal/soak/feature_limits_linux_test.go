@@ -72,7 +72,7 @@ func TestAnAgentsCallPastALimitIsRefusedUnderAMemoryCap(t *testing.T) {
 }
 
 func TestDataPastALimitFailsItsTaskUnderAMemoryCap(t *testing.T) {
-	r := cappedRig(t)
+	r := cappedRig(t, "secrets: {key: "+strings.Repeat("k", 30_000)+"}")
 	r.failsSaying(t, "wide", `type: pipeline, source_datasource: other, target: wide, source: "SELECT `+numbered(2000, "%d AS c%d, ")+`0 AS last"`,
 		"from 1 to 2000 columns")
 	r.failsSaying(t, "wide-post", `type: post, query: "SELECT `+numbered(50, "%d AS c%d, ")+`0 AS last"`, "50")
@@ -80,6 +80,7 @@ func TestDataPastALimitFailsItsTaskUnderAMemoryCap(t *testing.T) {
 		strings.Repeat("a", 55), "over 54 bytes")
 	r.failsSaying(t, "outputs", `type: sql, statements: ["SELECT repeat('a', 60000) AS p"]}, {name: b, datasource: warehouse, depends_on: [a], type: sql, `+
 		strings.ReplaceAll(manyReads, "params.p", "tasks.a.p"), "limit of 64 MiB of SQL")
+	r.failsSaying(t, "secrets", "type: sql, "+strings.ReplaceAll(manyReads, "params.p", "secrets.key"), "limit of 64 MiB of SQL")
 	r.completes("daily")
 }
 
@@ -172,7 +173,7 @@ func TestAFileForACommandPastALimitIsRefusedUnderAMemoryCap(t *testing.T) {
 }
 
 func TestATestPastALimitIsRefusedUnderAMemoryCap(t *testing.T) {
-	r := cappedRig(t)
+	r := cappedRig(t, "variables: {long: "+strings.Repeat("a", 3000)+"}")
 	r.writeJob("bronze", `type: ingest, files: "landing/*.csv", target: t`)
 	r.write("landing/vast.csv", "id\n", 4<<30)
 	r.write("tests/vast.csv", "id\n", 4<<30)
@@ -186,6 +187,7 @@ func TestATestPastALimitIsRefusedUnderAMemoryCap(t *testing.T) {
 		{name: "named-file", spec: "job: daily, given: {t: vast.csv}", saying: "limit of 4 MiB"},
 		{name: "rows", spec: "job: daily, given: {t: long.csv}", saying: "limit of 100000 rows or 1000 columns"},
 		{name: "columns", spec: "job: daily, given: {t: wide.csv}", saying: "limit of 100000 rows or 1000 columns"},
+		{name: "variables", spec: "job: daily, given: {? '" + strings.Repeat("{{ vars.long }}", 200_000) + "': []}", saying: "at most 1000 bytes"},
 		{name: "copies", spec: "job: bronze", saying: "more than 1024 MiB of files"},
 	} {
 		t.Run(c.name, func(t *testing.T) {

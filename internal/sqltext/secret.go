@@ -36,6 +36,13 @@ func FillSecrets(sql string, d Dialect, secrets map[string]string) (filled strin
 		return "", nil, err
 	}
 	tokens = slices.DeleteFunc(tokens, func(t Token) bool { return t.secretName() == "" })
+	size := len(sql)
+	for _, token := range tokens {
+		size += len(secrets[token.secretName()])
+	}
+	if size > MaxBytes {
+		return "", nil, fmt.Errorf("with its secrets written in, the statement has more than the limit of %d MiB of SQL", MaxBytes>>20)
+	}
 	resolved, err := replace(sql, tokens, func(token Token) (string, error) {
 		value, known := secrets[token.secretName()]
 		if !known {
