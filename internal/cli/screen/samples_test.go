@@ -68,6 +68,8 @@ func backfillOf(n int) *report.Backfill {
 }
 
 func replies() map[string]report.Reply {
+	explained := completed()
+	explained.Differences = []string{"day is 1995-03-15; in run 41 it was 1995-03-14."}
 	job := report.Job{
 		Name: "medallion-tpch", Description: "One day of TPC-H shipments, from bronze through checked silver to gold", Owner: "lead", LastRun: failed(),
 		Schedule:   &report.Schedule{Enabled: true, Types: []string{"schedule"}, Words: "Every day at 03:00 · UTC", NextRun: at(0).AddDate(0, 0, 1)},
@@ -89,6 +91,7 @@ func replies() map[string]report.Reply {
 		"queued":    {Run: queued},
 		"gaps":      {Result: report.DaysResult{Days: &report.Days{Days: []report.Day{gaps[0], gaps[4], gaps[19]}}}},
 		"completed": {Run: repaired, Actions: repaired.Actions[1:]},
+		"explained": {Run: explained, Actions: repaired.Actions[1:]},
 		"failed":    {Run: failed()},
 		"backfill":  {Backfill: backfillOf(20)},
 		"days":      {Result: report.DaysResult{Days: &report.Days{Days: backfillOf(45).Days}}},

@@ -22,6 +22,9 @@ const mostBars = 200
 
 func (d *drawing) Timeline(t view.Timeline) {
 	now := d.Now()
+	if d.verdict == nil && d.told == nil && d.height == 0 { // other blocks stand between it and its heading
+		d.gap()
+	}
 	if d.verdict != nil && t.End.IsZero() {
 		d.verdict = append(d.verdict, span{words.Labelled(" ·", t.Took(now)), faint})
 	}
