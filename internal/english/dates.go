@@ -13,15 +13,13 @@ import (
 	"medallion-bot/internal/job"
 )
 
-const (
-	monthNames = "january february march april may june july august september october november december"
-	dayNames   = "sunday monday tuesday wednesday thursday friday saturday"
-	ordinals   = `first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth fourteenth fifteenth
-		sixteenth seventeenth eighteenth nineteenth twentieth twenty-first twenty-second twenty-third twenty-fourth twenty-fifth
-		twenty-sixth twenty-seventh twenty-eighth twenty-ninth thirtieth thirty-first`
-)
-
 var (
+	monthNames = strings.Fields("january february march april may june july august september october november december")
+	dayNames   = strings.Fields("sunday monday tuesday wednesday thursday friday saturday")
+	ordinals   = strings.Fields(`first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth fourteenth fifteenth
+		sixteenth seventeenth eighteenth nineteenth twentieth twenty-first twenty-second twenty-third twenty-fourth twenty-fifth
+		twenty-sixth twenty-seventh twenty-eighth twenty-ninth thirtieth thirty-first`)
+
 	daysIn   = map[string]int{"day": 1, "days": 1, "week": 7, "weeks": 7}
 	monthsIn = map[string]int{"month": 1, "months": 1, "quarter": 3, "quarters": 3, "year": 12, "years": 12}
 )
@@ -333,14 +331,14 @@ func months(year, month, count int) span {
 }
 
 // nameNumber finds a month or a weekday, whole or in three letters, counting from 1.
-func nameNumber(names, key string) int {
-	return 1 + slices.IndexFunc(strings.Fields(names), func(name string) bool { return key == name || key == name[:3] })
+func nameNumber(names []string, key string) int {
+	return 1 + slices.IndexFunc(names, func(name string) bool { return key == name || key == name[:3] })
 }
 
 // dayNumber reads 5, 05, 5th or fifth.
 func dayNumber(key string) int {
-	if len(key) > 4 && strings.Contains(ordinals, key) {
-		return slices.Index(strings.Fields(ordinals), key) + 1
+	if n := slices.Index(ordinals, key); n >= 0 {
+		return n + 1
 	}
 	if n := len(key); n > 2 && oneOf(strings.ToLower(key[n-2:]), "st|nd|rd|th") {
 		key = key[:n-2]

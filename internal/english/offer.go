@@ -28,7 +28,7 @@ func Nearest(text string, c command.Context) string { return newParser(lex(text)
 func (p *parser) offer() string {
 	p.lenient = true
 	q, cues := p.divide(), slices.Clone(words().cues)
-	for _, o := range words().orders {
+	for _, o := range p.orders() {
 		if o.verb != same && !o.loose && !o.participle && p.skip(p.start, phrases(o.phrase)) > p.start {
 			cues = append(cues, cue{When: "START", Weight: math.MaxInt16, verb: o.verb})
 		}

@@ -29,8 +29,9 @@ const same command.Verb = "same"
 type order struct {
 	verb       command.Verb
 	phrase     string
-	loose      bool // its words have other meanings too
-	participle bool // it orders something only after a request
+	loose      bool     // its words have other meanings too
+	participle bool     // it orders something only after a request
+	needs      []string // the words of the phrase that are not optional
 }
 
 // candidate is what one order makes of the whole message.
@@ -43,7 +44,7 @@ type candidate struct {
 // order reads the message as an order that opens with its verb.
 func (p *parser) order() (command.Reading, bool) {
 	var found []candidate
-	for _, o := range words().orders {
+	for _, o := range p.orders() {
 		start, d := p.start, draft{Command: command.Command{Verb: o.verb}, guessed: o.loose || p.tentative}
 		// The "and" of "and for the 16th" and the "try" of "try again" have been passed as openers.
 		if p.is(start-1, "and|now|also|then|try") && p.is(start-1, strings.Fields(o.phrase)[0]) {
@@ -71,7 +72,7 @@ func (p *parser) invertedOrder() (command.Reading, bool) {
 		return command.Reading{}, false
 	}
 	var found []candidate
-	for _, o := range words().orders {
+	for _, o := range p.orders() {
 		if o.phrase = gap + " " + o.phrase; o.verb != same && (!o.participle || p.asked || p.is(p.start-1, "please")) {
 			found = p.try(found, p.start, o, draft{Command: command.Command{Verb: o.verb}, guessed: true})
 		}
@@ -140,9 +141,6 @@ func (p *parser) match(i int, phrase string, d draft) (draft, bool) {
 	if !ok || !hasGap {
 		return d, ok && i == len(p.message)
 	}
-	if !p.mayFollow(rest) {
-		return d, false
-	}
 	for {
 		if done, ok := p.match(i, rest, d); ok {
 			return done, true
@@ -155,12 +153,10 @@ func (p *parser) match(i int, phrase string, d draft) (draft, bool) {
 	}
 }
 
-// mayFollow spares the reading of details when a word that must come after them is nowhere in the message.
-func (p *parser) mayFollow(rest string) bool {
-	for element := range strings.FieldsSeq(rest) {
-		if element != gap && !strings.HasSuffix(element, "?") && !slices.ContainsFunc(p.message, func(t token) bool { return oneOf(t.key, element) }) {
-			return false
-		}
+// possibleOrders spares the reading of details for phrases that need a word which the message lacks.
+func (m message) possibleOrders() []order {
+	lacks := func(alternatives string) bool {
+		return !slices.ContainsFunc(m, func(t token) bool { return oneOf(t.key, alternatives) })
 	}
-	return true
+	return slices.DeleteFunc(slices.Clone(words().orders), func(o order) bool { return slices.ContainsFunc(o.needs, lacks) })
 }

@@ -29,6 +29,7 @@ type parser struct {
 
 	catalog  *catalog
 	mentions func() []mention
+	orders   func() []order
 	divided  map[bool]question // by lenient
 }
 
@@ -53,6 +54,7 @@ func tooLong() command.Reading {
 func newParser(tokens message, c command.Context) *parser {
 	p := &parser{message: tokens, Context: c, catalog: newCatalog(c.Jobs), divided: map[bool]question{}}
 	p.mentions = sync.OnceValue(func() []mention { return tokens.findJobs(p.catalog) })
+	p.orders = sync.OnceValue(tokens.possibleOrders)
 	for {
 		i := p.start
 		request, wish, tentative := p.skip(i, words().Requests), p.skip(i, words().Wishes), p.skip(i, words().Tentative)

@@ -24,7 +24,12 @@ func (p phrases) each() []string {
 }
 
 func oneOf(key, alternatives string) bool {
-	return key != "" && strings.Contains(alternatives, key) && slices.Contains(strings.Split(alternatives, "|"), key)
+	for word, rest := "", alternatives; key != "" && strings.Contains(rest, key); {
+		if word, rest, _ = strings.Cut(rest, "|"); word == key {
+			return true
+		}
+	}
+	return false
 }
 
 // message is a text in tokens. Its methods take a position, and those that read something return the next one.

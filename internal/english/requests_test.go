@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"reflect"
+	"slices"
 	"testing"
 	"time"
 
@@ -18,10 +19,12 @@ import (
 
 var environment = job.Environment{Datasources: map[string]job.Datasource{"warehouse": {}}}
 
+var samples = job.NewLibrary(os.DirFS("../../prompts/jobs"), "jobs", environment)
+
 // sample is Wednesday 20 March 2024, where in UTC it is still Tuesday.
 func sample() command.Context {
 	return command.Context{
-		Jobs: job.NewLibrary(os.DirFS("../../prompts/jobs"), "jobs", environment),
+		Jobs: samples,
 		Now:  time.Date(2024, 3, 20, 1, 30, 0, 0, time.FixedZone("JST", 9*3600)),
 	}
 }
@@ -82,43 +85,13 @@ func TestLabelledRequests(t *testing.T) {
 	}
 }
 
-func TestNoHedgedRequestStarts(t *testing.T) {
-	c := sample()
-	c.Now = c.Now.AddDate(2, 0, 0)
+// labelledTexts lists the messages of the general labelled file.
+func labelledTexts(t *testing.T) (texts []string) {
+	t.Helper()
 	file, err := os.ReadFile("../../prompts/requests.jsonl")
 	if err != nil {
 		t.Fatal(err)
 	}
-	hedges := []string{"don't %s", "do not %s", "if bronze is in, %s", "Sam said: %s", "“%s”", "> %s", "should I %s", "why %s", "tomorrow, %s", "I might %s",
-		"%s if bronze is in", "%s unless", "%s tomorrow", "%s TOMORROW", "%s at 6", "%s later", "%s, not", "%s or not", "%s... no wait", "%s, Sam said",
-		"%s and pause it", "%s on Monday", "%s weekly"}
-	tried := 0
-	for line := range bytes.Lines(file) {
-		var request struct{ Text string }
-		if err := json.Unmarshal(line, &request); err != nil {
-			t.Fatal(err)
-		}
-		if said, _ := outcome(request.Text, c); said != "started" {
-			continue
-		}
-		tried++
-		for _, hedge := range hedges {
-			if said, cmd := outcome(fmt.Sprintf(hedge, request.Text), c); said == "started" {
-				t.Errorf("%q starts %s", fmt.Sprintf(hedge, request.Text), cmd)
-			}
-		}
-	}
-	if tried < 100 {
-		t.Errorf("only %d requests start anything", tried)
-	}
-}
-
-func TestNoRuleDependsOnItsPlace(t *testing.T) {
-	file, err := os.ReadFile("../../prompts/requests.jsonl")
-	if err != nil {
-		t.Fatal(err)
-	}
-	texts := append(english.Orders("orders-daily"), english.Orders("it")...)
 	for line := range bytes.Lines(file) {
 		var request struct{ Text string }
 		if err := json.Unmarshal(line, &request); err != nil {
@@ -126,6 +99,34 @@ func TestNoRuleDependsOnItsPlace(t *testing.T) {
 		}
 		texts = append(texts, request.Text)
 	}
+	return texts
+}
+
+func TestNoHedgedRequestStarts(t *testing.T) {
+	c := sample()
+	c.Now = c.Now.AddDate(2, 0, 0)
+	hedges := []string{"don't %s", "do not %s", "if bronze is in, %s", "Sam said: %s", "“%s”", "> %s", "should I %s", "why %s", "tomorrow, %s", "I might %s",
+		"%s if bronze is in", "%s unless", "%s tomorrow", "%s TOMORROW", "%s at 6", "%s later", "%s, not", "%s or not", "%s... no wait", "%s, Sam said",
+		"%s and pause it", "%s on Monday", "%s weekly"}
+	starts := func(text string) bool { said, _ := outcome(text, c); return said == "started" }
+	orders := slices.DeleteFunc(labelledTexts(t), func(text string) bool { return !starts(text) })
+	if len(orders) < 100 {
+		t.Errorf("only %d requests start anything", len(orders))
+	}
+	for _, hedge := range hedges {
+		t.Run(hedge, func(t *testing.T) {
+			t.Parallel()
+			for _, order := range orders {
+				if text := fmt.Sprintf(hedge, order); starts(text) {
+					t.Errorf("%q starts %s", text, said(english.Parse(text, c)))
+				}
+			}
+		})
+	}
+}
+
+func TestNoRuleDependsOnItsPlace(t *testing.T) {
+	texts := slices.Concat(english.Orders("orders-daily"), english.Orders("it"), labelledTexts(t))
 	c := sample()
 	c.Run, c.Last = "42", &command.Command{Verb: command.Run, Job: "orders-daily"}
 	want := map[string]command.Reading{}

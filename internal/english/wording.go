@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 
@@ -111,9 +112,10 @@ func (w *wording) withVerbs() *wording {
 		w.vocabulary.learn(clause.Keyword)
 	}
 	for verb, v := range w.verbs {
-		for kind, list := range map[order]phrases{{}: v.Orders, {loose: true}: v.Loose, {participle: true}: v.Participles} {
+		for kind, list := range map[struct{ loose, participle bool }]phrases{{}: v.Orders, {loose: true}: v.Loose, {participle: true}: v.Participles} {
 			for _, phrase := range list.each() {
-				w.orders = append(w.orders, order{verb, phrase, kind.loose, kind.participle})
+				needs := slices.DeleteFunc(strings.Fields(phrase), func(word string) bool { return word == gap || strings.HasSuffix(word, "?") })
+				w.orders = append(w.orders, order{verb, phrase, kind.loose, kind.participle, needs})
 			}
 		}
 	}
@@ -128,8 +130,8 @@ func decode(file string, into any) error {
 
 type wordSet map[string]bool
 
-// printedMarks removes what fmt writes around the fields of a struct or map.
-var printedMarks = strings.NewReplacer("map[", " ", "{", " ", "}", " ", "]", " ", ":", " ")
+// printedMarks removes what fmt writes around the fields of a struct, map or slice.
+var printedMarks = strings.NewReplacer("map[", " ", "[", " ", "{", " ", "}", " ", "]", " ", ":", " ")
 
 // learn takes phrases and rules, alone or in a struct or map.
 func (s wordSet) learn(lists ...any) {
