@@ -1,5 +1,5 @@
 # The wording that all verbs share. Commas separate phrases. In a phrase, a|b is either word, a trailing ? makes a word optional,
-# * is a word that these files do not have, and $NAME is from synonyms.yaml. The order of entries and phrases never matters.
+# * is a word that these files do not have, NUMBER is a count, and $NAME is from synonyms.yaml. The order of entries and phrases never matters.
 # Each key is a field of `wording`, in lower case.
 #
 # A rule is made of lists of phrases. `A & !B; C` is met by a message that has one of A and none of B, or else one of C.
@@ -10,7 +10,7 @@
 #   FAILED, STALE, …      it names that state
 #   RANGE, PAST           its days are several; they are not today or last night
 #   MODEL                 a language model would read what these files cannot
-#   CLOCK                 it names a time of day
+#   CLOCK, AMOUNT, …      it has words of that kind under `narrowing`
 #   THREAD, FOLLOWUP      it is in a run's thread; it follows a command
 #   ASKED, TYPED          it has a question mark that is no polite request; it opens with a verb's name
 # An order also has DETAILS (of a new run), ALL, WHEN, AGAIN, EACHDAY, GUESSED and JOBLIKE (its table may be a job). `signs` makes more from these.
@@ -144,8 +144,9 @@ states:
   failed: failed|fail|fails|failing|failures|failure|broken|broke|break|breaking|crash|crashed|crashes|crashing|errored|erroring|red|unsuccessful,
     die|died|bombed|tanked|borked|busted|errors, fall|fell|fallen|falls|falling over, blow|blew|blown up, went|gone|go wrong, error|errored out,
     choke|choked|barf|barfed|croaked|exploded|explode|bomb|tank|dies|dying|puked, went|gone|go sideways|south|boom|bad|red|pear-shaped,
-    crapped|conked|bailed out, blow|blows|blowing up
-  running: running|active|ongoing|executing|in-progress|underway|in-flight, in progress|flight
+    crapped|conked|bailed out, blow|blows|blowing up, timed|time|times|timing out, timeouts|timed-out|oom|ooms|oomed,
+    hit|with|on a timeout, ran|run? out of memory
+  running: running|active|ongoing|executing|in-progress|underway|in-flight, in progress|flight, still going
   queued: queued|waiting|pending|queue|backlog
   cancelled: cancelled|canceled|aborted|stopped|killed|cancellations|terminated
   completed: completed|complete|succeeded|succeed|successful|successfully|success|successes|passed|pass|finished|finish|done
@@ -157,45 +158,64 @@ states:
 
 # Questions. Small words may stand anywhere in one without changing what it asks.
 questionopeners: $opening
-smallwords: what|which|is|are|was|were|be|been|s|am|do|have|had|there|here|i|we|you|me|us|my|our|your|it|its|they|them|the|a|an|any,
-  anything|anyone|all|some|everything|something,
-  this|that|these|those|of|for|on|in|to|with|at|from|by|and|or|as|if|whether|so|not|didnt|isnt|hasnt|havent|wasnt|arent,
-  doesnt|can|could|will|would, tell|give|get|got|see|look|know|find|out|print|pull|bring|send|fetch|share|provide|let|remind|need|needs|want|take,
-  takes|took|taking|accept|accepts|require|support|use|uses|used|exist|exists,
-  recent|recently|lately|most|current|currently|still|yet|already|ever|again|just|only|right|past|previous|earlier|newest,
-  few|couple|many|much|more|full|whole|quick|brief|overview|summary|exactly|actually|really|usually,
-  job|pipeline|workflow|dag|etl|run|load|loads|refresh|execution|backfill|task|step|data|one|ones|things|time|times|log,
-  logs|message|link|page|rule|check|checks|quality|sample|bad|offending|invalid|violating|violated,
-  go|went|gone|keep|keeps|made|make|start|started|triggered|kicked|off|launched|asked|requested|resumed|approved|changed,
-  reran|reloaded|backfilled|end|ended|stop|write|writes|read|reads|fire|happen|happened,
-  configured|set|registered|empty|filled|covered|nightly|overnight|morning|night|moment|back|down|well|properly|through,
-  into|idea|curious|wondering|wonder|matter|root|like|than|other|every|each|no|entries|actions|requests|people,
-  im|ive|id|lost|confused|new|understand|supported|offer|options|guide|kind|kinds|sort|type|types|names|name|called,
-  defined|existing|known|access|able|possible|around|now|today|please,
-  break|walk|run-down|rundown|recap|report|review|read|peek|glance|line|word|story|deal|situation|stand|stands|standing,
-  getting|come|came|turn|turned|behaving|progressing,
-  expect|expects|expected|needed|required|pass|contain|contains|include|includes|consist|inside|touch|touches|produce,
-  produces|build|builds|built|setup|set-up|purpose,
-  figure|dig|exact|real|actual|main|specific|suddenly|constantly|always|again|fully|cleanly|correctly|smoothly|end-to-end,
-  since|during|over|before|after|until,
-  attempt|attempts|try|record|past|old|older|historical|prior|own|there|yours|mine|their|bot|system|warehouse|team,
-  someone|somebody|anybody|else|then|too|also|but,
-  holding|alive|successes|happy|trouble|fare|faring|managed|manage|has|having|such|those|lot|lots|handle|loading,
-  refreshed|executed|execute|trigger|launch|kick|hit|throw|threw|raise|raised,
-  safe|update|using|correct|valid|should|worry|worried|aware|concerned|about|anywhere|somewhere|whatever|far|overall|generally|general|basically,
-  short|little|bit|quickly|briefly|roughly|approximately|approx|pretty|quite|very|super|way|kinda|even|definitely|apparently|honestly|really,
-  seem|seems|seemed|appear|appears|feel|feels|think|guess|sure|confirm|verify|double-check|remember|recall|say|says|mean|means|ask|asking|seeing,
-  looked|shown|showing|listed|grab|dump|paste|post|display|being|gets|gotten|goes|comes|became|become|sitting|left|lying|marked|flagged|considered,
-  stuff|thing|side|front|end|part|place|point|present|presently|nowadays|meanwhile|while|away|asleep|shift|on-call|oncall|prod|production,
-  youre|were|weve|theres|theyre|ill|dont|cant|wont|supposed|meant|expected|planned|properly|actual|latest|entire|various|different|either|both,
-  platform|pipelines|jobs|processes|process|batch|batches|sync|import|export|ingest|ingestion|build|model|models|dashboards|reports|reporting,
-  users|analysts|business|stakeholders|downstream|whose|whom|under|within|across|among|between|per|via|against|regarding|re|wrt|vs|versus,
-  without|hey|hi|oh|ok|yes|well|hmm|ah|fyi|btw|exact|date|timestamp|currently|manually|hand|automatically|number|count|nothing|hope|hopefully|top|atop,
-  makes|making|gives|does|doing|happens|seen|changes|accurate|complete|right|okay|lately|person|guy|shape|starting|kicking|triggering|exciting|interesting,
-  important|notable|major|advise|inform|hows|minutes|present,
-  first|random|handful|example|raw|inspect,
-  hell|heck|tf|earth|damn|dammit|bloody|freaking|frickin|fuck|fucking|ffs|omg|ugh|lol|tbh|literally|seriously|anyway|tho|though|dude|bro|mate,
-  num|nr|#|spit|tally|genius|idiot|clown|under|hood|maybe|probably|somehow|sorta|super|crazy|insanely|painfully|ridiculously
+smallwords: how|did|when|where|why|show|list|view|last|latest|ran|runs|status|details|info|information|work|working|going|looking|looks|up|happening|fine,
+  good|okay|news|long|table|tables|what|which|is|are|was|were|be|been|s|am|do|have|had|there|here|i|we|you|me|us|our|your|it|its|they|them|the|a|an|any,
+  anything|anyone|all|some|everything|something|this|that|these|those|of|for|on|in|to|with|at|from|by|and|or|as|if|whether|so|not|didnt|isnt|hasnt|havent,
+  wasnt|werent|arent|doesnt|can|could|will|would|tell|give|get|got|see|look|know|find|out|print|pull|bring|send|fetch|share|provide|let|remind|need|needs|want,
+  take|takes|took|taking|accept|accepts|require|support|use|uses|used|exist|exists|recent|recently|lately|current|currently|still|yet|already|ever|again,
+  just|only|right|past|earlier|newest|few|couple|many|much|full|whole|quick|brief|overview|summary|exactly|actually|really|usually|job|pipeline|workflow,
+  dag|etl|run|load|loads|refresh|execution|backfill|task|step|data|one|ones|things|time|times|log|logs|message|link|page|rule|check|checks|quality|sample,
+  bad|offending|invalid|violating|violated|go|went|gone|made|make|start|started|triggered|kicked|off|launched|asked|requested|end|ended|stop|write,
+  writes|read|reads|fire|happen|happened|configured|set|registered|filled|covered|nightly|overnight|morning|night|moment|back|down|well|properly|through,
+  into|idea|curious|wondering|wonder|matter|root|like|every|each|entries|actions|requests|people|im|ive|id|lost|confused|new|understand|supported|offer,
+  options|guide|kind|kinds|sort|type|types|names|name|called|defined|existing|known|access|able|possible|around|now|today|please|break|walk|run-down|rundown,
+  recap|report|review|peek|glance|line|word|story|deal|situation|stand|stands|standing|getting|come|came|turn|turned|behaving|progressing|expect|expects,
+  expected|needed|required|pass|contain|contains|include|includes|consist|inside|touch|touches|produce|produces|build|builds|built|setup|set-up|purpose,
+  figure|dig|exact|real|actual|main|specific|suddenly|fully|cleanly|correctly|smoothly|end-to-end|during|over|attempt|attempts|try,
+  record|historical|yours|their|bot|system|warehouse|team|someone|somebody|anybody|else|then|too|also|but|holding|alive|successes|happy|trouble|fare|faring,
+  managed|manage|has|having|such|lot|lots|handle|loading|refreshed|executed|execute|trigger|launch|kick|hit|throw|threw|raise|raised|safe|update|using,
+  correct|valid|should|worry|worried|aware|concerned|about|anywhere|somewhere|whatever|far|overall|generally|general|basically|short|little|bit|quickly,
+  briefly|roughly|approximately|approx|pretty|quite|very|super|way|kinda|even|definitely|apparently|honestly|seem|seems|seemed|appear|appears|feel|feels,
+  think|guess|sure|confirm|verify|double-check|remember|recall|say|says|mean|means|ask|asking|seeing|looked|shown|showing|listed|grab|dump|paste|post,
+  display|being|gets|gotten|goes|comes|became|become|sitting|left|lying|marked|flagged|considered|stuff|thing|side|front|part|place|point|present|presently,
+  nowadays|meanwhile|while|away|asleep|shift|on-call|oncall|youre|weve|theres|theyre|ill|dont|cant|wont|supposed|meant|planned|entire,
+  various|either|both|platform|pipelines|jobs|processes|process|batch|batches|sync|import|export|ingest|ingestion|model|models|dashboards|reports|reporting,
+  users|analysts|business|stakeholders|whose|whom|within|across|among|via|regarding|re|wrt|hey|hi|oh|ok|yes|hmm|ah|fyi|btw|date|timestamp|number|count,
+  nothing|hope|hopefully|top|atop|makes|making|gives|does|doing|happens|seen|accurate|complete|person|guy|shape|starting|kicking|triggering|exciting,
+  interesting|important|notable|major|advise|inform|hows|minutes|random|handful|example|raw|inspect|hell|heck|tf|earth|damn|dammit|bloody|freaking|frickin,
+  fuck|fucking|ffs|omg|ugh|lol|tbh|literally|seriously|anyway|tho|though|dude|bro|mate|num|nr|#|spit|tally|genius|idiot|clown|hood|maybe|probably|somehow,
+  sorta|crazy|insanely|painfully|ridiculously,
+  most recent|recently, no idea|clue, anything|something else|more, tell me|us more, more details|detail|info|about|on, under the hood, any more,
+  than usual|normal|expected, my attention|shift|approval|help|part|end|side, before i|we, own up
+# These narrow a question in a way that no clause can hold, so the reply names them as left out, unless the verb `covers` their kind.
+# Any other word that is not small is named too, unless the verb's cues look for it.
+narrowing:
+  AMOUNT: more|less|fewer|longer|shorter|older|newer|bigger|smaller|slower|faster than NUMBER|a|an|once|twice $units?, twice|thrice, in a row, multiple times,
+    over|under|above|below|exactly NUMBER $units, at least|most NUMBER|once|twice $units?, NUMBER times|percent|retries|attempts|tries,
+    with|had|have|has|there NUMBER failures|runs|errors, NUMBER or more|fewer|less
+  CLOCK: between|from NUMBER and|to|till|until NUMBER am|pm|oclock?, around|after|before|until NUMBER am|pm|oclock?, NUMBER oclock, this time
+  COMPARISON: more|less|fewer|older|newer|bigger|smaller|larger|different|vs|versus|against
+  RANK: most|least|fewest|worst|best|biggest|largest|smallest|shortest, top NUMBER failing
+  FIRST: first|earliest|oldest
+  EARLIER: previous|prior|earlier run|one|attempt, run|one|time before that|last|this, second to? last, next to last, penultimate
+  SEQUENCE: before|after|until|between|since
+  MINE: my|mine|own, did|have i run|start|started|trigger|triggered|launch|kick|cancel, i ran|started|triggered|launched|kicked|cancelled, by me
+  TRIGGER: manual|manually|automatic|automatically|ad-hoc|adhoc, by hand, ad hoc, scheduled runs|ones, on a? schedule
+  RECURRING: weekends|weekdays|mondays|tuesdays|wednesdays|thursdays|fridays|saturdays|sundays, run|runs hourly|daily|weekly|monthly,
+    per|each|every hour|week|month
+  REPEATED: keep|keeps|always|constantly|repeatedly
+  NEVER: never, not|dont|doesnt|didnt|hasnt|havent been? run|start|started|triggered|write|read|feed|use|depend
+  READERS: job|jobs|who|what read|reads|use|uses|depend|depends|consume|consumes
+  CAUSE: timeout|memory|because, due to
+  PERCENTILE: p90|p95|p99|percentile
+  LASTROWS: last|latest|newest|bottom NUMBER? rows|records
+# A state or period with one of these is read as a wider one, and the reply says so.
+widened: timed|time|times|timing out, timeout|timeouts|timed-out|oom|ooms|oomed|memory, minutes|mins|min|hour|hours|hrs|afternoon|evening
+# After one of these a bare number is a time, a count or a code, and not a run: "retry in 10", "rerun the last 3".
+beforeamount: in|at|by|last|latest|recent|first|oldest|newest|other|next|previous|past|top|code|error|errno|exit|http|port|version
+# After one of these it is a run all the same.
+beforerun: look|looking|looked|peek|glance at,
+  failed|fail|failing|failures|broke|wrong|happened|happening|error|errors|task|tasks|step|steps|everything|rows|slow|slowest|is|s|was|ran|died|rule in
 signs:
   # It is about one job or run.
   ONE: JOB|RUN; THREAD & it|its|this|that & !TABLE|WORD;
@@ -256,16 +276,19 @@ rough: "!MODEL & START $opening|$asking|any|anything|everything|all|describe|che
   !MODEL & ASKED & is|was|did|has|does it|that true|right|so? END, true|right|correct END"
 # These mean yesterday and today, and today alone.
 nights: last night s?, overnight, during|in the night, the night
-# Under this rule a night is the coming one.
-ahead: due|scheduled|planned|upcoming|will|coming|next|gonna & !did|didnt|was|were|ran|last|has|have|failed
+# Under this rule a night is the coming one, and a day that is over is left out.
+ahead: due|scheduled|planned|upcoming|will|coming|next|gonna & !did|didnt|was|were|ran|last|has|have|failed|yesterday|ago|since;
+  does & run|start on & !last
 todays: this morning|afternoon|evening s?, earlier today, so far today, today so far, midnight
 # A number before one of these says how many to list.
 counted: most? recent|latest|last|failed|sample|random|example? runs|entries|rows|records|lines|failures|samples
 # After "what", the unknown word in these is a user.
 deeds: did|has * do|done|run|ask|asked|start|started|request|requested
 # These turn a state into all the others, and leave out the part that follows. No list can be narrowed to that.
-opposites: not|didnt|isnt|hasnt|havent|wasnt|arent|doesnt|never
-excluding: except|without|excluding|besides|than
+opposites: not|didnt|isnt|hasnt|havent|wasnt|werent|arent|doesnt|never
+excluding: except|without|excluding|besides|than|ignoring|minus|barring|outside for|from|of|in|on? the?, other|rather than for|in|on? the?,
+  apart|aside from the?, but the?, but|and? not for|from|in|on|of|counting|including? the?, isnt|arent in|from the?, have|has|had|with no|zero,
+  instead of the?, vs|versus|against the?, compared to|with the?
 layers: bronze|silver|gold|quarantine
 # What people say between commands. It is never the value of a parameter.
 chatter: wait|hold|hang|sec|lol|haha|oops|huh|hm|idk|dunno|brb|checking|unsure|wow|ugh|whoops|nothing|bye|hah|noted|awesome, gotcha

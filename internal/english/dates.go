@@ -20,8 +20,9 @@ var (
 		sixteenth seventeenth eighteenth nineteenth twentieth twenty-first twenty-second twenty-third twenty-fourth twenty-fifth
 		twenty-sixth twenty-seventh twenty-eighth twenty-ninth thirtieth thirty-first`)
 
-	daysIn   = map[string]int{"day": 1, "days": 1, "week": 7, "weeks": 7}
-	monthsIn = map[string]int{"month": 1, "months": 1, "quarter": 3, "quarters": 3, "year": 12, "years": 12}
+	minutesIn = map[string]int{"minutes": 1, "mins": 1, "min": 1, "hour": 60, "hours": 60, "hrs": 60}
+	daysIn    = map[string]int{"day": 1, "days": 1, "week": 7, "weeks": 7}
+	monthsIn  = map[string]int{"month": 1, "months": 1, "quarter": 3, "quarters": 3, "year": 12, "years": 12}
 )
 
 // span is a day or a range of days, both ends included. An open end is empty.
@@ -144,8 +145,10 @@ func (c calendar) periodAt(i int) (span, int) {
 		return c.resolve(d), end
 	}
 	key := c.at(i).key
-	if year := yearNumber(c.at(i + 1).key); year > 0 && oneOf(key, "q1|q2|q3|q4") {
-		return months(year, int(key[1]-'1')*3+1, 3), i + 2
+	if year := yearNumber(c.at(i + 1).key); oneOf(key, "q1|q2|q3|q4") {
+		s := c.resolve(date{year: year, month: int(key[1]-'1')*3 + 1})
+		s.to = parseDay(s.from).AddDate(0, 3, -1).Format(time.DateOnly)
+		return s, i + 1 + min(year, 1)
 	}
 	if year := yearNumber(key); year > 0 && c.is(i-1, "for|of|in|year") {
 		return months(year, 1, 12), i + 1
@@ -258,7 +261,11 @@ func (c calendar) relativeAt(i int) (span, int) {
 		}
 	}
 	if n, unit := max(c.count(i), c.skip(i, "a")-i), daysIn[c.at(i+1).key]; n*unit > 0 && c.is(i+2, "ago|back") {
-		return oneDay(c.today.AddDate(0, 0, -n*unit)), i + 3
+		day := c.today.AddDate(0, 0, -n*unit)
+		if unit > 1 && c.latest.Equal(c.today) { // a question means that whole week
+			return between(mondayOf(day), mondayOf(day).AddDate(0, 0, 6)), i + 3
+		}
+		return oneDay(day), i + 3
 	}
 	at := c.skip(i, `the? last|past|previous|this past?`)
 	if weekday := nameNumber(dayNames, c.at(at).key); weekday > 0 {
@@ -281,14 +288,14 @@ func (c calendar) relativeAt(i int) (span, int) {
 	}
 	s, n := span{}, max(n, 1)
 	switch days, length := daysIn[c.at(at).key], monthsIn[c.at(at).key]; {
-	case c.is(at, "hour|hours|hrs") && c.latest.Equal(c.today): // the days that those hours touch
-		s = between(c.now.Add(-time.Duration(n)*time.Hour), c.today)
+	case minutesIn[c.at(at).key] > 0 && c.latest.Equal(c.today): // the days that those hours touch
+		s = between(c.now.Add(-time.Duration(n*minutesIn[c.at(at).key])*time.Minute), c.today)
 	case days+length == 0 || days == 1 && n == 1 && c.count(at-1) == 0:
 		return span{}, i
 	case rolling && (length < 12 || n > 1):
 		s = between(c.latest.AddDate(0, -n*length, 1-n*days), c.latest)
 	default: // by the calendar
-		first := c.today.AddDate(0, 0, -(int(c.today.Weekday())+6)%7)
+		first := mondayOf(c.today)
 		if length > 0 {
 			first = c.today.AddDate(0, 0, 1-c.today.Day()).AddDate(0, -(int(c.today.Month())-1)%length, 0)
 		}
@@ -315,6 +322,8 @@ func parseDay(day string) time.Time {
 	t, _ := time.Parse(time.DateOnly, day)
 	return t
 }
+
+func mondayOf(t time.Time) time.Time { return t.AddDate(0, 0, -(int(t.Weekday())+6)%7) }
 
 func oneDay(t time.Time) span {
 	day := t.Format(time.DateOnly)

@@ -102,18 +102,12 @@ func (p *parser) runReference(i int, d *draft) int {
 		return i
 	}
 	_, isLength := command.ReadLength(id + " " + p.at(end).key)
-	if end == i+1 && (isLength && len(p.at(end).key) > 1 || p.timesRemark(i)) { // "40 min", but not "42's"
+	isAmount := p.count(i) > 0 && p.skip(i-1, words().BeforeAmount) == i && p.skip(i-2, words().BeforeRun) != i
+	if end == i+1 && (isAmount || isLength && len(p.at(end).key) > 1) { // "40 min", but not "42's"
 		return i
 	}
 	d.Run = id
 	return end
-}
-
-// timesRemark reports whether a number ends a remark and tells its time, as in "standup in 5, what failed?".
-func (p *parser) timesRemark(i int) bool {
-	_, state := p.longest(i-2, words().States)
-	return i-1 > p.start && p.is(i-1, "in|at|by") && p.isSeparator(i+1) && !p.endsAt(i+1) && state == i-2 && !p.isTyped() &&
-		!p.message[:i].has(words().Changing.or(words().QuestionOpeners))
 }
 
 func (p *parser) missingOnlyDetail(i int, d *draft) int {

@@ -7,12 +7,14 @@ import (
 	"strings"
 
 	"medallion-bot/internal/command"
+	plain "medallion-bot/internal/words"
 )
 
-// narrow completes a question. Each of its parts goes into a clause that the verb takes, or is named as left out.
+// narrow completes a question. Each of its parts goes into a clause that the verb takes, is covered by the verb's answer, or is named as left out.
 func (p *parser) narrow(verb command.Verb, q question) command.Reading {
 	d := draft{Command: command.Command{Verb: verb}, ofThread: q.outline.meets(words().OfThread)}
 	hasRun := verb.Takes(command.RunField) && slices.ContainsFunc(q.parts, func(each part) bool { return each.Run != "" })
+	wording := words().verbs[verb]
 	var leftOut []string
 	var notes string
 	for _, each := range q.parts {
@@ -21,10 +23,14 @@ func (p *parser) narrow(verb command.Verb, q question) command.Reading {
 		} else if hasRun { // a run's number says which job
 			each.Job, each.misnamed = "", nil
 		}
-		told := words().verbs[verb].Tells && (each.Status != "" && !each.ofLatest || each.Task != "")
-		if applied := !each.excluded && d.apply(each.draft); !applied && !told && !slices.Contains(leftOut, "“"+each.said+"”") {
+		stateTold := each.Status != "" && !each.ofLatest && (!each.widened || wording.covered["CAUSE"])
+		told := wording.covered[each.topic] || wording.Tells && (stateTold || each.Task != "")
+		switch applied := !each.excluded && d.apply(each.draft); {
+		case !applied && !told && !slices.Contains(leftOut, "“"+each.said+"”"):
 			leftOut = append(leftOut, "“"+each.said+"”")
-		} else if applied && each.guessed && each.Job != "" && each.Job == d.Job {
+		case applied && each.widened:
+			notes += fmt.Sprintf("I read “%s” as %s. ", each.said, cmp.Or(plain.If(each.Status != "", each.Status+" for any cause"), "whole days"))
+		case applied && each.guessed && each.Job != "" && each.Job == d.Job:
 			notes += fmt.Sprintf("I read “%s” as %s. ", each.said, d.Job)
 		}
 	}

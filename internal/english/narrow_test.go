@@ -47,6 +47,51 @@ func TestQuestionsAboutPeriods(t *testing.T) {
 		which runs have not finished? => runs`)
 }
 
+func TestWhatNoClauseHoldsIsNamed(t *testing.T) {
+	for line := range strings.Lines(strings.TrimSpace(`
+		what failed except for hr-sync => runs failed => except for hr-sync
+		what failed yesterday, not hr-sync => runs failed from 2024-03-19 to 2024-03-19 => not hr-sync
+		show failures but not crm-hourly or hr-sync => runs failed => or hr-sync
+		anything failing other than crm-hourly => runs failed => other than crm-hourly
+		everything but hr-sync ok? => summary => but hr-sync
+		tables not in gold => tables => not in gold
+		which jobs have no failures => runs => have no failures
+		which jobs never ran => jobs => never
+		which jobs haven't run => summary => haven't run
+		which job fails the most => runs failed => most
+		which jobs failed 3 times => runs failed => 3 times
+		what failed at 3 => runs failed => 3
+		what failed between 2 and 4 => runs failed => between 2 and 4
+		any failures with code 137 => runs failed => 137
+		did the previous run of hr-sync fail => status hr-sync => previous run
+		what runs after silver-nightly => runs silver-nightly => after
+		what runs on sundays => runs => sundays
+		which jobs run hourly => jobs => run hourly
+		what's scheduled this weekend => summary => this weekend
+		manual runs => runs => manual
+		my backfills => backfills => my
+		which tables are empty => tables => empty
+		which tables failed slowly => tables => slowly
+		last 5 rows of silver.sales => preview silver.sales => last 5 rows
+		how often does hr-sync time out => stats hr-sync => time out
+		what timed out => runs failed => timed out
+		errors in the last 30 minutes => runs failed from 2024-03-20 to 2024-03-20 => the last 30 minutes`)) {
+		parts := strings.Split(strings.TrimSpace(line), " => ")
+		if r := english.Parse(parts[0], onCall()); said(r) != parts[1] || !strings.Contains(r.LeftOut, "“"+parts[2]+"”") {
+			t.Errorf("%s\n got %s. %s", strings.TrimSpace(line), said(r), r.LeftOut)
+		}
+	}
+}
+
+func TestWhatAnAnswerCoversIsNotNamed(t *testing.T) {
+	for _, text := range []string{"who consumes silver.sales", "first 5 rows of gold.fact_sales", "was gold-nightly run by hand?", "how is my hr-sync run going",
+		"why does hr-sync keep failing", "is hr-sync slower than usual", "show the most recent runs", "what needs my attention"} {
+		if r := english.Parse(text, onCall()); r.Kind != command.Understood || r.LeftOut != "" {
+			t.Errorf("%s: %s. %s", text, said(r), r.LeftOut)
+		}
+	}
+}
+
 // The openers come from the wording itself, so a new verb or cue is covered with no change here.
 func TestWhatNarrowsAQuestionIsAppliedOrNamed(t *testing.T) {
 	type narrower struct{ said, applied string }

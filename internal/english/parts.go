@@ -12,14 +12,6 @@ import (
 
 var clockTime = regexp.MustCompile(`(?i)^(\d\d?(:\d\d)? ?[ap]\.?m\.?|\d\d?:\d\d|noon|midnight)$`)
 
-// clockPart reads a time of day, which no verb takes.
-func (p *parser) clockPart(i int, _ *draft) int {
-	if end := p.pass(i+1, "am|pm"); clockTime.MatchString(p.text(i, end)) {
-		return end
-	}
-	return i
-}
-
 // jobPart passes over a verb that opens the message, even if a job is named like it.
 func (p *parser) jobPart(i int, d *draft) int {
 	if i == p.start && p.isTyped() {
@@ -55,7 +47,9 @@ func (p *parser) periodPart(i int, d *draft) int {
 	if end == start || p.namesJobAt(i) || p.is(i, "may") && end == i+1 && !p.is(i-1, "in|for") {
 		return i
 	}
-	d.days, d.From, d.To = &s, s.from, s.to
+	if s.to == "" || s.to >= c.today.Format(time.DateOnly) || !p.meets(words().Ahead) { // "due on Monday" is not about the last one
+		d.days, d.From, d.To = &s, s.from, s.to
+	}
 	return end
 }
 

@@ -56,6 +56,7 @@ func (p phrases) byOpening() map[string][]string {
 	index := map[string][]string{}
 	for _, phrase := range p.each() {
 		for word := range wordsIn(opening.FindString(phrase)) {
+			word = strings.Replace(word, "NUMBER", "*", 1)
 			index[word] = append(index[word], phrase)
 		}
 	}
@@ -109,7 +110,7 @@ func (m message) skipAll(i int, list phrases) int {
 func (m message) follow(i int, phrase string) (int, bool) {
 	for element := range strings.FieldsSeq(phrase) {
 		alternatives, optional := strings.CutSuffix(element, "?")
-		if m.is(i, alternatives) || oneOf("*", alternatives) && m.isUnknownWord(i) {
+		if m.is(i, alternatives) || oneOf("*", alternatives) && m.isUnknownWord(i) || oneOf("NUMBER", alternatives) && m.count(i) > 0 {
 			i++
 		} else if !optional {
 			return i, false

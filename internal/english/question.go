@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"medallion-bot/internal/command"
+	plain "medallion-bot/internal/words"
 )
 
 // question is a message taken apart. Word order matters little in one, since it changes nothing.
@@ -19,8 +20,11 @@ type question struct {
 type part struct {
 	draft
 	said     string
-	excluded bool // "not failed", "except JOB": no list can be narrowed to that
-	ofLatest bool // "the last failed run", which need not be the last run
+	topic    string // of words that no clause holds: their kind under `narrowing`, or else the one word
+	strange  bool   // its word means nothing in a question
+	widened  bool   // the draft holds more than was said: a whole day for "the last hour"
+	excluded bool   // "not failed", "except JOB": no list can be narrowed to that
+	ofLatest bool   // "the last failed run", which need not be the last run
 }
 
 // The least weight of a cue that is answered and not only offered, and of one that is answered beside words that mean nothing.
@@ -55,36 +59,56 @@ func (p *parser) divide() (q question) {
 	if known, ok := p.divided[p.lenient]; ok {
 		return known
 	}
-	said, found := message{}, signs{}
-	for i := p.start; !p.endsAt(i) && len(q.strange) <= 2*mostStrange; {
-		next := part{excluded: p.is(i-1, string(words().Excluding)), ofLatest: p.is(i-1, "last|latest|recent")}
-		end := readFirst(i, &next.draft, p.clockPart, p.filterPart, p.runReference, p.jobPart, p.periodPart, p.statePart, p.namePart, p.unknownJobDetail)
-		found["CLOCK"] = found["CLOCK"] || p.clockPart(i, nil) > i
-		if end == i {
-			end = max(i+1, p.skip(i, words().Courtesies))
-			if end > i+1 || words().asking[p.at(i).key] {
+	said, found, next := message{}, signs{}, part{}
+	for i, end := p.start, 0; !p.endsAt(i) && len(q.strange) <= 2*mostStrange; i = end {
+		if next, end = p.partAt(i, next.excluded && next.Status == ""); end == i { // small words, a courtesy or punctuation
+			if end = max(i+1, p.skip(i, words().Courtesies), p.skip(i, words().SmallWords)); end > i+1 || words().asking[p.at(i).key] {
 				said = append(said, p.message[i:end]...)
-			} else if !p.isSeparator(i) && p.skip(i, words().Courtesies) == i {
-				said, q.strange, q.parts = append(said, p.at(i)), append(q.strange, i), append(q.parts, part{said: p.at(i).text})
 			}
-			i = end
 			continue
 		}
-		if next.said = p.text(i, end); next.excluded {
-			next.said = p.text(i-1, end)
-		}
-		if next.Status == "" {
-			said = append(said, next.signs().tokens()...)
-		} else { // its words may be cues too
-			if at := p.message[:i].find(words().Opposites); at >= p.start && !next.excluded {
-				next.excluded, next.said = true, "not "+next.said
-			}
+		switch {
+		case next.topic != "" || next.strange: // its words may be cues too, as a state's may
+			said, found[next.topic] = append(said, p.message[i:end]...), words().Narrowing[next.topic] != ""
+		case next.Status != "":
 			said, found["STATE"], found[strings.ToUpper(next.Status)] = append(said, p.message[i:end]...), true, true
+		case !next.excluded:
+			said = append(said, next.signs().tokens()...)
+		}
+		if next.strange {
+			q.strange = append(q.strange, i)
 		}
 		found["PAST"] = found["PAST"] || next.days != nil && next.From != p.Now.Format(time.DateOnly) && p.skip(i, words().Nights) == i
-		q.parts, i = append(q.parts, next), end
+		next.said += p.text(i, end)
+		q.parts = append(q.parts, next)
 	}
 	q.outline = p.outline(said, found)
 	p.divided[p.lenient] = q
 	return q
+}
+
+// partAt reads the part that stands at i, unless the words there narrow nothing. After "except A", an "and B" is excluded too.
+func (p *parser) partAt(i int, afterExcluded bool) (next part, end int) {
+	if end = p.pass(i+1, "am|pm"); clockTime.MatchString(p.text(i, end)) {
+		return part{topic: "CLOCK"}, end
+	}
+	details := []detail{p.filterPart, p.runReference, p.jobPart, p.periodPart, p.statePart, p.namePart, p.unknownJobDetail}
+	end = readFirst(i, &next.draft, details...)
+	start := p.skip(i, words().Excluding.or(phrases(plain.If(afterExcluded, `and|or|nor the?`))))
+	if end == i && start > i {
+		if past := readFirst(start, &next.draft, details...); past > start {
+			next.excluded, end = true, past
+		}
+	}
+	small := max(p.skip(i, words().SmallWords), p.skip(i, words().Courtesies))
+	switch topic, past := p.longest(i, words().Narrowing); {
+	case past > small && past >= end && (end == i || past > i+1):
+		return part{topic: topic}, past
+	case end == i && small == i && !p.isSeparator(i):
+		return part{topic: p.at(i).key, strange: !words().asking[p.at(i).key]}, i + 1
+	case next.Status != "" && !next.excluded && p.message[p.start:i].has(words().Opposites):
+		next.excluded, next.said = true, "not "
+	}
+	next.ofLatest, next.widened = p.is(i-1, "last|latest|recent"), p.message[i:end].has(words().Widened)
+	return next, end
 }

@@ -11,3 +11,4 @@ opening: what|which|why|how|when|where|who|did|does|is|are|was|were|has|have|had
 well: ok|okay|fine|good|alright|green|well|healthy|normal|quiet|calm|clear|stable|happy|smooth|smoothly|sorted|chill|nominal
 platform: warehouse|database|db|dwh|cluster|server|engine|lakehouse|datasource|connection|network|vpn|compute|endpoint|disk|warehouses|clusters
 vendors: databricks|snowflake|postgres|postgresql|bigquery|duckdb|redshift|spark|s3|kafka|airflow|aws|gcp|azure|tableau|looker
+units: second|seconds|secs|minute|minutes|min|mins|hour|hours|hrs|day|days|week|weeks|times|time|rows|runs|retries|attempts

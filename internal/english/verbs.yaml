@@ -12,10 +12,12 @@
 #                One under 25 needs every word to be known, and one under 10 is only offered, when the message is not understood
 #   offer        is how it is offered, if its name and subject are not enough
 #   tells        its answer says which state holds and how each task stands, so a question loses nothing by naming one
+#   covers       are words, and kinds of `narrowing`, that its answer deals with, besides those that its cues look for
 #   commented    an order may end in a comment, after a comma or "because"
 #   general      its answer is the same whatever else is said
 
 plan:
+  covers: MINE|REPEATED|behind|under
   orders: plan out?, dry-run|dryrun|preview|simulate|rehearse|test-run, dry|test run,
     $starting|make|kick off? a? dry-run|dryrun|preview|plan|simulation, $starting|kick off? a? dry|test run,
     $starting … as|in|with? a? dry-run|dryrun|preview mode?, $starting … as|in? a? dry run mode?,
@@ -48,7 +50,7 @@ pause:
     $stopping|hold … $schedule, stop|halt … nightly|daily|hourly|future runs, take … off its|the? schedule
   loose: hold|park|stop|halt|skip, hold off on?, give … a break|rest, stop|keep|prevent … from running automatically|nightly|daily?
   participles: paused|disabled|suspended, turned|switched off
-  unless: START stop|halt|skip & !WHEN|$schedule|nightly|daily|hourly|future|from
+  unless: START stop|halt|skip & !WHEN|$schedule|nightly|daily|hourly|future|from; ALL & nightly|daily|hourly
   fillers: $schedule runs|run|trigger?, nightly|daily|hourly|future runs?, trigger|triggers|all|jobs|runs, for now, for a while|bit, for the time being,
     until further notice, temporarily
 
@@ -58,7 +60,7 @@ resume:
   loose: schedule|reschedule … again
   participles: resumed|unpaused|enabled, turned|switched back? on
   fillers: $schedule runs|run|trigger?, nightly|daily|hourly runs?, trigger|triggers|again|all|jobs, once more
-  unless: START resume & THREAD & !JOB|ALL|$schedule
+  unless: START resume & THREAD & !JOB|ALL|$schedule; ALL & nightly|daily|hourly
 
 reload:
   orders: reload, re load, $starting a full? reload, fully|completely $rerunning|reload, $starting? a? full|complete rerun|reload,
@@ -86,7 +88,7 @@ rerun:
   participles: retried|restarted|redone
   fillers: only|just|all? the? failed|failing|broken|skipped|remaining task|tasks|step|steps|part|parts|ones|bits|days? only?,
     and skipped tasks|steps?, only|just? what|whatever failed, failures, last|latest, most recent, the rest, where it left|stopped|failed off?
-  unless: EACHDAY & !RANGE|ALL; everything|all|whatever & !JOB|RUN|THREAD|ALL
+  unless: EACHDAY & !RANGE|ALL; everything|all|whatever & !JOB|RUN|THREAD|ALL; ALL & nightly
   means:
     run: DETAILS
     rerun: JOB & !RUN|DETAILS
@@ -101,7 +103,9 @@ cancel:
     8: $stopping
   loose: stop running, end|scrap|abandon, shut down, shut … down, pull the plug on?
   participles: cancelled|canceled|stopped|killed|aborted
-  fillers: current|currently|running|active|ongoing|latest|last|queued|stuck, most recent, in progress, that|which is|s running
+  fillers: current|currently|running|active|ongoing|latest|last|queued|stuck, most recent, in progress, that|which is|s running,
+    it? its|is|s? hung|stuck|hanging|frozen|wedged
+  unless: ALL & nightly|latest|last|recent|queued|stuck|hung|hanging|frozen|wedged
 
 ack:
   commented: true
@@ -164,7 +168,8 @@ watch:
   orders: watch|follow|monitor|track|subscribe|babysit, subscribe me? to, keep an eye on, keep me|us posted|updated|informed, keep me|us in the loop,
     keep tabs on,
     $telling me|us? up? when|once|if|after|whenever … $ending up?, let me|us know when|once|if|after|whether|whenever … $ending,
-    $telling me|us? as soon as … $ending, let me|us know as soon as … $ending, $telling me|us? when|once … wraps up, let me|us know when|once … wraps up,
+    $telling me|us? as soon as … $ending, let me|us know as soon as … $ending, $telling me|us? when|once … wraps up,
+    let me|us know when|once … wraps up,
     give|send|drop|shoot me|us a|an shout|ping|heads-up|heads|message|note|dm|nudge|notification|update|alert|line up? when|once|if … $ending,
     a|an? notification|ping|heads-up|alert|message when|once … $ending, be notified|told|pinged|alerted when|once … $ending,
     when|once … $ending … let me|us know, when|once … $ending … $telling me|us?,
@@ -230,37 +235,43 @@ accept:
 help:
   general: true
   cues:
-    130: help|usage|commands|command|manual|instructions|syntax|capabilities|docs, what else? can you|i do|ask|say, what do you do,
+    130: the|user manual END, START manual END, help|usage|commands|command|instructions|syntax|capabilities|docs, what else? can you|i do|ask|say,
+      what do you do,
       what can|does this|the bot do, how do|can|would i|we, how to, how does this|it|the bot? work, how do you work, who|what are you, you can do,
-      my options, you able to do & !fix|TABLE
+      my options, you able to do & !fix|TABLE|USER & !START did|has|was, did * run|use|send
 
 login:
   cues:
-    120: login|log-in|signin|sign-in|dashboard|website|ui, log|sign me? in|into, web page|pages|link|app|interface? & !TABLE|WORD|TRUST
+    120: login|log-in|signin|sign-in|dashboard|website|ui, log|sign me? in|into, web page|pages|link|app|interface? & !TABLE|WORD|TRUST|STATE
 
 table:
+  covers: MINE|SEQUENCE|READERS|who|owns|owner|describe|loaded|dependencies|inputs|hours|days|ago|change|changed|wrong|late|about|old
   tells: true
   unless: START table freshness|status|list|health|overview END
   cues:
     115: TABLE & !JOB; TABLE & LINEAGE|TRUST|TABLESTATE
 
 tables:
+  covers: lagging|behind|old|under|loaded
   cues:
     112: WORD & !JOB; TABLES; TRUST|TABLESTATE & !it|this|that; WORD & TRUST|TABLESTATE|LINEAGE; table & HOW|list & !ONE
     41: JOB & LINEAGE & !upstream|downstream|lineage|depend|depends; TRUST|TABLESTATE
     1: START
 
 lineage:
+  covers: MINE|READERS
   cues:
     116: TABLE & draw|picture|png|image|graph|diagram|chart|map|visualize|visualise, START lineage
 
 preview:
+  covers: FIRST|MINE
   unless: JOBLIKE & !table; !TABLE
   cues:
     118: TABLE & DATA & !JOB; TABLE & rows|records|sample|preview & !broke|rule|bad|offending & !LINEAGE
     6: TABLE
 
 audit:
+  covers: TRIGGER|paused|resumed|approved|changed|changes|reran|re-ran|reloaded|backfilled|responsible
   cues:
     200: START audit
     110: audit trail?, who|activity, which person|user|genius|idiot|clown, whodunit, was it you|me, by hand, manually|hand started|triggered|run,
@@ -269,16 +280,19 @@ audit:
     65: USER
 
 rows:
+  covers: FIRST|MINE
   tells: true
   cues:
     100: rows|records|row & !many
 
 timeline:
+  covers: MINE
   tells: true
   cues:
     90: timeline|picture|png|image|gantt|chart|draw|visualize|visualise|waterfall, time line
 
 stats:
+  covers: MINE|REPEATED|RANK|COMPARISON|changed|than
   tells: true
   cues:
     200: START stats & !RUN
@@ -289,6 +303,7 @@ stats:
       how stable & ONE
 
 explain:
+  covers: MINE|NEVER|REPEATED|CAUSE
   tells: true
   cues:
     80: WHY & ONE; why|explain & !OVERALL|TABLES|anything|everything|jobs|so
@@ -296,6 +311,7 @@ explain:
     6: JOB|RUN|THREAD|FAILED
 
 days:
+  covers: MINE|NEVER|no|per|empty
   orders: days
   tells: true
   cues:
@@ -304,20 +320,29 @@ days:
     35: ONE & PAST & HOW|ASKED, START $opening & !RUN
 
 runs:
+  covers: EARLIER|old|older|previous|prior
   cues:
     200: START runs & !RUN
     114: WORD & RUNSTATE & DAY & !TABLES
-    60: runs|history|executions|failures|backfills, past|previous results, how many times & !RUN
+    60: runs|history|executions|failures, past|previous results, how many times & !RUN
     52: RUNSTATE & !ONE
+    86: how many times & RANGE & !FAILED|RUN; FAILED & AMOUNT|FIRST & JOB & !RUN|WHY
     39: N & !RUN; JOB & last|latest|recent fail|failed|failure|succeed|succeeded|successful|success & !RUN; START what|which & JOB & FAILED & PAST & !RUN
-    36: START what & RUNSTATE & !JOB|RUN; DAY & ran|executed|started|triggered|kicked, what|which jobs? was|were|got|did? run & !ONE
+    36: START what & RUNSTATE & !JOB|RUN; START what & did|have i run|start|started|trigger|launch|kick & !ONE;
+      DAY & ran|executed|started|triggered|kicked, what|which jobs? was|were|got|did? run & !ONE
     24: ran|latest|last & !ONE|FOLLOWUP
 
+backfills:
+  cues:
+    200: START backfills & !RUN
+    63: backfills & !RUN; any|which backfill & !RUN|THREAD
+
 summary:
+  covers: no|other
   tells: true
   cues:
     62: OVERALL & !ONE; START did|are|is|have|has|were|was & COMPLETED & !ONE|any|anything|there; how is|s it going & !THREAD|JOB|RUN;
-      OVERALL & !JOB|RUN|it|this|that; CLOCK & !JOB|RUN;
+      OVERALL & !JOB|RUN|it|this|that; CLOCK & !JOB|RUN|FAILED; still & FAILED & !ONE; approval|approvals|sign-off & !ONE;
       nightly|overnight|morning|scheduled|daily & COMPLETED|run|ran|go & !ONE|FAILED|what|which;
       everything|all & COMPLETED|ran|run|load|loaded|go|went & START did|has|have|is|are|was|were & !ONE; not|didnt|hasnt|havent run|start|started & !ONE
     25: START is|are|how|everything|all|anything & everything|all|anything|things & !ONE|TABLE|WORD|STATE
@@ -326,12 +351,14 @@ summary:
     3: START
 
 jobs:
+  covers: no|schedule
   cues:
     50: jobs|pipelines|workflows|dags|schedules, job list, what do|have you|we have|got, what can i|you|we run|start, i|you|we can run|start,
       can be run, available & !JOB|RUN|DAY; paused|disabled|muted|silenced|snoozed & !ONE
     10: list|ls & !JOB|RUN
 
 show:
+  covers: MINE|READERS|RECURRING|TRIGGER|FIRST|SEQUENCE|no
   cues:
     111: who owns|maintains & JOB & !TABLE
     40: describe|description|definition|defined|graph|lineage|tasks|steps|parameters|params|arguments|args|inputs|options|upstream|downstream,
@@ -341,11 +368,13 @@ show:
     4: JOB
 
 status:
+  covers: MINE|NEVER|CAUSE|no|recover|recovered
   tells: true
   unless: "!JOB|RUN|THREAD|FOLLOWUP"
   asides: ONEWORD & !TYPED|ASKED
   cues:
-    113: JOB & up to date & !TABLE; who is|s? on|looking|handling|working|investigating, who has it|this|that|JOB|RUN END & ONE
+    113: JOB & up to date & !TABLE; how much longer & will|until|till|before|left|go & ONE;
+      who is|s? on|looking|handling|working|investigating, who has it|this|that|JOB|RUN END & ONE
     30: HOW|RUNSTATE|OVERALL|SPEED|CLOCK & ONE; RUN; HOW & FOLLOWUP; how many rows|records & ONE
     7: JOB|RUN|THREAD
     2: START & !TABLE|WORD

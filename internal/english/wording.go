@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -47,12 +48,12 @@ type lists struct {
 type wording struct {
 	lists `yaml:",inline"`
 
-	Layers, Pleasantries, NoComment, Purposes  phrases
-	NoQuestion, OfThread, Rough, Asides, Ahead rule
-	Signs                                      map[string]rule
-	Spellings, Gerunds                         map[string]string
-	Keywords, States, Moments, HalfDays        map[string]phrases
-	Hedges, Limits                             map[string]cue
+	Layers, Pleasantries, NoComment, Purposes, Widened, BeforeAmount, BeforeRun phrases
+	NoQuestion, OfThread, Rough, Asides, Ahead                                  rule
+	Signs                                                                       map[string]rule
+	Spellings, Gerunds                                                          map[string]string
+	Keywords, States, Moments, HalfDays, Narrowing                              map[string]phrases
+	Hedges, Limits                                                              map[string]cue
 
 	verbs      map[command.Verb]verbWording
 	orders     []order
@@ -62,13 +63,15 @@ type wording struct {
 }
 
 type verbWording struct {
-	Orders, Loose, Participles, Fillers phrases
-	Unless, Asides                      rule
-	Means                               map[command.Verb]rule
-	Refuses                             cue
-	Cues                                map[int]rule // by weight
-	Offer                               string
-	Tells, General, Commented           bool
+	Orders, Loose, Participles, Fillers, Covers phrases
+	Unless, Asides                              rule
+	Means                                       map[command.Verb]rule
+	Refuses                                     cue
+	Cues                                        map[int]rule // by weight
+	Offer                                       string
+	Tells, General, Commented                   bool
+
+	covered wordSet // Covers, and the words that its cues look for
 }
 
 // load panics on a fault in the files, which any test of this package would show.
@@ -82,20 +85,35 @@ func load(common, verbs string) *wording {
 	}
 	for verb, v := range w.verbs {
 		w.vocabulary.learn(v.Orders, v.Loose, v.Participles, v.Fillers)
+		v.covered = wordSet{}
+		v.covered.learn(v.Covers)
+		w.asking.learn(v.Covers)
+		w.verbs[verb] = v
 		for weight, when := range v.Cues {
 			if w.cues = append(w.cues, cue{When: when, Weight: weight, verb: verb}); weight >= answeredWeight {
 				w.asking.learn(when)
+				w.learnSought(v.covered, when)
 			}
 		}
 	}
 	w.asking.learn(w.Signs, w.SmallWords, w.Opposites, w.Excluding)
-	w.vocabulary.learn(w.lists, w.States, w.Keywords, ordinals, monthNames, dayNames, "user")
+	w.vocabulary.learn(w.lists, w.States, w.Keywords, w.Narrowing, ordinals, monthNames, dayNames, "user")
 	for _, hedge := range w.Hedges {
 		w.vocabulary.learn(hedge.When)
 	}
 	maps.Copy(w.vocabulary, w.asking)
 	return w
 }
+
+// learnSought adds the words that a rule looks for, and those of its signs. It passes over what follows a !.
+func (w *wording) learnSought(s wordSet, r rule) {
+	for word := range wordsIn(negatedList.ReplaceAllString(string(r), "")) {
+		s[word] = s[word] || !isCapital(word)
+		w.learnSought(s, w.Signs[word])
+	}
+}
+
+var negatedList = regexp.MustCompile(`![^&;]*`)
 
 // withVerbs adds what the verb table says: each verb's own name, and the keywords of the typed forms.
 func (w *wording) withVerbs() *wording {
