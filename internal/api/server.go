@@ -194,7 +194,7 @@ func (s *server) admit(r *http.Request) (dispatch.Caller, error) {
 	if token == "" {
 		return dispatch.Caller{}, httpkit.NewProblem(http.StatusUnauthorized, `Send an API token in the header "Authorization: Bearer TOKEN".`)
 	}
-	caller, ok := s.Dispatcher.Authenticate(token, dispatch.ViaAPI)
+	caller, ok := s.Dispatcher.Authenticate(token, dispatch.Via{Name: "api"})
 	if !ok {
 		return caller, s.failures.Refuse(r, httpkit.WrongToken)
 	}

@@ -15,6 +15,7 @@ import (
 
 	"medallion-bot/internal/api"
 	"medallion-bot/internal/chat"
+	"medallion-bot/internal/chat/slackapi"
 	"medallion-bot/internal/cli/local"
 	"medallion-bot/internal/config"
 	"medallion-bot/internal/core"
@@ -70,7 +71,7 @@ func Start(ctx context.Context, cfg *config.Config, version string, logTo io.Wri
 	options := api.Options{Dispatcher: d, Log: s.log, Version: version, Pages: web.New(d, cfg.PublicURL, s.log)}
 	s.stopSlack = func() {}
 	if cfg.Slack != nil {
-		bot := chat.New(cfg, d, s.log)
+		bot := chat.New(cfg, d, slackapi.NewTransport(), s.log)
 		options.Slack, options.SlackLink = bot.Handler(), bot.Link
 		s.stopSlack = s.work(bot.Run)
 	}

@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"net/http"
 	"sync"
 
 	"medallion-bot/internal/chat/outbox"
@@ -20,13 +21,13 @@ import (
 
 // Bot is the Slack app.
 type Bot struct {
-	settings config.Slack
-	options  slackapi.Options
-	d        *dispatch.Dispatcher
-	log      *slog.Logger
-	api      *slackapi.Client
-	people   *people.Directory
-	outbox   *outbox.Outbox
+	settings  config.Slack
+	transport *http.Transport
+	d         *dispatch.Dispatcher
+	log       *slog.Logger
+	api       *slackapi.Client
+	people    *people.Directory
+	outbox    *outbox.Outbox
 
 	arrived  serial.Signal // the inbox has new messages
 	visits   chan string   // users whose App Home is to be drawn
@@ -37,22 +38,13 @@ type Bot struct {
 	socket error // why Socket Mode is not connected
 }
 
-// Option changes how Slack is reached.
-type Option func(*slackapi.Options)
-
 const maxWaitingVisits = 100
 
 // New sends nothing. cfg.Slack is set.
-func New(cfg *config.Config, d *dispatch.Dispatcher, log *slog.Logger, options ...Option) *Bot {
-	b := &Bot{settings: *cfg.Slack, d: d, log: log, arrived: serial.NewSignal(), visits: make(chan string, maxWaitingVisits)}
-	for _, option := range options {
-		option(&b.options)
-	}
-	b.api = slackapi.New(b.settings, b.options)
+func New(cfg *config.Config, d *dispatch.Dispatcher, transport *http.Transport, log *slog.Logger) *Bot {
+	b := &Bot{settings: *cfg.Slack, transport: transport, d: d, log: log, arrived: serial.NewSignal(), visits: make(chan string, maxWaitingVisits)}
+	b.api = slackapi.New(b.settings, transport)
 	b.people = people.New(cfg, b.api, log)
-	d.AskSlackWith(func(ctx context.Context, id string, pressed bool) (dispatch.Caller, error) {
-		return b.people.Identify(ctx, id, people.MaxAge(pressed))
-	})
 	b.outbox = outbox.New(d, b.api, b.settings.Channel, log)
 	if b.settings.AppToken != "" {
 		b.socket = errConnecting

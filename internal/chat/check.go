@@ -28,7 +28,7 @@ var scopes = []struct{ name, use string }{
 
 // Check tries the tokens and scopes for `bot doctor`. Each error says how to fix its fault. It posts nothing.
 func Check(ctx context.Context, settings config.Slack) (faults []error) {
-	api := slackapi.New(settings, slackapi.Options{})
+	api := slackapi.New(settings, slackapi.NewTransport())
 	defer api.Close()
 
 	self, err := api.AuthTestContext(ctx)

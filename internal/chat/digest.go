@@ -7,6 +7,7 @@ import (
 
 	"medallion-bot/internal/chat/layout"
 	"medallion-bot/internal/chat/mailbox"
+	"medallion-bot/internal/chat/people"
 	"medallion-bot/internal/chat/slackapi"
 	"medallion-bot/internal/command"
 	"medallion-bot/internal/dispatch"
@@ -44,7 +45,7 @@ func (b *Bot) digestIfDue(ctx context.Context, now time.Time) error {
 	case slots.Next(through).IsZero() || slots.Next(through).After(now):
 		return nil
 	}
-	reply := b.d.Handle(ctx, dispatch.Request{Caller: dispatch.Channel, Command: &command.Command{Verb: command.Summary}, DryRun: true})
+	reply := b.d.Handle(ctx, dispatch.Request{Caller: people.Channel, Command: &command.Command{Verb: command.Summary}, DryRun: true})
 	if reply.Outcome != report.Answered {
 		return errors.New(reply.Text)
 	}

@@ -18,6 +18,7 @@ import (
 	"medallion-bot/internal/core"
 	"medallion-bot/internal/dispatch"
 	. "medallion-bot/internal/testrig/chattest"
+	"medallion-bot/internal/testrig/coretest"
 	"medallion-bot/internal/testrig/slackfake"
 	"medallion-bot/internal/trigger"
 )
@@ -162,7 +163,7 @@ func TestAMessageReplayedAfterItsRunBeganStartsNoOther(t *testing.T) {
 		messages, _ := mailbox.Of(w.Dispatcher).InboxAfter("")
 		l := messages[0]
 		w.Dispatcher.Handle(w.T.Context(), dispatch.Request{
-			Caller: dispatch.Caller{Name: "lead", Role: config.Admin, Via: dispatch.ViaSlack}, Text: "run quick", Key: l.Key, Place: &l.Place,
+			Caller: dispatch.Caller{Name: "lead", Role: config.Admin, Via: coretest.ViaSlack}, Text: "run quick", Key: l.Key, Place: &l.Place,
 		})
 		w.Pass(time.Hour)
 		w.RestartAll()

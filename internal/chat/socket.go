@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"net/http"
 	"time"
 
 	"github.com/gorilla/websocket"
@@ -64,16 +63,13 @@ func (b *Bot) listen(ctx context.Context) {
 
 // socketDialer spaces out redials, which the client makes at once when a socket is accepted and then dropped.
 func (b *Bot) socketDialer() *websocket.Dialer {
-	dialer, dial := &websocket.Dialer{HandshakeTimeout: handshakeWithin}, b.options.Dial
-	if dial == nil {
-		dialer.Proxy, dial = http.ProxyFromEnvironment, new(net.Dialer).DialContext
-	}
+	dialer := &websocket.Dialer{HandshakeTimeout: handshakeWithin, Proxy: b.transport.Proxy}
 	redials := rate.NewLimiter(rate.Every(redialEvery), redialBurst)
 	dialer.NetDialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
 		if err := redials.Wait(ctx); err != nil {
 			return nil, err
 		}
-		return dial(ctx, network, address)
+		return b.transport.DialContext(ctx, network, address)
 	}
 	return dialer
 }

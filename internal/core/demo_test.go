@@ -13,6 +13,7 @@ import (
 	"medallion-bot/internal/dispatch"
 	"medallion-bot/internal/engine"
 	"medallion-bot/internal/engine/duckdb"
+	"medallion-bot/internal/testrig/coretest"
 )
 
 func TestWhatIsSavedInTheDemoLiesOverItsSamples(t *testing.T) {
@@ -27,7 +28,7 @@ func TestWhatIsSavedInTheDemoLiesOverItsSamples(t *testing.T) {
 	bot, err := core.Open(cfg, core.OnDemand, slog.Default())
 	check(err)
 	defer bot.Close(t.Context())
-	samples, operator := bot.Jobs.Names(), dispatch.Caller{Name: config.Operator, Role: config.Admin, Via: dispatch.ViaAPI}
+	samples, operator := bot.Jobs.Names(), dispatch.Caller{Name: config.Operator, Role: config.Admin, Via: coretest.ViaAPI}
 	sample, err := bot.Dispatcher.Source(operator, "fix-bronze")
 	check(err)
 	fresh := sample

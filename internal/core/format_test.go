@@ -51,8 +51,8 @@ spec:
 )
 
 var (
-	lead    = dispatch.Caller{Name: "lead", Role: config.Admin, Via: dispatch.ViaAPI}
-	analyst = dispatch.Caller{Name: "analyst", Role: config.Viewer, Via: dispatch.ViaSlack}
+	lead    = dispatch.Caller{Name: "lead", Role: config.Admin, Via: coretest.ViaAPI}
+	analyst = dispatch.Caller{Name: "analyst", Role: config.Viewer, Via: coretest.ViaSlack}
 	thread  = mail.Place{Channel: "C1", Thread: "1.2", User: "U1"}
 	keyed   = dispatch.Request{Caller: lead, Text: "run sales", Key: "first"}
 )
@@ -125,7 +125,7 @@ func writeFixture(b bot, path string) {
 
 	var packed bytes.Buffer
 	packer := gzip.NewWriter(&packed)
-	b.must(b.Dispatcher.Backup(dispatch.Caller{Name: config.Operator, Via: dispatch.ViaCLI}, packer))
+	b.must(b.Dispatcher.Backup(dispatch.Caller{Name: config.Operator, Via: coretest.ViaCLI}, packer))
 	b.must(packer.Close())
 	b.must(os.WriteFile(path, packed.Bytes(), 0o644))
 }

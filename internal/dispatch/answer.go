@@ -87,10 +87,6 @@ func (g gate) Query(ctx context.Context, datasource, sql string, rows int) (engi
 
 func (g gate) AskNames(ctx context.Context, j *job.Job) { g.d.runner.AskAhead(ctx, j) }
 
-func (g gate) Announce(s *runner.Step, j *job.Job, subject, text string) {
-	g.d.notify(s, j, g.x.Place, subject, text)
-}
-
 func (g gate) SignIn() string {
 	g.x.signsIn = true
 	return g.d.logins.add(g.x.Caller)

@@ -8,8 +8,6 @@ import (
 	"medallion-bot/internal/config"
 	"medallion-bot/internal/dag"
 	"medallion-bot/internal/fault"
-	"medallion-bot/internal/job"
-	"medallion-bot/internal/mail"
 	"medallion-bot/internal/report"
 	"medallion-bot/internal/runner"
 	"medallion-bot/internal/store"
@@ -124,7 +122,7 @@ func (d *Dispatcher) carryOut(s *runner.Step, x *exchange, o *verb.Order) (reply
 			if blocker := s.Blocker(subject); blocker != 0 {
 				reply.Text += fmt.Sprintf(" It is queued behind run %d.", blocker)
 			}
-			d.notify(s, o.Job, x.Place, subject, reply.Text)
+			x.lent.Announce(s, o.Job, subject, reply.Text)
 		}
 	}
 	if x.approving != nil {
@@ -144,42 +142,4 @@ func (x *exchange) trigger() dag.Trigger {
 		trigger.ApprovedBy = x.Name
 	}
 	return trigger
-}
-
-// notify puts a report in the outbox, for the place that asked, else where the job's unattended runs go.
-func (d *Dispatcher) notify(s *runner.Step, j *job.Job, place *mail.Place, subject, text string) {
-	if place != nil {
-		s.Notify(mail.Notice{Subject: subject, Text: text, Place: *place})
-		return
-	}
-	if notice := d.unattendedNotice(j, mail.Notice{Subject: subject, Text: text}); notice != nil {
-		s.Notify(*notice)
-	}
-}
-
-// unattendedNotice addresses a notice as the job's `notify` says. It gives nil with no channel.
-func (d *Dispatcher) unattendedNotice(j *job.Job, notice mail.Notice) *mail.Notice {
-	if notice.Place.Channel = d.channel(j); notice.Place.Channel == "" {
-		return nil
-	}
-	unattended := &mail.Unattended{Failure: j.Notify.Failure, Recovery: j.Notify.Recovery, Success: j.Notify.Success, Warning: j.Notify.Warning}
-	for _, name := range j.Notify.Mention {
-		if id := d.config.Users[name].Slack; id != "" {
-			unattended.Mention = append(unattended.Mention, id)
-		}
-	}
-	notice.Unattended = unattended
-	return &notice
-}
-
-// channel is where a job reports when nobody asked in Slack, or "". The job is nil when its file is broken.
-func (d *Dispatcher) channel(j *job.Job) string {
-	switch {
-	case d.config.Slack == nil:
-		return ""
-	case j != nil && j.Notify.Channel != "":
-		return j.Notify.Channel
-	default:
-		return d.config.Slack.Channel
-	}
 }

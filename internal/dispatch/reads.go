@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"slices"
 	"time"
 
 	"medallion-bot/internal/dag"
@@ -13,7 +12,6 @@ import (
 	"medallion-bot/internal/fault"
 	"medallion-bot/internal/report"
 	"medallion-bot/internal/store"
-	"medallion-bot/internal/tables"
 	"medallion-bot/internal/verb"
 	"medallion-bot/internal/view"
 )
@@ -53,11 +51,6 @@ func (d *Dispatcher) Overview(ctx context.Context, c Caller) (view.View, error) 
 		return nil, err
 	}
 	return verb.Overview(ctx, d.lend(&exchange{Request: Request{Caller: c}, jobs: d.jobs.AsOf(time.Now())}))
-}
-
-// Tables returns the ledger. Its error is a *fault.Error.
-func (d *Dispatcher) Tables(c Caller) ([]tables.Entry, error) {
-	return readAs(d, c, func(tx *store.Tx) ([]tables.Entry, error) { return slices.Collect(tx.Ledger().Entries("")), nil })
 }
 
 func readAs[T any](d *Dispatcher, c Caller, read func(*store.Tx) (T, error)) (found T, err error) {

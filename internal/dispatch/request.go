@@ -1,6 +1,7 @@
 package dispatch
 
 import (
+	"context"
 	"time"
 
 	"medallion-bot/internal/command"
@@ -9,7 +10,7 @@ import (
 	"medallion-bot/internal/runner"
 )
 
-// Via is the way by which a request came. The gate goes by these traits, and never by the name.
+// Via is the way by which a request came. Each way in declares its own. The gate goes by these traits, and never by the name.
 type Via struct {
 	Name       string // as the audit and runs record it
 	Channel    bool   // others read the reply, so it holds no warehouse value and is of limited length
@@ -19,27 +20,15 @@ type Via struct {
 	Agent      bool   // a model makes the request, so it sees only what a channel would, and each change waits for a person's yes
 }
 
-// The ways by which people ask. Each trigger has a Via of its own.
-var (
-	ViaCLI   = Via{Name: "cli", Local: true}
-	ViaSlack = Via{Name: "slack", Channel: true, MayAsk: true}
-	ViaAPI   = Via{Name: "api"}
-	ViaWeb   = Via{Name: "web"}
-	ViaMCP   = Via{Name: "mcp", Channel: true, Agent: true}
-)
-
 // Caller is who asks, as the way in has established it just now.
 type Caller struct {
-	Name string // tells people apart: the name under `users`, else something that holds their Slack id
+	Name string // tells people apart: the name under `users`, else one that the way in makes from their id
 	Role config.Role
 	Via  Via
 	Zone *time.Location // for relative dates; nil is UTC
-	// SlackID is set when Slack gave the role, and so may take it away.
-	SlackID string
+	// CurrentRole is set when the way in gave a role that it may take away again. It asks for the role now; with fresh, past any cache.
+	CurrentRole func(ctx context.Context, fresh bool) (config.Role, error)
 }
-
-// Channel is the reader of anything posted in Slack: it sees no warehouse value.
-var Channel = Caller{Name: "channel", Role: config.Viewer, Via: ViaSlack}
 
 // seesValues is false in a channel even for an admin, since anyone there reads its threads.
 func (c Caller) seesValues() bool { return c.Role == config.Admin && !c.Via.Channel && !c.Via.Agent }
@@ -62,7 +51,7 @@ type Request struct {
 	Setting command.Setting // only for a DryRun
 
 	Conversation string      // the thread or terminal conversation, whose state dispatch keeps
-	Place        *mail.Place // where a run that this starts reports; nil outside Slack
+	Place        *mail.Place // where a run that this starts reports; nil outside a chat
 
 	// UserNamed gives the name under which the bot knows someone whom Text mentions, or "". It is nil where there are no mentions.
 	UserNamed func(mention string) string

@@ -11,6 +11,7 @@ import (
 	"medallion-bot/internal/dispatch"
 	"medallion-bot/internal/fault"
 	"medallion-bot/internal/report"
+	"medallion-bot/internal/testrig/coretest"
 	. "medallion-bot/internal/testrig/scenario"
 )
 
@@ -56,8 +57,8 @@ func TestOneKeyMakesOneRun(t *testing.T) {
 func TestAViewersRequestWaitsForAnAdmin(t *testing.T) {
 	b := startWithDaily(t)
 	const text = "run daily with day = 1995-03-15"
-	b.Handle(dispatch.Request{Caller: dispatch.Caller{Name: "analyst", Role: config.Viewer, Via: dispatch.ViaAPI}, Text: text}, report.Refused, "admin")
-	stranger := b.Handle(dispatch.Request{Caller: dispatch.Caller{Name: "guest", Role: config.None, Via: dispatch.ViaSlack}, Text: "jobs"},
+	b.Handle(dispatch.Request{Caller: dispatch.Caller{Name: "analyst", Role: config.Viewer, Via: coretest.ViaAPI}, Text: text}, report.Refused, "admin")
+	stranger := b.Handle(dispatch.Request{Caller: dispatch.Caller{Name: "guest", Role: config.None, Via: coretest.ViaSlack}, Text: "jobs"},
 		report.Refused, "access")
 	Equal(t, strings.Contains(AsJSON(stranger), "daily"), false)
 
@@ -149,7 +150,7 @@ func TestAPastedSecretIsNeitherStoredNorShown(t *testing.T) {
 	for _, text := range []string{"run echo with word = " + secret, "run " + secret, "my token is " + secret, "audit by " + secret, "audit"} {
 		seen.WriteString(AsJSON(b.Dispatcher.Handle(t.Context(), dispatch.Request{Caller: Lead, Text: text, Conversation: "c"})))
 	}
-	if err := b.Dispatcher.Backup(dispatch.Caller{Name: config.Operator, Via: dispatch.ViaCLI}, &seen); err != nil {
+	if err := b.Dispatcher.Backup(dispatch.Caller{Name: config.Operator, Via: coretest.ViaCLI}, &seen); err != nil {
 		t.Fatal(err)
 	}
 	Equal(t, strings.Count(seen.String(), secret), 0)
@@ -174,8 +175,8 @@ func TestASignInLinkWorksOnce(t *testing.T) {
 	b := Start(t)
 	reply := b.Handle(dispatch.Request{Caller: Analyst, Text: "login"}, report.Answered)
 	_, token, _ := strings.Cut(report.ResultOf[report.SignIn](reply).Link, "token=")
-	caller, ok := b.Dispatcher.Redeem(token)
+	caller, ok := b.Dispatcher.Redeem(token, coretest.ViaWeb)
 	Equal(t, AsJSON([]any{reply.Private, ok, caller.Name, caller.Role}), `[true,true,"analyst","viewer"]`)
-	_, ok = b.Dispatcher.Redeem(token)
+	_, ok = b.Dispatcher.Redeem(token, coretest.ViaWeb)
 	Equal(t, ok, false)
 }

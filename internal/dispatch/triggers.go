@@ -1,10 +1,8 @@
 package dispatch
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"log/slog"
 
 	"medallion-bot/internal/command"
 	"medallion-bot/internal/config"
@@ -26,6 +24,9 @@ func (d *Dispatcher) Config() *config.Config { return d.config }
 
 // Switched signals after a change that concerns no run, such as a job's triggers being switched on. It has one reader.
 func (d *Dispatcher) Switched() <-chan struct{} { return d.switched }
+
+// WakeTriggers has them look at once, after a commit that switched a job on.
+func (d *Dispatcher) WakeTriggers() { nudge(d.switched) }
 
 // Submit is Handle for a command that build works out, which it is not asked to when the request's key has been used.
 // build may refuse, and is audited as far as it has filled the command in. If it gives a reason, that is the answer and nothing is done.
@@ -62,29 +63,15 @@ func (c Commit) Fire(trigger string, j *job.Job, run *dag.Run, cause, how string
 	return nil
 }
 
-// NoticeOf is what has Slack follow a trigger's run. It is nil with no channel.
+// NoticeOf is the notice that reports a trigger's run in the job's channel. It is nil when there is no channel.
 func (c Commit) NoticeOf(j *job.Job, run *dag.Run, how string) *mail.Notice {
 	id := dag.RunID(run.ID)
-	return c.d.unattendedNotice(j, mail.Notice{Subject: id, Text: fmt.Sprintf("Started run %s of %s %s.", id, j.Name, how)})
+	return mail.Notice{Subject: id, Text: fmt.Sprintf("Started run %s of %s %s.", id, j.Name, how)}.ForJob(c.d.config, j)
 }
 
 // AuditStart records that a trigger started a run.
 func (c Commit) AuditStart(run *dag.Run, cause string) {
 	c.audit(run.Trigger.Type, store.AuditEntry{Job: run.Job, Text: cause, Outcome: string(report.Started), Subject: dag.RunID(run.ID)})
-}
-
-// Alert tells the log, the audit and the job's channel that a job is late, or no longer. j is nil when its file does not load.
-func (c Commit) Alert(j *job.Job, late mail.Late) {
-	level, outcome := slog.LevelWarn, "late"
-	if late.Over {
-		level, outcome = slog.LevelInfo, "resolved"
-	}
-	c.d.log.Log(context.Background(), level, "deadline", "job", late.Job, "outcome", outcome, "reason", late.Text)
-	c.AddAudit(store.AuditEntry{At: c.Now, By: "deadline", Via: "deadline", Job: late.Job, Outcome: outcome, Reason: late.Text, Subject: late.Run})
-	muted := !late.Over && !c.MutedUntil(late.Job, c.Now).IsZero()
-	if notice := c.d.unattendedNotice(cmp.Or(j, &job.Job{}), mail.Notice{Late: &late}); notice != nil && !muted {
-		c.Notify(*notice)
-	}
 }
 
 // Lookup asks a datasource what some names of tables mean.
@@ -97,7 +84,7 @@ func (c Commit) Warn(trigger, jobName string, j *job.Job, text string) {
 	c.d.log.Warn("a trigger's runs did not start", "trigger", trigger, "job", jobName, "reason", text)
 	text = command.Clip(text)
 	c.audit(trigger, store.AuditEntry{Job: jobName, Outcome: string(report.Refused), Reason: text})
-	if channel := c.d.channel(j); channel != "" {
+	if channel := mail.ChannelOf(c.d.config, j); channel != "" {
 		c.Notify(mail.Notice{Text: text, Place: mail.Place{Channel: channel}})
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"medallion-bot/internal/chat/people"
 	"medallion-bot/internal/config"
 	"medallion-bot/internal/core"
 	"medallion-bot/internal/dispatch"
@@ -139,7 +140,7 @@ func TestAnErrorThatMayQuoteRowsIsForAdminsAlone(t *testing.T) {
 					t.Errorf("run %s: an admin reads %q", run.ID, run.Failure.Message)
 				}
 				b.lacks(b.about(Analyst, run)+b.about(LeadInSlack, run)+b.shown(Analyst, "explain "+run.ID), "zelda")
-				seen, _ := b.Dispatcher.Run(dispatch.Channel, run.ID)
+				seen, _ := b.Dispatcher.Run(people.Channel, run.ID)
 				if Contains(t, seen.Failure.Message, "`explain "+run.ID+"`"); seen.Failure.Code != run.Failure.Code {
 					t.Errorf("the code %q was shown as %q", run.Failure.Code, seen.Failure.Code)
 				}
@@ -185,7 +186,7 @@ func TestTroubleWithAConnectionIsShownWhole(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, run := range []*report.Run{lost, b.try(report.Failed, Task("only", "", "SELECT 1"))} {
-		if seen, _ := b.Dispatcher.Run(dispatch.Channel, run.ID); seen.Failure.Message != run.Failure.Message {
+		if seen, _ := b.Dispatcher.Run(people.Channel, run.ID); seen.Failure.Message != run.Failure.Message {
 			t.Errorf("%q was shown as %q", run.Failure.Message, seen.Failure.Message)
 		}
 	}
@@ -222,7 +223,7 @@ func TestASecretReachesTheEngineAndNothingElse(t *testing.T) {
 				b.lacks(b.about(Lead, run)+b.shown(Lead, "explain "+run.ID, "rows "+run.ID), "hush")
 			}
 			var stored strings.Builder
-			if err := b.Dispatcher.Backup(dispatch.Caller{Name: config.Operator, Via: dispatch.ViaCLI}, &stored); err != nil {
+			if err := b.Dispatcher.Backup(dispatch.Caller{Name: config.Operator, Via: coretest.ViaCLI}, &stored); err != nil {
 				t.Fatal(err)
 			}
 			b.lacks(stored.String(), "hush")
@@ -269,7 +270,7 @@ func TestTypedCredentialsAreForAdminsOutsideSlack(t *testing.T) {
 		b.try(report.Failed, Task("only", "", "CREATE SECRET b (TYPE http, BEARER_TOKEN '"+key+"' oops)")),
 		b.try(report.Failed, Task("only", "", "ALTER ROLE loader PASSWORD '"+key+"'")),
 	} {
-		for _, caller := range []dispatch.Caller{Analyst, LeadInSlack, {Name: "analyst", Role: config.Viewer, Via: dispatch.ViaAPI}} {
+		for _, caller := range []dispatch.Caller{Analyst, LeadInSlack, {Name: "analyst", Role: config.Viewer, Via: coretest.ViaAPI}} {
 			b.lacks(b.about(caller, run)+b.shown(caller, "explain "+run.ID), "hush")
 		}
 		for _, request := range []string{"status " + run.ID, "show " + run.Job, "plan " + run.Job} {

@@ -39,7 +39,7 @@ func New(d *dispatch.Dispatcher, version string) *Handler {
 
 // Serve answers one request, whose token was the caller's.
 func (h *Handler) Serve(w http.ResponseWriter, r *http.Request, caller dispatch.Caller) {
-	caller.Via = dispatch.ViaMCP
+	caller.Via = dispatch.Via{Name: "mcp", Channel: true, Agent: true}
 	h.http.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), callerKey{}, caller)))
 }
 

@@ -11,14 +11,13 @@ import (
 type Status = dag.Status
 
 const (
-	NotStarted = dag.Pending
-	Waiting    = dag.Waiting // of a task: for a person
-	Queued     = dag.Queued
-	Running    = dag.Running
-	Completed  = dag.Completed
-	Failed     = dag.Failed
-	Cancelled  = dag.Cancelled
-	Skipped    = dag.Skipped
+	Waiting   = dag.Waiting // of a task: for a person
+	Queued    = dag.Queued
+	Running   = dag.Running
+	Completed = dag.Completed
+	Failed    = dag.Failed
+	Cancelled = dag.Cancelled
+	Skipped   = dag.Skipped
 )
 
 // Run is one run as its reader may see it.

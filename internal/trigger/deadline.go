@@ -1,9 +1,11 @@
 package trigger
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"maps"
 	"slices"
 	"time"
@@ -66,7 +68,7 @@ func (w *deadlineWatcher) Tick(ctx context.Context, now time.Time) (next time.Ti
 	for _, name := range news {
 		j, problem := w.Jobs().Find(name) // as it is now, since this will be acted on
 		filed := problem == nil || fault.From(problem).Code != fault.NotFound
-		checks = append(checks, func(c dispatch.Commit) { check(c, name, j, filed, now) })
+		checks = append(checks, func(c dispatch.Commit) { w.check(c, name, j, filed, now) })
 	}
 	return next, errors.Join(err, watch.CommitEach(ctx, w.Bot, checks, func(c dispatch.Commit, check func(dispatch.Commit)) error { check(c); return nil }))
 }
@@ -92,7 +94,7 @@ func hasNews(tx *store.Tx, name string, j *job.Job, slots *cadence.Cadence, stat
 }
 
 // check alerts in the commit that notes the slot as reported, so it does so once, whatever crashes.
-func check(c dispatch.Commit, name string, j *job.Job, filed bool, now time.Time) {
+func (w *deadlineWatcher) check(c dispatch.Commit, name string, j *job.Job, filed bool, now time.Time) {
 	state, _ := store.Deadlines.Get(c.Tx, name)
 	if completed := verb.LastWhole(c.Tx, name); state.Open && !completed.Equal(state.LastWhole) {
 		over := mail.Late{Job: name, Over: true, Text: "A round has found nothing left to load."}
@@ -100,7 +102,7 @@ func check(c dispatch.Commit, name string, j *job.Job, filed bool, now time.Time
 		if run := c.Header(record.LastGood); run != nil && run.FinishedAt.Equal(completed) {
 			over.Run, over.Text = dag.RunID(run.ID), fmt.Sprintf("Run %d completed at %s.", run.ID, words.Moment(completed.In(zoneOf(state))))
 		}
-		c.Alert(j, over)
+		w.alert(c, j, over)
 		state.Open = false
 		store.Deadlines.Put(c.Tx, name, state)
 	}
@@ -118,9 +120,23 @@ func check(c dispatch.Commit, name string, j *job.Job, filed bool, now time.Time
 			return
 		}
 		text := words.Sentences("It was due by "+words.Moment(late.Due)+".", late.Reason, words.If(j == nil, "Its file does not load."))
-		c.Alert(j, mail.Late{Job: name, Text: text, Run: late.Run, Since: late.Since})
+		w.alert(c, j, mail.Late{Job: name, Text: text, Run: late.Run, Since: late.Since})
 		state.Alerted, state.Open, state.LastWhole = late.Due.UTC(), true, verb.LastWhole(c.Tx, name)
 		store.Deadlines.Put(c.Tx, name, state)
+	}
+}
+
+// alert tells the log, the audit and the job's channel that a job is late, or no longer. j is nil when its file does not load.
+func (w *deadlineWatcher) alert(c dispatch.Commit, j *job.Job, late mail.Late) {
+	level, outcome := slog.LevelWarn, "late"
+	if late.Over {
+		level, outcome = slog.LevelInfo, "resolved"
+	}
+	w.Log.Log(context.Background(), level, "deadline", "job", late.Job, "outcome", outcome, "reason", late.Text)
+	c.AddAudit(store.AuditEntry{At: c.Now, By: "deadline", Via: "deadline", Job: late.Job, Outcome: outcome, Reason: late.Text, Subject: late.Run})
+	muted := !late.Over && !c.MutedUntil(late.Job, c.Now).IsZero()
+	if notice := (mail.Notice{Late: &late}).ForJob(w.Config(), cmp.Or(j, &job.Job{})); notice != nil && !muted {
+		c.Notify(*notice)
 	}
 }
 

@@ -17,7 +17,7 @@ import (
 )
 
 // world is a bot whose watchers look only when the test has them.
-var operator = dispatch.Caller{Name: config.Operator, Role: config.Admin, Via: dispatch.ViaCLI}
+var operator = dispatch.Caller{Name: config.Operator, Role: config.Admin, Via: coretest.ViaCLI}
 
 type world struct {
 	*coretest.Bot

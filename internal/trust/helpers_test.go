@@ -18,8 +18,8 @@ import (
 
 var (
 	lead    = scenario.Lead
-	deputy  = dispatch.Caller{Name: "deputy", Role: config.Admin, Via: dispatch.ViaWeb}
-	analyst = dispatch.Caller{Name: "analyst", Role: config.Viewer, Via: dispatch.ViaAPI}
+	deputy  = dispatch.Caller{Name: "deputy", Role: config.Admin, Via: coretest.ViaWeb}
+	analyst = dispatch.Caller{Name: "analyst", Role: config.Viewer, Via: coretest.ViaAPI}
 )
 
 const (
@@ -145,13 +145,12 @@ func (b bot) has(want, value, from string) {
 
 func (b bot) state(table string) tables.State {
 	b.T.Helper()
-	ledger, err := b.Dispatcher.Tables(lead)
-	for _, e := range ledger {
+	for _, e := range b.Ledger() {
 		if catalog.EndsIn(e.Name, table) {
 			return e.State()
 		}
 	}
-	b.T.Fatalf("the ledger has no %s: %v", table, err)
+	b.T.Fatalf("the ledger has no %s", table)
 	return ""
 }
 

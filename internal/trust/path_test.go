@@ -9,10 +9,8 @@ import (
 // ledger lists the tables of the ledger with that last part.
 func (b bot) ledger(last string) string {
 	b.T.Helper()
-	entries, err := b.Dispatcher.Tables(lead)
-	b.is("<nil>", err)
 	var names []string
-	for _, e := range entries {
+	for _, e := range b.Ledger() {
 		if strings.HasSuffix(e.Name, "."+last) {
 			names = append(names, e.Name)
 		}

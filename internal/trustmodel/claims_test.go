@@ -13,11 +13,7 @@ import (
 )
 
 func (h *history) ledger() []tables.Entry {
-	entries, err := h.bot.Dispatcher.Tables(admin)
-	if err != nil {
-		h.fail("the ledger cannot be read: %v", err)
-	}
-	return entries
+	return h.bot.Ledger()
 }
 
 // judgeLedger holds the ledger to the rows, while nothing runs.

@@ -27,7 +27,7 @@ const (
 	mostSteps = 5000 // far more than any queue here takes
 )
 
-var admin = dispatch.Caller{Name: config.Operator, Role: config.Admin, Via: dispatch.ViaCLI}
+var admin = dispatch.Caller{Name: config.Operator, Role: config.Admin, Via: coretest.ViaCLI}
 
 type history struct {
 	*project

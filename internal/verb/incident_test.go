@@ -7,6 +7,7 @@ import (
 	"medallion-bot/internal/command"
 	"medallion-bot/internal/dispatch"
 	"medallion-bot/internal/report"
+	"medallion-bot/internal/testrig/coretest"
 	. "medallion-bot/internal/testrig/scenario"
 )
 
@@ -111,7 +112,7 @@ func TestAnyViewerMayWatch(t *testing.T) {
 	b.Job("slow", "", asks)
 	id := b.Begin("run slow")
 	byAPI := Analyst
-	byAPI.Via = dispatch.ViaAPI
+	byAPI.Via = coretest.ViaAPI
 	Equal(t, say(b, byAPI, "watch slow", report.Started, "I cannot reach you in Slack").Run.ID, id)
 	b.Ask("cancel "+id, report.Started)
 	b.Wait(id)

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"medallion-bot/internal/dispatch"
+	"medallion-bot/internal/chat/people"
 	"medallion-bot/internal/report"
 	"medallion-bot/internal/testrig/coretest"
 	. "medallion-bot/internal/testrig/scenario"
@@ -18,7 +18,7 @@ func TestAPersonalColumnStaysHiddenInAWholeRowAndByPosition(t *testing.T) {
 			b.Job("show", "", fmt.Sprintf("    - {name: show, type: post, datasource: warehouse, query: %q}\n", query))
 			id := b.Begin("run show")
 			b.Wait(id)
-			run, _ := b.Dispatcher.Run(dispatch.Channel, id)
+			run, _ := b.Dispatcher.Run(people.Channel, id)
 			if hides(t, run); run.Status != want {
 				t.Errorf("%s is %s: %+v", query, run.Status, run.Failure)
 			} else if want == report.Failed {

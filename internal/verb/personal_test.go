@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"medallion-bot/internal/chat/people"
 	"medallion-bot/internal/dispatch"
 	"medallion-bot/internal/report"
 	"medallion-bot/internal/testrig/coretest"
@@ -102,7 +103,7 @@ func TestNoPostOrDriftShowsAPersonalColumn(t *testing.T) {
 				fmt.Sprintf("    - {name: show, type: %s, datasource: warehouse, depends_on: [first], query: %q}\n", kind, query))
 			id := b.Begin("run show")
 			b.Wait(id)
-			run, _ := b.Dispatcher.Run(dispatch.Channel, id)
+			run, _ := b.Dispatcher.Run(people.Channel, id)
 			if hides(t, run); run.Status != want || want == report.Failed && !strings.Contains(run.Failure.Message, "personal data") {
 				t.Errorf("%s is %s: %+v", query, run.Status, run.Failure)
 			}

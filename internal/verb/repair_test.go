@@ -7,6 +7,7 @@ import (
 	"medallion-bot/internal/command"
 	"medallion-bot/internal/dispatch"
 	"medallion-bot/internal/report"
+	"medallion-bot/internal/testrig/coretest"
 	. "medallion-bot/internal/testrig/scenario"
 )
 
@@ -98,7 +99,7 @@ func TestWarehouseValuesAreForAdminsOutsideSlack(t *testing.T) {
 		Task("take", "depends_on: [give]", "SELECT CAST({{ tasks.give.word }} AS INT)"))
 	run := b.Runs("run private", "failed: give=completed take=failed")
 	Contains(t, run.Failure.Message, "secret")
-	for _, caller := range []dispatch.Caller{Analyst, LeadInSlack, {Name: "analyst", Role: Analyst.Role, Via: dispatch.ViaAPI}} {
+	for _, caller := range []dispatch.Caller{Analyst, LeadInSlack, {Name: "analyst", Role: Analyst.Role, Via: coretest.ViaAPI}} {
 		for _, text := range []string{"status private", "explain private", "runs", "jobs", "show private", "plan private"} {
 			reply := b.Handle(dispatch.Request{Caller: caller, Text: text}, report.Answered)
 			if asked := caller == LeadInSlack && reply.Private; !asked && strings.Contains(AsJSON(reply), "secret") {

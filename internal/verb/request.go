@@ -57,10 +57,19 @@ type Gate interface {
 	Query(ctx context.Context, datasource, sql string, rows int) (engine.Result, error)
 	// AskNames has the engines say what a job's names stand for. It waits only briefly for them.
 	AskNames(context.Context, *job.Job)
-	// Announce has Slack follow a run or back-fill that an order starts beside its subject, in that order's own commit.
-	Announce(s *runner.Step, j *job.Job, subject, text string)
 	// SignIn makes the token of a link to the pages.
 	SignIn() string
+}
+
+// Announce has Slack follow a run or back-fill: in the place that asked, or else in the job's channel.
+func (req *Request) Announce(s *runner.Step, j *job.Job, subject, text string) {
+	notice := mail.Notice{Subject: subject, Text: text}
+	if req.Place != nil {
+		notice.Place = *req.Place
+		s.Notify(notice)
+	} else if addressed := notice.ForJob(req.Config, j); addressed != nil {
+		s.Notify(*addressed)
+	}
 }
 
 // findJob looks up the command's job, and puts its name in the file's spelling.

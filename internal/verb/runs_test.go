@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"medallion-bot/internal/command"
+	"medallion-bot/internal/dag"
 	"medallion-bot/internal/dispatch"
 	"medallion-bot/internal/report"
 	"medallion-bot/internal/sqltext"
@@ -174,8 +175,8 @@ func TestADatasourcesSessionsAreCapped(t *testing.T) {
 	wide, more := b.Begin("run wide"), b.Begin("run more")
 	<-reached
 	b.Until(wide, func(r *report.Run) bool { return r.Tasks[2].Status == report.Completed })
-	Equal(t, b.Read(wide).Tasks[1].Status, report.NotStarted)
-	Equal(t, b.Read(more).Tasks[0].Status, report.NotStarted)
+	Equal(t, b.Read(wide).Tasks[1].Status, dag.Pending)
+	Equal(t, b.Read(more).Tasks[0].Status, dag.Pending)
 	release()
 	b.Ends(wide, "completed: a=completed b=completed elsewhere=completed")
 	b.Ends(more, "completed: a=completed")

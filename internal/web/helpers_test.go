@@ -87,7 +87,7 @@ func start(t *testing.T, extraConfig string) *rig {
 // say asks as the lead, and waits for what that starts.
 func (r *rig) say(text string) report.Reply {
 	r.t.Helper()
-	caller := dispatch.Caller{Name: "lead", Role: config.Admin, Via: dispatch.ViaSlack}
+	caller := dispatch.Caller{Name: "lead", Role: config.Admin, Via: coretest.ViaSlack}
 	reply := r.Dispatcher.Handle(r.t.Context(), dispatch.Request{Caller: caller, Text: text, Yes: true})
 	switch {
 	case reply.Code != "":

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"medallion-bot/internal/command"
+	"medallion-bot/internal/dag"
 	"medallion-bot/internal/report"
 	"medallion-bot/internal/view"
 )
@@ -166,7 +167,7 @@ func TestTheFieldsOfARunReachItsPageAndEveryList(t *testing.T) {
 		repair.Actions = append(repair.Actions, report.Action{Label: "Re-run " + blocked, Command: command.Command{Verb: command.Rerun, Run: blocked}})
 	}
 	queued := report.Run{ID: "8", Job: "gold", Status: report.Queued, WaitsFor: "run 7",
-		Tasks: []report.Task{{Status: report.NotStarted, Detail: "after a"}}}
+		Tasks: []report.Task{{Status: dag.Pending, Detail: "after a"}}}
 	for _, c := range []struct {
 		reply report.Reply
 		want  []string

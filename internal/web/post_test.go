@@ -5,6 +5,7 @@ import (
 
 	"medallion-bot/internal/config"
 	"medallion-bot/internal/dispatch"
+	"medallion-bot/internal/testrig/coretest"
 )
 
 func TestARunsPageHasItsPostAndItsQuestion(t *testing.T) {
@@ -17,7 +18,7 @@ spec:
     - {name: kpi, type: post, datasource: warehouse, title: <b>Sales, chart: bar, query: "SELECT '<i>DE' AS country, 5 AS sales"}
     - {name: sign-off, type: approval, message: Publish <u>it?, depends_on: kpi}
 `)
-	lead := dispatch.Caller{Name: "lead", Role: config.Admin, Via: dispatch.ViaAPI}
+	lead := dispatch.Caller{Name: "lead", Role: config.Admin, Via: coretest.ViaAPI}
 	id := r.Dispatcher.Handle(t.Context(), dispatch.Request{Caller: lead, Text: "run close"}).Run.ID
 	changed, stop := r.Dispatcher.Watch(id)
 	defer stop()

@@ -2,6 +2,7 @@ package web
 
 import (
 	"cmp"
+	"context"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -19,6 +20,8 @@ const (
 	returnCookie   = "bot_return" // the page asked for, kept while its reader fetches a sign-in link from Slack
 	returnLifetime = 15 * time.Minute
 )
+
+var via = dispatch.Via{Name: "web"}
 
 func cookieValue(r *http.Request, name string) string {
 	cookie, err := r.Cookie(name)
@@ -42,8 +45,16 @@ func (s *site) setCookie(w http.ResponseWriter, name, value string, lifetime tim
 // identify says who sent a request, with the role that they have now. They have none while Slack will not say.
 func (s *site) identify(r *http.Request) (dispatch.Caller, bool) {
 	caller, ok := s.authenticate(r)
-	caller, _ = s.dispatcher.Reidentify(r.Context(), caller, false)
+	caller, _ = withCurrentRole(r.Context(), caller, false)
 	return caller, ok
+}
+
+// withCurrentRole gives someone who signed in from Slack the role that they have there now. Any other role lasts until a restart.
+func withCurrentRole(ctx context.Context, caller dispatch.Caller, fresh bool) (_ dispatch.Caller, err error) {
+	if caller.CurrentRole != nil {
+		caller.Role, err = caller.CurrentRole(ctx, fresh)
+	}
+	return caller, err
 }
 
 // authenticate says who sent a request, with the role that they signed in with.
@@ -51,7 +62,7 @@ func (s *site) authenticate(r *http.Request) (dispatch.Caller, bool) {
 	if caller, ok := s.sessions.find(cookieValue(r, sessionCookie)); ok {
 		return caller, true
 	}
-	return s.dispatcher.Authenticate(httpkit.BearerToken(r), dispatch.ViaWeb)
+	return s.dispatcher.Authenticate(httpkit.BearerToken(r), via)
 }
 
 // signedIn lets a handler be reached only by someone who has signed in, and gives it their present role.
@@ -71,7 +82,7 @@ func (s *site) signedIn(next handler) handler {
 		if !s.limiter.Allow(caller.Name) {
 			return fault.New(fault.Limit, "Too many requests: the limit is %v pages a second.", s.limiter.PerSecond)
 		}
-		if v.caller, err = s.dispatcher.Reidentify(v.r.Context(), caller, v.r.Method == http.MethodPost); err != nil {
+		if v.caller, err = withCurrentRole(v.r.Context(), caller, v.r.Method == http.MethodPost); err != nil {
 			return err
 		}
 		v.caller.Zone = cmp.Or(browserZone(v.r), v.caller.Zone)
@@ -131,10 +142,10 @@ func (s *site) showSignIn(v *visit) error {
 
 func (s *site) signIn(v *visit) error {
 	next := localPage(v.r.PostFormValue("next"))
-	caller, ok := s.dispatcher.Authenticate(strings.TrimSpace(v.r.PostFormValue("token")), dispatch.ViaWeb)
+	caller, ok := s.dispatcher.Authenticate(strings.TrimSpace(v.r.PostFormValue("token")), via)
 	failure := "token"
 	if link := v.r.PostFormValue("link"); link != "" {
-		caller, ok = s.dispatcher.Redeem(link)
+		caller, ok = s.dispatcher.Redeem(link, via)
 		failure = "link"
 	}
 	if !ok {

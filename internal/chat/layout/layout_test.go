@@ -43,7 +43,7 @@ func running() *report.Run {
 			{Name: "silver-lineitem", Status: report.Completed, Detail: "249 inserted", StartedAt: at(0), FinishedAt: at(300),
 				Figures: []dag.Figure{{Name: "quarantined", Value: sqltext.IntValue(25000000000)}}, Warnings: []string{"3 rows broke positive_amount"}},
 			{Name: "dq-silver", Status: report.Running, StartedAt: at(600)},
-			{Name: "gold-revenue", Status: report.NotStarted},
+			{Name: "gold-revenue", Status: dag.Pending},
 		},
 	}
 }
@@ -141,7 +141,7 @@ func TestMessagesMatchTheirGoldenFiles(t *testing.T) {
 
 	queued := &report.Run{ID: "43", Job: "gold", Status: report.Queued, Summary: "Queued", WaitsFor: "run 42, which writes silver.orders",
 		Day: "1995-03-15", Trigger: report.Trigger{Type: "schedule"}, CreatedAt: start,
-		Tasks: []report.Task{{Name: "gold", Status: report.NotStarted, Detail: "waits for silver.orders"}}}
+		Tasks: []report.Task{{Name: "gold", Status: dag.Pending, Detail: "waits for silver.orders"}}}
 	blocked := failed()
 	blocked.Failure = &report.Failure{Task: "gold-revenue", Class: "blocked", Message: "silver.orders was written in part by run 41."}
 	blocked.Tasks, blocked.Tables = nil, []report.Table{{Name: "silver.orders", State: "partial", Text: "only partly written"}}

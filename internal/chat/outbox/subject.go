@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"medallion-bot/internal/chat/layout"
-	"medallion-bot/internal/dispatch"
+	"medallion-bot/internal/chat/people"
 	"medallion-bot/internal/fault"
 	"medallion-bot/internal/mail"
 	"medallion-bot/internal/report"
@@ -31,7 +31,7 @@ type subject struct {
 }
 
 func (o *Outbox) subject(id string) (subject, error) {
-	read, err := o.d.Subject(dispatch.Channel, id)
+	read, err := o.d.Subject(people.Channel, id)
 	if r := read.Run; r != nil {
 		return subject{id: id, run: r, job: r.Job, url: r.URL, status: r.Status, finishedAt: r.FinishedAt, slice: r.Slice, next: r.Next()}, err
 	}

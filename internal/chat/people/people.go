@@ -23,6 +23,15 @@ import (
 	"medallion-bot/internal/fault"
 )
 
+// Via is Slack, as the gate knows it.
+var Via = dispatch.Via{Name: "slack", Channel: true, MayAsk: true}
+
+// Channel is the reader of anything posted in Slack: it sees no warehouse value.
+var Channel = dispatch.Caller{Name: "channel", Role: config.Viewer, Via: Via}
+
+// roleTimeout is how long a page waits to learn its reader's role.
+const roleTimeout = 10 * time.Second
+
 // Recent is how old a profile may be when it only has to answer a message. Slack allows 100 lookups a minute.
 const Recent = time.Minute
 
@@ -100,7 +109,8 @@ func New(cfg *config.Config, api *slackapi.Client, log *slog.Logger) *Directory 
 // Identify asks Slack, and waits out its failures, so that an outage never costs anyone their rights.
 // It takes a profile up to maxAge old, and a group's members too when requests come faster than Slack lists them.
 func (d *Directory) Identify(ctx context.Context, id string, maxAge time.Duration) (dispatch.Caller, error) {
-	caller := dispatch.Caller{Name: id, Role: config.None, Via: dispatch.ViaSlack, SlackID: id}
+	caller := dispatch.Caller{Name: id, Role: config.None, Via: Via}
+	caller.CurrentRole = func(ctx context.Context, fresh bool) (config.Role, error) { return d.currentRole(ctx, id, fresh) }
 	self, err := d.api.Self(ctx)
 	var p profile
 	if err == nil {
@@ -132,6 +142,17 @@ func (d *Directory) Identify(ctx context.Context, id string, maxAge time.Duratio
 		caller.Role = d.raise(ctx, id, caller.Role, maxAge)
 	}
 	return caller, ctx.Err()
+}
+
+// currentRole is for someone who signed in to the pages from Slack. They have no role while Slack does not answer.
+func (d *Directory) currentRole(ctx context.Context, id string, fresh bool) (config.Role, error) {
+	ctx, cancel := context.WithTimeout(ctx, roleTimeout)
+	defer cancel()
+	caller, err := d.Identify(ctx, id, MaxAge(fresh))
+	if err != nil {
+		return config.None, fault.New(fault.Unavailable, "Slack did not say what your role is, so nothing was done. Try again, or sign in with an API token.")
+	}
+	return caller.Role, nil
 }
 
 // NameOf is the name under which a member's requests are recorded. It is "" for no id.

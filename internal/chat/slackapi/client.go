@@ -19,18 +19,18 @@ import (
 
 const callTimeout = 20 * time.Second
 
-// Options are for tests and benchmarks; the zero value is right for Slack.
-type Options struct {
-	Dial func(ctx context.Context, network, address string) (net.Conn, error)
-	// Unpaced sends as fast as there is work. Retry-After is still honoured.
-	Unpaced bool
+// NewTransport reaches Slack over the network, through any proxy that the environment names.
+func NewTransport() *http.Transport {
+	return &http.Transport{
+		Proxy: http.ProxyFromEnvironment, DialContext: new(net.Dialer).DialContext,
+		ForceAttemptHTTP2: true, MaxIdleConnsPerHost: 16, IdleConnTimeout: time.Minute,
+	}
 }
 
 // Client is slack-go's client, whose calls go inside Do.
 type Client struct {
 	*slack.Client
-	http    *http.Client
-	unpaced bool
+	http *http.Client
 
 	mu        sync.Mutex
 	gates     map[Call]*gate
@@ -40,12 +40,8 @@ type Client struct {
 }
 
 // New sends nothing.
-func New(settings config.Slack, options Options) *Client {
-	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, MaxIdleConnsPerHost: 16, IdleConnTimeout: time.Minute}
-	if options.Dial != nil {
-		transport.DialContext, transport.Proxy = options.Dial, nil
-	}
-	c := &Client{unpaced: options.Unpaced, gates: map[Call]*gate{}, http: &http.Client{
+func New(settings config.Slack, transport *http.Transport) *Client {
+	c := &Client{gates: map[Call]*gate{}, http: &http.Client{
 		Transport: transport, Timeout: callTimeout,
 		// A redirect would carry the token, which is in the body, to another host.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },

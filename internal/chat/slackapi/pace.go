@@ -60,7 +60,7 @@ func (c *Client) gate(call Call) *gate {
 	if g == nil {
 		perMinute, burst := pace(call)
 		limit := rate.Limit(perMinute / 60)
-		if c.unpaced || perMinute == float64(rate.Inf) {
+		if perMinute == float64(rate.Inf) {
 			limit = rate.Inf
 		}
 		g = &gate{limiter: rate.NewLimiter(limit, burst), line: semaphore.NewWeighted(1), spares: semaphore.NewWeighted(1)}

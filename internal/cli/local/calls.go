@@ -16,7 +16,10 @@ import (
 	"medallion-bot/internal/view"
 )
 
-var operator = dispatch.Caller{Name: config.Operator, Role: config.Admin, Via: dispatch.ViaCLI}
+// Via is the command line, as the gate knows it.
+var Via = dispatch.Via{Name: "cli", Local: true}
+
+var operator = dispatch.Caller{Name: config.Operator, Role: config.Admin, Via: Via}
 
 // call is one thing that a command may ask of whoever holds the store. It sends any number of results.
 type call[In, Out any] struct {

@@ -20,7 +20,7 @@ func running() *report.Run {
 			{Name: "silver-orders", Status: report.Completed, Detail: "150,000 inserted", StartedAt: at(0), FinishedAt: at(600)},
 			{Name: "silver-lineitem", Status: report.Completed, Detail: "0 inserted, 249 updated · attempt 2", StartedAt: at(0), FinishedAt: at(300)},
 			{Name: "dq-silver", Status: report.Running, Gate: true, StartedAt: at(600)},
-			{Name: "gold-revenue", Status: report.NotStarted},
+			{Name: "gold-revenue", Status: dag.Pending},
 		},
 	}
 }
@@ -81,7 +81,7 @@ func replies() map[string]report.Reply {
 	earlier.ID, earlier.Backfill = "41", "b7"
 	queued := &report.Run{ID: "43", Job: "gold", Status: report.Queued, Summary: "Queued", WaitsFor: "run 42, which writes silver.orders",
 		Trigger: report.Trigger{Type: "schedule"}, CreatedAt: at(0),
-		Tasks: []report.Task{{Name: "gold", Status: report.NotStarted, Detail: "waits for silver.orders"}}}
+		Tasks: []report.Task{{Name: "gold", Status: dag.Pending, Detail: "waits for silver.orders"}}}
 	repaired := completed()
 	for _, blocked := range []string{"40", "41"} {
 		repaired.Actions = append(repaired.Actions, report.Action{Label: "Re-run " + blocked, Command: command.Command{Verb: command.Rerun, Run: blocked}})

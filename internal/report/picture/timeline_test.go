@@ -13,6 +13,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"medallion-bot/internal/dag"
 	"medallion-bot/internal/report"
 	"medallion-bot/internal/report/picture"
 	"medallion-bot/internal/sqltext"
@@ -109,7 +110,7 @@ func TestLargeRunKeepsFailedAndSlowest(t *testing.T) {
 }
 
 func TestRunThatHasNotStarted(t *testing.T) {
-	_, alt := draw(t, &report.Run{ID: "1", Job: "j", Status: report.Queued, Summary: "Queued", Tasks: []report.Task{task("a", report.NotStarted, 0, 0)}})
+	_, alt := draw(t, &report.Run{ID: "1", Job: "j", Status: report.Queued, Summary: "Queued", Tasks: []report.Task{task("a", dag.Pending, 0, 0)}})
 	if want := "Timeline of run 1 of j. Queued. Tasks: 1 pending. a: pending."; alt != want {
 		t.Errorf("alt text %q", alt)
 	}

@@ -132,7 +132,9 @@ slack: {bot_token: %s, channel: %s, api_url: %q, %s}
 
 func (w *World) StartChat() {
 	log := slog.New(tripwire{slog.NewTextHandler(&w.log, &slog.HandlerOptions{Level: slog.LevelDebug}), w.PanicAt})
-	w.Chat = chat.New(w.Config, w.Dispatcher, log, func(o *slackapi.Options) { o.Dial = w.Slack.Dial })
+	transport := slackapi.NewTransport()
+	transport.Proxy, transport.DialContext = nil, w.Slack.Dial
+	w.Chat = chat.New(w.Config, w.Dispatcher, transport, log)
 	if handler := w.Chat.Handler(); handler != nil {
 		w.Slack.SendOverHTTP(handler)
 	}
@@ -238,9 +240,9 @@ func (w *World) Shows(m interface{ Shown() string }, texts ...string) {
 	}
 }
 
-var Operator = dispatch.Caller{Name: config.Operator, Via: dispatch.ViaCLI}
+var Operator = dispatch.Caller{Name: config.Operator, Via: coretest.ViaCLI}
 
-var ViaAPI = dispatch.Caller{Name: "lead", Role: config.Admin, Via: dispatch.ViaAPI}
+var ViaAPI = dispatch.Caller{Name: "lead", Role: config.Admin, Via: coretest.ViaAPI}
 
 // Unattended starts something from outside Slack.
 func (w *World) Unattended(c command.Command) report.Reply {

@@ -8,8 +8,11 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
+	"medallion-bot/internal/chat/people"
+	"medallion-bot/internal/cli/local"
 	"medallion-bot/internal/config"
 	"medallion-bot/internal/core"
 	"medallion-bot/internal/dispatch"
@@ -17,7 +20,16 @@ import (
 	"medallion-bot/internal/engine/duckdb"
 	"medallion-bot/internal/engine/postgres"
 	"medallion-bot/internal/store"
+	"medallion-bot/internal/tables"
 	"medallion-bot/internal/testrig"
+)
+
+// The ways in, for a test that asks the gate directly.
+var (
+	ViaCLI   = local.Via
+	ViaSlack = people.Via
+	ViaAPI   = dispatch.Via{Name: "api"}
+	ViaWeb   = dispatch.Via{Name: "web"}
 )
 
 // OnBoth runs a test on an empty DuckDB and an empty PostgreSQL, giving it the keys of that datasource.
@@ -132,7 +144,7 @@ func (b *Bot) Crash() {
 // Snapshot copies the store as its last commit left it. A subscriber may call it, and so catch any commit.
 func (b *Bot) Snapshot() []byte {
 	var copied bytes.Buffer
-	if err := b.Dispatcher.Backup(dispatch.Caller{Name: config.Operator, Via: dispatch.ViaCLI}, &copied); err != nil {
+	if err := b.Dispatcher.Backup(dispatch.Caller{Name: config.Operator, Via: ViaCLI}, &copied); err != nil {
 		b.t.Error(err)
 	}
 	return copied.Bytes()
@@ -143,6 +155,13 @@ func (b *Bot) CrashTo(snapshot []byte) {
 	b.t.Helper()
 	b.Stop()
 	b.must(os.WriteFile(filepath.Join(b.Config.DataDir, store.FileName), snapshot, 0o600))
+}
+
+// Ledger lists the state of every table.
+func (b *Bot) Ledger() (entries []tables.Entry) {
+	b.t.Helper()
+	b.must(b.Dispatcher.View(func(tx *store.Tx) error { entries = slices.Collect(tx.Ledger().Entries("")); return nil }))
+	return entries
 }
 
 // WriteJob adds or replaces jobs/NAME.yaml.

@@ -20,10 +20,10 @@ const People = `users:
 `
 
 var (
-	Lead        = dispatch.Caller{Name: "lead", Role: config.Admin, Via: dispatch.ViaAPI}
-	LeadInSlack = dispatch.Caller{Name: "lead", Role: config.Admin, Via: dispatch.ViaSlack}
-	Deputy      = dispatch.Caller{Name: "deputy", Role: config.Admin, Via: dispatch.ViaSlack}
-	Analyst     = dispatch.Caller{Name: "analyst", Role: config.Viewer, Via: dispatch.ViaSlack}
+	Lead        = dispatch.Caller{Name: "lead", Role: config.Admin, Via: coretest.ViaAPI}
+	LeadInSlack = dispatch.Caller{Name: "lead", Role: config.Admin, Via: coretest.ViaSlack}
+	Deputy      = dispatch.Caller{Name: "deputy", Role: config.Admin, Via: coretest.ViaSlack}
+	Analyst     = dispatch.Caller{Name: "analyst", Role: config.Viewer, Via: coretest.ViaSlack}
 )
 
 // Task writes a sql task. keys are further YAML keys, or "".

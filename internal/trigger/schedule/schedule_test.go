@@ -20,7 +20,7 @@ import (
 	"medallion-bot/internal/trigger/schedule"
 )
 
-var operator = dispatch.Caller{Name: config.Operator, Role: config.Admin, Via: dispatch.ViaCLI}
+var operator = dispatch.Caller{Name: config.Operator, Role: config.Admin, Via: coretest.ViaCLI}
 
 type bench struct {
 	*coretest.Bot
