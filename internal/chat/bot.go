@@ -13,10 +13,10 @@ import (
 
 	"medallion-bot/internal/chat/outbox"
 	"medallion-bot/internal/chat/people"
-	"medallion-bot/internal/chat/serial"
 	"medallion-bot/internal/chat/slackapi"
 	"medallion-bot/internal/config"
 	"medallion-bot/internal/dispatch"
+	"medallion-bot/internal/serial"
 )
 
 // Bot is the Slack app.

@@ -13,9 +13,9 @@ import (
 	"github.com/slack-go/slack/socketmode"
 	"golang.org/x/time/rate"
 
-	"medallion-bot/internal/chat/serial"
 	"medallion-bot/internal/chat/slackapi"
 	"medallion-bot/internal/fault"
+	"medallion-bot/internal/serial"
 )
 
 const (

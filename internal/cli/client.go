@@ -16,6 +16,7 @@ import (
 
 	"medallion-bot/internal/cli/local"
 	"medallion-bot/internal/command"
+	"medallion-bot/internal/dispatch"
 	"medallion-bot/internal/fault"
 	"medallion-bot/internal/report"
 	"medallion-bot/internal/report/picture"
@@ -54,7 +55,7 @@ func (t *client) begin(cmd *cobra.Command, _ []string) error {
 }
 
 // request makes one request, and on a terminal asks for what it lacks.
-func (t *client) request(r local.Request) {
+func (t *client) request(r dispatch.Request) {
 	reply := t.ask(r)
 	if t.dryRun {
 		return
@@ -64,7 +65,7 @@ func (t *client) request(r local.Request) {
 		if answer == "" {
 			return
 		}
-		reply = t.ask(local.Request{Text: answer})
+		reply = t.ask(dispatch.Request{Text: answer})
 	}
 	if reply.Outcome != report.Confirm {
 		return
@@ -100,7 +101,7 @@ func (t *client) chat() error {
 		if !t.interactive && !t.json {
 			t.out.Say("\n> %s", text) // so that a transcript shows what each reply answers
 		}
-		t.ask(local.Request{Text: text})
+		t.ask(dispatch.Request{Text: text})
 	}
 	t.status = done
 	if errors.Is(t.input.Err(), bufio.ErrTooLong) {
@@ -120,7 +121,7 @@ func (t *client) prompt(text string) (answer string, more bool) {
 	return strings.TrimSpace(t.input.Text()), more
 }
 
-func (t *client) ask(r local.Request) report.Reply {
+func (t *client) ask(r dispatch.Request) report.Reply {
 	r.Yes, r.DryRun, r.Conversation = t.yes, t.dryRun, t.conversation
 	return t.exchange(func(ctx context.Context) (report.Reply, error) { return t.session.Ask(ctx, r) })
 }
@@ -197,7 +198,7 @@ func (t *client) await(ctx context.Context, reply *report.Reply) error {
 		live.Say("Cancelling. Press Ctrl-C again to leave at once.")
 		ctx = context.WithoutCancel(ctx)
 		// It is refused if the run has just ended, and then that end is what there is to show.
-		if _, err = t.session.Ask(ctx, local.Request{Command: &command.Command{Verb: command.Cancel, Run: id}}); err == nil {
+		if _, err = t.session.Ask(ctx, dispatch.Request{Command: &command.Command{Verb: command.Cancel, Run: id}}); err == nil {
 			err = t.session.Follow(ctx, id, show)
 		}
 	}

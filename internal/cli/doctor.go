@@ -18,6 +18,7 @@ import (
 	"medallion-bot/internal/command"
 	"medallion-bot/internal/config"
 	"medallion-bot/internal/core"
+	"medallion-bot/internal/dispatch"
 	"medallion-bot/internal/intent"
 	"medallion-bot/internal/words"
 )
@@ -120,7 +121,7 @@ func (d *doctor) checkJobs() {
 
 func (d *doctor) checkWarehouses(session *local.Session) {
 	defer d.release(session)
-	if _, err := session.Ask(context.Background(), local.Request{Command: &command.Command{Verb: command.Help}, DryRun: true}); err != nil {
+	if _, err := session.Ask(context.Background(), dispatch.Request{Command: &command.Command{Verb: command.Help}, DryRun: true}); err != nil {
 		remedy := ""
 		if errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) {
 			remedy = "This user must be able to write to data_dir, " + d.cfg.DataDir + ". "

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"medallion-bot/internal/cli/local"
 	"medallion-bot/internal/command"
+	"medallion-bot/internal/dispatch"
 	"medallion-bot/internal/eval"
 )
 
@@ -48,7 +48,7 @@ func (p *program) evaluate(cmd *cobra.Command, path string) error {
 		if err := ctx.Err(); err != nil {
 			return "", nil, err
 		}
-		reply, err := session.Ask(ctx, local.Request{Text: text, DryRun: true, Setting: setting})
+		reply, err := session.Ask(ctx, dispatch.Request{Text: text, DryRun: true, Setting: setting})
 		return string(reply.Outcome), reply.Command, err
 	})
 	if err != nil {

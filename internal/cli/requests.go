@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"medallion-bot/internal/cli/local"
 	"medallion-bot/internal/command"
+	"medallion-bot/internal/dispatch"
 	"medallion-bot/internal/fault"
 	"medallion-bot/internal/report"
 )
@@ -28,7 +28,7 @@ func (p *program) askCommand() *cobra.Command {
 			}
 			return nil
 		},
-		Run: func(_ *cobra.Command, args []string) { t.request(local.Request{Text: strings.Join(args, " ")}) },
+		Run: func(_ *cobra.Command, args []string) { t.request(dispatch.Request{Text: strings.Join(args, " ")}) },
 	})
 }
 
@@ -62,7 +62,7 @@ func (p *program) verbCommand(spec command.Spec) *cobra.Command {
 	}
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		request := local.Request{Args: append([]string{string(spec.Verb)}, args...)}
+		request := dispatch.Request{Args: append([]string{string(spec.Verb)}, args...)}
 		for _, clause := range flagged {
 			if flag := cmd.Flag(clause.Flag()); flag.Changed {
 				if err := clause.Set(&request.Flags, flag.Value.String()); err != nil {
@@ -88,7 +88,7 @@ func (t *client) refuse(text string) {
 }
 
 // export prints every entry that matches, or as many as a limit says. They are under the verb's name in its result.
-func (t *client) export(request local.Request) error {
+func (t *client) export(request dispatch.Request) error {
 	defer t.release(t.session)
 	request.DryRun = t.dryRun
 	for {
@@ -117,7 +117,7 @@ func (t *client) export(request local.Request) error {
 			return nil
 		}
 		// The export is one request, and has been audited with its first page.
-		request = local.Request{Command: reply.Command, DryRun: true}
+		request = dispatch.Request{Command: reply.Command, DryRun: true}
 		request.Command.Limit, request.Command.Cursor = command.MaxLimit, next
 	}
 }

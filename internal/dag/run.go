@@ -193,7 +193,7 @@ type Post struct {
 	Series  []int             `json:"series,omitempty"` // the columns that it draws against the first
 }
 
-// Figure is a count or measure of a medallion task.
+// Figure is a task's count or measure, which anyone may see.
 type Figure struct {
 	Name  string        `json:"name"`
 	Value sqltext.Value `json:"value"`

@@ -57,7 +57,7 @@ func (d *Dispatcher) change(ctx context.Context, x *exchange, v verb.Verb) (repl
 		return d.alreadyDecided(ctx, x, decided)
 	}
 	if reply.Outcome == report.Started && subject == "" {
-		nudge(d.switched)
+		d.switched.Raise()
 	}
 	d.attach(&reply, x.Caller, subject)
 	return reply, nil

@@ -17,6 +17,7 @@ import (
 	"medallion-bot/internal/job"
 	"medallion-bot/internal/report"
 	"medallion-bot/internal/runner"
+	"medallion-bot/internal/serial"
 	"medallion-bot/internal/store"
 	"medallion-bot/internal/verb"
 	"medallion-bot/internal/words"
@@ -33,12 +34,12 @@ type Dispatcher struct {
 	log    *slog.Logger
 
 	logins   logins
-	switched chan struct{}
+	switched serial.Signal
 }
 
 // New returns the gate to a runner and its store.
 func New(r *runner.Runner, jobs *job.Library) *Dispatcher {
-	d := &Dispatcher{config: r.Config, store: r.Store, runner: r, jobs: jobs, log: r.Log, switched: make(chan struct{}, 1)}
+	d := &Dispatcher{config: r.Config, store: r.Store, runner: r, jobs: jobs, log: r.Log, switched: serial.NewSignal()}
 	d.editor = editor.New(r.Config, jobs, r.Git)
 	d.logins.tokens = map[string]login{}
 	verb.All() // a form with nothing to carry it out stops the start

@@ -138,9 +138,6 @@ func (d *Dispatcher) LastRuns(c Caller, job string) ([]*report.Run, error) {
 	})
 }
 
-// IsUser reports whether bot.yaml has a user of that name, who could own a job.
-func (d *Dispatcher) IsUser(name string) bool { _, known := d.config.Users[name]; return known }
-
 // Datasources lists their names.
 func (d *Dispatcher) Datasources() []string { return slices.Sorted(maps.Keys(d.config.Datasources)) }
 

@@ -3,7 +3,6 @@ package dispatch
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
 	"strings"
 
@@ -38,7 +37,7 @@ func (d *Dispatcher) Query(ctx context.Context, c Caller, q Query) (found QueryR
 	if err := operatorOnly(c); err != nil {
 		return found, err
 	}
-	names := slices.Sorted(maps.Keys(d.config.Datasources))
+	names := d.Datasources()
 	if q.Datasource == "" && len(names) == 1 {
 		q.Datasource = names[0]
 	}

@@ -11,6 +11,7 @@ import (
 	"medallion-bot/internal/engine"
 	"medallion-bot/internal/fault"
 	"medallion-bot/internal/report"
+	"medallion-bot/internal/serial"
 	"medallion-bot/internal/store"
 	"medallion-bot/internal/verb"
 	"medallion-bot/internal/view"
@@ -74,19 +75,12 @@ func canonical(id string) string {
 }
 
 func (d *Dispatcher) signal(id string, when func(Change) bool) (<-chan struct{}, func()) {
-	signal := make(chan struct{}, 1)
+	signal := serial.NewSignal()
 	return signal, d.runner.Listen(canonical(id), func(change Change) {
 		if when(change) {
-			nudge(signal)
+			signal.Raise()
 		}
 	})
-}
-
-func nudge(signal chan struct{}) {
-	select {
-	case signal <- struct{}{}:
-	default:
-	}
 }
 
 // Watch signals after each commit that changes the run or back-fill; signals merge. Watch first, then read.

@@ -34,27 +34,27 @@ type Caller struct {
 func (c Caller) seesValues() bool { return c.Role == config.Admin && !c.Via.Channel && !c.Via.Agent }
 
 // Request is one thing asked of the bot: a Command, else Args, else Text.
+// Its JSON leaves out who asks and from where, which only the way in can establish.
 type Request struct {
-	Caller
-	Command *command.Command // already typed, by a button, form or route
-	Args    []string         // `bot VERB ARG…`
-	Flags   command.Command  // the clauses that were given as flags, beside Args
-	Text    string           // a message; beside a Command, only the words to audit
+	Caller  `json:"-"`
+	Command *command.Command `json:"command,omitempty"` // already typed, by a button, form or route
+	Args    []string         `json:"args,omitempty"`    // `bot VERB ARG…`
+	Flags   command.Command  `json:"flags,omitzero"`    // the clauses that were given as flags, beside Args
+	Text    string           `json:"text,omitempty"`    // a message; beside a Command, only the words to audit
 
 	// Key makes a repeat of this request do nothing again. The way in scopes it ("api:lead:KEY").
 	// The same key with another command or text is refused as a Conflict at the field "Idempotency-Key".
-	Key    string
-	DryRun bool // say what would happen; change and record nothing
-	Late   bool // it waited long before it was read, so a change asks for a yes
-	Yes    bool // an admin's yes given in advance: --yes, or a route that names exactly what to do
+	Key    string `json:"key,omitempty"`
+	DryRun bool   `json:"dry_run,omitempty"` // say what would happen; change and record nothing
+	Late   bool   `json:"-"`                 // it waited long before it was read, so a change asks for a yes
+	Yes    bool   `json:"yes,omitempty"`     // an admin's yes given in advance: --yes, or a route that names exactly what to do
 
-	Setting command.Setting // only for a DryRun
+	Setting command.Setting `json:"setting,omitzero"` // only for a DryRun
 
-	Conversation string      // the thread or terminal conversation, whose state dispatch keeps
-	Place        *mail.Place // where a run that this starts reports; nil outside a chat
-
+	Conversation string      `json:"conversation,omitempty"` // the thread or terminal conversation, whose state dispatch keeps
+	Place        *mail.Place `json:"-"`                      // where a run that this starts reports; nil outside a chat
 	// UserNamed gives the name under which the bot knows someone whom Text mentions, or "". It is nil where there are no mentions.
-	UserNamed func(mention string) string
+	UserNamed func(mention string) string `json:"-"`
 }
 
 // Change tells a subscriber that a run, a back-fill or the outbox changed.

@@ -26,7 +26,7 @@ func (d *Dispatcher) Config() *config.Config { return d.config }
 func (d *Dispatcher) Switched() <-chan struct{} { return d.switched }
 
 // WakeTriggers has them look at once, after a commit that switched a job on.
-func (d *Dispatcher) WakeTriggers() { nudge(d.switched) }
+func (d *Dispatcher) WakeTriggers() { d.switched.Raise() }
 
 // Submit is Handle for a command that build works out, which it is not asked to when the request's key has been used.
 // build may refuse, and is audited as far as it has filled the command in. If it gives a reason, that is the answer and nothing is done.

@@ -8,7 +8,6 @@ import (
 	"medallion-bot/internal/mail"
 	"medallion-bot/internal/sqltext"
 	"medallion-bot/internal/store"
-	"medallion-bot/internal/task"
 	"medallion-bot/internal/words"
 )
 
@@ -46,7 +45,7 @@ func (s *Step) tellAside(l *live, i int) {
 const longestCell = 500
 
 // publishable takes the bot's secrets out of a post. Only then does it cut long values, or part of a secret could be left.
-func (r *Runner) publishable(found *task.Post) *dag.Post {
+func (r *Runner) publishable(found *dag.Post) *dag.Post {
 	if found == nil {
 		return nil
 	}
@@ -56,7 +55,7 @@ func (r *Runner) publishable(found *task.Post) *dag.Post {
 		}
 		return text
 	}
-	post := dag.Post(*found)
+	post := *found
 	post.Columns, post.Rows = words.Each(post.Columns, clean), append([][]sqltext.Value{}, post.Rows...)
 	cleanRows(post.Rows, clean)
 	return &post

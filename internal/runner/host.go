@@ -30,10 +30,7 @@ func (a *attempt) runBody(ctx context.Context) error {
 	if refusal := a.screen(ctx, outcome); refusal != nil {
 		return refusal
 	}
-	a.result = dag.Result{Output: outcome.Output, Rows: outcome.Rows, Loaded: outcome.Rows, Warnings: outcome.Warnings}
-	for _, figure := range outcome.Figures {
-		a.result.Figures = append(a.result.Figures, dag.Figure(figure))
-	}
+	a.result = dag.Result{Output: outcome.Output, Rows: outcome.Rows, Loaded: outcome.Rows, Figures: outcome.Figures, Warnings: outcome.Warnings}
 	if err == nil {
 		a.waits, a.result.Post = outcome.Waits, a.runner.publishable(outcome.Post)
 	}

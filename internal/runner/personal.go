@@ -63,7 +63,7 @@ func (a *attempt) screen(ctx context.Context, outcome task.Outcome) error {
 	if outcome.Post != nil {
 		shown = outcome.Post.Columns
 	} else if a.spec.Measures {
-		shown = words.Each(outcome.Figures, func(f task.Figure) string { return f.Name })
+		shown = words.Each(outcome.Figures, func(f dag.Figure) string { return f.Name })
 	}
 	if len(shown) == 0 {
 		return nil

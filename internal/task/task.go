@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 
+	"medallion-bot/internal/dag"
 	"medallion-bot/internal/engine"
 	"medallion-bot/internal/job"
 	"medallion-bot/internal/sqltext"
@@ -90,26 +91,10 @@ func (e SourceError) Unwrap() error { return e.Err }
 type Outcome struct {
 	Output   sqltext.Values // what later tasks can read
 	Rows     *int64         // written
-	Figures  []Figure
+	Figures  []dag.Figure
 	Warnings []string
-	Post     *Post  // its type has set job.Task.Publishes
-	Waits    string // the question that the task now waits on. Its type has set job.Task.Waits
-}
-
-// Post is rows that everyone is shown.
-type Post struct {
-	Title   string
-	Columns []string
-	Rows    [][]sqltext.Value
-	More    bool   // the query gave further rows
-	Chart   string // bar or line, if there is one to draw
-	Series  []int  // the columns that it draws against the first
-}
-
-// Figure is a count or measure that anyone may see.
-type Figure struct {
-	Name  string
-	Value sqltext.Value
+	Post     *dag.Post // its type has set job.Task.Publishes
+	Waits    string    // the question that the task now waits on. Its type has set job.Task.Waits
 }
 
 // Run makes one attempt at a task that has a Body, once no other such task is writing its tables.

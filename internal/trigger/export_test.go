@@ -8,20 +8,21 @@ import (
 	"time"
 
 	"medallion-bot/internal/dispatch"
+	"medallion-bot/internal/serial"
 	"medallion-bot/internal/trigger/watch"
 )
 
 // Watchers is those that go by events, and the deadline's, for a test to tick at times of its choosing.
 type Watchers struct {
 	all   []watch.Watcher
-	Woken chan struct{}
+	Woken serial.Signal
 }
 
 func NewWatchers(d *dispatch.Dispatcher, log *slog.Logger) *Watchers {
-	w := &Watchers{Woken: make(chan struct{}, 1)}
+	w := &Watchers{Woken: serial.NewSignal()}
 	for _, k := range kinds {
 		if k.Watch != nil && k.Name != "schedule" {
-			w.all = append(w.all, k.Watch(watch.Bot{Dispatcher: d, Log: log, Wake: func() { wake(w.Woken) }}))
+			w.all = append(w.all, k.Watch(watch.Bot{Dispatcher: d, Log: log, Wake: w.Woken.Raise}))
 		}
 	}
 	return w

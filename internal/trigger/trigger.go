@@ -11,6 +11,7 @@ import (
 	"medallion-bot/internal/dispatch"
 	"medallion-bot/internal/fault"
 	"medallion-bot/internal/job"
+	"medallion-bot/internal/serial"
 	"medallion-bot/internal/trigger/files"
 	"medallion-bot/internal/trigger/schedule"
 	"medallion-bot/internal/trigger/watch"
@@ -34,10 +35,10 @@ const rest = 50 * time.Millisecond
 func Run(ctx context.Context, d *dispatch.Dispatcher, log *slog.Logger) {
 	var watching sync.WaitGroup
 	defer watching.Wait()
-	var signals []chan struct{}
+	var signals []serial.Signal
 	for _, k := range kinds {
 		if k.Watch != nil {
-			woken := make(chan struct{}, 1)
+			woken := serial.NewSignal()
 			signals = append(signals, woken)
 			watching.Go(func() { run(ctx, k, d, log, woken) })
 		}
@@ -45,22 +46,24 @@ func Run(ctx context.Context, d *dispatch.Dispatcher, log *slog.Logger) {
 	for {
 		select {
 		case <-d.Switched():
-			wake(signals...)
+			for _, woken := range signals {
+				woken.Raise()
+			}
 		case <-ctx.Done():
 			return
 		}
 	}
 }
 
-func run(ctx context.Context, k watch.Kind, d *dispatch.Dispatcher, log *slog.Logger, woken chan struct{}) {
+func run(ctx context.Context, k watch.Kind, d *dispatch.Dispatcher, log *slog.Logger, woken serial.Signal) {
 	if k.OnRunEnd {
 		defer d.Subscribe(func(change dispatch.Change) {
 			if change.Ended || change.Parked {
-				wake(woken)
+				woken.Raise()
 			}
 		})()
 	}
-	w := k.Watch(watch.Bot{Dispatcher: d, Log: log, Lag: time.Second, Wake: func() { wake(woken) }})
+	w := k.Watch(watch.Bot{Dispatcher: d, Log: log, Lag: time.Second, Wake: woken.Raise})
 	if closer, ok := w.(io.Closer); ok {
 		defer closer.Close()
 	}
@@ -76,15 +79,6 @@ func run(ctx context.Context, k watch.Kind, d *dispatch.Dispatcher, log *slog.Lo
 		case <-time.After(time.Until(next)):
 		case <-woken:
 		case <-ctx.Done():
-		}
-	}
-}
-
-func wake(signals ...chan struct{}) {
-	for _, signal := range signals {
-		select {
-		case signal <- struct{}{}:
-		default:
 		}
 	}
 }

@@ -119,18 +119,6 @@ func (v View) MarshalJSON() ([]byte, error) {
 	return json.Marshal(blocks)
 }
 
-var decoders = map[string]func([]byte) (Block, error){
-	"Heading": decode[Heading], "Section": decode[Section], "Text": decode[Text], "Facts": decode[Facts], "Table": decode[Table],
-	"Tree": decode[Tree], "Code": decode[Code], "Actions": decode[Actions], "Timeline": decode[Timeline], "Calendar": decode[Calendar],
-	"Picture": decode[Picture], "Graph": decode[Graph], "Plot": decode[Plot],
-}
-
-func decode[B Block](data []byte) (Block, error) {
-	var block B
-	err := json.Unmarshal(data, &block)
-	return block, err
-}
-
 // UnmarshalJSON refuses a kind that it does not know, rather than drop it.
 func (v *View) UnmarshalJSON(data []byte) error {
 	var blocks []tagged[json.RawMessage]
@@ -139,14 +127,15 @@ func (v *View) UnmarshalJSON(data []byte) error {
 	}
 	*v = nil
 	for _, b := range blocks {
-		if decoders[b.Kind] == nil {
+		draw, known := reflect.TypeFor[Renderer]().MethodByName(b.Kind) // it takes the block of that name
+		if !known {
 			return fmt.Errorf("a view has a block of the unknown kind %q", b.Kind)
 		}
-		block, err := decoders[b.Kind](b.Block)
-		if err != nil {
+		block := reflect.New(draw.Type.In(0))
+		if err := json.Unmarshal(b.Block, block.Interface()); err != nil {
 			return err
 		}
-		*v = append(*v, block)
+		*v = append(*v, block.Elem().Interface().(Block))
 	}
 	return nil
 }

@@ -33,7 +33,8 @@ func (s *site) openEditor(v *visit) error {
 	if name := v.r.PathValue("job"); name != "" {
 		opened, err = s.dispatcher.Source(v.caller, name)
 	} else {
-		opened.Source = jobedit.Skeleton("new-job", words.If(s.dispatcher.IsUser(v.caller.Name), v.caller.Name))
+		_, mayOwn := s.dispatcher.Config().Users[v.caller.Name]
+		opened.Source = jobedit.Skeleton("new-job", words.If(mayOwn, v.caller.Name))
 	}
 	if err != nil {
 		return err

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"medallion-bot/internal/dag"
+	"medallion-bot/internal/job"
 	"medallion-bot/internal/mail"
 	"medallion-bot/internal/report"
 	"medallion-bot/internal/sqltext"
@@ -33,9 +35,9 @@ func newIncidents(stored []mail.Incident) incidents {
 }
 
 func (all incidents) find(id string) *mail.Incident {
-	job := id[:max(0, strings.LastIndexByte(id, '/'))]
-	if at := slices.IndexFunc(all[job], func(i *mail.Incident) bool { return i.ID == id }); at >= 0 {
-		return all[job][at]
+	ofJob := all[id[:max(0, strings.LastIndexByte(id, '/'))]]
+	if at := slices.IndexFunc(ofJob, func(i *mail.Incident) bool { return i.ID == id }); at >= 0 {
+		return ofJob[at]
 	}
 	return nil
 }
@@ -69,14 +71,11 @@ func tell(b *mail.Batch, s subject, channel string, news mail.News) {
 	b.Notices = append(b.Notices, mail.Notice{Subject: s.id, Place: mail.Place{Channel: channel}, News: &news})
 }
 
-// sameSlice compares the parameters of two runs of a job.
-type sameSlice func(job string, a, b sqltext.Values) bool
-
 // weigh records what the end of a notice's subject means. Any success may repair; only an unattended run opens an incident.
-func (all incidents) weigh(b *mail.Batch, n mail.Notice, s subject, same sameSlice) {
+func (all incidents) weigh(b *mail.Batch, n mail.Notice, s subject, jobs *job.Library) {
 	told := false
 	for _, incident := range all[s.job] {
-		if repaired := s.repairs(incident, same); len(repaired) > 0 {
+		if repaired := s.repairs(incident, jobs); len(repaired) > 0 {
 			for _, name := range repaired {
 				delete(incident.Days, name)
 				delete(incident.Slices, name)
@@ -176,7 +175,7 @@ func signature(r *report.Run) string {
 }
 
 // repairs names the slices of an incident that the subject has loaded since they failed, or has loaded without a warning.
-func (s subject) repairs(incident *mail.Incident, same sameSlice) (names []string) {
+func (s subject) repairs(incident *mail.Incident, jobs *job.Library) (names []string) {
 	var loaded func(day string) bool
 	switch {
 	case incident.Warning:
@@ -191,8 +190,9 @@ func (s subject) repairs(incident *mail.Incident, same sameSlice) (names []strin
 	default:
 		return nil
 	}
+	j, _ := jobs.Find(s.job) // nil if its file does not load
 	for name, failedAt := range incident.Days {
-		if day, _, _ := strings.Cut(name, " "); loaded(day) && !s.finishedAt.Before(failedAt) && same(s.job, incident.Slices[name], s.slice) {
+		if day, _, _ := strings.Cut(name, " "); loaded(day) && !s.finishedAt.Before(failedAt) && dag.SameSlice(j, incident.Slices[name], s.slice) {
 			names = append(names, name)
 		}
 	}

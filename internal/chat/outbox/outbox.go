@@ -16,11 +16,11 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"medallion-bot/internal/chat/mailbox"
-	"medallion-bot/internal/chat/serial"
 	"medallion-bot/internal/chat/slackapi"
 	"medallion-bot/internal/dispatch"
 	"medallion-bot/internal/fault"
 	"medallion-bot/internal/mail"
+	"medallion-bot/internal/serial"
 )
 
 const (
@@ -192,7 +192,7 @@ func (o *Outbox) weighEndings() error {
 	o.ended = o.ended[len(ids):]
 	for _, s := range endings {
 		for _, n := range o.unended[s.id] {
-			fault.Contain(o.log, "weighing the end of "+s.id, func() { o.incidents.weigh(&o.unsaved, n, s, o.d.SameSlice) })
+			fault.Contain(o.log, "weighing the end of "+s.id, func() { o.incidents.weigh(&o.unsaved, n, s, o.d.Jobs()) })
 			if n.Unattended != nil {
 				o.unsaved.Delivered = append(o.unsaved.Delivered, n.ID)
 			}

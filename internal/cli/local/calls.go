@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"time"
 
-	"medallion-bot/internal/command"
 	"medallion-bot/internal/config"
 	"medallion-bot/internal/dispatch"
 	"medallion-bot/internal/report"
@@ -54,25 +53,12 @@ func into[T any](kept *T) func(T) error {
 	return func(result T) error { *kept = result; return nil }
 }
 
-// Request is what a command may ask. The caller is always the operator, so the socket carries no identity.
-type Request struct {
-	Command      *command.Command `json:"command,omitempty"`
-	Args         []string         `json:"args,omitempty"`
-	Flags        command.Command  `json:"flags,omitzero"`
-	Text         string           `json:"text,omitempty"`
-	DryRun       bool             `json:"dry_run,omitempty"`
-	Setting      command.Setting  `json:"setting,omitzero"`
-	Yes          bool             `json:"yes,omitempty"`
-	Conversation string           `json:"conversation,omitempty"`
-}
-
-// message is a request, or else a yes or no to a pending command.
+// message is a request, or else a yes or no to a pending command. The caller is always the operator.
 type message struct {
-	Request
-	Key        string `json:"key,omitempty"`
+	dispatch.Request
 	Pending    string `json:"pending,omitempty"`
 	Confirm    bool   `json:"confirm,omitempty"`
-	Zone       string `json:"zone,omitempty"`
+	ZoneName   string `json:"zone,omitempty"`
 	ZoneOffset int    `json:"zone_offset,omitempty"`
 
 	inProcess bool
@@ -85,11 +71,9 @@ type answer struct {
 }
 
 func ask(ctx context.Context, h *Host, m message, send func(answer) error) error {
-	r := dispatch.Request{
-		Caller: operator, Command: m.Command, Args: m.Args, Flags: m.Flags, Text: m.Text,
-		DryRun: m.DryRun, Setting: m.Setting, Yes: m.Yes, Conversation: m.Conversation, Key: m.Key,
-	}
-	r.Zone = time.FixedZone(m.Zone, m.ZoneOffset)
+	r := m.Request
+	r.Caller = operator
+	r.Zone = time.FixedZone(m.ZoneName, m.ZoneOffset)
 	var a answer
 	if m.Pending != "" {
 		a.Reply = h.Dispatcher.Decide(ctx, r, m.Pending, m.Confirm)

@@ -16,6 +16,7 @@ import (
 	"medallion-bot/internal/cli/local"
 	"medallion-bot/internal/config"
 	"medallion-bot/internal/core"
+	"medallion-bot/internal/dispatch"
 	"medallion-bot/internal/engine"
 	"medallion-bot/internal/engine/duckdb"
 	"medallion-bot/internal/fault"
@@ -85,7 +86,7 @@ func serve(t *testing.T, s local.Store) (stop func()) {
 
 func start(t *testing.T, s *local.Session, text string) string {
 	t.Helper()
-	reply := must(s.Ask(t.Context(), local.Request{Text: text}))(t)
+	reply := must(s.Ask(t.Context(), dispatch.Request{Text: text}))(t)
 	id, _ := reply.Subject()
 	if reply.Outcome != report.Started {
 		t.Fatalf("%s: %s: %s", text, reply.Outcome, reply.Text)
@@ -102,7 +103,7 @@ func TestEveryCallWorksWithAndWithoutAServer(t *testing.T) {
 			}
 			s := session(t, bot(core.OnDemand))
 
-			asked := must(s.Ask(ctx, local.Request{Text: "backfill quick from 2024-03-01 to 2024-03-02", Conversation: "c"}))(t)
+			asked := must(s.Ask(ctx, dispatch.Request{Text: "backfill quick from 2024-03-01 to 2024-03-02", Conversation: "c"}))(t)
 			id, status := must(s.Decide(ctx, "c", asked.Pending.ID, true))(t).Subject()
 			if err := s.Follow(ctx, id, func(r report.Reply) { _, status = r.Subject() }); err != nil || status != report.Completed {
 				t.Errorf("the back-fill ended as %q: %v", status, err)
@@ -166,7 +167,7 @@ func TestAFollowerCarriesOnWhenTheServerStops(t *testing.T) {
 	if err := s.Follow(t.Context(), id, func(r report.Reply) { _, status = r.Subject() }); err != nil || !status.Ended() {
 		t.Errorf("the run ended as %q: %v", status, err)
 	}
-	if runs := report.ResultOf[report.RunList](must(s.Ask(t.Context(), local.Request{Text: "runs quick"}))(t)).Runs; len(runs) != 1 {
+	if runs := report.ResultOf[report.RunList](must(s.Ask(t.Context(), dispatch.Request{Text: "runs quick"}))(t)).Runs; len(runs) != 1 {
 		t.Errorf("asking the next holder again made %d runs", len(runs))
 	}
 }
@@ -213,7 +214,7 @@ func TestCommandsAtOnceEachStartOneRun(t *testing.T) {
 	for n := range commands {
 		all.Go(func() {
 			s := &local.Session{Store: bot(core.OnDemand), Command: "run"}
-			reply, err := s.Ask(t.Context(), local.Request{Args: []string{"run", "quick", fmt.Sprintf("day=2024-03-1%d", n)}})
+			reply, err := s.Ask(t.Context(), dispatch.Request{Args: []string{"run", "quick", fmt.Sprintf("day=2024-03-1%d", n)}})
 			id, status := reply.Subject()
 			if err == nil {
 				err = s.Follow(t.Context(), id, func(r report.Reply) { _, status = r.Subject() })
@@ -224,7 +225,7 @@ func TestCommandsAtOnceEachStartOneRun(t *testing.T) {
 		})
 	}
 	all.Wait()
-	if runs := report.ResultOf[report.RunList](must(session(t, bot(core.OnDemand)).Ask(t.Context(), local.Request{Text: "runs"}))(t)).Runs; len(runs) != commands {
+	if runs := report.ResultOf[report.RunList](must(session(t, bot(core.OnDemand)).Ask(t.Context(), dispatch.Request{Text: "runs"}))(t)).Runs; len(runs) != commands {
 		t.Errorf("%d runs", len(runs))
 	}
 }

@@ -35,17 +35,18 @@ type Session struct {
 }
 
 // Ask sends a request. Only the wait for the store ends with ctx: once a request is sent, its reply is needed to know what it started.
-func (s *Session) Ask(ctx context.Context, r Request) (report.Reply, error) {
-	return s.exchange(ctx, message{Request: r, Key: "cli:" + rand.Text()})
+func (s *Session) Ask(ctx context.Context, r dispatch.Request) (report.Reply, error) {
+	r.Key = "cli:" + rand.Text()
+	return s.exchange(ctx, message{Request: r})
 }
 
 // Decide says yes or no to a pending command.
 func (s *Session) Decide(ctx context.Context, conversation, pendingID string, yes bool) (report.Reply, error) {
-	return s.exchange(ctx, message{Request: Request{Conversation: conversation}, Pending: pendingID, Confirm: yes})
+	return s.exchange(ctx, message{Request: dispatch.Request{Conversation: conversation}, Pending: pendingID, Confirm: yes})
 }
 
 func (s *Session) exchange(ctx context.Context, m message) (reply report.Reply, err error) {
-	m.Zone, m.ZoneOffset = time.Now().Zone()
+	m.ZoneName, m.ZoneOffset = time.Now().Zone()
 	err = s.retry(ctx, func(h *holder) (err error) {
 		if reply, err = h.ask(ctx, m); err == nil && reply.Outcome == report.Started {
 			s.start, s.asked = m, h.process

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"medallion-bot/internal/dag"
 	"medallion-bot/internal/engine"
 	"medallion-bot/internal/job"
 	"medallion-bot/internal/sqltext"
@@ -47,7 +48,7 @@ func (k *keys) Read(r *job.TaskReader) task.Body {
 }
 
 // read sends the query as it is: in brackets under a LIMIT, it could lose its order.
-func read(s *script.Script, query *sqltext.Template, title, chart string) *task.Post {
+func read(s *script.Script, query *sqltext.Template, title, chart string) *dag.Post {
 	s.ReadOnly = true
 	result, _ := s.Ask(s.Render(query), mostRows+1)
 	if len(result.Columns) > mostColumns {
@@ -56,7 +57,7 @@ func read(s *script.Script, query *sqltext.Template, title, chart string) *task.
 	if s.Err != nil {
 		return nil
 	}
-	post := &task.Post{Title: cmp.Or(title, s.Task.Name), Rows: result.Rows[:min(mostRows, len(result.Rows))], More: len(result.Rows) > mostRows}
+	post := &dag.Post{Title: cmp.Or(title, s.Task.Name), Rows: result.Rows[:min(mostRows, len(result.Rows))], More: len(result.Rows) > mostRows}
 	post.Columns = words.Each(result.Columns, func(c engine.Column) string { return c.Name })
 	if chart == "" || len(post.Rows) == 0 {
 		return post

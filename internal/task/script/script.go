@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 
+	"medallion-bot/internal/dag"
 	"medallion-bot/internal/engine"
 	"medallion-bot/internal/sqltext"
 	"medallion-bot/internal/task"
@@ -198,7 +199,7 @@ func (t *Script) ReportFigure(name string, value sqltext.Value) {
 	if _, taken := t.outcome.Output[name]; !taken {
 		t.outcome.Output[name] = value
 	}
-	t.outcome.Figures = append(t.outcome.Figures, task.Figure{Name: name, Value: value})
+	t.outcome.Figures = append(t.outcome.Figures, dag.Figure{Name: name, Value: value})
 }
 
 func (t *Script) ReportRows(rows int64) {
@@ -207,7 +208,7 @@ func (t *Script) ReportRows(rows int64) {
 	}
 }
 
-func (t *Script) Publish(post *task.Post) { t.outcome.Post = post }
+func (t *Script) Publish(post *dag.Post) { t.outcome.Post = post }
 
 // Render gives a query or condition in a form that can be put in brackets.
 func (t *Script) Render(template *sqltext.Template) string {

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"medallion-bot/internal/conformance"
+	"medallion-bot/internal/dag"
 	"medallion-bot/internal/engine"
 	"medallion-bot/internal/engine/bigquery"
 	"medallion-bot/internal/engine/databricks"
@@ -250,7 +251,7 @@ func (w *Warehouse) AfterEveryCut(prepare func(*Warehouse), keys string, check f
 }
 
 func Summary(outcome task.Outcome) string {
-	parts := words.Each(outcome.Figures, func(f task.Figure) string { return f.Name + "=" + f.Value.String() })
+	parts := words.Each(outcome.Figures, func(f dag.Figure) string { return f.Name + "=" + f.Value.String() })
 	if outcome.Rows != nil {
 		parts = append(parts, fmt.Sprint("rows=", *outcome.Rows))
 	}

@@ -1,4 +1,4 @@
-// Package serial runs work in order within a key, and side by side across keys.
+// Package serial has queues that run work in order within a key, and a signal that wakes one loop.
 package serial
 
 import "sync"
