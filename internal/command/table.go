@@ -65,6 +65,9 @@ func Register(specs ...Spec) {
 			panic(fmt.Sprintf("the verb %s is registered twice", spec.Verb))
 		}
 		spec.readUsage()
+		if spec.Takes.Has(StatusField) && len(spec.States) == 0 {
+			panic(fmt.Sprintf("the verb %s takes a STATE, and lists no States", spec.Verb))
+		}
 		for _, clause := range clauses {
 			if clause.Slot == StateSlot {
 				clause.Choices = spec.States

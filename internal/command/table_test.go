@@ -21,7 +21,7 @@ func TestAUsageSaysWhatAVerbTakes(t *testing.T) {
 func TestAWrongSpecIsRefused(t *testing.T) {
 	taken := Spec{Verb: "taken", Usage: "taken"}
 	table = []Spec{taken}
-	for _, spec := range []Spec{{Verb: "x", Usage: "x JOB beside THING"}, taken} {
+	for _, spec := range []Spec{{Verb: "x", Usage: "x JOB beside THING"}, {Verb: "x", Usage: "x [STATE]"}, taken} {
 		t.Run(spec.Usage, func(t *testing.T) {
 			defer func() {
 				if recover() == nil {

@@ -22,6 +22,9 @@ var kinds = []watch.Kind{schedule.Kind, webhook.Kind, afterKind, tableKind, file
 
 func init() {
 	for _, k := range kinds {
+		if k.Called == (k.Watch != nil) {
+			panic("the trigger " + k.Name + " must either have a Watch or be Called")
+		}
 		if k.Keys != nil {
 			job.RegisterTrigger(k.Name, k.Keys)
 		}

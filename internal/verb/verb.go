@@ -4,6 +4,7 @@ package verb
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"medallion-bot/internal/command"
 	"medallion-bot/internal/dag"
@@ -48,6 +49,9 @@ var verbs = map[command.Verb]Verb{}
 func register(v Verb) {
 	if (v.Read == nil) == (v.Change == nil) || v.Read != nil && (v.Right == command.Change || v.Effect != 0) {
 		panic(fmt.Sprintf("the verb %s must be either a read or a change", v.Verb))
+	}
+	if v.Summary == "" || !strings.HasPrefix(v.Usage, string(v.Verb)) || !strings.HasPrefix(v.Example, string(v.Verb)) {
+		panic(fmt.Sprintf("the verb %s needs a Summary, and a Usage and an Example that begin with its name", v.Verb))
 	}
 	if v.Change != nil && v.Effect != command.Follows {
 		v.Right = command.Change

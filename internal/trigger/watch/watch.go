@@ -26,8 +26,9 @@ const OnTime = time.Minute
 type Kind struct {
 	Name string
 	Keys func() job.TriggerKeys // nil for a watcher that has no type of its own
-	// Watch makes what starts its runs. It is nil for a type that waits to be called, as a webhook does.
-	Watch func(Bot) Watcher
+	// A type has either Watch, which makes the watcher that starts its runs, or Called, when it is called from outside as a webhook is.
+	Watch  func(Bot) Watcher
+	Called bool
 	// OnRunEnd has its watcher look at once when a run ends or is parked.
 	OnRunEnd bool
 }

@@ -18,7 +18,7 @@ import (
 )
 
 // Kind is the type `webhook`.
-var Kind = watch.Kind{Name: "webhook", Keys: func() job.TriggerKeys { return &webhookKeys{} }}
+var Kind = watch.Kind{Name: "webhook", Called: true, Keys: func() job.TriggerKeys { return &webhookKeys{} }}
 
 type webhookKeys struct {
 	yamlfile.Keys
