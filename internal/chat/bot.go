@@ -29,20 +29,20 @@ type Bot struct {
 	people    *people.Directory
 	outbox    *outbox.Outbox
 
-	arrived  serial.Signal // the inbox has new messages
-	visits   chan string   // users whose App Home is to be drawn
-	threads  serial.Queues
-	triggers sync.Map // a message's key → the trigger_id that may open a form for it
+	arrived   serial.Signal // the inbox has new messages
+	homeUsers chan string   // users whose App Home is to be drawn
+	threads   serial.Queues
+	triggers  sync.Map // a message's key → the trigger_id that may open a form for it
 
 	mu     sync.Mutex
 	socket error // why Socket Mode is not connected
 }
 
-const maxWaitingVisits = 100
+const maxQueuedHomes = 100
 
 // New sends nothing. cfg.Slack is set.
 func New(cfg *config.Config, d *dispatch.Dispatcher, transport *http.Transport, log *slog.Logger) *Bot {
-	b := &Bot{settings: *cfg.Slack, transport: transport, d: d, log: log, arrived: serial.NewSignal(), visits: make(chan string, maxWaitingVisits)}
+	b := &Bot{settings: *cfg.Slack, transport: transport, d: d, log: log, arrived: serial.NewSignal(), homeUsers: make(chan string, maxQueuedHomes)}
 	b.api = slackapi.New(b.settings, transport)
 	b.people = people.New(cfg, b.api, log)
 	b.outbox = outbox.New(d, b.api, b.settings.Channel, log)
@@ -55,7 +55,7 @@ func New(cfg *config.Config, d *dispatch.Dispatcher, transport *http.Transport, 
 // Run works the inbox, the outbox and (with an app token) the socket until ctx ends. Slack being down or refusing does not end it.
 func (b *Bot) Run(ctx context.Context) {
 	var parts sync.WaitGroup
-	parts.Go(func() { b.introduce(ctx) })
+	parts.Go(func() { b.checkToken(ctx) })
 	parts.Go(func() { b.workInbox(ctx) })
 	parts.Go(func() { b.outbox.Run(ctx) })
 	if b.settings.Digest != nil {
@@ -68,8 +68,8 @@ func (b *Bot) Run(ctx context.Context) {
 	b.api.Close()
 }
 
-// introduce asks early who the bot is, so that Link shows a bad token before anyone has written.
-func (b *Bot) introduce(ctx context.Context) {
+// checkToken asks early who the bot is, so that Link shows a bad token before anyone has written.
+func (b *Bot) checkToken(ctx context.Context) {
 	self, err := b.api.Self(ctx)
 	if err == nil {
 		b.log.Info("signed in to Slack", "workspace", self.Team, "as", self.User)

@@ -15,10 +15,10 @@ import (
 
 const homeWithin = time.Minute
 
-// visit has a user's App Home drawn. When too many wait, one is dropped: opening it again draws it.
-func (b *Bot) visit(user string) {
+// queueHome has a user's App Home drawn. When too many wait, one is dropped: opening it again draws it.
+func (b *Bot) queueHome(user string) {
 	select {
-	case b.visits <- user:
+	case b.homeUsers <- user:
 	default:
 	}
 }

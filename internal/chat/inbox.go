@@ -41,7 +41,7 @@ func (b *Bot) workInbox(ctx context.Context) {
 					}
 				})
 			}
-		case user := <-b.visits:
+		case user := <-b.homeUsers:
 			b.threads.Go("home:"+user, func() { fault.Contain(b.log, "drawing an App Home", func() { b.drawHome(ctx, user) }) })
 		case <-ctx.Done():
 			return
@@ -72,7 +72,7 @@ func (b *Bot) answer(ctx context.Context, in mail.Incoming) {
 		b.log.Error("an answer for Slack could not be stored", "error", err)
 	}
 	if in.Kind == mail.HomeButton {
-		b.visit(in.Place.User)
+		b.queueHome(in.Place.User)
 	}
 }
 
@@ -95,7 +95,7 @@ func (b *Bot) ask(ctx context.Context, in mail.Incoming, caller dispatch.Caller)
 	switch {
 	case in.HeldSecret:
 		request.Text = in.Text
-		return b.d.Submit(ctx, request, func(*command.Command) (string, error) { // what is left is not what was asked, so it must not run
+		return b.d.Submit(ctx, request, func(*command.Command) (string, error) { // with the secret taken out it is another request, so it must not run
 			return "", fault.New(fault.Invalid,
 				"That holds one of the bot's own secrets, so I did nothing. Slack has now seen it: delete the message and change the secret.")
 		})

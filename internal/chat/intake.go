@@ -27,7 +27,7 @@ const (
 type delivery struct {
 	message     *mail.Incoming
 	unaddressed bool   // a reply in a thread that does not mention the bot
-	visitor     string // who opened or refreshed their App Home
+	homeUser    string // who opened or refreshed their App Home
 	challenge   string
 
 	// These two are credentials, and stay in memory.
@@ -56,8 +56,8 @@ func (b *Bot) accept(ctx context.Context, got delivery, acknowledge func()) erro
 	}
 	if in == nil {
 		acknowledge()
-		if got.visitor != "" {
-			b.visit(got.visitor)
+		if got.homeUser != "" {
+			b.queueHome(got.homeUser)
 		}
 		return nil
 	}
@@ -105,7 +105,7 @@ func (b *Bot) readEvent(payload []byte, retry int) (delivery, error) {
 	case env.Type == "url_verification":
 		return delivery{challenge: env.Challenge}, nil
 	case e.Type == "app_home_opened" && e.Tab == "home":
-		return delivery{visitor: e.User}, nil
+		return delivery{homeUser: e.User}, nil
 	case e.Type != "app_mention" && e.Type != "message",
 		e.Subtype != "" && e.Subtype != "thread_broadcast" && e.Subtype != "file_share",
 		e.Edited != nil, e.BotID != "", e.User == "", e.Channel == "", e.TS == "":
@@ -173,7 +173,7 @@ func readClick(callback slack.InteractionCallback) (delivery, error) {
 		return delivery{}, err
 	}
 	if press.Command == nil && press.Pending == "" {
-		return delivery{visitor: user}, nil
+		return delivery{homeUser: user}, nil
 	}
 	in := &mail.Incoming{
 		Key: "slack:click:" + user + ":" + action.ActionTs + ":" + callback.TriggerID, At: time.Now(),

@@ -48,7 +48,7 @@ func (b *Bot) respond(ctx context.Context, in mail.Incoming, caller dispatch.Cal
 		}
 		return notices
 	case secondPress:
-		return append(notices, mail.Notice{Place: aside, Reply: &mail.Reply{Message: layout.Second(reply), Ephemeral: true}})
+		return append(notices, mail.Notice{Place: aside, Reply: &mail.Reply{Message: layout.AlreadyPressed(reply), Ephemeral: true}})
 	case !concernsOthers(in, reply):
 		return append(notices, mail.Notice{Place: aside, Reply: &mail.Reply{Message: message, Ephemeral: true}})
 	}

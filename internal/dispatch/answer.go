@@ -21,8 +21,8 @@ import (
 
 // answer carries out a verb that changes nothing.
 func (d *Dispatcher) answer(ctx context.Context, x *exchange, v verb.Verb) (report.Reply, error) {
-	request := d.lend(x)
-	request.Admin = request.Admin && !x.Via.Agent // what an admin is told in private is for a person
+	request := d.newVerbRequest(x)
+	request.Admin = request.Admin && !x.Via.Agent // a model never gets what only an admin may see
 	reply, err := v.Read(ctx, request)
 	if err != nil {
 		return reply, err
@@ -34,7 +34,7 @@ func (d *Dispatcher) answer(ctx context.Context, x *exchange, v verb.Verb) (repo
 		return reply, fmt.Errorf("the verb %s gave a %T, which it does not declare", v.Verb, reply.Result)
 	}
 	reply.Outcome = cmp.Or(reply.Outcome, report.Answered)
-	// What a person asks in words is audited, and so is a sign-in. A page or a script that polls is not.
+	// Typed questions and sign-ins are audited. The reads of pages and polling scripts are not.
 	if (x.Text != "" || x.signsIn) && !x.audited {
 		subject, _ := reply.Subject()
 		d.record(ctx, x, reply, subject)
@@ -42,17 +42,17 @@ func (d *Dispatcher) answer(ctx context.Context, x *exchange, v verb.Verb) (repo
 	return reply, nil
 }
 
-// lend makes the request that a verb works on.
-func (d *Dispatcher) lend(x *exchange) *verb.Request {
-	x.lent = verb.Request{
+// newVerbRequest makes the request that a verb works on.
+func (d *Dispatcher) newVerbRequest(x *exchange) *verb.Request {
+	x.verbRequest = verb.Request{
 		Gate: gate{d, x}, Command: &x.command, Config: d.config, Jobs: x.jobs, Reader: d.reader(x.Caller), Zone: cmp.Or(x.Zone, time.UTC),
 		Admin: x.Role == config.Admin, InChannel: x.Via.Channel, Untyped: x.untyped(), Yes: x.Yes, DryRun: x.DryRun, Serving: !d.runner.OnDemand,
 		Asker: x.trigger().By, Place: x.Place, Terminal: x.Via.Local,
 	}
 	if x.approving != nil {
-		x.lent.Listed = x.approving.Listed
+		x.verbRequest.Listed = x.approving.Listed
 	}
-	return &x.lent
+	return &x.verbRequest
 }
 
 // gate is verb.Gate for one request.
@@ -70,7 +70,7 @@ func (g gate) Work(spec *job.Task, scope sqltext.Scope) task.Work {
 func (g gate) Audit(ctx context.Context, subject string) error {
 	g.x.audited = true
 	return g.d.runner.Do(ctx, func(s *runner.Step) error {
-		g.d.write(s, g.x, report.Reply{Outcome: report.Answered}, subject)
+		g.d.writeRecords(s, g.x, report.Reply{Outcome: report.Answered}, subject)
 		return nil
 	})
 }

@@ -15,9 +15,9 @@ import (
 	"medallion-bot/internal/words"
 )
 
-// change checks a command and, in one commit, either carries it out or files it to wait for a yes.
+// change checks a command and, in one commit, either carries it out or stores it to wait for a yes.
 func (d *Dispatcher) change(ctx context.Context, x *exchange, v verb.Verb) (reply report.Reply, err error) {
-	check, err := v.Change(d.lend(x))
+	check, err := v.Change(d.newVerbRequest(x))
 	if err != nil {
 		return reply, err
 	}
@@ -26,14 +26,14 @@ func (d *Dispatcher) change(ctx context.Context, x *exchange, v verb.Verb) (repl
 		err = d.View(func(tx *store.Tx) error {
 			o, err := check(tx)
 			if err == nil {
-				reply = x.rehearse(o)
+				reply = x.dryRunReply(o)
 			}
 			return err
 		})
 		return reply, err
 	}
-	if x.lent.Starts != nil && x.Role == config.Admin {
-		d.runner.AskAhead(ctx, x.lent.Starts)
+	if x.verbRequest.Starts != nil && x.Role == config.Admin {
+		d.runner.AskAhead(ctx, x.verbRequest.Starts)
 	}
 	var subject string
 	var first *store.Receipt
@@ -52,18 +52,18 @@ func (d *Dispatcher) change(ctx context.Context, x *exchange, v verb.Verb) (repl
 	case err != nil:
 		return reply, err
 	case first != nil:
-		return d.repeat(ctx, x, first)
+		return d.answerRepeat(ctx, x, first)
 	case decided != nil:
 		return d.alreadyDecided(ctx, x, decided)
 	}
 	if reply.Outcome == report.Started && subject == "" {
 		d.switched.Raise()
 	}
-	d.attach(&reply, x.Caller, subject)
+	d.attachSubject(&reply, x.Caller, subject)
 	return reply, nil
 }
 
-// warnIfUnauthorised has a dry run, and a question before a yes, say that the job would fail at once.
+// warnIfUnauthorised adds a warning to the text of a dry run or a confirmation, when the job is not authorised and would fail at once.
 func (d *Dispatcher) warnIfUnauthorised(check verb.Check) verb.Check {
 	return func(tx *store.Tx) (*verb.Order, error) {
 		o, err := check(tx)
@@ -74,8 +74,8 @@ func (d *Dispatcher) warnIfUnauthorised(check verb.Check) verb.Check {
 	}
 }
 
-// waits reports whether an order needs a yes that it does not have.
-func (x *exchange) waits(o *verb.Order) bool {
+// needsYes reports whether an order needs a yes that it does not have.
+func (x *exchange) needsYes(o *verb.Order) bool {
 	if x.command.Verb.Does(command.Follows) {
 		return false
 	}
@@ -88,13 +88,13 @@ func (x *exchange) waits(o *verb.Order) bool {
 // untyped reports whether the request came from a button or a route, which may have been set up long before.
 func (x *exchange) untyped() bool { return x.Command != nil && x.approving == nil }
 
-func (x *exchange) rehearse(o *verb.Order) report.Reply {
+func (x *exchange) dryRunReply(o *verb.Order) report.Reply {
 	reply := o.Reply
 	switch {
 	case o.Perform == nil:
 		reply.Outcome = report.Answered
-	case x.waits(o):
-		reply.Outcome, reply.Text = report.Confirm, x.asking(o)
+	case x.needsYes(o):
+		reply.Outcome, reply.Text = report.Confirm, x.confirmationText(o)
 	default:
 		reply.Outcome, reply.Text = report.Started, words.Sentences(fmt.Sprintf("Dry run: `%s` would be carried out.", x.command), reply.Text)
 	}
@@ -109,10 +109,10 @@ func (d *Dispatcher) carryOut(s *runner.Step, x *exchange, o *verb.Order) (reply
 	switch {
 	case o.Perform == nil:
 		reply.Outcome = report.Answered
-	case x.waits(o) && x.Via.Channel && len(x.command.String()) > command.MaxShown:
+	case x.needsYes(o) && x.Via.Channel && len(x.command.String()) > command.MaxShown:
 		return reply, "", fault.New(fault.Invalid, "That command needs a yes, and is too long to show whole: over %d bytes. Nothing was done.", command.MaxShown)
-	case x.waits(o):
-		reply.Outcome, reply.Text, reply.Pending = report.Confirm, x.asking(o), d.propose(s, x, o)
+	case x.needsYes(o):
+		reply.Outcome, reply.Text, reply.Pending = report.Confirm, x.confirmationText(o), d.propose(s, x, o)
 	default:
 		if subject, reply.Text, err = o.Perform(s, x.trigger()); err != nil {
 			return reply, "", err
@@ -122,13 +122,13 @@ func (d *Dispatcher) carryOut(s *runner.Step, x *exchange, o *verb.Order) (reply
 			if blocker := s.Blocker(subject); blocker != 0 {
 				reply.Text += fmt.Sprintf(" It is queued behind run %d.", blocker)
 			}
-			x.lent.Announce(s, o.Job, subject, reply.Text)
+			x.verbRequest.Announce(s, o.Job, subject, reply.Text)
 		}
 	}
 	if x.approving != nil {
-		reply.Pending = x.approving.settle(s, x.Name, subject)
+		reply.Pending = x.approving.markDecided(s, x.Name, subject)
 	}
-	d.write(s, x, reply, subject)
+	d.writeRecords(s, x, reply, subject)
 	return reply, subject, nil
 }
 

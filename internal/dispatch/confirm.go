@@ -31,13 +31,13 @@ func (p *proposal) pending() *report.Pending {
 	return &report.Pending{ID: p.id, By: p.By, Approval: p.Approval, ExpiresAt: p.ExpiresAt}
 }
 
-func (p *proposal) settle(s *runner.Step, by, subject string) *report.Pending {
+func (p *proposal) markDecided(s *runner.Step, by, subject string) *report.Pending {
 	p.DecidedBy, p.Subject = by, subject
 	store.Proposals.Put(s.Tx, p.id, p.Proposal)
 	return p.pending()
 }
 
-func (x *exchange) asking(o *verb.Order) string {
+func (x *exchange) confirmationText(o *verb.Order) string {
 	switch {
 	case x.Role != config.Admin:
 		return words.Sentences(fmt.Sprintf("%s asks for `%s`, which needs an admin's approval.", x.Name, x.command), o.Reply.Text)
@@ -50,7 +50,7 @@ func (x *exchange) asking(o *verb.Order) string {
 
 func (d *Dispatcher) propose(s *runner.Step, x *exchange, o *verb.Order) *report.Pending {
 	p := store.Proposal{
-		Command: x.command, By: x.Name, Via: x.Via.Name, Text: d.storable(x.words()), Shown: digest(o.State), ExpiresAt: s.Now.Add(confirmLifetime),
+		Command: x.command, By: x.Name, Via: x.Via.Name, Text: d.storable(x.typedText()), Shown: digest(o.State), ExpiresAt: s.Now.Add(confirmLifetime),
 	}
 	if p.Listed = o.Listed; x.Role != config.Admin {
 		p.Approval, p.ExpiresAt = true, s.Now.Add(approvalLifetime)
@@ -59,18 +59,18 @@ func (d *Dispatcher) propose(s *runner.Step, x *exchange, o *verb.Order) *report
 		p.Version = o.Job.Version
 	}
 	if x.Via.Agent {
-		return fileOnce(s, p).pending()
+		return storeProposalOnce(s, p).pending()
 	}
-	return file(s, p).pending()
+	return storeProposal(s, p).pending()
 }
 
-func file(s *runner.Step, p store.Proposal) *proposal {
+func storeProposal(s *runner.Step, p store.Proposal) *proposal {
 	id := "p" + strconv.FormatUint(store.Proposals.NextID(s.Tx), 10)
 	store.Proposals.Put(s.Tx, id, p)
 	return &proposal{id, p}
 }
 
-// sameAsShown keeps a yes or a button from doing anything but what it was given for.
+// sameAsShown refuses a yes or a button press if the job's file, or the state that was shown with it, has changed since.
 func (x *exchange) sameAsShown(o *verb.Order) error {
 	version, state := x.command.Version, ""
 	if x.approving != nil {
@@ -137,8 +137,8 @@ func (d *Dispatcher) decide(ctx context.Context, x *exchange, id string, yes boo
 	err = d.runner.Do(ctx, func(s *runner.Step) error {
 		if decided = x.decidedMeanwhile(s.Tx); decided == nil {
 			p.Declined = true
-			reply.Pending = p.settle(s, x.Name, "")
-			d.write(s, x, reply, "")
+			reply.Pending = p.markDecided(s, x.Name, "")
+			d.writeRecords(s, x, reply, "")
 		}
 		return nil
 	})
@@ -174,7 +174,7 @@ func (d *Dispatcher) repeatProposal(ctx context.Context, x *exchange, first *sto
 	if p.DecidedBy != "" {
 		return d.alreadyDecided(ctx, x, p)
 	}
-	// An admin who presses the button that a viewer pressed before asks for exactly what waits.
+	// An admin has pressed the same button as the viewer whose request is waiting, so that counts as its approval.
 	if p.Approval && x.Role == config.Admin && x.Command != nil {
 		x.Key = ""
 		return d.decide(ctx, x, p.id, true)
@@ -199,7 +199,7 @@ func (d *Dispatcher) decideInThread(ctx context.Context, x *exchange, yes bool) 
 		}
 	}
 	open := append(own, approvals...)
-	if len(own) == 0 && len(approvals) > 0 { // it may be meant for a colleague's command, and must not approve a viewer's
+	if len(own) == 0 && len(approvals) > 0 { // the yes may be for a colleague's command, so it must not approve a viewer's by mistake
 		open = append(open, others...)
 	}
 	run, _ := d.Run(x.Caller, x.thread.Subject) // nil in a thread that is about none

@@ -40,15 +40,15 @@ func (d *Dispatcher) readingContext(thread store.Conversation, c Caller, jobs jo
 		Jobs: knownJobs{jobs, d.store}, Now: time.Now().In(cmp.Or(c.Zone, time.UTC)),
 		Run: thread.Subject, Last: thread.Last, Confirming: len(thread.Proposals) > 0, HasModel: d.model != nil,
 	}
-	if thread.AskedOf == c.Name { // what others say meanwhile is no answer
+	if thread.AskedOf == c.Name { // only the person who was asked can answer
 		within.Question = thread.Question
 	}
 	return within
 }
 
-// converse brings the conversation up to date with a reply.
-func (x *exchange) converse(s *runner.Step, reply report.Reply, subject string) {
-	if x.Conversation == "" || admit(x.Caller) != nil {
+// updateConversation brings the conversation up to date with a reply.
+func (x *exchange) updateConversation(s *runner.Step, reply report.Reply, subject string) {
+	if x.Conversation == "" || requireRole(x.Caller) != nil {
 		return
 	}
 	thread := openThread(s.Tx, x.Conversation)
@@ -66,11 +66,11 @@ func (x *exchange) converse(s *runner.Step, reply report.Reply, subject string) 
 		})
 	}
 	if reply.Outcome == report.Confirm {
-		await(&thread, reply.Pending.ID)
+		addPending(&thread, reply.Pending.ID)
 	}
 	// A passing question about another run does not change which run the thread's "rerun" means.
 	if subject != "" && (reply.Outcome == report.Started && x.command.Verb.Changes() || thread.Subject == "" || !x.Via.Channel) {
-		turnTo(s.Tx, &thread, subject)
+		setSubject(s.Tx, &thread, subject)
 	}
 	if thread.Subject != "" || thread.Question != nil || len(thread.Proposals) > 0 || store.Conversations.Has(s.Tx, x.Conversation) {
 		thread.At = s.Now
@@ -78,14 +78,14 @@ func (x *exchange) converse(s *runner.Step, reply report.Reply, subject string) 
 	}
 }
 
-func await(thread *store.Conversation, pendingID string) {
+func addPending(thread *store.Conversation, pendingID string) {
 	if !slices.Contains(thread.Proposals, pendingID) {
 		thread.Proposals, thread.Talked = append(thread.Proposals, pendingID), false
 	}
 }
 
-// turnTo makes a conversation be about a run or back-fill.
-func turnTo(tx *store.Tx, thread *store.Conversation, subject string) {
+// setSubject makes a conversation be about a run or back-fill.
+func setSubject(tx *store.Tx, thread *store.Conversation, subject string) {
 	thread.Subject = subject
 	if found, err := verb.FindSubject(tx, subject); err == nil {
 		thread.Last = found.Command()
@@ -94,15 +94,15 @@ func turnTo(tx *store.Tx, thread *store.Conversation, subject string) {
 
 // Bind makes a conversation be about a run or back-fill, for a thread that the bot itself began.
 func (d *Dispatcher) Bind(ctx context.Context, conversation, subject string) error {
-	return d.amend(ctx, conversation, func(tx *store.Tx, thread *store.Conversation) { turnTo(tx, thread, subject) })
+	return d.editConversation(ctx, conversation, func(tx *store.Tx, thread *store.Conversation) { setSubject(tx, thread, subject) })
 }
 
 // BindPending lets a typed yes or no decide a pending command, in a thread that the bot began by asking about it.
 func (d *Dispatcher) BindPending(ctx context.Context, conversation, pendingID string) error {
-	return d.amend(ctx, conversation, func(_ *store.Tx, thread *store.Conversation) { await(thread, pendingID) })
+	return d.editConversation(ctx, conversation, func(_ *store.Tx, thread *store.Conversation) { addPending(thread, pendingID) })
 }
 
-func (d *Dispatcher) amend(ctx context.Context, conversation string, change func(*store.Tx, *store.Conversation)) error {
+func (d *Dispatcher) editConversation(ctx context.Context, conversation string, change func(*store.Tx, *store.Conversation)) error {
 	return d.runner.Do(ctx, func(s *runner.Step) error {
 		thread := openThread(s.Tx, conversation)
 		change(s.Tx, &thread)
@@ -113,7 +113,7 @@ func (d *Dispatcher) amend(ctx context.Context, conversation string, change func
 }
 
 // Addressed reports whether text, which did not mention the bot, is a bare command or answer in one of its conversations.
-// Of other talk it keeps only that there was some, and only while a command waits for a yes.
+// Other talk is not stored. While a command waits for a yes, the conversation is marked as having had some.
 func (d *Dispatcher) Addressed(ctx context.Context, conversation, text string) (bool, error) {
 	var stored, thread store.Conversation
 	var subject verb.Subject
@@ -131,5 +131,5 @@ func (d *Dispatcher) Addressed(ctx context.Context, conversation, text string) (
 	if bare := english.IsBare(text, within); bare || !within.Confirming || thread.Talked {
 		return bare, nil
 	}
-	return false, d.amend(ctx, conversation, func(_ *store.Tx, thread *store.Conversation) { thread.Talked = true })
+	return false, d.editConversation(ctx, conversation, func(_ *store.Tx, thread *store.Conversation) { thread.Talked = true })
 }

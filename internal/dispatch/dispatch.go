@@ -42,7 +42,7 @@ func New(r *runner.Runner, jobs *job.Library) *Dispatcher {
 	d := &Dispatcher{config: r.Config, store: r.Store, runner: r, jobs: jobs, log: r.Log, switched: serial.NewSignal()}
 	d.editor = editor.New(r.Config, jobs, r.Git)
 	d.logins.tokens = map[string]login{}
-	verb.All() // a form with nothing to carry it out stops the start
+	verb.All() // it panics if a verb has a form but no Read or Change
 	if d.config.LLM != nil {
 		d.model = intent.New(*d.config.LLM)
 	}
@@ -53,9 +53,9 @@ func New(r *runner.Runner, jobs *job.Library) *Dispatcher {
 type exchange struct {
 	Request
 	command          command.Command   // as understood, and then as checked
-	guessed          bool              // a change waits for a yes
+	guessed          bool              // part of the command was guessed, so a change needs a yes
 	question         *command.Question // what the reply asks for
-	lent             verb.Request      // what the verb was given, and has filled in
+	verbRequest      verb.Request      // what the verb was given, and has filled in
 	audited, signsIn bool
 	thread           store.Conversation
 	jobs             job.Listing
@@ -72,8 +72,8 @@ func (d *Dispatcher) Handle(ctx context.Context, r Request) report.Reply {
 func (d *Dispatcher) exchange(ctx context.Context, r Request, handle func(context.Context, *exchange) (report.Reply, error)) report.Reply {
 	x := &exchange{Request: r, jobs: d.jobs.AsOf(time.Now())}
 	var reply report.Reply
-	err := admit(r.Caller)
-	if err == nil && fault.Contain(d.log, "a request", func() { reply, err = d.once(ctx, x, handle) }) {
+	err := requireRole(r.Caller)
+	if err == nil && fault.Contain(d.log, "a request", func() { reply, err = d.handleOnce(ctx, x, handle) }) {
 		err = fault.From(nil)
 	}
 	if err != nil {
@@ -117,7 +117,7 @@ func (d *Dispatcher) perform(ctx context.Context, x *exchange) (report.Reply, er
 	if !known {
 		return report.Reply{}, fault.New(fault.Invalid, "That is not a command. `help` lists them.").At("verb")
 	}
-	if err := d.screen(x, v.Spec); err != nil {
+	if err := d.checkCommand(x, v.Spec); err != nil {
 		return report.Reply{}, err
 	}
 	if v.Change != nil {
@@ -142,10 +142,11 @@ func (d *Dispatcher) understand(ctx context.Context, x *exchange) (command.Readi
 	switch {
 	case d.model == nil:
 	case reading.Kind == command.NotUnderstood:
-		return d.consult(ctx, x, within)
+		return d.askModel(ctx, x, within)
 	case reading.Kind == command.Understood && reading.LeftOut != "" && !reading.Command.Verb.Changes():
-		// Several verbs may answer all of it. If it is to be one, the grammar's says what it left out, and the model's would not.
-		if _, answered := d.consult(ctx, x, within); answered != nil {
+		// The grammar left part of the question out. The model's answer is taken only if it combines several verbs:
+		// with one verb the grammar's is better, since it says what it left out.
+		if _, answered := d.askModel(ctx, x, within); answered != nil {
 			return command.Reading{}, answered
 		}
 	}
@@ -154,7 +155,7 @@ func (d *Dispatcher) understand(ctx context.Context, x *exchange) (command.Readi
 
 // refuse turns an error into a reply, and audits it.
 func (d *Dispatcher) refuse(ctx context.Context, x *exchange, err error) report.Reply {
-	cause := d.safe(err)
+	cause := d.publicError(err)
 	reply := report.Reply{Outcome: report.Refused, Text: d.config.Redact(cause.Message), Code: cause.Code, Field: cause.Field}
 	for _, each := range cause.Each() {
 		if each.Field != "" {
@@ -162,16 +163,16 @@ func (d *Dispatcher) refuse(ctx context.Context, x *exchange, err error) report.
 		}
 	}
 	if cause.Code == fault.Unclear {
-		reply.Outcome, reply.Missing = report.Clarify, report.Parameters(x.lent.Missing)
-		if x.lent.Asks != "" {
-			x.question = &command.Question{Command: x.command, Field: x.lent.Asks, Guessed: x.guessed}
+		reply.Outcome, reply.Missing = report.Clarify, report.Parameters(x.verbRequest.Missing)
+		if x.verbRequest.Asks != "" {
+			x.question = &command.Question{Command: x.command, Field: x.verbRequest.Asks, Guessed: x.guessed}
 		}
 	} else {
 		x.question = nil
 	}
-	d.withhold(&x.command)
+	d.removeSecrets(&x.command)
 	if x.question != nil {
-		d.withhold(&x.question.Command)
+		d.removeSecrets(&x.question.Command)
 	}
 	if lookup := x.Command != nil && !x.command.Verb.Changes() && cause.Code != fault.Forbidden; !lookup {
 		d.record(ctx, x, reply, "")
@@ -179,8 +180,8 @@ func (d *Dispatcher) refuse(ctx context.Context, x *exchange, err error) report.
 	return reply
 }
 
-// safe logs an error that is not fit to show, and returns one that is.
-func (d *Dispatcher) safe(err error) *fault.Error {
+// publicError logs an error that is not safe to show, and returns one that is.
+func (d *Dispatcher) publicError(err error) *fault.Error {
 	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
 		return fault.New(fault.Unavailable, "The request was given up before it was carried out.")
 	}
@@ -191,10 +192,10 @@ func (d *Dispatcher) safe(err error) *fault.Error {
 	return cause
 }
 
-// View reads the store. Its error is fit to show.
+// View reads the store. Its error is safe to show.
 func (d *Dispatcher) View(read func(*store.Tx) error) error {
 	if err := d.store.View(read); err != nil {
-		return d.safe(err)
+		return d.publicError(err)
 	}
 	return nil
 }

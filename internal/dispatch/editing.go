@@ -19,7 +19,7 @@ import (
 	"medallion-bot/internal/store"
 )
 
-// Editing is no verb, so that no chat or model can change a job. Every error here is fit to show.
+// Editing is not a verb, so no chat or model can change a job. Every error here is safe to show.
 
 // MayEdit is nil for a caller who may read and change job files.
 func (d *Dispatcher) MayEdit(c Caller) error {
@@ -36,7 +36,7 @@ func adminOnly(c Caller, what string) error {
 	if c.Role == config.Viewer {
 		return fault.New(fault.Forbidden, "Only an admin may %s, and %s is a viewer.", what, c.Name)
 	}
-	return admit(c)
+	return requireRole(c)
 }
 
 // Source returns a job's files, byte for byte.
@@ -55,12 +55,12 @@ func (d *Dispatcher) CheckSource(ctx context.Context, c Caller, job string, draf
 	return d.editor.Check(ctx, job, draft)
 }
 
-// SaveSource writes a draft. No file changes before the audit has it.
+// SaveSource writes a draft. The audit entry is committed before any file changes.
 func (d *Dispatcher) SaveSource(ctx context.Context, c Caller, job string, draft editor.Source) (saved editor.Source, err error) {
 	audit := func(job, text string, outcome report.Outcome, reason string) error {
 		entry := store.AuditEntry{By: c.Name, Via: c.Via.Name, Job: d.storable(job), Text: d.storable(text), Outcome: string(outcome), Reason: d.storable(reason)}
 		if err := d.runner.Do(context.WithoutCancel(ctx), func(s *runner.Step) error { entry.At = s.Now; s.AddAudit(entry); return nil }); err != nil {
-			return d.safe(err)
+			return d.publicError(err)
 		}
 		return nil
 	}
@@ -105,7 +105,7 @@ func (d *Dispatcher) pauseRemoved(ctx context.Context, c Caller, job string) (pa
 
 // History lists the commits that changed a job's files.
 func (d *Dispatcher) History(ctx context.Context, c Caller, job, cursor string) (editor.History, error) {
-	if err := admit(c); err != nil {
+	if err := requireRole(c); err != nil {
 		return editor.History{}, err
 	}
 	return d.editor.History(ctx, job, cursor, d.maskFor(c))
@@ -113,7 +113,7 @@ func (d *Dispatcher) History(ctx context.Context, c Caller, job, cursor string) 
 
 // Revision returns what a commit did to a job's files.
 func (d *Dispatcher) Revision(ctx context.Context, c Caller, job, commit string) (editor.Revision, error) {
-	if err := admit(c); err != nil {
+	if err := requireRole(c); err != nil {
 		return editor.Revision{}, err
 	}
 	return d.editor.Revision(ctx, job, commit, d.maskFor(c))
@@ -143,8 +143,8 @@ func (d *Dispatcher) Datasources() []string { return slices.Sorted(maps.Keys(d.c
 
 // Limits on one level of a datasource's schema.
 const (
-	mostObjects    = 10_000
-	schemaPatience = 100 * time.Second // a warehouse may have to start
+	mostObjects   = 10_000
+	schemaTimeout = 100 * time.Second // a warehouse may have to start
 )
 
 // Schema lists what a datasource holds directly under a path of names. It reads no rows.
@@ -160,7 +160,7 @@ func (d *Dispatcher) Schema(ctx context.Context, c Caller, datasource string, pa
 	if !ok {
 		return catalog.Level{}, fault.New(fault.Invalid, "A datasource of type %s cannot list what it holds.", source.Type)
 	}
-	ctx, cancel := context.WithTimeout(ctx, schemaPatience)
+	ctx, cancel := context.WithTimeout(ctx, schemaTimeout)
 	defer cancel()
 	level, err := engine.Browse(browser, source.Settings.Dialect(), path, mostObjects, func(sql string, keep int) (engine.Result, error) {
 		return d.runner.Query(ctx, datasource, engine.Statement{SQL: sql, KeepRows: keep})
@@ -170,7 +170,7 @@ func (d *Dispatcher) Schema(ctx context.Context, c Caller, datasource string, pa
 	} else if ok {
 		return level, fault.New(fault.Unavailable, "%s", d.config.Redact(cause.Message))
 	} else if err != nil {
-		return level, d.safe(err)
+		return level, d.publicError(err)
 	}
 	return level, nil
 }

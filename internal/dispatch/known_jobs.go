@@ -15,14 +15,14 @@ type knownJobs struct {
 
 func (c knownJobs) Names() []string {
 	names := c.Listing.Names()
-	filed := make(map[string]bool, len(names))
+	hasFile := make(map[string]bool, len(names))
 	for _, name := range names {
-		filed[strings.ToLower(name)] = true
+		hasFile[strings.ToLower(name)] = true
 	}
 	// A store that cannot be read fails the request a moment later.
 	_ = c.store.View(func(tx *store.Tx) error {
 		for name, schedule := range store.Schedules.All(tx, "") {
-			if schedule.Enabled && !filed[strings.ToLower(name)] {
+			if schedule.Enabled && !hasFile[strings.ToLower(name)] {
 				names = append(names, name)
 			}
 		}

@@ -19,7 +19,7 @@ import (
 // MostQueryRows bounds a Query's Limit.
 const MostQueryRows = 100_000
 
-// Query is free SQL. It is no verb, so that no chat, page, token or model can send it.
+// Query is free SQL. It is not a verb, so no chat, page, token or model can send it.
 type Query struct {
 	SQL        string `json:"sql"`
 	Datasource string `json:"datasource,omitempty"` // needed when there are several
@@ -54,7 +54,7 @@ func (d *Dispatcher) Query(ctx context.Context, c Caller, q Query) (found QueryR
 		s.AddAudit(store.AuditEntry{At: s.Now, By: c.Name, Via: c.Via.Name, Text: text, Outcome: string(report.Answered)})
 		return nil
 	}); err != nil {
-		return found, d.safe(err)
+		return found, d.publicError(err)
 	}
 	result, err := d.runner.Query(ctx, q.Datasource, engine.Statement{SQL: q.SQL, KeepRows: q.Limit + 1, ReadOnly: true})
 	if cause, ok := errors.AsType[*engine.Error](err); ok && cause.Code == engine.ReadOnlyRefused {

@@ -48,21 +48,21 @@ func (d *Dispatcher) Subject(c Caller, id string) (report.Reply, error) {
 
 // Overview returns the whole bot on one screen. A look at it is not audited. Its error is a *fault.Error.
 func (d *Dispatcher) Overview(ctx context.Context, c Caller) (view.View, error) {
-	if err := admit(c); err != nil {
+	if err := requireRole(c); err != nil {
 		return nil, err
 	}
-	return verb.Overview(ctx, d.lend(&exchange{Request: Request{Caller: c}, jobs: d.jobs.AsOf(time.Now())}))
+	return verb.Overview(ctx, d.newVerbRequest(&exchange{Request: Request{Caller: c}, jobs: d.jobs.AsOf(time.Now())}))
 }
 
 func readAs[T any](d *Dispatcher, c Caller, read func(*store.Tx) (T, error)) (found T, err error) {
-	if err = admit(c); err == nil {
+	if err = requireRole(c); err == nil {
 		err = d.View(func(tx *store.Tx) (err error) { found, err = read(tx); return err })
 	}
 	return found, err
 }
 
-// canonical spells an id as changes do.
-func canonical(id string) string {
+// canonicalID spells an id as a Change does, so that listeners match it.
+func canonicalID(id string) string {
 	number, isBackfill := dag.ParseID(id)
 	switch {
 	case number == 0:
@@ -76,7 +76,7 @@ func canonical(id string) string {
 
 func (d *Dispatcher) signal(id string, when func(Change) bool) (<-chan struct{}, func()) {
 	signal := serial.NewSignal()
-	return signal, d.runner.Listen(canonical(id), func(change Change) {
+	return signal, d.runner.Listen(canonicalID(id), func(change Change) {
 		if when(change) {
 			signal.Raise()
 		}

@@ -16,14 +16,14 @@ import (
 	"medallion-bot/internal/verb"
 )
 
-// longestName bounds a request key or conversation, which become keys in the store.
-const longestName = 1000
+// maxKeyBytes bounds a request key or conversation, which become keys in the store.
+const maxKeyBytes = 1000
 
-// once reads the request's conversation, and has it handled unless its key has been used.
-func (d *Dispatcher) once(ctx context.Context, x *exchange, handle func(context.Context, *exchange) (report.Reply, error)) (report.Reply, error) {
-	if len(x.Key) > longestName || len(x.Conversation) > longestName {
+// handleOnce reads the request's conversation, and has it handled unless its key has been used.
+func (d *Dispatcher) handleOnce(ctx context.Context, x *exchange, handle func(context.Context, *exchange) (report.Reply, error)) (report.Reply, error) {
+	if len(x.Key) > maxKeyBytes || len(x.Conversation) > maxKeyBytes {
 		x.Key, x.Conversation = "", ""
-		return report.Reply{}, fault.New(fault.Invalid, "A request key or conversation may have at most %d bytes.", longestName)
+		return report.Reply{}, fault.New(fault.Invalid, "A request key or conversation may have at most %d bytes.", maxKeyBytes)
 	}
 	var first *store.Receipt
 	if x.Key != "" || x.Conversation != "" {
@@ -35,7 +35,7 @@ func (d *Dispatcher) once(ctx context.Context, x *exchange, handle func(context.
 		}
 	}
 	if first != nil {
-		return d.repeat(ctx, x, first)
+		return d.answerRepeat(ctx, x, first)
 	}
 	return handle(ctx, x)
 }
@@ -55,7 +55,7 @@ func (x *exchange) digest() string {
 	if x.Via.Redelivers {
 		return ""
 	}
-	asked := []byte(x.words())
+	asked := []byte(x.typedText())
 	if x.Command != nil {
 		asked, _ = json.Marshal(x.Command) // it holds nothing that JSON cannot
 	}
@@ -67,15 +67,15 @@ func digest(text string) string {
 	return hex.EncodeToString(sum[:12])
 }
 
-func (x *exchange) words() string {
+func (x *exchange) typedText() string {
 	if len(x.Args) == 0 {
 		return x.Text
 	}
 	return strings.Join(slices.Concat(x.Args, x.Flags.AsFlags()), " ")
 }
 
-// repeat answers a request that was carried out before, and does nothing again.
-func (d *Dispatcher) repeat(ctx context.Context, x *exchange, first *store.Receipt) (report.Reply, error) {
+// answerRepeat answers a request that was carried out before, and does nothing again.
+func (d *Dispatcher) answerRepeat(ctx context.Context, x *exchange, first *store.Receipt) (report.Reply, error) {
 	if first.Digest != x.digest() {
 		return report.Reply{}, fault.New(fault.Conflict, "That key was already used for another request: %s", first.Command).At("Idempotency-Key")
 	}
@@ -87,18 +87,18 @@ func (d *Dispatcher) repeat(ctx context.Context, x *exchange, first *store.Recei
 }
 
 func (d *Dispatcher) alreadyDone(ctx context.Context, x *exchange, reply report.Reply, subject string) (report.Reply, error) {
-	// The process that took the first request may be gone, and then this one must see its run through.
+	// The process that took the first request may have exited, so this one must finish its run.
 	if d.runner.OnDemand && !x.DryRun && x.command.Verb.Changes() && !x.command.Verb.Does(command.Stops) {
 		if err := d.runner.Do(ctx, func(s *runner.Step) error { s.Want(subject); return nil }); err != nil {
 			return reply, err
 		}
 	}
-	d.attach(&reply, x.Caller, subject)
+	d.attachSubject(&reply, x.Caller, subject)
 	return reply, nil
 }
 
-// attach adds a run or back-fill to a reply. What was done stays done even if it cannot be read back, so there is no error.
-func (d *Dispatcher) attach(reply *report.Reply, c Caller, subject string) {
+// attachSubject adds a run or back-fill to a reply. What was done stays done even if it cannot be read back, so there is no error.
+func (d *Dispatcher) attachSubject(reply *report.Reply, c Caller, subject string) {
 	if subject != "" {
 		read, _ := d.Subject(c, subject)
 		reply.Run, reply.Backfill = read.Run, read.Backfill
@@ -110,14 +110,14 @@ func (d *Dispatcher) record(ctx context.Context, x *exchange, reply report.Reply
 	if x.DryRun {
 		return
 	}
-	if err := d.runner.Do(ctx, func(s *runner.Step) error { d.write(s, x, reply, subject); return nil }); err != nil {
+	if err := d.runner.Do(ctx, func(s *runner.Step) error { d.writeRecords(s, x, reply, subject); return nil }); err != nil {
 		d.log.Warn("a request was not audited", "by", x.Name, "error", err)
 	}
 }
 
-// write puts all that a request leaves behind in the step: its audit entry, its conversation and, if it did something, its key.
-func (d *Dispatcher) write(s *runner.Step, x *exchange, reply report.Reply, subject string) {
-	entry := store.AuditEntry{At: s.Now, By: x.Name, Via: x.Via.Name, Text: d.storable(x.words()), Outcome: string(reply.Outcome), Subject: subject}
+// writeRecords puts all that a request leaves behind in the step: its audit entry, its conversation and, if it did something, its key.
+func (d *Dispatcher) writeRecords(s *runner.Step, x *exchange, reply report.Reply, subject string) {
+	entry := store.AuditEntry{At: s.Now, By: x.Name, Via: x.Via.Name, Text: d.storable(x.typedText()), Outcome: string(reply.Outcome), Subject: subject}
 	if x.command.Verb != "" {
 		entry.Command = &x.command
 	}
@@ -144,7 +144,7 @@ func (d *Dispatcher) write(s *runner.Step, x *exchange, reply report.Reply, subj
 		}
 		store.Receipts.Put(s.Tx, x.Key, receipt)
 	}
-	x.converse(s, reply, subject)
+	x.updateConversation(s, reply, subject)
 }
 
 // storable is someone's words as they may be stored.

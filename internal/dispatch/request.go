@@ -16,7 +16,7 @@ type Via struct {
 	Channel    bool   // others read the reply, so it holds no warehouse value and is of limited length
 	MayAsk     bool   // a viewer may ask for a change, which then waits for an admin's approval
 	Local      bool   // the caller has the bot's own files
-	Redelivers bool   // a key names a delivery, so a repeat is the same request whatever it would now come to
+	Redelivers bool   // a key names a delivery, so a repeat counts as the same request even if it would now give another command
 	Agent      bool   // a model makes the request, so it sees only what a channel would, and each change waits for a person's yes
 }
 

@@ -11,16 +11,16 @@ import (
 	"medallion-bot/internal/fault"
 )
 
-// admit keeps out whoever has no role, telling them only how to get one.
-func admit(c Caller) error {
+// requireRole keeps out whoever has no role, telling them only how to get one.
+func requireRole(c Caller) error {
 	if c.Role != config.Admin && c.Role != config.Viewer {
 		return fault.New(fault.Forbidden, "You do not have access to this bot. Ask one of its admins to add you under `users` in bot.yaml.")
 	}
 	return nil
 }
 
-// screen checks the caller's right to the verb, and that the command has the verb's shape.
-func (d *Dispatcher) screen(x *exchange, spec command.Spec) error {
+// checkCommand checks the caller's right to the verb, and that the command has the verb's shape.
+func (d *Dispatcher) checkCommand(x *exchange, spec command.Spec) error {
 	cmd := x.command
 	mayAsk := spec.Right == command.Change && x.Via.MayAsk // and wait for an admin's approval
 	if spec.Right != command.Read && x.Role != config.Admin && !mayAsk {
@@ -32,14 +32,14 @@ func (d *Dispatcher) screen(x *exchange, spec command.Spec) error {
 	if given := cmd.Given(); given&^spec.Takes != 0 || spec.Needs != 0 && !given.Has(spec.Needs) {
 		return fault.New(fault.Invalid, "The form is: %s", spec.Usage)
 	}
-	if d.withhold(&x.command) {
+	if d.removeSecrets(&x.command) {
 		return fault.New(fault.Invalid, "That request holds one of the bot's own secrets, which are never stored or shown.")
 	}
 	return nil
 }
 
-// withhold takes the bot's own secrets out of a command, before it is audited or shown, and reports whether there were any.
-func (d *Dispatcher) withhold(cmd *command.Command) (found bool) {
+// removeSecrets takes the bot's own secrets out of a command, before it is audited or shown, and reports whether there were any.
+func (d *Dispatcher) removeSecrets(cmd *command.Command) (found bool) {
 	for _, field := range reflect.ValueOf(cmd).Elem().Fields() { // so that no new field is missed
 		if field.Type() == reflect.TypeFor[string]() && d.config.HoldsSecret(field.String()) {
 			field.SetString(d.config.Redact(field.String()))

@@ -31,7 +31,7 @@ func Tools(role config.Role) (tools []Tool) {
 	return tools
 }
 
-// isTool leaves out the verbs whose replies are for one person's eyes, which all those that give rows are, and those that tell a person later.
+// isTool leaves out the verbs with private replies, which include all that give rows, and those that notify a person later.
 func isTool(spec command.Spec) bool {
 	return spec.Right != command.Inspect && !spec.Private && spec.Effect != command.Follows
 }
@@ -40,8 +40,8 @@ func notATool(name command.Verb) error {
 	return fault.New(fault.Forbidden, "What `%s` answers is for a person alone, so it is not a tool.", name)
 }
 
-// consult has the model read a message. It returns either a reading to act on, or the reply that the model's tools made up.
-func (d *Dispatcher) consult(ctx context.Context, x *exchange, within command.Context) (command.Reading, *report.Reply) {
+// askModel has the model read a message. It returns either a reading to act on, or the reply that the model's tools made up.
+func (d *Dispatcher) askModel(ctx context.Context, x *exchange, within command.Context) (command.Reading, *report.Reply) {
 	o := d.model.Propose(ctx, d.config.Redact(x.Text), within, func(ctx context.Context, c command.Command) (report.Reply, bool) {
 		if v, known := verb.Named(c.Verb); !known || v.Read == nil || !isTool(v.Spec) {
 			return report.Reply{}, false
@@ -65,8 +65,8 @@ func (d *Dispatcher) consult(ctx context.Context, x *exchange, within command.Co
 	return o.Reading, &report.Reply{Outcome: report.Answered, Text: words.Sentences("I looked at "+read+".", o.Short), Result: report.Answers{Answers: o.Replies}}
 }
 
-// fileOnce files an agent's proposal, unless the very same one still waits. Agents repeat calls, and two proposals could get two yeses.
-func fileOnce(s *runner.Step, p store.Proposal) *proposal {
+// storeProposalOnce stores an agent's proposal, unless the very same one still waits. Agents repeat calls, and two proposals could get two yeses.
+func storeProposalOnce(s *runner.Step, p store.Proposal) *proposal {
 	same := p
 	same.ExpiresAt = time.Time{}
 	asked, _ := json.Marshal(same) // it holds nothing that JSON cannot
@@ -75,7 +75,7 @@ func fileOnce(s *runner.Step, p store.Proposal) *proposal {
 	if first, found := store.Proposals.Get(s.Tx, receipt.Proposal); found && first.DecidedBy == "" && s.Now.Before(first.ExpiresAt) {
 		return &proposal{receipt.Proposal, first}
 	}
-	filed := file(s, p)
-	store.Receipts.Put(s.Tx, key, store.Receipt{At: s.Now, By: p.By, Command: p.Command, Proposal: filed.id})
-	return filed
+	stored := storeProposal(s, p)
+	store.Receipts.Put(s.Tx, key, store.Receipt{At: s.Now, By: p.By, Command: p.Command, Proposal: stored.id})
+	return stored
 }

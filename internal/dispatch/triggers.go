@@ -14,7 +14,7 @@ import (
 	"medallion-bot/internal/store"
 )
 
-// What triggers, and the mailbox, need of the gate. A way in cannot use the store's types, so these give it nothing.
+// What triggers and the mailbox need of the gate. Other ways in cannot read or write through these, since they may not import the store.
 
 // Jobs is the job files.
 func (d *Dispatcher) Jobs() *job.Library { return d.jobs }
@@ -28,8 +28,8 @@ func (d *Dispatcher) Switched() <-chan struct{} { return d.switched }
 // WakeTriggers has them look at once, after a commit that switched a job on.
 func (d *Dispatcher) WakeTriggers() { d.switched.Raise() }
 
-// Submit is Handle for a command that build works out, which it is not asked to when the request's key has been used.
-// build may refuse, and is audited as far as it has filled the command in. If it gives a reason, that is the answer and nothing is done.
+// Submit is like Handle, but build makes the command. build is not called if the request's key has been used.
+// If it returns an error, the part of the command that it filled in is audited. If it gives a reason, that is the answer and nothing is done.
 func (d *Dispatcher) Submit(ctx context.Context, r Request, build func(*command.Command) (reason string, err error)) report.Reply {
 	return d.exchange(ctx, r, func(ctx context.Context, x *exchange) (report.Reply, error) {
 		if reason, err := build(&x.command); reason != "" || err != nil {
@@ -50,7 +50,7 @@ func (d *Dispatcher) Commit(ctx context.Context, change func(Commit) error) erro
 	return d.runner.Do(ctx, func(s *runner.Step) error { return change(Commit{s, d}) })
 }
 
-// Fire queues, audits and announces a run for a type of trigger. cause is what it saw, and how ends "Started run 7 of JOB …".
+// Fire queues, audits and announces a run for a type of trigger. cause goes in the audit; how completes "Started run 7 of JOB …".
 func (c Commit) Fire(trigger string, j *job.Job, run *dag.Run, cause, how string) error {
 	run.Trigger = dag.Trigger{Type: trigger, By: trigger}
 	if err := c.Start(j, run); err != nil {

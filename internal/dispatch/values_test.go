@@ -52,7 +52,7 @@ func startDiscreet(t *testing.T, engine, extraConfig string) *discreetBot {
 	return &discreetBot{Bot: Bot{Bot: &coretest.Bot{Core: c, Config: cfg}, T: t}}
 }
 
-func (b *discreetBot) write(tasks ...string) (name string) {
+func (b *discreetBot) writeRecords(tasks ...string) (name string) {
 	b.jobs++
 	name = fmt.Sprint("job", b.jobs)
 	if err := os.WriteFile(filepath.Join(b.Config.JobsDir, name+".yaml"), []byte(JobFile(name, "", tasks...)), 0o600); err != nil {
@@ -64,7 +64,7 @@ func (b *discreetBot) write(tasks ...string) (name string) {
 // try runs tasks as a new job, and returns the run as an admin outside Slack sees it.
 func (b *discreetBot) try(want report.Status, tasks ...string) *report.Run {
 	b.T.Helper()
-	id := b.Begin("run " + b.write(tasks...))
+	id := b.Begin("run " + b.writeRecords(tasks...))
 	b.Wait(id)
 	run := b.Read(id)
 	if run.Status != want {
@@ -228,7 +228,7 @@ func TestASecretReachesTheEngineAndNothingElse(t *testing.T) {
 			}
 			b.lacks(stored.String(), "hush")
 
-			name := b.write(Task("echo", "", "SELECT length({{ params.text }}) AS n"))
+			name := b.writeRecords(Task("echo", "", "SELECT length({{ params.text }}) AS n"))
 			for _, text := range []string{"{{ secrets.short }}", `\' || {{ secrets.short }} || '`} {
 				id := b.Begin(fmt.Sprintf(`run %s with text = "%s"`, name, text))
 				if b.Wait(id); b.Read(id).Tasks[0].Output["n"].Raw != fmt.Sprint(len(text)) {
@@ -258,7 +258,7 @@ func TestAMisusedSecretIsALoadError(t *testing.T) {
 		Task("a", "", "SELECT '{{ secrets.api_key }}'"):              ".yaml:7: {{ }} is inside a quoted string",
 		Task("a", `condition: "secrets.api_key == 'a'"`, "SELECT 1"): ".yaml:7: A condition cannot read a secret",
 	} {
-		b.Ask("run "+b.write(file), report.Refused, want)
+		b.Ask("run "+b.writeRecords(file), report.Refused, want)
 	}
 }
 
@@ -277,7 +277,7 @@ func TestTypedCredentialsAreForAdminsOutsideSlack(t *testing.T) {
 			Contains(t, b.shown(Lead, request), key)
 		}
 	}
-	broken := b.write(Task("only", `writes: ["postgres://me:`+key+`@db/app"]`, "SELECT 1"))
+	broken := b.writeRecords(Task("only", `writes: ["postgres://me:`+key+`@db/app"]`, "SELECT 1"))
 	shown := b.shown(Analyst, "show "+broken, "plan "+broken, "jobs")
 	Contains(t, shown, "is not a table name")
 	b.lacks(shown, "hush")

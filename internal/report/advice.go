@@ -14,8 +14,8 @@ func action(label string, verb command.Verb, subject string) Action {
 	return Action{Label: label, Command: command.Command{Verb: verb, Run: subject}}
 }
 
-// advise says what to do next, leading with the repair that fits the failure.
-func (rd Reader) advise(r *Run, run *dag.Run) {
+// addAdvice says what to do next, leading with the repair that fits the failure.
+func (rd Reader) addAdvice(r *Run, run *dag.Run) {
 	rerun, reload := action("Re-run failed and skipped", command.Rerun, r.ID), action("Reload", command.Reload, r.ID)
 	switch {
 	case !run.Status.Ended():
@@ -80,13 +80,13 @@ func advice(run *dag.Run) string {
 	}
 	switch run.Failure.Class { //nolint:exhaustive // the last advice fits any other class
 	case dag.OutcomeUnknown:
-		return "First check " + inDoubt(run) + ". A re-run sends the whole task again, so undo what is there unless the task is safe to repeat."
+		return "First check " + whatToCheck(run) + ". A re-run sends the whole task again, so undo what is there unless the task is safe to repeat."
 	case dag.Transient:
-		return "This kind of error usually passes. Re-run when the warehouse is back." + committed(run)
+		return "This kind of error usually passes. Re-run when the warehouse is back." + repeatWarning(run)
 	case dag.Timeout:
-		return "Re-run when the warehouse is less busy, or raise the limit in the job file first." + committed(run)
+		return "Re-run when the warehouse is less busy, or raise the limit in the job file first." + repeatWarning(run)
 	case dag.Interrupted:
-		return "Re-run to finish it." + committed(run)
+		return "Re-run to finish it." + repeatWarning(run)
 	case dag.Blocked:
 		return ""
 	case dag.Unconfirmed:
@@ -97,12 +97,12 @@ func advice(run *dag.Run) string {
 		}
 		return "Mend the job file or bot.yaml, then re-run."
 	default:
-		return "Mend the statement, or what it reads, then re-run. A re-run uses the job file as it is then." + committed(run)
+		return "Mend the statement, or what it reads, then re-run. A re-run uses the job file as it is then." + repeatWarning(run)
 	}
 }
 
-// committed warns that a re-run repeats the writes that the failed task had already made.
-func committed(run *dag.Run) string {
+// repeatWarning warns that a re-run repeats the writes that the failed task had already made.
+func repeatWarning(run *dag.Run) string {
 	task := run.Task(run.Failure.Task)
 	if task != nil && slices.ContainsFunc(task.Statements, func(s dag.Statement) bool {
 		return s.Status == dag.Completed && s.Affected != nil && *s.Affected > 0
@@ -112,7 +112,7 @@ func committed(run *dag.Run) string {
 	return ""
 }
 
-func inDoubt(run *dag.Run) string {
+func whatToCheck(run *dag.Run) string {
 	var names []string
 	for _, table := range run.Tables {
 		if table.State == dag.InDoubt && table.Name != dag.UnknownTable {

@@ -35,7 +35,7 @@ func (b *Backfill) View(room view.Room) view.View {
 	return append(v, b.Next())
 }
 
-// Next offers the back-fill's actions. Their round changes each time that it stops, or gets on, so each stop can be resumed once.
+// Next offers the back-fill's actions. Round changes whenever it stops or moves to another run, so that a button works once for each.
 func (b *Backfill) Next() view.Actions {
 	next := view.Actions{Buttons: buttons(b.Actions...), Round: fmt.Sprint(b.FinishedAt.UnixNano())}
 	if !b.Status.Ended() {

@@ -28,9 +28,9 @@ func (r *Run) Headline() string {
 // FailureNotice leads with the rule's own words, and ends with what to do next. It is brief when the reader has seen the same failure before.
 func (r *Run) FailureNotice(next view.Actions, again bool) Notice {
 	heading := r.Heading(view.Small)
-	v := slices.Concat(r.Cause(), view.View{heading}, r.Damage(view.Small))
+	v := slices.Concat(r.Cause(), view.View{heading}, r.Impact(view.Small))
 	if again {
-		v = announce(view.Failed, "Failed again", r.Job, r.link(), view.Span{Text: heading.Given}, view.Span{Text: r.Trigger.String()}).View
+		v = oneLineNotice(view.Failed, "Failed again", r.Job, r.link(), view.Span{Text: heading.Given}, view.Span{Text: r.Trigger.String()}).View
 		v = append(v, view.Text{Line: view.Plain(r.Headline())}, r.Incident.Text())
 	}
 	return Notice{words.Dotted(words.Clip(r.Headline(), 300), heading.String()), append(v, next)}
@@ -50,14 +50,14 @@ func (r *Run) Cause() view.View {
 	}
 }
 
-// Damage is what a run that did not complete did and did not do, and the advice that follows from it.
-func (r *Run) Damage(room view.Room) (v view.View) {
+// Impact is what a run that did not complete did and did not do, and the advice that follows from it.
+func (r *Run) Impact(room view.Room) (v view.View) {
 	var others, tables view.Table
 	var skipped []string
 	for i := range r.Tasks {
 		switch t := &r.Tasks[i]; {
 		case t.Status == Failed && r.Failure != nil && t.Name == r.Failure.Task:
-			if room != view.Large && !t.failedByItself() { // there its bar opens to them
+			if room != view.Large && !t.failedWithoutStatement() { // on a page, the task's bar opens to its statements
 				v = append(v, t.aroundFailure())
 			}
 		case t.Status == Failed && t.Failure != nil:
@@ -85,7 +85,7 @@ func (r *Run) Damage(room view.Room) (v view.View) {
 
 func (r *Run) diagnosis(room view.Room, lead ...view.Block) view.View {
 	return view.View{
-		view.Section{State: view.Failed, Blocks: slices.Concat(lead, r.Cause(), r.Damage(room))},
+		view.Section{State: view.Failed, Blocks: slices.Concat(lead, r.Cause(), r.Impact(room))},
 		view.Titled("Since the last good run", view.List(view.Sentence, r.Differences)),
 		r.changedSQL(room),
 	}

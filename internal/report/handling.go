@@ -36,9 +36,9 @@ func (h *Handling) Text() view.Text {
 // Notice tells who has taken or dismissed a job's incident.
 func (h *Handling) Notice(jobName string) Notice {
 	if h.Dismissed {
-		return announce(view.Dismissed, "Dismissed by "+h.By, jobName, view.Span{Text: "not repaired"})
+		return oneLineNotice(view.Dismissed, "Dismissed by "+h.By, jobName, view.Span{Text: "not repaired"})
 	}
-	return announce(view.Taken, "Taken by "+h.By, jobName)
+	return oneLineNotice(view.Taken, "Taken by "+h.By, jobName)
 }
 
 // SetHandling offers to take or dismiss a failure that is open.
@@ -64,15 +64,15 @@ func (r *Run) Mute() view.Button {
 	return view.Button{Action: Action{Label: "Mute for 2 hours", Command: command.Command{Verb: command.Mute, Job: r.Job, Until: "2h"}}}
 }
 
-// Quiet is a job that is muted, or paused, until a set time.
-type Quiet struct {
+// TimedSwitch is a job that is muted, or paused, until a set time.
+type TimedSwitch struct {
 	Job   string    `json:"job"`
 	Until time.Time `json:"until"`
 	By    string    `json:"by"`
 }
 
-// quietTable gives each row the button that ends it now.
-func quietTable(jobs []Quiet, label string, end command.Verb, room view.Room) (table view.Table) {
+// timedSwitchTable gives each row the button that ends it now.
+func timedSwitchTable(jobs []TimedSwitch, label string, end command.Verb, room view.Room) (table view.Table) {
 	for _, q := range jobs {
 		row := view.Row{Cells: []view.Line{{jobLink(q.Job), {Text: "until", At: q.Until}, {Text: "by " + q.By}}}}
 		if room != view.Medium {

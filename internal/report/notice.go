@@ -14,8 +14,8 @@ type Notice struct {
 	View view.View
 }
 
-// announce makes a notice of one line: what has become of a job, and then the details.
-func announce(state view.State, verdict, jobName string, details ...view.Span) Notice {
+// oneLineNotice makes a notice of one line: what has become of a job, and then the details.
+func oneLineNotice(state view.State, verdict, jobName string, details ...view.Span) Notice {
 	line := append(view.Line{{Text: verdict, Style: view.Strong, State: state}, {Text: jobName, Style: view.Strong}}, details...)
 	return Notice{line.String(), view.View{view.Text{Line: line}}}
 }
@@ -30,23 +30,23 @@ func (n Notice) Replacing(incident mail.Incident) Notice {
 // LateNotice tells of a missed deadline, or its end. again says that the reader has seen an earlier slot missed.
 func LateNotice(late mail.Late, again bool) Notice {
 	if late.Over {
-		return announce(view.Completed, "Resolved", late.Job, view.Span{Text: words.Sentences("It is no longer late.", late.Text)})
+		return oneLineNotice(view.Completed, "Resolved", late.Job, view.Span{Text: words.Sentences("It is no longer late.", late.Text)})
 	}
-	return announce(view.Late, "Late"+words.If(again, " again"), late.Job, view.Span{Text: late.Text})
+	return oneLineNotice(view.Late, "Late"+words.If(again, " again"), late.Job, view.Span{Text: late.Text})
 }
 
 // RepairNotice tells of a success that repaired an incident, wholly or for some of its days. by names that run or back-fill.
 func RepairNotice(jobName string, by view.Span, news mail.News) Notice {
 	by.Text += " repaired " + cmp.Or(words.List(news.Repaired, 10), "it")
 	if news.Event == mail.Resolved {
-		return announce(view.Completed, "Resolved", jobName, by)
+		return oneLineNotice(view.Completed, "Resolved", jobName, by)
 	}
-	return announce(view.Warning, "Partly repaired", jobName, by, view.Span{Text: "Still failed: " + words.List(news.Failing, 10)})
+	return oneLineNotice(view.Warning, "Partly repaired", jobName, by, view.Span{Text: "Still failed: " + words.List(news.Failing, 10)})
 }
 
 // WarningNotice lists the warnings that some runs of a job gave. by names the run or back-fill that they make up.
 func WarningNotice(runs []*Run, by view.Span, again bool) Notice {
-	n := announce(view.Warning, cmp.Or(words.If(again, "Warned again"), "Completed with warnings"), runs[0].Job, by)
+	n := oneLineNotice(view.Warning, cmp.Or(words.If(again, "Warned again"), "Completed with warnings"), runs[0].Job, by)
 	var first string
 	for _, r := range runs {
 		for _, t := range r.Tasks {

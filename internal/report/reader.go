@@ -59,16 +59,16 @@ func (rd Reader) Run(run *dag.Run) *Run {
 			r.StaleTables = append(r.StaleTables, table.Name)
 		}
 	}
-	rd.remark(r, run)
+	rd.addNotes(r, run)
 	if len(run.Tasks) > 0 {
 		r.Tasks = make([]Task, len(run.Tasks))
 		for i := range run.Tasks {
 			r.Tasks[i] = rd.task(run, &run.Tasks[i])
 		}
 		if rd.ErrorText {
-			r.Notes = append(r.Notes, passedOver(r.Tasks)...)
+			r.Notes = append(r.Notes, ignoredFailures(r.Tasks)...)
 		}
-		rd.advise(r, run)
+		rd.addAdvice(r, run)
 	}
 	return r
 }
@@ -103,7 +103,7 @@ func summary(run *dag.Run, took time.Duration) string {
 // A run is far slower than usual at three times its usual length, and no sooner than this much past it.
 const slowMargin = 5 * time.Second
 
-func (rd Reader) remark(r *Run, run *dag.Run) {
+func (rd Reader) addNotes(r *Run, run *dag.Run) {
 	if run.Empty && !run.Undated {
 		r.Notes = append(r.Notes, fmt.Sprintf("It loaded no rows for %s. Check that the source has that day.", run.Day))
 	}

@@ -25,7 +25,7 @@ func (r *Run) View(room view.Room) view.View {
 	if explained { // the cause was asked for, so it comes before the tasks
 		v = append(v, r.diagnosis(room)...)
 	}
-	v = append(v, r.Timeline(room), r.outlook())
+	v = append(v, r.Timeline(room), r.expectedEndText())
 	v = append(v, view.Notes(words.If(r.waitsFor() != "", "It "+r.waitsFor()+"."))...)
 	v = append(v, view.Notes(slices.Concat(r.questions(), r.Notes)...)...)
 	if room == view.Medium { // elsewhere these stand with their tasks
@@ -90,8 +90,8 @@ func (r *Run) waitsFor() string {
 	return words.If(r.Status == Queued, words.Labelled("waits for", r.WaitsFor))
 }
 
-// outlook is left out for a run that ends before anyone could read it.
-func (r *Run) outlook() view.Text {
+// expectedEndText is left out for a run that ends before anyone could read it.
+func (r *Run) expectedEndText() view.Text {
 	if r.ExpectedEnd.Sub(r.StartedAt) < 5*time.Second {
 		return view.Text{}
 	}
@@ -137,8 +137,8 @@ func (t *Task) FailedStatement() int {
 	return slices.IndexFunc(t.Statements, func(s Statement) bool { return s.Status == Failed })
 }
 
-// failedByItself is true of a task that judged its own input or keys, as when it refuses a file. None of its statements explains that.
-func (t *Task) failedByItself() bool {
+// failedWithoutStatement is true of a task that judged its own input or keys, as when it refuses a file. None of its statements explains that.
+func (t *Task) failedWithoutStatement() bool {
 	if t.Failure == nil || t.Failure.Class != string(dag.RuleFailed) && t.Failure.Class != string(dag.SQLError) {
 		return false
 	}
@@ -162,7 +162,7 @@ func (t *Task) View() view.View {
 	if t.Attempts > 1 {
 		v = append(v, view.Text{Kind: view.SmallPrint, Line: view.Plain(fmt.Sprintf("The last of %d attempts.", t.Attempts))})
 	}
-	steps, told := make(view.Code, len(t.Statements)), t.failedByItself()
+	steps, told := make(view.Code, len(t.Statements)), t.failedWithoutStatement()
 	if told {
 		v = append(v, view.Text{Line: view.Problem.Of(t.Failure.Message)})
 	}

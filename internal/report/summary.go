@@ -24,17 +24,17 @@ type Summary struct {
 	Runs     RunCounts `json:"runs"`               // started in the period, or else in the last 24 hours
 	Failures []Run     `json:"failures,omitempty"` // the newest of a period that was asked for, repaired or not
 
-	Failed  []Unrepaired `json:"failed,omitempty"`
-	Blocked []Unrepaired `json:"blocked,omitempty"`
-	Late    []LateJob    `json:"late,omitempty"`
-	Waiting []Run        `json:"waiting,omitempty"`  // for an approval
-	Asked   []Requested  `json:"requests,omitempty"` // what viewers have asked an admin to allow
-	Tables  []HeldTable  `json:"tables,omitempty"`   // those that hold up other jobs
-	Broken  []string     `json:"broken,omitempty"`   // the jobs whose files do not load
-	Running []Run        `json:"running,omitempty"`  // the newest, and then those that are queued
-	Next    []NextRun    `json:"next,omitempty"`
-	Muted   []Quiet      `json:"muted,omitempty"`
-	Paused  []Quiet      `json:"paused,omitempty"` // those that resume by themselves
+	Failed  []Unrepaired  `json:"failed,omitempty"`
+	Blocked []Unrepaired  `json:"blocked,omitempty"`
+	Late    []LateJob     `json:"late,omitempty"`
+	Waiting []Run         `json:"waiting,omitempty"`  // for an approval
+	Asked   []Requested   `json:"requests,omitempty"` // what viewers have asked an admin to allow
+	Tables  []HeldTable   `json:"tables,omitempty"`   // those that hold up other jobs
+	Broken  []string      `json:"broken,omitempty"`   // the jobs whose files do not load
+	Running []Run         `json:"running,omitempty"`  // the newest, and then those that are queued
+	Next    []NextRun     `json:"next,omitempty"`
+	Muted   []TimedSwitch `json:"muted,omitempty"`
+	Paused  []TimedSwitch `json:"paused,omitempty"` // those that resume by themselves
 }
 
 // RunCounts is how some runs stand.
@@ -108,8 +108,8 @@ func (s *Summary) View(room view.Room) view.View {
 	for _, n := range s.Next {
 		next.Add(view.Line{jobLink(n.Job)}, view.Line{{At: n.At}})
 	}
-	return append(s.Needs(room), short("Failed in that period", runTable(s.Failures, view.Small), room),
-		short("Running", runTable(s.Running, view.Small), room), short("Next", next, room), s.AllForms(false))
+	return append(s.Needs(room), shortSection("Failed in that period", runTable(s.Failures, view.Small), room),
+		shortSection("Running", runTable(s.Running, view.Small), room), shortSection("Next", next, room), s.AllForms(false))
 }
 
 // AllForms offers the `all` forms that have something to touch. switches adds those that switch jobs on and off.
@@ -160,16 +160,16 @@ func (s *Summary) Needs(room view.Room) view.View {
 		})
 	}
 	return view.View{
-		short("Failed, and not yet repaired", unrepairedTable(s.Failed, room), room), short("Blocked", unrepairedTable(s.Blocked, room), room),
-		short("Late", late, room), short("Waiting for a person", waiting, room), short("Tables that hold up jobs", held, room),
-		short("Job files that do not load", broken, room),
-		short("Muted", quietTable(s.Muted, "Unmute", command.Unmute, room), room),
-		short("Paused for a while", quietTable(s.Paused, "Resume", command.Resume, room), room),
+		shortSection("Failed, and not yet repaired", unrepairedTable(s.Failed, room), room), shortSection("Blocked", unrepairedTable(s.Blocked, room), room),
+		shortSection("Late", late, room), shortSection("Waiting for a person", waiting, room), shortSection("Tables that hold up jobs", held, room),
+		shortSection("Job files that do not load", broken, room),
+		shortSection("Muted", timedSwitchTable(s.Muted, "Unmute", command.Unmute, room), room),
+		shortSection("Paused for a while", timedSwitchTable(s.Paused, "Resume", command.Resume, room), room),
 	}
 }
 
-// short keeps each of a summary's lists to what a phone shows at a glance.
-func short(title string, table view.Table, room view.Room) view.Section {
+// shortSection keeps each of a summary's lists to what a phone shows at a glance.
+func shortSection(title string, table view.Table, room view.Room) view.Section {
 	const most = 5
 	if room == view.Small {
 		table = table.Keep(most)

@@ -10,7 +10,7 @@ import (
 	"medallion-bot/internal/sqltext"
 )
 
-// These lists allow: an error whose class is in neither is taken to quote rows.
+// These are allow-lists: an error that is in none of them is assumed to quote rows.
 var (
 	// rowlessKinds are the engines' names for errors of syntax, names, types, rights and resources. A dot begins a subclass,
 	// and a name that ends in _ stands for all that begin so.
@@ -111,8 +111,8 @@ func (r *Run) Withholds() bool {
 	})
 }
 
-// passedOver tells of the failed statements that on_error: continue let pass, which a chat's layout of a run leaves out.
-func passedOver(tasks []Task) (notes []string) {
+// ignoredFailures tells of the failed statements that on_error: continue let pass, which a chat's layout of a run leaves out.
+func ignoredFailures(tasks []Task) (notes []string) {
 	for _, t := range tasks {
 		for i, s := range t.Statements {
 			if s.Failure != nil && t.Status == Completed {

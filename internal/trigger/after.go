@@ -39,7 +39,7 @@ type afterKeys struct {
 
 func (keys *afterKeys) Read(r job.TriggerReader) job.Trigger {
 	all, trigger := watch.Of[afters](r.Job), after{line: keys.Node.Line}
-	for _, name := range counted(r, keys.Keys, "jobs", keys.Jobs) {
+	for _, name := range namesWithinLimit(r, keys.Keys, "jobs", keys.Jobs) {
 		if name.Node == nil {
 			continue
 		}
@@ -151,7 +151,7 @@ func (w *afterWatcher) Tick(ctx context.Context, now time.Time) (time.Time, erro
 	})
 }
 
-// join is one look at the jobs that a job follows.
+// join matches up the completions of the jobs that one job follows, within one commit.
 type join struct {
 	watch.Starter
 	upstream map[string]*job.Job // by lower-case name

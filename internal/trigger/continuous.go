@@ -89,16 +89,16 @@ func (w *roundWatcher) Tick(ctx context.Context, now time.Time) (next time.Time,
 	err = errors.Join(err, unread)
 	// A round that is under way is still to be announced, even if its job has been paused or edited.
 	maps.DeleteFunc(rounds, func(_ string, state store.Round) bool { return state.Run == 0 })
-	filed := map[string]*job.Job{} // nil for one that does not load
+	byName := map[string]*job.Job{} // nil for one that does not load
 	for name := range rounds {
-		filed[name], _ = w.Jobs().Find(name)
+		byName[name], _ = w.Jobs().Find(name)
 	}
 	for _, j := range jobs {
-		filed[j.Name] = j
+		byName[j.Name] = j
 	}
-	err = errors.Join(err, watch.CommitEach(ctx, w.Bot, slices.Sorted(maps.Keys(filed)), func(c dispatch.Commit, name string) error {
-		j := filed[name]
-		state, ended := w.conclude(c, name, j, now)
+	err = errors.Join(err, watch.CommitEach(ctx, w.Bot, slices.Sorted(maps.Keys(byName)), func(c dispatch.Commit, name string) error {
+		j := byName[name]
+		state, ended := w.finishRound(c, name, j, now)
 		if !ended || j == nil || !watch.IsOn(c.Tx, name) {
 			return nil
 		}
@@ -114,8 +114,8 @@ func (w *roundWatcher) Tick(ctx context.Context, now time.Time) (next time.Time,
 	return next, err
 }
 
-// conclude deals with the job's last round, and reports whether that has ended.
-func (w *roundWatcher) conclude(c dispatch.Commit, name string, j *job.Job, now time.Time) (state store.Round, ended bool) {
+// finishRound deals with the job's last round, and reports whether that has ended.
+func (w *roundWatcher) finishRound(c dispatch.Commit, name string, j *job.Job, now time.Time) (state store.Round, ended bool) {
 	state, _ = store.Rounds.Get(c.Tx, name)
 	if state.Run == 0 {
 		return state, true

@@ -53,8 +53,8 @@ func (w *deadlineWatcher) Tick(ctx context.Context, now time.Time) (next time.Ti
 	var news []string
 	err = errors.Join(err, w.View(func(tx *store.Tx) error {
 		for _, name := range names {
-			j, filed := w.jobs[name]
-			slots := slotsOf(j, filed, states[name])
+			j, hasFile := w.jobs[name]
+			slots := slotsOf(j, hasFile, states[name])
 			if slots != nil {
 				next = watch.Earliest(next, slots.Next(now))
 			}
@@ -67,24 +67,24 @@ func (w *deadlineWatcher) Tick(ctx context.Context, now time.Time) (next time.Ti
 	var checks []func(dispatch.Commit)
 	for _, name := range news {
 		j, problem := w.Jobs().Find(name) // as it is now, since this will be acted on
-		filed := problem == nil || fault.From(problem).Code != fault.NotFound
-		checks = append(checks, func(c dispatch.Commit) { w.check(c, name, j, filed, now) })
+		hasFile := problem == nil || fault.From(problem).Code != fault.NotFound
+		checks = append(checks, func(c dispatch.Commit) { w.check(c, name, j, hasFile, now) })
 	}
 	return next, errors.Join(err, watch.CommitEach(ctx, w.Bot, checks, func(c dispatch.Commit, check func(dispatch.Commit)) error { check(c); return nil }))
 }
 
 // slotsOf is nil for a job with no deadline. One whose file does not load keeps its last, since it is sure to be late.
-func slotsOf(j *job.Job, filed bool, state store.Deadline) *cadence.Cadence {
+func slotsOf(j *job.Job, hasFile bool, state store.Deadline) *cadence.Cadence {
 	if j != nil {
 		return j.Deadline
 	}
-	if slots, err := cadence.Parse(state.Cron.Cron, state.Cron.Zone); filed && err == nil {
+	if slots, err := cadence.Parse(state.Cron.Cron, state.Cron.Zone); hasFile && err == nil {
 		return slots
 	}
 	return nil
 }
 
-// hasNews spares the runner a look at each deadline whenever a run ends.
+// hasNews reports whether a deadline needs a commit. It only reads, so most deadlines cost the runner nothing when a run ends.
 func hasNews(tx *store.Tx, name string, j *job.Job, slots *cadence.Cadence, state store.Deadline, now time.Time) bool {
 	if slots == nil || state.Cron != verb.CronOf(slots) || state.Open && !verb.LastWhole(tx, name).Equal(state.LastWhole) {
 		return true
@@ -94,7 +94,7 @@ func hasNews(tx *store.Tx, name string, j *job.Job, slots *cadence.Cadence, stat
 }
 
 // check alerts in the commit that notes the slot as reported, so it does so once, whatever crashes.
-func (w *deadlineWatcher) check(c dispatch.Commit, name string, j *job.Job, filed bool, now time.Time) {
+func (w *deadlineWatcher) check(c dispatch.Commit, name string, j *job.Job, hasFile bool, now time.Time) {
 	state, _ := store.Deadlines.Get(c.Tx, name)
 	if completed := verb.LastWhole(c.Tx, name); state.Open && !completed.Equal(state.LastWhole) {
 		over := mail.Late{Job: name, Over: true, Text: "A round has found nothing left to load."}
@@ -106,7 +106,7 @@ func (w *deadlineWatcher) check(c dispatch.Commit, name string, j *job.Job, file
 		state.Open = false
 		store.Deadlines.Put(c.Tx, name, state)
 	}
-	slots := slotsOf(j, filed, state)
+	slots := slotsOf(j, hasFile, state)
 	switch {
 	case slots == nil:
 		if !state.Open {

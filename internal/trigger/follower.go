@@ -14,16 +14,16 @@ import (
 	"medallion-bot/internal/yamlfile"
 )
 
-// What the triggers share that other jobs set off: after and table.
+// Shared by after and table, the triggers that other jobs set off.
 
 // mostNamed is how many jobs or tables one trigger may name.
 const mostNamed = 100
 
-// follower is a watcher of other jobs' doings, which keeps a store.Place for each job.
+// follower watches what other jobs do. It keeps a store.Place for each job: the commit up to which each name is dealt with.
 type follower struct {
 	watch.Bot
-	kind   string
-	looked uint64 // the last step before the job files were last read
+	kind         string
+	listedAtStep uint64 // the last step before the job files were last read
 }
 
 // withJobs calls look with the jobs that are on and have triggers of its type.
@@ -33,14 +33,14 @@ func (f *follower) withJobs(ctx context.Context, look func([]*job.Job) error) er
 		return err
 	}
 	if f.ListedAt.IsZero() {
-		f.looked = step
+		f.listedAtStep = step
 	}
 	before := f.ListedAt
 	jobs, err := f.Resumed(f.kind)
 	if err = errors.Join(err, look(jobs)); f.ListedAt.Equal(before) {
 		return err
 	}
-	f.looked = step
+	f.listedAtStep = step
 	return errors.Join(err, f.forgetRemoved(ctx, jobs))
 }
 
@@ -60,21 +60,21 @@ func (f *follower) forgetRemoved(ctx context.Context, following []*job.Job) erro
 	}))
 }
 
-// place fits a job's place to the names that its triggers have now. One that an edit has added counts from the look before.
+// place fits a job's place to the names that its triggers have now. A name that an edit has added counts from the previous listing of the job files.
 func (f *follower) place(tx *store.Tx, j *job.Job, names []string) (place store.Place, edited bool) {
 	stored, _ := store.Places.Get(tx, store.Within(f.kind, j.Name))
 	place = store.Place{Through: map[string]uint64{}, Closed: stored.Closed}
 	for _, name := range names {
 		through, known := stored.Through[name]
 		if !known {
-			through, edited = f.looked, true
+			through, edited = f.listedAtStep, true
 		}
 		place.Through[name] = through
 	}
 	return place, edited || len(place.Through) != len(stored.Through)
 }
 
-// beginPlace lets nothing before this commit count.
+// beginPlace starts the job's place at this commit, so that no earlier event fires it.
 func beginPlace(s *runner.Step, kind string, j *job.Job, names []string) {
 	place := store.Place{Through: map[string]uint64{}}
 	for _, name := range names {
@@ -83,8 +83,8 @@ func beginPlace(s *runner.Step, kind string, j *job.Job, names []string) {
 	store.Places.Put(s.Tx, store.Within(kind, j.Name), place)
 }
 
-// counted returns the names under a key, or none if there are too many to go through.
-func counted(r job.TriggerReader, keys yamlfile.Keys, key string, names []yamlfile.Text) []yamlfile.Text {
+// namesWithinLimit returns the names under a key, or none if there are too many to go through.
+func namesWithinLimit(r job.TriggerReader, keys yamlfile.Keys, key string, names []yamlfile.Text) []yamlfile.Text {
 	if keys.Has(key) && (len(names) == 0 || len(names) > mostNamed) {
 		r.Fault(keys.At(key), "%q takes from 1 to %d names, and has %d.", key, mostNamed, len(names))
 		return nil

@@ -48,7 +48,7 @@ func (keys *tableKeys) Read(r job.TriggerReader) job.Trigger {
 		r.Fault(keys.Datasource.Node, "There is no datasource %q in bot.yaml.%s", datasource, hint)
 	}
 	all := watch.Of[watchedTables](r.Job)
-	for _, source := range counted(r, keys.Keys, "tables", keys.Tables) {
+	for _, source := range namesWithinLimit(r, keys.Keys, "tables", keys.Tables) {
 		if name := r.Table(source); name != "" {
 			all.list = append(all.list, watchedTable{datasource, name, source.Node.Line})
 		}

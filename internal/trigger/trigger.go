@@ -31,8 +31,8 @@ func init() {
 	}
 }
 
-// rest is the least time between two ticks of a watcher, so that a burst of wake-ups costs one.
-const rest = 50 * time.Millisecond
+// minTickInterval is the least time between two ticks of a watcher, so that a burst of wake-ups costs one.
+const minTickInterval = 50 * time.Millisecond
 
 // Run fires triggers until ctx ends. Each type has a goroutine, so a slow one holds up no other.
 func Run(ctx context.Context, d *dispatch.Dispatcher, log *slog.Logger) {
@@ -75,7 +75,7 @@ func run(ctx context.Context, k watch.Kind, d *dispatch.Dispatcher, log *slog.Lo
 		next := time.Now().Add(watch.Recheck)
 		fault.Contain(log, "the trigger "+k.Name, func() { next, _ = w.Tick(ctx, time.Now()) })
 		select {
-		case <-time.After(rest):
+		case <-time.After(minTickInterval):
 		case <-ctx.Done():
 		}
 		select {

@@ -28,7 +28,7 @@ func prepareAccept(req *Request) (Check, error) {
 		if err != nil {
 			return nil, err
 		}
-		e := gravestEntry(tx, n)
+		e := worstEntry(tx, n)
 		if e.ID == n.ID {
 			req.Command.Table = recorded.spell(n)
 		}
@@ -46,16 +46,16 @@ func prepareAccept(req *Request) (Check, error) {
 	}, nil
 }
 
-// gravestEntry is a table's entry in the ledger, or a graver one that a run made for it while its engine could not be asked.
-func gravestEntry(tx *store.Tx, n *node) (gravest *tables.Entry) {
-	gravity := func(e *tables.Entry) int { return slices.Index(tables.States(), e.State()) }
+// worstEntry is a table's entry in the ledger, or a graver one that a run made for it while its engine could not be asked.
+func worstEntry(tx *store.Tx, n *node) (worst *tables.Entry) {
+	severity := func(e *tables.Entry) int { return slices.Index(tables.States(), e.State()) }
 	for _, e := range tx.Ledger().Shared() {
-		if e.ID != n.ID && !n.mayBeSpelt(e.ID, e.Datasource) {
+		if e.ID != n.ID && !n.mayBeSameAs(e.ID, e.Datasource) {
 			continue
 		}
-		if gravest == nil || gravity(e) > gravity(gravest) || gravity(e) == gravity(gravest) && e.ID == n.ID {
-			gravest = e
+		if worst == nil || severity(e) > severity(worst) || severity(e) == severity(worst) && e.ID == n.ID {
+			worst = e
 		}
 	}
-	return gravest
+	return worst
 }

@@ -19,7 +19,7 @@ func init() {
 }
 
 func prepareAck(req *Request) (Check, error) {
-	_, err := req.locate(latestFailure)
+	_, err := req.resolveSubject(latestFailure)
 	return req.onSubject(func(tx *store.Tx, target Subject) (*Order, error) {
 		in, err := findIncident(tx, target, "take")
 		if err != nil {

@@ -32,7 +32,7 @@ func prepareAnswer(req *Request) (Check, error) {
 		return nil, fault.New(fault.Forbidden, "Only an admin may approve or decline a run.")
 	}
 	var waiting []string
-	_, err := req.locate(func(tx *store.Tx, jobName string) string {
+	_, err := req.resolveSubject(func(tx *store.Tx, jobName string) string {
 		for run := range runsIn(tx, jobName, dag.Running) {
 			if len(run.Asks) > 0 {
 				waiting = append(waiting, subjectOf(run))
@@ -48,7 +48,7 @@ func prepareAnswer(req *Request) (Check, error) {
 			cmd.Job, words.Few(waiting), cmd.Verb, waiting[0])
 	}
 	return req.onSubject(func(tx *store.Tx, target Subject) (*Order, error) {
-		run := target.present(tx)
+		run := target.currentRun(tx)
 		t, err := waitingTask(run, cmd)
 		if err != nil {
 			return nil, err

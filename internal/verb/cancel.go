@@ -22,7 +22,7 @@ func prepareCancel(req *Request) (Check, error) {
 	if req.Command.All {
 		return prepareCancelAll(req)
 	}
-	_, err := req.locate(latestLive)
+	_, err := req.resolveSubject(latestLive)
 	return req.onSubject(func(_ *store.Tx, target Subject) (*Order, error) {
 		if target.Status.Ended() {
 			return nil, fault.New(fault.Conflict, "%s has already ended: it is %s.", target, target.Status)

@@ -25,14 +25,14 @@ func init() {
 	}})
 }
 
-// usualCalendar is the most days shown when no range is asked for.
-const usualCalendar = 92
+// defaultCalendarDays is the most days shown when no range is asked for.
+const defaultCalendarDays = 92
 
 // mostSlicesOffered bounds the buttons under a calendar.
 const mostSlicesOffered = 3
 
 func listDays(_ context.Context, req *Request) (reply report.Reply, err error) {
-	if err := req.spellJob(); err != nil {
+	if err := req.resolveJobName(); err != nil {
 		return reply, err
 	}
 	name := req.Command.Job
@@ -119,7 +119,7 @@ func fillRange(tx *store.Tx, span *command.Command) (earlier string, err error) 
 		return "", err
 	}
 	span.From = span.To
-	oldest := to.AddDate(0, 0, 1-usualCalendar).Format(time.DateOnly)
+	oldest := to.AddDate(0, 0, 1-defaultCalendarDays).Format(time.DateOnly)
 	for _, day := range store.Days.Backward(tx, prefix, span.To) {
 		if day.Day < oldest {
 			return words.If(!job.IsSlip(day.Day), day.Day), nil

@@ -21,7 +21,7 @@ func init() {
 }
 
 func prepareDismiss(req *Request) (Check, error) {
-	_, err := req.locate(latestFailure)
+	_, err := req.resolveSubject(latestFailure)
 	return req.onSubject(func(tx *store.Tx, target Subject) (*Order, error) {
 		in, err := findIncident(tx, target, "dismiss")
 		if err != nil {

@@ -34,7 +34,7 @@ func explain(ctx context.Context, req *Request) (report.Reply, error) {
 		if stored == nil {
 			return fault.New(fault.NotFound, "There is no run %s.", run.ID) // it has just expired
 		}
-		if req.Admin && run.Withholds() { // it is withheld from an admin only for the others in a channel
+		if req.Admin && run.Withholds() { // the text was withheld only because others read the channel
 			reader := req.Reader
 			reader.ErrorText, reply.Private = true, true
 			*run = *addHandling(tx, stored, reader.Run(stored))

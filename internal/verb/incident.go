@@ -33,7 +33,7 @@ func handlingsOf(tx *store.Tx, jobName string) (all handlings) {
 	return all
 }
 
-// of returns the last word on a failure's incident, or nil.
+// of returns the latest ack or dismissal of a failure's incident, or nil.
 func (all handlings) of(tx *store.Tx, failed *dag.Run) (last *store.Handling) {
 	if len(all) == 0 {
 		return nil
@@ -47,28 +47,28 @@ func (all handlings) of(tx *store.Tx, failed *dag.Run) (last *store.Handling) {
 	return last
 }
 
-// covers lets an ack pass on to the failures that repeat it before a repair. One that follows a dismissal is a new incident.
+// covers reports whether an ack or dismissal applies to a failure. An ack also covers later repeats, until a repair. A dismissal does not.
 func covers(tx *store.Tx, h *store.Handling, failed *dag.Run) bool {
 	if failed.ID <= h.Failed && !failed.FinishedAt.After(h.At) {
 		if h.Dismissed || failed.ID == h.Run {
 			return true
 		}
-		by := repairer(tx, failed)
+		by := repairingRun(tx, failed)
 		return by == nil || by.FinishedAt.After(h.At)
 	}
 	if h.Dismissed {
 		return false
 	}
 	if named := tx.Header(h.Run); named != nil {
-		if by := repairer(tx, named); by == nil || by.ID > failed.ID {
+		if by := repairingRun(tx, named); by == nil || by.ID > failed.ID {
 			return true
 		}
 	}
 	return false
 }
 
-// repairer returns the later run that has made a failure good, or nil.
-func repairer(tx *store.Tx, failed *dag.Run) *dag.Run {
+// repairingRun returns the later run that has made a failure good, or nil.
+func repairingRun(tx *store.Tx, failed *dag.Run) *dag.Run {
 	for again := tx.Header(failed.RerunAs); again != nil; again = tx.Header(again.RerunAs) {
 		if again.Status == dag.Completed {
 			return again
@@ -102,7 +102,7 @@ func openFailures(tx *store.Tx, jobName string, failedDays []uint64, handled han
 			if run == nil { // it has expired, and so have those before it
 				return
 			}
-			if takenUp(tx, run) {
+			if superseded(tx, run) {
 				continue
 			}
 			if h := handled.of(tx, run); (h == nil || !h.Dismissed) && !yield(run, h) {
@@ -112,8 +112,8 @@ func openFailures(tx *store.Tx, jobName string, failedDays []uint64, handled han
 	}
 }
 
-// takenUp reports whether a later run has made a failure good, is doing so, or has failed in its place.
-func takenUp(tx *store.Tx, failed *dag.Run) bool {
+// superseded reports whether a later run has made a failure good, is doing so, or has failed in its place.
+func superseded(tx *store.Tx, failed *dag.Run) bool {
 	if failed.RerunAs != 0 {
 		if again := tx.Header(failed.RerunAs); again != nil && again.Status != dag.Cancelled {
 			return true
@@ -167,14 +167,14 @@ func findIncident(tx *store.Tx, named Subject, verb string) (incident, error) {
 	if in.backfill != nil {
 		in.failed = tx.Header(in.backfill.Current)
 	}
-	// A thread turns to the re-run, while the failure stands until that has completed.
+	// A thread names the latest re-run. Until that has completed, the incident is that of the run before it.
 	for in.failed != nil && in.failed.Status != dag.Failed && in.failed.Status != dag.Completed && in.failed.RerunOf != 0 {
 		in.failed = tx.Header(in.failed.RerunOf)
 	}
 	if in.failed == nil || in.failed.Status != dag.Failed {
 		return in, fault.New(fault.Conflict, "%s of %s is %s, so there is no failure to %s.", in.Subject, in.Job, in.Status, verb)
 	}
-	if by := repairer(tx, in.failed); by != nil {
+	if by := repairingRun(tx, in.failed); by != nil {
 		return in, fault.New(fault.Conflict, "%s was already repaired by run %d, so there is nothing to %s.", in.Subject, by.ID, verb)
 	}
 	in.last = handlingsOf(tx, in.Job).of(tx, in.failed)
@@ -203,7 +203,7 @@ func (in incident) record(req *Request, s *runner.Step, by string, dismissed boo
 func addHandling(tx *store.Tx, run *dag.Run, shown *report.Run) *report.Run {
 	if run.Status == dag.Failed {
 		h := handlingsOf(tx, run.Job).of(tx, run)
-		shown.SetHandling(describeHandling(h), run.RerunAs == 0 && repairer(tx, run) == nil)
+		shown.SetHandling(describeHandling(h), run.RerunAs == 0 && repairingRun(tx, run) == nil)
 	}
 	return shown
 }

@@ -25,11 +25,11 @@ func listJobs(_ context.Context, req *Request) (reply report.Reply, err error) {
 	var list []report.Job
 	err = req.View(func(tx *store.Tx) error {
 		for _, j := range jobs {
-			list = append(list, summarise(tx, req.Reader, j))
+			list = append(list, describeJob(tx, req.Reader, j))
 		}
-		broken = req.unloadable(tx, jobs, broken)
+		broken = req.brokenOrGone(tx, jobs, broken)
 		for _, b := range broken {
-			list = append(list, summariseBroken(tx, req.Reader, b))
+			list = append(list, describeBrokenJob(tx, req.Reader, b))
 		}
 		return nil
 	})
@@ -42,7 +42,7 @@ func listJobs(_ context.Context, req *Request) (reply report.Reply, err error) {
 	return reply, err
 }
 
-func summarise(tx *store.Tx, reader report.Reader, j *job.Job) report.Job {
+func describeJob(tx *store.Tx, reader report.Reader, j *job.Job) report.Job {
 	summary := reader.Job(j, tx.Latest(store.Filter{Job: j.Name}))
 	on := IsOn(tx, j.Name, j)
 	summary.Schedule, summary.Deadline = describeSwitched(tx, j, on, reader.Now), describeDeadline(tx, j, on, reader.Now)

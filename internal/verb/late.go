@@ -39,7 +39,7 @@ func Missed(tx *store.Tx, name string, slots *cadence.Cadence, now time.Time) *r
 		return late
 	}
 	var reason string
-	late.State, reason = standing(run)
+	late.State, reason = lateReason(run)
 	late.Run, late.Reason = dag.RunID(run.ID), fmt.Sprintf("Run %d %s.", run.ID, reason)
 	return late
 }
@@ -66,8 +66,8 @@ func latestWhole(tx *store.Tx, name string, since time.Time) *dag.Run {
 	return nil
 }
 
-// standing quotes no engine, since anyone may read it.
-func standing(run *dag.Run) (state, reason string) {
+// lateReason says why a run has not completed. It quotes no engine's text, since anyone may read it.
+func lateReason(run *dag.Run) (state, reason string) {
 	at := func(status dag.Status) string {
 		var names []string
 		for i := range run.Tasks {

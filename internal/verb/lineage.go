@@ -31,8 +31,8 @@ type node struct {
 	sources, feeds   []*node
 }
 
-// mayBeSpelt reports whether another identity, which no engine has answered for, may stand for this table.
-func (n *node) mayBeSpelt(other tables.ID, datasource string) bool {
+// mayBeSameAs reports whether another identity, which no engine has answered for, may stand for this table.
+func (n *node) mayBeSameAs(other tables.ID, datasource string) bool {
 	return other.Provisional() && other != n.ID && datasource == n.datasource && catalog.EndsIn(n.Name, other.Name)
 }
 
@@ -40,14 +40,14 @@ func (n *node) mayBeSpelt(other tables.ID, datasource string) bool {
 type graph struct {
 	jobs    []*job.Job
 	edition uint64
-	touches map[*job.Job][]touch
+	uses    map[*job.Job][]tableUse
 	nodes   []*node
 	byID    map[tables.ID]*node
 	spread  spreadTags // worked out when first needed
 }
 
-// touch is one table that a task reads or writes.
-type touch struct {
+// tableUse is one table that a task reads or writes.
+type tableUse struct {
 	job    string
 	task   *job.Task
 	table  tables.ID
@@ -66,45 +66,45 @@ func graphOf(jobs []*job.Job, ledger store.Ledger) *graph {
 	edition := ledger.Edition()
 	lastGraph.Lock()
 	defer lastGraph.Unlock()
-	var known map[*job.Job][]touch
+	var known map[*job.Job][]tableUse
 	if last := lastGraph.graph; last != nil && last.edition == edition {
-		if known = last.touches; slices.Equal(last.jobs, jobs) {
+		if known = last.uses; slices.Equal(last.jobs, jobs) {
 			return last
 		}
 	}
-	g := &graph{jobs: jobs, edition: edition, touches: make(map[*job.Job][]touch, len(jobs)), byID: map[tables.ID]*node{}}
+	g := &graph{jobs: jobs, edition: edition, uses: make(map[*job.Job][]tableUse, len(jobs)), byID: map[tables.ID]*node{}}
 	for _, j := range jobs {
-		touches, found := known[j]
+		uses, found := known[j]
 		if !found {
-			touches = touchesOf(j, ledger)
+			uses = usesOf(j, ledger)
 		}
-		g.add(j, touches)
+		g.add(j, uses)
 	}
 	lastGraph.graph = g
 	return g
 }
 
-func touchesOf(j *job.Job, names tables.Names) (touches []touch) {
+func usesOf(j *job.Job, names tables.Names) (uses []tableUse) {
 	f := tables.NewFootprint(j, names)
 	for _, flow := range f.Flows(names) {
-		touches = append(touches, touch{job: j.Name, task: j.Tasks[flow.Task], table: flow.Table, writes: true, from: flow.From})
+		uses = append(uses, tableUse{job: j.Name, task: j.Tasks[flow.Task], table: flow.Table, writes: true, from: flow.From})
 	}
 	for i, spec := range j.Tasks {
 		for _, id := range f.Tasks[i].Checks() {
-			touches = append(touches, touch{job: j.Name, task: spec, table: id, checks: true})
+			uses = append(uses, tableUse{job: j.Name, task: spec, table: id, checks: true})
 		}
 		for _, id := range f.Tasks[i].Reads {
 			if !slices.Contains(f.Tasks[i].Writes, id) {
-				touches = append(touches, touch{job: j.Name, task: spec, table: id})
+				uses = append(uses, tableUse{job: j.Name, task: spec, table: id})
 			}
 		}
 	}
-	return touches
+	return uses
 }
 
-func (g *graph) add(j *job.Job, touches []touch) {
-	g.touches[j] = touches
-	for _, t := range touches {
+func (g *graph) add(j *job.Job, uses []tableUse) {
+	g.uses[j] = uses
+	for _, t := range uses {
 		n, by := g.node(t.table, t.task), TaskRef{t.job, t.task.Name}
 		if t.checks {
 			n.gates = append(n.gates, by)
@@ -234,7 +234,7 @@ func (l *lineage) find(typed string) (*node, error) {
 	found := l.matching(name)
 	// A spelling that no engine has answered for gives way to a table that it may stand for.
 	found = slices.DeleteFunc(slices.Clone(found), func(n *node) bool {
-		return slices.ContainsFunc(found, func(other *node) bool { return other.mayBeSpelt(n.ID, n.datasource) })
+		return slices.ContainsFunc(found, func(other *node) bool { return other.mayBeSameAs(n.ID, n.datasource) })
 	})
 	whole := slices.DeleteFunc(slices.Clone(found), func(n *node) bool { return n.Name != name })
 	if len(whole) == 1 && (l.ledgerOnly || !whole[0].Provisional()) {
@@ -259,8 +259,8 @@ func (l *lineage) suggest(name string) string {
 	}))
 }
 
-// unasked lists the jobs with a name that no engine has answered for, and that may be the named table or one linked to it.
-func (l *lineage) unasked(name string) []string {
+// unresolvedJobs lists the jobs with a name that no engine has answered for, and that may be the named table or one linked to it.
+func (l *lineage) unresolvedJobs(name string) []string {
 	named := l.matching(catalog.LastPart(name))
 	linked := map[string]bool{}
 	for _, n := range slices.Concat(named, reach(upstream, named...), reach(downstream, named...)) {
@@ -287,7 +287,7 @@ func (req *Request) viewTable(ctx context.Context, read func(*store.Tx, *lineage
 	for round := 0; ; round++ {
 		var ask []*job.Job
 		err := req.viewLineage(func(tx *store.Tx, l *lineage) error {
-			if l.unanswered = l.unasked(plainName(req.Command.Table)); len(l.unanswered) == 0 || round == askingRounds || req.DryRun {
+			if l.unanswered = l.unresolvedJobs(plainName(req.Command.Table)); len(l.unanswered) == 0 || round == askingRounds || req.DryRun {
 				n, err := l.find(req.Command.Table)
 				if err == nil {
 					req.Command.Table = l.spell(n)
@@ -313,8 +313,8 @@ func (req *Request) viewTable(ctx context.Context, read func(*store.Tx, *lineage
 	}
 }
 
-// namer finds a task that names a table on its own datasource. It gives nil for a table that no job names any more.
-func (l *lineage) namer(n *node) (*job.Job, *job.Task) {
+// taskNaming finds a task that names a table on its own datasource. It gives nil for a table that no job names any more.
+func (l *lineage) taskNaming(n *node) (*job.Job, *job.Task) {
 	for _, by := range slices.Concat(n.writers, n.readers) {
 		j := l.job(by.Job)
 		if i, _ := j.TaskIndex(by.Task); slices.Contains(j.Tasks[i].Datasources(), n.datasource) {
@@ -326,7 +326,7 @@ func (l *lineage) namer(n *node) (*job.Job, *job.Task) {
 
 // sqlName writes a table's name for a statement, as a job that names it does. Nothing that the asker typed goes into it.
 func (req *Request) sqlName(l *lineage, n *node) string {
-	if _, spec := l.namer(n); spec != nil {
+	if _, spec := l.taskNaming(n); spec != nil {
 		return spec.Spell(n.Name, n.datasource)
 	}
 	return req.Jobs.Environment().Datasources[n.datasource].Dialect.SpellTable(n.Name)

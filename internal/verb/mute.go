@@ -27,7 +27,7 @@ func init() {
 }
 
 func prepareMute(req *Request) (Check, error) {
-	if err := req.spellJob(); err != nil {
+	if err := req.resolveJobName(); err != nil {
 		return nil, err
 	}
 	name := req.Command.Job
@@ -53,7 +53,7 @@ func prepareMute(req *Request) (Check, error) {
 
 func prepareUnmute(req *Request) (Check, error) {
 	j, _ := req.findJob()
-	name, unknown := req.Command.Job, req.spellJob()
+	name, unknown := req.Command.Job, req.resolveJobName()
 	return func(tx *store.Tx) (*Order, error) {
 		if !store.Mutes.Has(tx, name) {
 			return &Order{Reply: report.Reply{Text: name + " is not muted."}}, unknown

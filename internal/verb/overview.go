@@ -18,7 +18,7 @@ func Overview(ctx context.Context, req *Request) (view.View, error) {
 	var active, recent []report.Run
 	runsErr := req.View(func(tx *store.Tx) error {
 		newest := func(status dag.Status) (runs []report.Run) {
-			for run := range atMost(usualPage, runsIn(tx, "", status)) {
+			for run := range atMost(defaultPageSize, runsIn(tx, "", status)) {
 				runs = append(runs, *req.Reader.Run(run))
 			}
 			return runs

@@ -9,8 +9,8 @@ import (
 	"medallion-bot/internal/fault"
 )
 
-// usualPage is how many entries a list gives when no limit is asked for.
-const usualPage = 20
+// defaultPageSize is how many entries a list gives when no limit is asked for.
+const defaultPageSize = 20
 
 // page reads a command's limit, and the id that its entries must be older than.
 func page(cmd command.Command) (limit int, before uint64, err error) {
@@ -23,7 +23,7 @@ func page(cmd command.Command) (limit int, before uint64, err error) {
 			return 0, 0, fault.New(fault.Invalid, "That cursor is not one that a list gave.").At("cursor")
 		}
 	}
-	return cmp.Or(cmd.Limit, usualPage), before, nil
+	return cmp.Or(cmd.Limit, defaultPageSize), before, nil
 }
 
 func listEnding(entries int, cursor string) string {

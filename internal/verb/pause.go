@@ -45,7 +45,7 @@ func preparePause(req *Request) (Check, error) {
 			return nil, cmp.Or(findErr, noSchedule(name))
 		}
 		o := &Order{}
-		// An end to a pause that has none would start runs that nobody has switched on.
+		// A timed pause of a job that is off for good would switch it on at the end, so that needs a yes.
 		if o.NeedsYes = timer != nil && !on && state.Resumes == nil; o.NeedsYes {
 			o.Reply.Text = fmt.Sprintf("%s is off already, with no end. This switches it on at %s.", subject, req.moment(timer.Until))
 		} else if timer != nil {

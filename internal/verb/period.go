@@ -46,15 +46,15 @@ func (req *Request) period() (p period, err error) {
 	return p, err
 }
 
-// started is the runs whose ids are from first, and less than before.
-type started struct {
+// runRange is the runs with first <= id < before.
+type runRange struct {
 	tx            *store.Tx
 	first, before uint64
 }
 
 // runs gives those that were started in the period.
-func (p period) runs(tx *store.Tx) started {
-	runs := started{tx: tx, before: math.MaxUint64}
+func (p period) runs(tx *store.Tx) runRange {
+	runs := runRange{tx: tx, before: math.MaxUint64}
 	if !p.end.IsZero() {
 		runs.before = tx.RunFrom(p.end)
 	}
@@ -65,7 +65,7 @@ func (p period) runs(tx *store.Tx) started {
 }
 
 // headers yields them newest first.
-func (s started) headers(filter store.Filter) iter.Seq[*dag.Run] {
+func (s runRange) headers(filter store.Filter) iter.Seq[*dag.Run] {
 	return func(yield func(*dag.Run) bool) {
 		for run := range s.tx.Headers(filter, s.before) {
 			if run.ID < s.first || !yield(run) {
@@ -75,7 +75,7 @@ func (s started) headers(filter store.Filter) iter.Seq[*dag.Run] {
 	}
 }
 
-func (s started) count(jobName string) report.RunCounts {
+func (s runRange) count(jobName string) report.RunCounts {
 	count := func(status dag.Status) int {
 		return s.tx.CountRuns(store.Filter{Job: jobName, Status: status}, s.first, s.before)
 	}

@@ -44,7 +44,7 @@ func (g *graph) tags(tx *store.Tx) *pii.Tags {
 	versions := map[string]string{}
 	for _, j := range g.jobs {
 		versions[j.Name] = j.Version
-		for _, t := range g.touches[j] {
+		for _, t := range g.uses[j] {
 			if t.writes {
 				flows = append(flows, pii.Flow{Task: t.task, Table: t.table, From: t.from})
 			}

@@ -37,7 +37,7 @@ func preview(ctx context.Context, req *Request) (report.Reply, error) {
 	var namedBy *job.Job
 	find := func(tx *store.Tx, l *lineage, found *node) {
 		n, name, known = found, req.sqlName(l, found), Tags(tx, l.jobs)
-		namedBy, _ = l.namer(n)
+		namedBy, _ = l.taskNaming(n)
 		if e := l.entry[n.ID]; e != nil && e.State().HoldsUp() {
 			doubt = fmt.Sprintf("It is not sound (%s).", e.State())
 		}
@@ -63,11 +63,11 @@ func preview(ctx context.Context, req *Request) (report.Reply, error) {
 	tags := known.Named(n.ID, n.datasource, req.asker(ctx, n.datasource))
 	counted, err := req.Query(ctx, n.datasource, "SELECT count(*) FROM "+name, 1)
 	if err != nil {
-		return req.unread(err, tags != nil), nil
+		return req.readFailure(err, tags != nil), nil
 	}
 	first, err := req.Query(ctx, n.datasource, fmt.Sprintf("SELECT * FROM %s LIMIT %d", name, limit), limit)
 	if err != nil {
-		return req.unread(err, tags != nil), nil
+		return req.readFailure(err, tags != nil), nil
 	}
 	count, _ := strconv.ParseInt(counted.Rows[0][0].Raw, 10, 64)
 	rows := shownRows(first, pii.Screen{Trace: sqltext.Trace{Names: pii.Personal(tags, first.Columns)}})

@@ -35,7 +35,7 @@ func prepareRepair(req *Request) (Check, error) {
 	if req.Command.Given().Has(command.RangeField) {
 		return nil, fault.New(fault.Invalid, "A period goes only with `rerun all failed`.").At("from")
 	}
-	name, err := req.locate(latestRun)
+	name, err := req.resolveSubject(latestRun)
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +47,7 @@ func prepareRepair(req *Request) (Check, error) {
 		if target.backfill != nil {
 			return r.backfill(tx, target.backfill, r.reload)
 		}
-		// A thread turns to its repair, so the bare "reload" of whoever comes second names that, and means the run before.
+		// After a repair, the thread's run is the repair. A second person's bare "reload" then names it, but means the run that failed.
 		if repaired := tx.Header(target.run.RerunOf); typedInChannel && repaired != nil && target.run.Status == dag.Completed {
 			return r.run(tx, repaired)
 		}
@@ -62,7 +62,7 @@ type repair struct {
 }
 
 func (r repair) run(tx *store.Tx, asked *dag.Run) (*Order, error) {
-	// Whatever took the run up since is what now stands, so going back to the first would repeat completed tasks.
+	// Go on from the latest re-run, since starting from the first would repeat completed tasks.
 	latest := asked
 	for next := asked; next != nil; next = tx.Header(next.RerunAs) {
 		latest = next

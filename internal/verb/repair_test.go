@@ -102,7 +102,7 @@ func TestWarehouseValuesAreForAdminsOutsideSlack(t *testing.T) {
 	for _, caller := range []dispatch.Caller{Analyst, LeadInSlack, {Name: "analyst", Role: Analyst.Role, Via: coretest.ViaAPI}} {
 		for _, text := range []string{"status private", "explain private", "runs", "jobs", "show private", "plan private"} {
 			reply := b.Handle(dispatch.Request{Caller: caller, Text: text}, report.Answered)
-			if asked := caller == LeadInSlack && reply.Private; !asked && strings.Contains(AsJSON(reply), "secret") {
+			if asked := caller.Name == LeadInSlack.Name && reply.Private; !asked && strings.Contains(AsJSON(reply), "secret") {
 				t.Errorf("%s shows %s a value: %s", text, caller.Name, AsJSON(reply))
 			}
 		}

@@ -45,11 +45,11 @@ type Request struct {
 	Starts  *job.Job        // the job that the change would start
 }
 
-// Gate is what dispatch lends a verb. None of it can write to the store.
+// Gate is what dispatch lets a verb do. None of it can write to the store.
 type Gate interface {
 	// View reads the store, in a transaction that refuses writes.
 	View(func(*store.Tx) error) error
-	// Work is a medallion task as it would run.
+	// Work describes a task as its type would get it in a run.
 	Work(*job.Task, sqltext.Scope) task.Work
 	// Audit records the request now. A verb calls it before it reads a warehouse's rows.
 	Audit(ctx context.Context, subject string) error
@@ -81,8 +81,8 @@ func (req *Request) findJob() (*job.Job, error) {
 	return j, err
 }
 
-// spellJob puts the command's job in its history's spelling. A job that is broken or gone still has history.
-func (req *Request) spellJob() error {
+// resolveJobName is findJob for a verb that needs only the name. It also accepts a job whose file is broken, or gone but for its history.
+func (req *Request) resolveJobName() error {
 	_, findErr := req.findJob()
 	if findErr == nil || fault.From(findErr).Code != fault.NotFound {
 		return nil

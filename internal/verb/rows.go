@@ -38,7 +38,7 @@ const (
 // The request is audited before the query is sent; the rows are never stored.
 func rows(ctx context.Context, req *Request) (report.Reply, error) {
 	reply := report.Reply{Private: true}
-	if _, err := req.locate(latestRun); err != nil {
+	if _, err := req.resolveSubject(latestRun); err != nil {
 		return reply, err
 	}
 	var run *dag.Run
@@ -48,7 +48,7 @@ func rows(ctx context.Context, req *Request) (report.Reply, error) {
 		if err != nil {
 			return err
 		}
-		run = found.present(tx)
+		run = found.currentRun(tx)
 		source, _ = store.Versions.Get(tx, store.Within(run.Job, run.Version))
 		return nil
 	}); err != nil {
@@ -65,13 +65,13 @@ func rows(ctx context.Context, req *Request) (report.Reply, error) {
 	ctx, cancel := context.WithTimeout(ctx, rowsTimeout)
 	defer cancel()
 	ask := req.asker(ctx, sample.datasource)
-	screen, err := req.screen(sample, ask)
+	screen, err := req.piiScreen(sample, ask)
 	if err != nil {
 		return reply, err
 	}
 	result, err := sample.read(func(statement engine.Statement) (engine.Result, error) { return ask(statement.SQL, statement.KeepRows) })
 	if err != nil {
-		return req.unread(err, screen.Names != nil), nil
+		return req.readFailure(err, screen.Names != nil), nil
 	}
 	reply.Result = report.RowsResult{Rows: shownRows(result, screen)}
 	reply.Text = fmt.Sprintf("%s now (at most %d), for you alone.", sample.title, fewRows)
@@ -85,8 +85,8 @@ func (req *Request) asker(ctx context.Context, datasource string) engine.Ask {
 	return func(sql string, keep int) (engine.Result, error) { return req.Query(ctx, datasource, sql, keep) }
 }
 
-// screen goes by the SQL that the author wrote. What the bot puts around that renames no column.
-func (req *Request) screen(s sample, ask engine.Ask) (pii.Screen, error) {
+// piiScreen works out which columns to mask, from the author's SQL. The SQL that the bot wraps around it renames no column.
+func (req *Request) piiScreen(s sample, ask engine.Ask) (pii.Screen, error) {
 	jobs, _ := req.Jobs.All()
 	var t pii.Task
 	var tags *pii.Tags
@@ -105,8 +105,9 @@ func shownRows(result engine.Result, screen pii.Screen) *report.Rows {
 	return &report.Rows{Columns: names, Masked: screen.Apply(result), Rows: append([][]sqltext.Value{}, result.Rows...)}
 }
 
-// unread tells the asker alone, and not the audit, since the engine's text may quote values. Personal ones it does not tell at all.
-func (req *Request) unread(err error, personal bool) report.Reply {
+// readFailure gives the engine's error to the asker alone, and not to the audit, since it may quote values.
+// If those may be personal, it gives only the SQLSTATE.
+func (req *Request) readFailure(err error, personal bool) report.Reply {
 	why := command.Clip(req.Reader.Mask(req.Config.Redact(err.Error())))
 	if failure, _ := errors.AsType[*engine.Error](err); personal && failure != nil && !strings.HasPrefix(failure.Code, "42") && failure.Code != "" {
 		why = "the engine's text may quote personal data. Its SQLSTATE is " + failure.Code + "."

@@ -65,7 +65,7 @@ func (req *Request) checkFilter() error {
 		badStatus = fault.New(fault.Invalid, "A run's status is one of %s.", strings.Join(command.States(), ", ")).At("status")
 	}
 	if cmd.Job != "" {
-		if badJob = req.spellJob(); badJob != nil {
+		if badJob = req.resolveJobName(); badJob != nil {
 			badJob = fault.From(badJob).At("job")
 		}
 	}

@@ -28,7 +28,7 @@ func show(_ context.Context, req *Request) (reply report.Reply, err error) {
 	}
 	var shown report.Job
 	err = req.View(func(tx *store.Tx) error {
-		shown = summarise(tx, req.Reader, j)
+		shown = describeJob(tx, req.Reader, j)
 		shown.Lineage = graphOf(all, tx.Ledger()).trace(j.Name)
 		return nil
 	})
@@ -50,7 +50,7 @@ func (req *Request) showBroken(broken []job.Broken, findErr error) (reply report
 		} else if !store.Schedules.Has(tx, found.Name) {
 			return findErr
 		}
-		reply.Text, reply.Result = found.Name+" cannot run.", report.JobResult{Job: new(summariseBroken(tx, req.Reader, found))}
+		reply.Text, reply.Result = found.Name+" cannot run.", report.JobResult{Job: new(describeBrokenJob(tx, req.Reader, found))}
 		return nil
 	})
 	return reply, err

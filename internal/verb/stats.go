@@ -24,11 +24,11 @@ func init() {
 }
 
 const (
-	usualStatsDays = 30
-	mostTimedRuns  = 200
-	mostPlotted    = 60
-	mostCompared   = 10   // runs whose tasks are read
-	mostTasksRead  = 1000 // a large job compares fewer runs
+	defaultStatsDays = 30
+	mostTimedRuns    = 200
+	mostPlotted      = 60
+	mostCompared     = 10   // runs whose tasks are read
+	mostTasksRead    = 1000 // a large job compares fewer runs
 	// A task is slower at one and a half times its usual length, and no less than this much over it.
 	slowerMargin = 100 * time.Millisecond
 )
@@ -61,7 +61,7 @@ type TaskStats struct {
 }
 
 func stats(_ context.Context, req *Request) (reply report.Reply, err error) {
-	if err := req.spellJob(); err != nil {
+	if err := req.resolveJobName(); err != nil {
 		return reply, err
 	}
 	asked, err := req.period()
@@ -70,7 +70,7 @@ func stats(_ context.Context, req *Request) (reply report.Reply, err error) {
 	}
 	plotted := asked
 	if asked.words == "" {
-		asked = period{start: req.Reader.Now.AddDate(0, 0, -usualStatsDays), words: fmt.Sprintf("in the last %d days", usualStatsDays)}
+		asked = period{start: req.Reader.Now.AddDate(0, 0, -defaultStatsDays), words: fmt.Sprintf("in the last %d days", defaultStatsDays)}
 	}
 	s := JobStats{Job: req.Command.Job, FailedAt: map[string]int{}}
 	err = req.View(func(tx *store.Tx) error {
@@ -84,7 +84,7 @@ func stats(_ context.Context, req *Request) (reply report.Reply, err error) {
 				s.FailedAt[run.Failure.Task]++
 			}
 		}
-		s.time(tx, slices.DeleteFunc(newest(dag.Completed), isPart))
+		s.addTimings(tx, slices.DeleteFunc(newest(dag.Completed), isPartial))
 		return nil
 	})
 	reply.Text, reply.Result = s.Job+" has had no run "+asked.words+".", StatsResult{s}
@@ -101,7 +101,7 @@ func stats(_ context.Context, req *Request) (reply report.Reply, err error) {
 }
 
 // durations lists how long the newest runs of a period worked, oldest first.
-func durations(runs started, jobName string) (points []view.Point) {
+func durations(runs runRange, jobName string) (points []view.Point) {
 	for run := range atMost(mostTimedRuns, runs.headers(store.Filter{Job: jobName})) {
 		if len(points) == mostPlotted {
 			break
@@ -121,8 +121,8 @@ func took(ms int64) string { return words.Duration(time.Duration(ms) * time.Mill
 
 func median(values []int64) int64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
 
-// time takes whole runs, newest first.
-func (s *JobStats) time(tx *store.Tx, runs []*dag.Run) {
+// addTimings takes whole runs, newest first.
+func (s *JobStats) addTimings(tx *store.Tx, runs []*dag.Run) {
 	if s.Timed = len(runs); s.Timed == 0 {
 		return
 	}
@@ -151,11 +151,11 @@ func (s *JobStats) time(tx *store.Tx, runs []*dag.Run) {
 		}
 	}
 	slices.SortStableFunc(s.Tasks, func(a, b TaskStats) int {
-		return cmp.Or(cmp.Compare(b.lost(), a.lost()), cmp.Compare(b.LatestMS, a.LatestMS))
+		return cmp.Or(cmp.Compare(b.slowdown(), a.slowdown()), cmp.Compare(b.LatestMS, a.LatestMS))
 	})
 }
 
-func (t TaskStats) lost() int64 {
+func (t TaskStats) slowdown() int64 {
 	if !t.Slower {
 		return 0
 	}
@@ -190,5 +190,5 @@ func (r StatsResult) View(room view.Room) view.View {
 	}
 }
 
-// isPart reports whether a run may have left tasks out, which makes its time no guide.
-func isPart(run *dag.Run) bool { return run.Selection != dag.Selection{} || run.RerunOf != 0 }
+// isPartial reports whether a run may have left tasks out, which makes its time no guide.
+func isPartial(run *dag.Run) bool { return run.Selection != dag.Selection{} || run.RerunOf != 0 }

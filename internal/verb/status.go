@@ -21,7 +21,7 @@ func init() {
 }
 
 func status(_ context.Context, req *Request) (reply report.Reply, err error) {
-	if _, err := req.locate(latestRun); err != nil {
+	if _, err := req.resolveSubject(latestRun); err != nil {
 		if _, unknown := req.Jobs.Find(req.Command.Job); req.Command.Run == "" && unknown == nil {
 			return report.Reply{Text: err.Error()}, nil // that a job has not run is an answer
 		}

@@ -8,12 +8,12 @@ import (
 	"medallion-bot/internal/store"
 )
 
-// locate makes the command name one run or back-fill, so that a yes later on is for the one that was shown. It returns the job's name.
+// resolveSubject makes the command name one run or back-fill, so that a yes later on is for the one that was shown. It returns the job's name.
 // A job stands for the run that pick gives.
-func (req *Request) locate(pick func(tx *store.Tx, jobName string) string) (jobName string, err error) {
+func (req *Request) resolveSubject(pick func(tx *store.Tx, jobName string) string) (jobName string, err error) {
 	cmd := req.Command
 	if cmd.Job != "" {
-		if err := req.spellJob(); err != nil {
+		if err := req.resolveJobName(); err != nil {
 			return "", err
 		}
 	}
@@ -35,7 +35,7 @@ func (req *Request) locate(pick func(tx *store.Tx, jobName string) string) (jobN
 	return jobName, err
 }
 
-// onSubject makes a check of the run or back-fill that locate found, which is read again in the commit.
+// onSubject makes a check of the run or back-fill that resolveSubject found, which is read again in the commit.
 func (req *Request) onSubject(check func(*store.Tx, Subject) (*Order, error)) Check {
 	return func(tx *store.Tx) (*Order, error) {
 		target, err := FindSubject(tx, req.Command.Run)
@@ -70,8 +70,8 @@ func (s Subject) Command() *command.Command {
 	return &command.Command{Verb: command.Run, Job: s.Job, Parameters: s.run.Parameters, Task: part.Task, Downstream: part.Downstream, Upstream: part.Upstream}
 }
 
-// present is the subject's run with its tasks: of a back-fill, the latest.
-func (s Subject) present(tx *store.Tx) *dag.Run {
+// currentRun is the subject's run with its tasks: of a back-fill, the latest.
+func (s Subject) currentRun(tx *store.Tx) *dag.Run {
 	if s.backfill != nil {
 		return tx.Run(s.backfill.Current)
 	}

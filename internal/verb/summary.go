@@ -37,17 +37,17 @@ func summary(_ context.Context, req *Request) (reply report.Reply, err error) {
 	err = req.View(func(tx *store.Tx) error {
 		runs := counted.runs(tx)
 		if s.Runs = runs.count(""); asked.words != "" {
-			for run := range atMost(usualPage, runs.headers(store.Filter{Status: dag.Failed})) {
+			for run := range atMost(defaultPageSize, runs.headers(store.Filter{Status: dag.Failed})) {
 				s.Failures = append(s.Failures, *req.Reader.Run(run))
 			}
 		}
 		if !isOver {
-			s.Broken = words.Each(req.unloadable(tx, jobs, broken), func(b job.Broken) string { return b.Name })
+			s.Broken = words.Each(req.brokenOrGone(tx, jobs, broken), func(b job.Broken) string { return b.Name })
 			addFailures(s, tx, req.Reader, jobs)
 			addLive(s, tx, req.Reader)
 			addHeldTables(s, tx)
 			addTimes(s, tx, jobs, now)
-			addQuiet(s, tx, now)
+			addMutesAndPauses(s, tx, now)
 		}
 		return nil
 	})
@@ -97,15 +97,15 @@ func addFailures(s *report.Summary, tx *store.Tx, reader report.Reader, jobs []*
 	report.NewestFirst(s.Blocked)
 }
 
-func addQuiet(s *report.Summary, tx *store.Tx, now time.Time) {
+func addMutesAndPauses(s *report.Summary, tx *store.Tx, now time.Time) {
 	for name, mute := range store.Mutes.All(tx, "") {
 		if mute.Until.After(now) {
-			s.Muted = append(s.Muted, report.Quiet{Job: name, Until: mute.Until, By: mute.By})
+			s.Muted = append(s.Muted, report.TimedSwitch{Job: name, Until: mute.Until, By: mute.By})
 		}
 	}
 	timers := tx.TimedPauses()
 	for _, name := range slices.Sorted(maps.Keys(timers)) {
-		s.Paused = append(s.Paused, report.Quiet{Job: name, Until: timers[name].Until, By: timers[name].By})
+		s.Paused = append(s.Paused, report.TimedSwitch{Job: name, Until: timers[name].Until, By: timers[name].By})
 	}
 }
 
@@ -113,7 +113,7 @@ func addLive(s *report.Summary, tx *store.Tx, reader report.Reader) {
 	for run := range runsIn(tx, "", dag.Running, dag.Queued) {
 		if len(run.Asks) > 0 {
 			s.Waiting = append(s.Waiting, *reader.Run(run))
-		} else if len(s.Running) < usualPage {
+		} else if len(s.Running) < defaultPageSize {
 			s.Running = append(s.Running, *reader.Run(run))
 		} else if run.Status == dag.Queued {
 			break

@@ -89,18 +89,18 @@ func noSchedule(name string) error {
 	return fault.New(fault.Conflict, "%s has no schedule. Add one to its file, or another trigger or a deadline.", name)
 }
 
-// unloadable lists the jobs whose files do not load, and those whose files are gone while they are switched on.
-func (req *Request) unloadable(tx *store.Tx, jobs []*job.Job, broken []job.Broken) []job.Broken {
-	filed := map[string]bool{}
+// brokenOrGone lists the jobs whose files do not load, and those whose files are gone while they are switched on.
+func (req *Request) brokenOrGone(tx *store.Tx, jobs []*job.Job, broken []job.Broken) []job.Broken {
+	hasFile := map[string]bool{}
 	for _, j := range jobs {
-		filed[j.Name] = true
+		hasFile[j.Name] = true
 	}
 	for _, b := range broken {
-		filed[b.Name] = true
+		hasFile[b.Name] = true
 	}
 	broken = slices.Clip(broken)
 	for name, state := range store.Schedules.All(tx, "") {
-		if state.Enabled && !filed[name] {
+		if state.Enabled && !hasFile[name] {
 			broken = append(broken, req.gone(name))
 		}
 	}
@@ -111,8 +111,8 @@ func (req *Request) gone(name string) job.Broken {
 	return job.Broken{Name: name, Problems: job.Problems{{File: filepath.Base(req.Config.JobsDir), Message: "No file here has the job " + name + " any more."}}}
 }
 
-// summariseBroken gives a job that cannot run the schedule that it last had, so that it can still be paused.
-func summariseBroken(tx *store.Tx, reader report.Reader, broken job.Broken) report.Job {
+// describeBrokenJob gives a job that cannot run the schedule that it last had, so that it can still be paused.
+func describeBrokenJob(tx *store.Tx, reader report.Reader, broken job.Broken) report.Job {
 	summary := reader.BrokenJob(broken)
 	state, known := store.Schedules.Get(tx, broken.Name)
 	if on := IsOn(tx, broken.Name, nil); on || known {

@@ -19,10 +19,10 @@ func (g *graph) trace(jobName string) (lines []report.Lineage) {
 	fullest := catalog.Guess(namesOf(g.nodes))
 	tableOf := func(id tables.ID) table { return table{g.byID[id].datasource, fullest[id.Name]} }
 
-	var own []touch
-	writes, feeds, seen := map[table][]touch{}, map[table]bool{}, map[table]bool{}
+	var own []tableUse
+	writes, feeds, seen := map[table][]tableUse{}, map[table]bool{}, map[table]bool{}
 	for _, j := range g.jobs {
-		for _, t := range g.touches[j] {
+		for _, t := range g.uses[j] {
 			if !t.writes {
 				continue
 			}
@@ -65,11 +65,11 @@ func (g *graph) trace(jobName string) (lines []report.Lineage) {
 }
 
 // describeWrites names the last task to write a table, in the given job if that does, and notes any other job.
-func describeWrites(writes []touch, jobName string) (line report.Lineage) {
+func describeWrites(writes []tableUse, jobName string) (line report.Lineage) {
 	if len(writes) == 0 {
 		return line
 	}
-	line.Job = writes[max(0, slices.IndexFunc(writes, func(t touch) bool { return t.job == jobName }))].job
+	line.Job = writes[max(0, slices.IndexFunc(writes, func(t tableUse) bool { return t.job == jobName }))].job
 	var others []string
 	for _, t := range writes {
 		if t.task.UnknownTables {
@@ -86,7 +86,7 @@ func describeWrites(writes []touch, jobName string) (line report.Lineage) {
 }
 
 // asWritten is the name that the task gives a table, or else its whole name.
-func (t touch) asWritten(id tables.ID) string {
+func (t tableUse) asWritten(id tables.ID) string {
 	for _, name := range slices.Concat(t.task.Writes, t.task.Reads) {
 		if catalog.EndsIn(id.Name, name) {
 			return name

@@ -33,9 +33,9 @@ type Order struct {
 	Reply    report.Reply // its text says what the change means; a result or actions may go with it
 	Job      *job.Job     // of the run or back-fill that it starts; nil when it starts none
 	NeedsYes bool
-	// Warns is set when the text tells something that the command does not, so that a route's yes in advance cannot cover it.
+	// Warns is set when the text holds a warning. A button's or route's yes in advance is then not enough, since nobody has read it.
 	Warns bool
-	// State is what the order rests on. A yes is refused if that has changed since it was asked for.
+	// State sums up the facts that were shown with the question. A yes is refused if that has changed since it was asked for.
 	State string
 	// Listed names what an `all` form would touch. Its yes brings that back as Request.Listed.
 	Listed []string

@@ -20,7 +20,7 @@ func init() {
 }
 
 func prepareWatch(req *Request) (Check, error) {
-	_, err := req.locate(latestLive)
+	_, err := req.resolveSubject(latestLive)
 	return req.onSubject(func(tx *store.Tx, target Subject) (*Order, error) {
 		if target.Status.Ended() {
 			reply, err := ReadSubject(tx, req.Reader, target.ID)

@@ -341,7 +341,7 @@ func TestASummaryOfMuchTroubleKeepsEachOfItsLists(t *testing.T) {
 	for i := range 2000 {
 		name := fmt.Sprintf("a-job-with-a-fairly-long-name-%d", i)
 		failed := report.Unrepaired{Job: name, Run: "123456", At: start, Day: "1995-03-15", Failure: &report.Failure{Task: "dq", Message: strings.Repeat("bad ", 99)}}
-		quiet := report.Quiet{Job: name, Until: start, By: "lead"}
+		quiet := report.TimedSwitch{Job: name, Until: start, By: "lead"}
 		s.Failed, s.Blocked, s.Muted, s.Paused = append(s.Failed, failed), append(s.Blocked, failed), append(s.Muted, quiet), append(s.Paused, quiet)
 		s.Late, s.Next = append(s.Late, report.LateJob{Job: name, Due: start}), append(s.Next, report.NextRun{Job: name, At: start})
 		s.Running = append(s.Running[:min(i, 19)], report.Run{ID: "7", Job: name, Status: report.Running})

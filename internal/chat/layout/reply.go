@@ -54,8 +54,8 @@ func Live(v view.View, intro string, now time.Time) mail.Message {
 	return p.message(escape(heading.String(), maxFallback))
 }
 
-// Second tells someone who pressed a button that it had already been pressed.
-func Second(r report.Reply) mail.Message {
+// AlreadyPressed tells someone who pressed a button that it had already been pressed.
+func AlreadyPressed(r report.Reply) mail.Message {
 	if strings.HasPrefix(r.Text, r.FirstBy+" ") {
 		return Plain(r.Text)
 	}

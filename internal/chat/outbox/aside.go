@@ -26,7 +26,7 @@ func (snd *sender) readAside(ctx context.Context) (*report.Run, *report.Task) {
 
 // saveAside commits the notice as it is now, before anything is done that rests on it.
 func (snd *sender) saveAside(ctx context.Context) {
-	snd.persist(ctx, func() error { return mailbox.Of(snd.d).Save(ctx, mail.Batch{Notices: []mail.Notice{snd.notice}}) })
+	snd.retryStore(ctx, func() error { return mailbox.Of(snd.d).Save(ctx, mail.Batch{Notices: []mail.Notice{snd.notice}}) })
 }
 
 func (snd *sender) postAside(ctx context.Context) error {

@@ -17,10 +17,10 @@ const editEvery = time.Second
 // follower keeps one message current, from a run's start to its end.
 type follower struct {
 	*sender
-	state    subject
-	shown    []json.RawMessage // the blocks that Slack is known to have
-	frozen   bool              // the message takes no more edits
-	detoured bool              // the bot cannot post where it was asked
+	state      subject
+	shown      []json.RawMessage // the blocks that Slack is known to have
+	uneditable bool              // the message takes no more edits
+	detoured   bool              // the bot cannot post where it was asked
 }
 
 // render reads the subject again, unless it has ended: a back-fill that is resumed gets a message of its own.
@@ -97,7 +97,7 @@ func (f *follower) thread() mail.Place {
 	return place
 }
 
-// showProgress returns when the subject has ended. Its edits take only the rate that final states leave.
+// showProgress returns when the subject has ended. Its edits have a lower priority than those of final states.
 func (f *follower) showProgress(ctx context.Context) {
 	changed, stop := f.d.Watch(f.notice.Subject)
 	defer stop()
@@ -116,14 +116,14 @@ func (f *follower) editUntilEnd(ctx context.Context, changed <-chan struct{}) {
 	})
 	var backoff slackapi.Backoff
 	for slackapi.Sleep(running, editEvery) {
-		if m := f.render(ctx); !f.frozen && !reflect.DeepEqual(m.Blocks, f.shown) {
+		if m := f.render(ctx); !f.uneditable && !reflect.DeepEqual(m.Blocks, f.shown) {
 			// The edit itself is never cut off, or it could land after the final one.
-			err := f.api.Do(running, slackapi.Call{Method: slackapi.Update, Spare: true}, func() error { return f.edit(ctx, f.render(ctx)) })
-			if slackapi.Classify(err).Passing() {
+			err := f.api.Do(running, slackapi.Call{Method: slackapi.Update, LowPriority: true}, func() error { return f.edit(ctx, f.render(ctx)) })
+			if slackapi.Classify(err).Temporary() {
 				backoff.Wait(running)
 				continue
 			}
-			f.frozen = err != nil
+			f.uneditable = err != nil
 		}
 		if f.state.ended() {
 			return

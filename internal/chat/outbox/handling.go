@@ -9,7 +9,7 @@ import (
 	"medallion-bot/internal/mail"
 )
 
-// passOnHandling turns an ack or a dismissal into news for the incidents that it is about, in each of which it then waits its turn.
+// passOnHandling queues an ack or a dismissal as news of each incident that it is about, behind that incident's earlier news.
 // A dismissed one loses its days at once, so that the next failure opens another.
 func (snd *sender) passOnHandling(ctx context.Context) error {
 	n := snd.notice
@@ -27,7 +27,7 @@ func (snd *sender) passOnHandling(ctx context.Context) error {
 			news := mail.News{Event: mail.Taken, Incident: incident.ID}
 			if s.run.Incident.Dismissed {
 				maps.DeleteFunc(incident.Days, func(_ string, failedAt time.Time) bool { return !failedAt.After(s.run.Incident.At) })
-				if keep(b, incident); len(incident.Days) > 0 {
+				if saveIncident(b, incident); len(incident.Days) > 0 {
 					continue
 				}
 				news.Event = mail.Dismissed
@@ -60,7 +60,7 @@ func (snd *sender) tellHandling(ctx context.Context, incident mail.Incident, s s
 		edit := mail.Edit{Of: *root, Message: layout.Notice(handled.Replacing(incident)), Final: dismissed}
 		if first := snd.read(ctx, incident.Run); !dismissed && first.failed() != nil {
 			first.failed().Incident = s.run.Incident
-			edit.Message = first.alarm(false, incident.Notify.Mention)
+			edit.Message = first.unattendedFailure(false, incident.Notify.Mention)
 			if snd.TakePrompt(first.id) != nil {
 				snd.rememberPrompt(first.id, *root, edit.Message)
 			}
@@ -84,7 +84,7 @@ func (snd *sender) tellUnmuted(ctx context.Context) error {
 		for _, incident := range snd.incidents[snd.notice.Unmuted] {
 			if incident.Held != "" && len(incident.Days) > 0 {
 				alert(b, subject{id: incident.Held}, incident, mail.Opened)
-				keep(b, incident)
+				saveIncident(b, incident)
 			}
 		}
 	})

@@ -42,7 +42,7 @@ func (all incidents) find(id string) *mail.Incident {
 	return nil
 }
 
-// close does nothing for nil, which find gives for an incident that is closed already.
+// close takes nil, which find gives for an incident that is closed already, and then does nothing.
 func (all incidents) close(b *mail.Batch, incident *mail.Incident) {
 	if incident == nil {
 		return
@@ -61,18 +61,18 @@ func (all incidents) forget(b *mail.Batch, now time.Time) {
 	}
 }
 
-func keep(b *mail.Batch, incident *mail.Incident) {
+func saveIncident(b *mail.Batch, incident *mail.Incident) {
 	snapshot := *incident
 	snapshot.Days, snapshot.Slices = maps.Clone(incident.Days), maps.Clone(incident.Slices)
 	b.Incidents = append(b.Incidents, snapshot)
 }
 
-func tell(b *mail.Batch, s subject, channel string, news mail.News) {
+func queueNews(b *mail.Batch, s subject, channel string, news mail.News) {
 	b.Notices = append(b.Notices, mail.Notice{Subject: s.id, Place: mail.Place{Channel: channel}, News: &news})
 }
 
-// weigh records what the end of a notice's subject means. Any success may repair; only an unattended run opens an incident.
-func (all incidents) weigh(b *mail.Batch, n mail.Notice, s subject, jobs *job.Library) {
+// recordEnding records what the end of a notice's subject means. Any success may repair; only an unattended run opens an incident.
+func (all incidents) recordEnding(b *mail.Batch, n mail.Notice, s subject, jobs *job.Library) {
 	told := false
 	for _, incident := range all[s.job] {
 		if repaired := s.repairs(incident, jobs); len(repaired) > 0 {
@@ -86,8 +86,8 @@ func (all incidents) weigh(b *mail.Batch, n mail.Notice, s subject, jobs *job.Li
 			if len(incident.Days) == 0 {
 				news.Event = mail.Resolved
 			}
-			keep(b, incident)
-			tell(b, s, incident.Channel, news)
+			saveIncident(b, incident)
+			queueNews(b, s, incident.Channel, news)
 			told = told || incident.Notify.Recovery && !incident.Warning
 		}
 	}
@@ -98,7 +98,7 @@ func (all incidents) weigh(b *mail.Batch, n mail.Notice, s subject, jobs *job.Li
 	case len(s.warned) > 0 && n.Unattended.Warning:
 		all.warn(b, n, s)
 	case s.completed() && n.Unattended.Success && !told && !s.muted:
-		tell(b, s, n.Place.Channel, mail.News{Event: mail.Succeeded})
+		queueNews(b, s, n.Place.Channel, mail.News{Event: mail.Succeeded})
 	}
 }
 
@@ -106,11 +106,11 @@ func (all incidents) fail(b *mail.Batch, n mail.Notice, s subject, failed *repor
 	incident, event := all.open(b, n, mail.Incident{
 		Job: failed.Job, Signature: signature(failed), Task: failedTask(failed), Run: failed.ID, Headline: headline(failed),
 	})
-	note(incident, failed.Day, failed.Slice, failed.FinishedAt)
+	addSlice(incident, failed.Day, failed.Slice, failed.FinishedAt)
 	if n.Unattended.Failure {
 		alert(b, s, incident, event)
 	}
-	keep(b, incident)
+	saveIncident(b, incident)
 }
 
 // alert tells of an incident, unless its job is muted. One that Slack has never heard of is then held for the end of the mute.
@@ -118,7 +118,7 @@ func alert(b *mail.Batch, s subject, incident *mail.Incident, event mail.Event) 
 	switch {
 	case !s.muted:
 		incident.Held = ""
-		tell(b, s, incident.Channel, mail.News{Event: event, Incident: incident.ID, Warning: incident.Warning})
+		queueNews(b, s, incident.Channel, mail.News{Event: event, Incident: incident.ID, Warning: incident.Warning})
 	case event == mail.Opened || incident.Held != "":
 		incident.Held = s.id
 	}
@@ -143,8 +143,8 @@ func (all incidents) open(b *mail.Batch, n mail.Notice, like mail.Incident) (inc
 	return incident, event
 }
 
-// note adds a slice to those that an incident waits for.
-func note(incident *mail.Incident, day string, slice sqltext.Values, at time.Time) {
+// addSlice adds a slice to those that an incident waits for.
+func addSlice(incident *mail.Incident, day string, slice sqltext.Values, at time.Time) {
 	name := day + words.Labelled(" with", report.Assignments(slice))
 	if incident.Slices == nil {
 		incident.Slices = map[string]sqltext.Values{}

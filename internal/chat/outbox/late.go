@@ -30,7 +30,7 @@ func (snd *sender) tellLate(ctx context.Context) error {
 		known := snd.incidents.find(incident.ID)
 		if n.Late.Over {
 			if incident.Posted != nil && incident.Posted.Thread == "" {
-				b.Notices = append(b.Notices, lastWord(incident, late))
+				b.Notices = append(b.Notices, closingEdit(incident, late))
 			}
 			snd.incidents.close(b, known)
 			return
@@ -40,7 +40,7 @@ func (snd *sender) tellLate(ctx context.Context) error {
 			snd.incidents[known.Job] = append(snd.incidents[known.Job], known)
 		}
 		known.LastAt = time.Now()
-		keep(b, known)
+		saveIncident(b, known)
 	})
 	return nil
 }

@@ -55,7 +55,7 @@ func (snd *sender) postNews(ctx context.Context, incident mail.Incident, m mail.
 	snd.record(func(b *mail.Batch) {
 		if known := snd.incidents.find(incident.ID); known != nil && posted.Thread == "" {
 			known.Posted = &posted
-			keep(b, known)
+			saveIncident(b, known)
 		}
 	})
 	return posted, nil
@@ -72,7 +72,7 @@ func (snd *sender) repeats(incident *mail.Incident) (again bool, pinged []string
 
 func (snd *sender) tellFailure(ctx context.Context, incident mail.Incident, s subject) error {
 	again, pinged := snd.repeats(&incident)
-	message := s.alarm(again, pinged)
+	message := s.unattendedFailure(again, pinged)
 	posted, err := snd.postNews(ctx, incident, message)
 	if err != nil {
 		return err
@@ -103,14 +103,14 @@ func (snd *sender) tellRepair(ctx context.Context, incident mail.Incident, s sub
 	}
 	snd.record(func(b *mail.Batch) {
 		if incident.Posted != nil && !incident.Warning {
-			b.Notices = append(b.Notices, lastWord(incident, repair))
+			b.Notices = append(b.Notices, closingEdit(incident, repair))
 		}
 		snd.incidents.close(b, snd.incidents.find(incident.ID))
 	})
 	return nil
 }
 
-// lastWord puts the news of an incident's end in place of its first message.
-func lastWord(incident mail.Incident, end report.Notice) mail.Notice {
+// closingEdit puts the news of an incident's end in place of its first message.
+func closingEdit(incident mail.Incident, end report.Notice) mail.Notice {
 	return mail.Notice{Edit: &mail.Edit{Of: *incident.Posted, Message: layout.Notice(end.Replacing(incident)), Final: true}}
 }

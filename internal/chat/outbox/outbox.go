@@ -46,29 +46,29 @@ type Outbox struct {
 	prompts    sync.Map // the confirmations and failures that still have buttons, each as it would read without them
 	drawing    *semaphore.Weighted
 
-	mu        sync.Mutex
-	unended   map[string][]mail.Notice // by subject
-	ended     []string                 // subjects, in the order they ended
-	unsaved   mail.Batch
-	incidents incidents
+	mu          sync.Mutex
+	awaitingEnd map[string][]mail.Notice // by subject
+	ended       []string                 // subjects, in the order they ended
+	unsaved     mail.Batch
+	incidents   incidents
 }
 
 // New sends nothing.
 func New(d *dispatch.Dispatcher, api *slackapi.Client, defaultChannel string, log *slog.Logger) *Outbox {
 	return &Outbox{
 		d: d, api: api, log: log, defaultChannel: defaultChannel, wake: serial.NewSignal(), drawing: semaphore.NewWeighted(4),
-		unended: map[string][]mail.Notice{}, responders: responders{urls: map[mail.Place][]string{}},
+		awaitingEnd: map[string][]mail.Notice{}, responders: responders{urls: map[mail.Place][]string{}},
 	}
 }
 
 // Run delivers until ctx ends. What is undelivered by then waits for the next start.
 func (o *Outbox) Run(ctx context.Context) {
 	defer o.d.Subscribe(o.changed)()
-	o.persist(ctx, func() error { return o.recover(ctx) })
+	o.retryStore(ctx, func() error { return o.recover(ctx) })
 	tidy := time.NewTicker(tidyEvery)
 	defer tidy.Stop()
 	for ctx.Err() == nil {
-		o.persist(ctx, func() error { return o.step(ctx) })
+		o.retryStore(ctx, func() error { return o.step(ctx) })
 		select {
 		case <-o.wake:
 		case <-tidy.C:
@@ -83,8 +83,8 @@ func (o *Outbox) Run(ctx context.Context) {
 	}
 }
 
-// persist repeats work on the store until it succeeds or ctx ends.
-func (o *Outbox) persist(ctx context.Context, work func() error) {
+// retryStore repeats work on the store until it succeeds or ctx ends.
+func (o *Outbox) retryStore(ctx context.Context, work func() error) {
 	var backoff slackapi.Backoff
 	for err := work(); err != nil && backoff.Wait(ctx); err = work() {
 		o.log.Error("the outbox cannot use the store", "error", err)
@@ -99,7 +99,7 @@ func (o *Outbox) changed(c dispatch.Change) {
 	case c.Ended:
 		o.mu.Lock()
 		defer o.mu.Unlock()
-		if o.unended[c.ID] != nil {
+		if o.awaitingEnd[c.ID] != nil {
 			o.ended = append(o.ended, c.ID)
 			o.wake.Raise()
 		}
@@ -122,7 +122,7 @@ func (o *Outbox) recover(ctx context.Context) error {
 	}
 	o.record(func(b *mail.Batch) {
 		for _, incident := range upgraded {
-			keep(b, incident)
+			saveIncident(b, incident)
 		}
 		o.incidents = newIncidents(stored)
 		o.incidents.forget(b, time.Now())
@@ -134,7 +134,7 @@ func (o *Outbox) step(ctx context.Context) error {
 	if err := o.read(ctx, false); err != nil {
 		return err
 	}
-	if err := o.weighEndings(); err != nil {
+	if err := o.recordEndings(); err != nil {
 		return err
 	}
 	return o.save(ctx)
@@ -149,7 +149,7 @@ func (o *Outbox) read(ctx context.Context, recovered bool) error {
 		if n.Subject != "" && n.News == nil {
 			// It may have ended before it was known here, so it is looked at once in any case.
 			o.mu.Lock()
-			o.unended[n.Subject] = append(o.unended[n.Subject], n)
+			o.awaitingEnd[n.Subject] = append(o.awaitingEnd[n.Subject], n)
 			o.ended = append(o.ended, n.Subject)
 			o.mu.Unlock()
 			if n.Unattended != nil {
@@ -161,8 +161,8 @@ func (o *Outbox) read(ctx context.Context, recovered bool) error {
 	return err
 }
 
-// weighEndings turns the runs and back-fills that have ended into incidents and news.
-func (o *Outbox) weighEndings() error {
+// recordEndings turns the runs and back-fills that have ended into incidents and news.
+func (o *Outbox) recordEndings() error {
 	o.mu.Lock()
 	ids := slices.Clone(o.ended)
 	o.mu.Unlock()
@@ -191,13 +191,13 @@ func (o *Outbox) weighEndings() error {
 	defer o.mu.Unlock()
 	o.ended = o.ended[len(ids):]
 	for _, s := range endings {
-		for _, n := range o.unended[s.id] {
-			fault.Contain(o.log, "weighing the end of "+s.id, func() { o.incidents.weigh(&o.unsaved, n, s, o.d.Jobs()) })
+		for _, n := range o.awaitingEnd[s.id] {
+			fault.Contain(o.log, "weighing the end of "+s.id, func() { o.incidents.recordEnding(&o.unsaved, n, s, o.d.Jobs()) })
 			if n.Unattended != nil {
 				o.unsaved.Delivered = append(o.unsaved.Delivered, n.ID)
 			}
 		}
-		delete(o.unended, s.id)
+		delete(o.awaitingEnd, s.id)
 	}
 	return nil
 }

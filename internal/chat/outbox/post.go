@@ -87,7 +87,7 @@ func (o *Outbox) postIn(ctx context.Context, p outgoing, place mail.Place) (mail
 			return err
 		})
 		switch result := slackapi.Classify(err); {
-		case result.Passing():
+		case result.Temporary():
 			p.unsure = p.unsure || result == slackapi.Unsure
 			backoff.Wait(ctx)
 		case result == slackapi.ThreadGone && place.Thread != "":

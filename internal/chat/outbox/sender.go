@@ -143,7 +143,7 @@ func (snd *sender) reply(ctx context.Context) error {
 
 // read waits out a store that fails. It returns an empty subject when ctx ends first.
 func (snd *sender) read(ctx context.Context, id string) (s subject) {
-	snd.persist(ctx, func() (err error) {
+	snd.retryStore(ctx, func() (err error) {
 		s, err = snd.subject(id)
 		return err
 	})

@@ -27,7 +27,7 @@ type subject struct {
 	next       view.Actions
 
 	warned []*report.Run // set by withWarnings
-	muted  bool          // its job is; set by weighEndings
+	muted  bool          // its job is; set by recordEndings
 }
 
 func (o *Outbox) subject(id string) (subject, error) {
@@ -68,8 +68,8 @@ func (s subject) failure() mail.Message {
 	return layout.Notice(s.failed().FailureNotice(s.next, false))
 }
 
-// alarm is failure for a subject that nobody asked for in Slack, so it also offers a mute.
-func (s subject) alarm(again bool, pinged []string) mail.Message {
+// unattendedFailure is failure for a subject that nobody asked for in Slack, so it also offers a mute.
+func (s subject) unattendedFailure(again bool, pinged []string) mail.Message {
 	s.next.Buttons = append(slices.Clip(s.next.Buttons), s.failed().Mute())
 	return layout.Notice(s.failed().FailureNotice(s.next, again), pinged...)
 }

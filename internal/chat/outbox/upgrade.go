@@ -31,7 +31,7 @@ func (o *Outbox) upgrade(incident *mail.Incident) error {
 		if at := slices.IndexFunc(failures, func(r *dag.Run) bool { return r.Day == day && r.FinishedAt.Equal(failedAt) }); at >= 0 {
 			slice = failures[at].Slice()
 		}
-		note(incident, day, slice, failedAt)
+		addSlice(incident, day, slice, failedAt)
 	}
 	return nil
 }

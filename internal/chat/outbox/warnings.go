@@ -61,13 +61,13 @@ func warningSignature(runs []*report.Run) string {
 // warn folds a subject's warnings into the incident of those like them.
 func (all incidents) warn(b *mail.Batch, n mail.Notice, s subject) {
 	incident, event := all.open(b, n, mail.Incident{Job: s.job, Warning: true, Signature: warningSignature(s.warned), Run: s.id})
-	note(incident, "", s.slice, s.finishedAt)
+	addSlice(incident, "", s.slice, s.finishedAt)
 	alert(b, s, incident, event)
-	keep(b, incident)
+	saveIncident(b, incident)
 }
 
 func (snd *sender) tellWarnings(ctx context.Context, incident mail.Incident, s subject) error {
-	snd.persist(ctx, func() (err error) {
+	snd.retryStore(ctx, func() (err error) {
 		s, err = snd.withWarnings(s)
 		return err
 	})

@@ -139,7 +139,7 @@ func (d *Directory) Identify(ctx context.Context, id string, maxAge time.Duratio
 	}
 	// Someone listed with no role is shut out, whatever their groups.
 	if member && (!isListed || own.role != config.None) {
-		caller.Role = d.raise(ctx, id, caller.Role, maxAge)
+		caller.Role = d.bestRole(ctx, id, caller.Role, maxAge)
 	}
 	return caller, ctx.Err()
 }
@@ -178,8 +178,8 @@ func (d *Directory) profile(ctx context.Context, id string, maxAge time.Duration
 	})
 }
 
-// raise returns the best role that the user's groups add to the one they have.
-func (d *Directory) raise(ctx context.Context, id string, role config.Role, maxAge time.Duration) config.Role {
+// bestRole returns the best role that the user's groups add to the one they have.
+func (d *Directory) bestRole(ctx context.Context, id string, role config.Role, maxAge time.Duration) config.Role {
 	for _, group := range d.groups {
 		if rank(group.role) <= rank(role) {
 			break

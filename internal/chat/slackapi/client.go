@@ -33,7 +33,7 @@ type Client struct {
 	http *http.Client
 
 	mu        sync.Mutex
-	gates     map[Call]*gate
+	throttles map[Call]*throttle
 	self      *slack.AuthTestResponse
 	trouble   error
 	troubleAt time.Time
@@ -41,7 +41,7 @@ type Client struct {
 
 // New sends nothing.
 func New(settings config.Slack, transport *http.Transport) *Client {
-	c := &Client{gates: map[Call]*gate{}, http: &http.Client{
+	c := &Client{throttles: map[Call]*throttle{}, http: &http.Client{
 		Transport: transport, Timeout: callTimeout,
 		// A redirect would carry the token, which is in the body, to another host.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
@@ -78,7 +78,7 @@ func (c *Client) Retry(ctx context.Context, call Call, do func() error) error {
 	var backoff Backoff
 	for {
 		err := c.Do(ctx, call, do)
-		if !Classify(err).Passing() || !backoff.Wait(ctx) {
+		if !Classify(err).Temporary() || !backoff.Wait(ctx) {
 			return err
 		}
 	}
@@ -116,7 +116,7 @@ func (c *Client) note(err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.trouble, c.troubleAt = nil, time.Now()
-	if Classify(err).Passing() {
+	if Classify(err).Temporary() {
 		c.trouble = fmt.Errorf("Slack's Web API is failing: %w", err)
 	}
 }

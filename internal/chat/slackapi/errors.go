@@ -12,17 +12,17 @@ import (
 type Result uint8
 
 const (
-	OK          Result = iota
-	Unsure             // no answer, or a broken one: it may have been done all the same
-	Locked             // the token is refused, until somebody repairs it
-	ThreadGone         // the root to reply under is not there
-	MessageGone        // the message cannot be edited any more
-	Malformed          // Slack will never take this content
-	Refused            // any other no: the channel is archived, the bot is not in it, there is no such user
+	OK           Result = iota
+	Unsure              // no answer, or a broken one: it may have been done all the same
+	TokenRefused        // the token is refused, until somebody repairs it
+	ThreadGone          // the root to reply under is not there
+	MessageGone         // the message cannot be edited any more
+	Malformed           // Slack will never take this content
+	Refused             // any other no: the channel is archived, the bot is not in it, there is no such user
 )
 
-// Passing reports whether the same call may succeed later.
-func (r Result) Passing() bool { return r == Unsure || r == Locked }
+// Temporary reports whether the same call may succeed later.
+func (r Result) Temporary() bool { return r == Unsure || r == TokenRefused }
 
 // Code is the name that Slack gave its refusal, if err is one.
 func Code(err error) string {
@@ -40,7 +40,7 @@ func Classify(err error) Result {
 		"team_added_to_org":
 		return Unsure
 	case "invalid_auth", "not_authed", "token_revoked", "token_expired", "account_inactive", "not_allowed_token_type":
-		return Locked
+		return TokenRefused
 	case "thread_not_found", "invalid_thread_ts", "cannot_reply_to_message", "restricted_action_thread_locked", "restricted_action_non_threadable_channel":
 		return ThreadGone
 	case "message_not_found", "cant_update_message", "edit_window_closed":

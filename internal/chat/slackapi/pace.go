@@ -24,8 +24,8 @@ const (
 type Call struct {
 	Method  string
 	Channel string // only for PostMessage, which Slack limits by channel
-	// Spare calls take only what the others leave unused.
-	Spare bool
+	// LowPriority calls take only what the others leave unused.
+	LowPriority bool
 }
 
 // pace is a rate and a burst whose sum stays within Slack's limit over any minute.
@@ -45,49 +45,49 @@ func pace(call Call) (perMinute float64, burst int) {
 	}
 }
 
-// gate lets calls through in the order they came.
-type gate struct {
-	limiter      *rate.Limiter
-	line, spares *semaphore.Weighted
-	closedUntil  atomic.Int64 // Unix nanoseconds
+// throttle lets calls through in the order they came.
+type throttle struct {
+	limiter           *rate.Limiter
+	line, lowPriority *semaphore.Weighted
+	closedUntil       atomic.Int64 // Unix nanoseconds
 }
 
-func (c *Client) gate(call Call) *gate {
-	call.Spare = false
+func (c *Client) throttle(call Call) *throttle {
+	call.LowPriority = false
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	g := c.gates[call]
+	g := c.throttles[call]
 	if g == nil {
 		perMinute, burst := pace(call)
 		limit := rate.Limit(perMinute / 60)
 		if perMinute == float64(rate.Inf) {
 			limit = rate.Inf
 		}
-		g = &gate{limiter: rate.NewLimiter(limit, burst), line: semaphore.NewWeighted(1), spares: semaphore.NewWeighted(1)}
-		c.gates[call] = g
+		g = &throttle{limiter: rate.NewLimiter(limit, burst), line: semaphore.NewWeighted(1), lowPriority: semaphore.NewWeighted(1)}
+		c.throttles[call] = g
 	}
 	return g
 }
 
-// admit waits for the call's turn, and returns the gate that a 429 closes.
-func (c *Client) admit(ctx context.Context, call Call) (*gate, error) {
-	g := c.gate(call)
-	if call.Spare {
-		if err := g.spares.Acquire(ctx, 1); err != nil {
+// admit waits for the call's turn, and returns the throttle that a 429 closes.
+func (c *Client) admit(ctx context.Context, call Call) (*throttle, error) {
+	g := c.throttle(call)
+	if call.LowPriority {
+		if err := g.lowPriority.Acquire(ctx, 1); err != nil {
 			return nil, err
 		}
-		defer g.spares.Release(1)
-		if !g.awaitSpare(ctx) {
+		defer g.lowPriority.Release(1)
+		if !g.awaitSpareRate(ctx) {
 			return nil, ctx.Err()
 		}
 	}
 	if err := g.pass(ctx); err != nil || call.Channel == "" {
 		return g, err
 	}
-	return g, c.gate(Call{Method: call.Method}).pass(ctx)
+	return g, c.throttle(Call{Method: call.Method}).pass(ctx)
 }
 
-func (g *gate) pass(ctx context.Context) error {
+func (g *throttle) pass(ctx context.Context) error {
 	if err := g.line.Acquire(ctx, 1); err != nil {
 		return err
 	}
@@ -100,8 +100,8 @@ func (g *gate) pass(ctx context.Context) error {
 	return g.limiter.Wait(ctx)
 }
 
-// awaitSpare waits until half the burst is unused.
-func (g *gate) awaitSpare(ctx context.Context) bool {
+// awaitSpareRate waits until half the burst is unused.
+func (g *throttle) awaitSpareRate(ctx context.Context) bool {
 	for g.limiter.Limit() != rate.Inf {
 		short := float64(g.limiter.Burst())/2 + 1 - g.limiter.Tokens()
 		wait := max(g.closedFor(), time.Duration(short/float64(g.limiter.Limit())*float64(time.Second)))
@@ -115,9 +115,9 @@ func (g *gate) awaitSpare(ctx context.Context) bool {
 	return true
 }
 
-func (g *gate) closedFor() time.Duration { return time.Until(time.Unix(0, g.closedUntil.Load())) }
+func (g *throttle) closedFor() time.Duration { return time.Until(time.Unix(0, g.closedUntil.Load())) }
 
-func (g *gate) pause(d time.Duration) {
+func (g *throttle) pause(d time.Duration) {
 	if d > g.closedFor() {
 		g.closedUntil.Store(time.Now().Add(d).UnixNano())
 	}

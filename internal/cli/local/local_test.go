@@ -225,7 +225,8 @@ func TestCommandsAtOnceEachStartOneRun(t *testing.T) {
 		})
 	}
 	all.Wait()
-	if runs := report.ResultOf[report.RunList](must(session(t, bot(core.OnDemand)).Ask(t.Context(), dispatch.Request{Text: "runs"}))(t)).Runs; len(runs) != commands {
+	listed := must(session(t, bot(core.OnDemand)).Ask(t.Context(), dispatch.Request{Text: "runs"}))(t)
+	if runs := report.ResultOf[report.RunList](listed).Runs; len(runs) != commands {
 		t.Errorf("%d runs", len(runs))
 	}
 }

@@ -46,20 +46,20 @@ func (c *Clock) Tick(ctx context.Context, now time.Time) (next time.Time, err er
 	var firing errgroup.Group // together, so that the jobs of one slot share commits
 	for _, t := range timetables {
 		var slots dueSlots
-		err = errors.Join(err, c.alone(ctx, t, now, func() error {
+		err = errors.Join(err, c.containPanic(ctx, t, now, func() error {
 			next, slots = watch.Earliest(next, t.Triggers.next(now)), c.due(t, now)
 			return nil
 		}))
 		if t.Edited && !slots.Through.IsZero() || slots.SetBack || len(slots.Due)+len(slots.Missed) > 0 {
-			firing.Go(func() error { return c.alone(ctx, t, now, func() error { return c.fire(ctx, t, slots) }) })
+			firing.Go(func() error { return c.containPanic(ctx, t, now, func() error { return c.fire(ctx, t, slots) }) })
 		}
 	}
 	c.looked = now
 	return next, errors.Join(err, firing.Wait())
 }
 
-// alone lets a panic cost one job its slots up to now, and nothing else.
-func (c *Clock) alone(ctx context.Context, t timetable, now time.Time, work func() error) (err error) {
+// containPanic lets a panic cost one job its slots up to now, and nothing else.
+func (c *Clock) containPanic(ctx context.Context, t timetable, now time.Time, work func() error) (err error) {
 	if fault.Contain(c.Log, "the schedule of "+t.Job, func() { err = work() }) {
 		return c.abandon(ctx, t, now)
 	}
@@ -74,7 +74,7 @@ func (c *Clock) due(t timetable, now time.Time) dueSlots {
 		switch {
 		case slots.SetBack:
 			from = now.Add(-watch.OnTime)
-		case t.Edited && c.looked.After(from): // the edit is newer than that, so the slots before it were never its own
+		case t.Edited && c.looked.After(from): // the new schedule was written after the last look, so it has no earlier slots
 			from = c.looked
 		case t.Edited && c.looked.IsZero(): // edited while the bot was down, at a time that nobody knows
 			mode = catchUpNone

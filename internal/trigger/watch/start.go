@@ -10,7 +10,7 @@ import (
 	"medallion-bot/internal/job"
 )
 
-// folding is the types whose queued runs an event may be folded into, beside its own.
+// folding lists the types of trigger whose queued runs can stand in for an event of another type.
 var folding = []string{"after", "table", "files"}
 
 // RunToday is a run with the job's defaults.
