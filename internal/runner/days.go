@@ -10,7 +10,7 @@ import (
 
 // rememberDay records the state of the slice that a run was to load. It needs the footprint only for a run that completed.
 func (s *Step) rememberDay(f *tables.Footprint, run *dag.Run) {
-	if !run.LoadsDay() {
+	if !run.LoadsDay() && !s.makesGood(run) {
 		return
 	}
 	day := dag.Day{Day: run.Day, Parameters: run.Slice(), Status: run.Status, Run: run.ID, Empty: run.Empty}
@@ -35,6 +35,25 @@ func (s *Step) rememberDay(f *tables.Footprint, run *dag.Run) {
 		day.Partly = day.Partly && before.Partly
 	}
 	store.Days.Put(s.Tx, key, day)
+}
+
+// makesGood reports whether a partial run has done all that the last run of its slice left undone, as a re-run of that would have.
+func (s *Step) makesGood(run *dag.Run) bool {
+	if !run.Partial() || run.Status != dag.Completed {
+		return false
+	}
+	last, _ := store.Days.Get(s.Tx, store.SliceKey(run.Job, run.Day, run.Slice()))
+	if run.Undated { // any later day will do
+		last.Run = max(last.Run, s.LatestID(store.Filter{Job: run.Job, Status: dag.Failed}))
+	}
+	failed := s.Run(last.Run)
+	if failed == nil || failed.Status == dag.Completed || !failed.LoadsDay() || dag.ValuesKey(failed.Slice()) != dag.ValuesKey(run.Slice()) {
+		return false
+	}
+	return !slices.ContainsFunc(failed.Tasks, func(t dag.Task) bool {
+		again := run.Task(t.Name)
+		return t.Owed() && again != nil && (again.LeftOut() || again.CheckOnly && !t.CheckOnly && !t.Failure.BlamesData(&t))
+	})
 }
 
 // sentSince reports whether a run began a task after another run began. One that waited for approval may have been overtaken.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"medallion-bot/internal/command"
+	"medallion-bot/internal/dag"
 	"medallion-bot/internal/fault"
 	"medallion-bot/internal/store"
 	"medallion-bot/internal/tables"
@@ -44,7 +45,9 @@ func prepareRefresh(req *Request) (Check, error) {
 		return nil, fault.New(fault.Unclear, "The job that writes %s needs a value for %s. Say `%s`, and I will ask.",
 			table, describeParameters(as.Missing), ways[0]).At("table")
 	}
-	req.Starts = j
+	if req.Starts = j; err == nil && run.Whole() { // it then meets the job's deadline, and sets off the jobs that follow
+		run.Selection, run.CoversDay = dag.Selection{}, false
+	}
 	return func(tx *store.Tx) (*Order, error) {
 		o, err := startOrder(tx, j, run, fmt.Sprintf("It refreshes %s with `%s`.", table, ways[0]))
 		if err == nil {
