@@ -78,6 +78,9 @@ const (
 	AfterDays        // `backfill: once`, downstream of an each-day task
 )
 
+// BadInTarget is the figure by which a task that Rechecks says that it is its target, and not its source, that broke a rule.
+const BadInTarget = "bad_in_target"
+
 // Task is one node of a job's graph. Indexes are into Job.Tasks.
 type Task struct {
 	Name        string
@@ -110,9 +113,11 @@ type Task struct {
 
 	// A type's Read sets these, and Gate.
 	Target      string // of a task that is not SQL: the table whose rows it counts
+	CopyPrefix  string // with which it names a second column for each of its source's
 	Rebuilds    bool   // it replaces all the rows of its tables
 	Appends     bool   // a second run adds the same rows again
 	Incremental bool   // it loads only what is new, so a run in which it loads no row is empty
+	Rechecks    bool   // as a gate, it can check again without making its writes
 	Publishes   bool   // it shows people what it reads, and so is held to the rules for a task that writes it
 	Measures    bool   // it shows people the figures that its query gives
 	Waits       bool   // it may end an attempt with a question, and wait up to Timeout for the answer

@@ -56,6 +56,10 @@ func (f Flow) carried(read []string, shapeOf shapes) []string {
 		if sql.IsCondition {
 			continue
 		}
+		// An earlier task's output is a literal by the time that it is sent, and may land in any column.
+		if slices.ContainsFunc(sql.Uses.Tasks, func(use sqltext.TaskUse) bool { return slices.Contains(read, strings.ToLower(use.Field)) }) {
+			columns = words.Union(columns, []string{sqltext.AnyColumn})
+		}
 		dialect := f.Task.Dialect
 		if f.Task.Source != nil && sql.Datasource == f.Task.Source.Datasource {
 			dialect = f.Task.Source.Dialect
@@ -76,7 +80,14 @@ func (f Flow) carried(read []string, shapeOf shapes) []string {
 			columns = words.Union(columns, unplaced(stored))
 		}
 	}
-	return words.Union(columns, values.Columns)
+	columns = words.Union(columns, values.Columns)
+	for _, column := range slices.Clone(columns) {
+		// A table may feed itself, so the names must not grow for ever.
+		if prefix := f.Task.CopyPrefix; prefix != "" && !sqltext.IsUnnamed(column) && strings.Count(column, prefix) < 3 {
+			columns = words.Union(columns, []string{prefix + column})
+		}
+	}
+	return columns
 }
 
 func among(names []sqltext.Table, table sqltext.Table) bool {

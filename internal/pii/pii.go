@@ -48,7 +48,7 @@ func (t *Tags) Of(ids ...tables.ID) (columns []string) {
 	if t == nil {
 		return nil
 	}
-	for _, id := range ids {
+	for _, id := range withOwners(ids) {
 		for _, known := range t.byLastPart[catalog.LastPart(id.Name)] {
 			if MayBeSame(known.ID, id) {
 				columns = words.Union(columns, known.columns)
@@ -56,6 +56,16 @@ func (t *Tags) Of(ids ...tables.ID) (columns []string) {
 		}
 	}
 	return columns
+}
+
+// withOwners adds the target of each table in which apply_changes keeps that target's changes.
+func withOwners(ids []tables.ID) []tables.ID {
+	for _, id := range ids {
+		if target, beside := strings.CutSuffix(id.Name, "__changes"); beside {
+			ids = append(slices.Clip(ids), tables.ID{Database: id.Database, Name: target})
+		}
+	}
+	return ids
 }
 
 // all is every tag there is.
@@ -101,7 +111,7 @@ func spread(flows []Flow, known map[tables.ID][]string, shapeOf shapes, earlier 
 	readers := map[string][]int{}
 	var todo []int
 	for i, f := range flows {
-		for _, source := range f.From {
+		for _, source := range withOwners(f.From) {
 			readers[catalog.LastPart(source.Name)] = append(readers[catalog.LastPart(source.Name)], i)
 		}
 		if f.Task != nil && f.Task.PII != nil {

@@ -94,6 +94,25 @@ func TestAPersonalColumnStaysMaskedUnderEachNewName(t *testing.T) {
 	}
 }
 
+func TestWhatApplyChangesKeepsOfAPersonalColumnIsMasked(t *testing.T) {
+	b := crm(t, "type: duckdb")
+	b.SQL(`INSERT INTO silver VALUES (1, 'FR', 'new@example.com', 5550199)`)
+	b.Job("history", "", "    - {name: fold, type: apply_changes, datasource: warehouse, source: silver, target: people, keys: [id], sequence_by: country, scd_type: 3}\n",
+		Task("copy", "depends_on: [fold]", "CREATE TABLE former AS SELECT previous_EMail AS was FROM people", "CREATE TABLE log AS SELECT * FROM people__changes"))
+	b.Runs("run history", "completed: fold=completed copy=completed")
+	Equal(t, masked(b, "preview people"), "EMail phone previous_EMail previous_phone")
+	Equal(t, masked(b, "preview former"), "was")
+	Equal(t, masked(b, "preview people__changes"), "EMail phone")
+	Equal(t, masked(b, "preview log"), "EMail phone")
+}
+
+func TestAPersonalValueThatIsStoredFromAnOutputIsMasked(t *testing.T) {
+	b := crm(t, "type: duckdb")
+	b.Job("pick", "", Task("first", "", "SELECT email FROM silver"), Task("keep", "depends_on: [first]", "CREATE TABLE winner AS SELECT {{ tasks.first.email }} AS who"))
+	b.Runs("run pick", "completed: first=completed keep=completed")
+	Equal(t, masked(b, "preview winner"), "who")
+}
+
 func TestNoPostOrDriftShowsAPersonalColumn(t *testing.T) {
 	coretest.OnBoth(t, func(t *testing.T, datasource string) {
 		b := crm(t, datasource)

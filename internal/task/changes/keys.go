@@ -10,6 +10,7 @@ import (
 	"medallion-bot/internal/sqltext"
 	"medallion-bot/internal/task"
 	"medallion-bot/internal/task/script"
+	"medallion-bot/internal/words"
 	"medallion-bot/internal/yamlfile"
 )
 
@@ -41,6 +42,7 @@ func (keys *applyChangesKeys) Read(r *job.TaskReader) task.Body {
 		SCDType:       keys.SCDType,
 		Deletes:       keys.Deletes,
 	}
+	r.Task.CopyPrefix = words.If(changes.SCDType == 3, previousPrefix)
 	r.Describe(strconv.Itoa(changes.SCDType), changes.Deletes)
 	changes.Cursor = r.Cursor(keys.Cursor, keys.LookbackSeconds)
 	if keys.ChangeFeed.Node != nil {

@@ -9,6 +9,8 @@ import (
 	"medallion-bot/internal/words"
 )
 
+const previousPrefix = "previous_"
+
 // goneFlag marks a row that the target must not have.
 const goneFlag = "_bot_gone"
 
@@ -34,7 +36,7 @@ func (c *changes) bound(name string) script.Columns {
 }
 
 func (c *changes) previous(value script.Column) script.Column {
-	return c.Column("previous_"+value.Name, value.Type)
+	return c.Column(previousPrefix+value.Name, value.Type)
 }
 
 // rowSet is the target's rows for the touched keys.
