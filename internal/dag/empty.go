@@ -33,7 +33,7 @@ func loadedNothing(j *job.Job, run *Run) bool {
 func Idle(run *Run) bool {
 	for i := range run.Tasks {
 		t := &run.Tasks[i]
-		if t.Rows != nil && t.Loaded != nil && *t.Rows > 0 && *t.Loaded == 0 {
+		if t.Rows != nil && t.Loaded != nil && *t.Rows > 0 && *t.Loaded == 0 || t.Attempts > 1 { // an attempt that was cut off may have loaded rows
 			return false
 		}
 	}

@@ -69,6 +69,7 @@ type Run struct {
 	RerunOf  uint64 `json:"rerun_of,omitempty"`
 	RerunAs  uint64 `json:"rerun_as,omitempty"`
 	Backfill uint64 `json:"backfill,omitempty"`
+	JobFrom  uint64 `json:"job_from,omitempty"` // the earlier run of its back-fill for which the job's file was read
 
 	// Chain is the jobs whose runs set this one off, first to last. Round marks a run that leaves no history if it is idle.
 	Chain []string `json:"chain,omitempty"`

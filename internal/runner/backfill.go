@@ -99,6 +99,7 @@ func (s *Step) continueBackfill(l *live) {
 	case b.CancelledBy != "":
 		s.endBackfill(&b, dag.Cancelled)
 	default:
+		next.JobFrom = cmp.Or(l.Run.JobFrom, l.Run.ID)
 		queued := s.enqueueStage(l.Job, &b, next)
 		next.Commit = l.Run.Commit // it keeps the job that the back-fill began with
 		if queued.askedAfter = l.askedAfter; l.backfillWanted {

@@ -143,6 +143,9 @@ func (s *Step) finish(a *attempt, end dag.Finish) {
 		if end.Waits != "" { // it gives up the turns of the tasks after it
 			s.stake(l)
 		}
+		if len(l.Run.Asks) > 0 {
+			s.recorder(l.footprint, l.Run).Wait()
+		}
 		t := &l.Run.Tasks[a.task]
 		if t.Status == dag.Waiting {
 			s.asking = append(s.asking, l.Run)

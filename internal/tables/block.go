@@ -47,6 +47,7 @@ func (f *Footprint) Input(ledger Ledger, run *dag.Run, i int) (in Input) {
 	for _, e := range entries {
 		for _, d := range e.Doubts {
 			blocks, spreads := f.judge(run, i, e.ID, d)
+			blocks = blocks || spreads && f.Job.Tasks[i].Publishes // what is shown cannot be left unchecked
 			if blocks && (in.Blocker == nil || d.severity() > in.Blocker.severity()) {
 				in.Blocker = &Hold{e.ID, d}
 			}
@@ -129,6 +130,8 @@ func (h *Hold) Block(ledger Ledger, run *dag.Run) *dag.Failure {
 func (d Doubt) Cause() string {
 	run := fmt.Sprintf("run %d of %s", d.Run, d.Job)
 	switch {
+	case d.State == Stale && d.Begun:
+		return run + " did not write all that it had to"
 	case d.State == Stale:
 		return run + " did not write it"
 	case d.State == Partial:
@@ -160,12 +163,16 @@ func (d Doubt) Remedy(table string) string {
 	switch {
 	case d.Narrowed:
 		return fmt.Sprintf("The job now checks less of the table at a time, so no run can settle that. Look at it, and `accept %s` if it is sound.", table)
+	case d.Added:
+		return fmt.Sprintf("The job only adds to it, so no run takes those rows out. Put them right, and `accept %s`.", table)
 	case d.Verdict == Rejected:
 		repair = fmt.Sprintf("Fix the source and `reload %d`", d.Run)
 	case d.BuiltOn != "":
 		repair = fmt.Sprintf("Repair that and `reload %d`", d.Run)
 	case d.Verdict == Awaited:
 		repair = fmt.Sprintf("Have it checked with `reload %d`", d.Run)
+	case d.Waits:
+		repair = fmt.Sprintf("Let it finish with `approve %d`", d.Run)
 	case d.State == Unknown:
 		repair = "Look at it, then " + repair
 	default:

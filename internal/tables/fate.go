@@ -3,6 +3,7 @@ package tables
 import (
 	"slices"
 
+	"medallion-bot/internal/catalog"
 	"medallion-bot/internal/dag"
 	"medallion-bot/internal/job"
 	"medallion-bot/internal/sqltext"
@@ -20,9 +21,12 @@ type fate struct {
 func (f *Footprint) fateOf(run *dag.Run, i int, table ID) (result fate) {
 	t, steps := &run.Tasks[i], f.Tasks[i].steps
 	completed := t.Status == dag.Completed
-	if f.Job.Tasks[i].Type != job.SQLTask {
+	if spec := f.Job.Tasks[i]; spec.Type != job.SQLTask {
+		if t.CheckOnly {
+			return fate{}
+		}
 		// Such a task leaves its tables whole at each commit, and may fail after one.
-		wrote := completed || t.Rows != nil && *t.Rows > 0
+		wrote := completed || t.Rows != nil && *t.Rows > 0 || t.Rows == nil && committedTo(table, t, spec.Dialect)
 		return fate{wrote: wrote, unknown: t.Failure.InDoubt(), replaced: completed && steps[0].replaces && steps[0].targets.has(table)}
 	}
 	emptied := false
@@ -45,6 +49,24 @@ func (f *Footprint) fateOf(run *dag.Run, i int, table ID) (result fate) {
 		}
 	}
 	return result
+}
+
+// committedTo reports whether a task that was cut off before it could count its rows had changed some in a table.
+func committedTo(table ID, t *dag.Task, dialect sqltext.Dialect) bool {
+	steps := make([]step, len(t.Statements))
+	for k := range steps {
+		steps[k].text = sqltext.Analyze(t.Statements[k].SQL, dialect)
+	}
+	for k, s := range steps {
+		affected := t.Statements[k].Affected
+		named := slices.ContainsFunc(s.text.Writes, func(name string) bool { return catalog.EndsIn(table.Name, name) })
+		if named && (s.text.Discards || s.text.MovesRows && (affected == nil || *affected > 0)) {
+			if done, _ := committed(steps, t, k); done {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // committed says whether a statement's work was committed. Inside a transaction, that is the fate of its end.

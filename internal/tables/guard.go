@@ -110,11 +110,12 @@ func (g Guard) addGates() (added []string) {
 			t.Include()
 			added = append(added, spec.Name)
 		}
-		if !g.Tasks[i].Gate || !t.LeftOut() || builtOn.Bit(i) == 0 || g.Carried[i] || !g.Tasks[i].checks && g.stands(i) {
+		if !g.Tasks[i].Gate || !t.LeftOut() || builtOn.Bit(i) == 0 || g.Carried[i] || !g.Tasks[i].checks && g.stands(i) || g.spent(i) {
 			continue
 		}
 		// A gate that loads what it checks has nothing to check until it has once run whole.
-		if added = append(added, spec.Name); spec.Type == job.SQLTask && (t.From != 0 || g.hasLoaded(i)) {
+		added = append(added, spec.Name)
+		if (spec.Type == job.SQLTask || spec.Rechecks) && (t.From != 0 || g.hasLoaded(i)) {
 			t.IncludeToCheck()
 		} else {
 			t.Include()
@@ -124,9 +125,27 @@ func (g Guard) addGates() (added []string) {
 	return added
 }
 
+// spent reports whether a gate passed on input that the run has since used up, and that nothing left to do reads.
+func (g Guard) spent(gate int) bool {
+	task := &g.Tasks[gate]
+	if g.Run.Tasks[gate].From == 0 || g.Run.Backfill != 0 || task.MayWrite() || task.ReadsAny || len(task.Reads) == 0 || len(task.evidence) > 0 {
+		return false
+	}
+	pending := func(i int) bool { return g.Run.Tasks[i].Status == dag.Pending }
+	return !slices.ContainsFunc(g.readsAny, pending) && !slices.ContainsFunc(task.Reads, func(table ID) bool {
+		usedUp := slices.ContainsFunc(g.writers[table], func(i int) bool { return g.order.Before(gate, i) && g.Run.Tasks[i].From != 0 })
+		_, emptied := g.progress(g.Run, table)
+		return !usedUp || !emptied || slices.ContainsFunc(g.readers[table], pending)
+	})
+}
+
 // hasLoaded reports whether a gate has ever made its writes. The ledger knows that before the run that made them has ended.
 func (g Guard) hasLoaded(gate int) bool {
 	name := g.Job.Tasks[gate].Name
+	if g.Job.Tasks[gate].Rechecks { // it rejects rows before it writes any
+		e := g.Ledger.Entry(g.Tasks[gate].target)
+		return e.Written.Run != 0 && !slices.ContainsFunc(e.Doubts, func(d Doubt) bool { return d.Task == name && d.Verdict == "" && d.BuiltOn == "" })
+	}
 	return g.History.Mark(name).Wrote || !slices.ContainsFunc(g.Tasks[gate].Writes, func(table ID) bool {
 		last := g.Ledger.Entry(table).Written
 		return last.Job != g.Job.Name || last.Task != name
@@ -164,6 +183,9 @@ func (g Guard) addWriters() (added bool) {
 				if by := g.overwrittenBy(table, i); by != 0 {
 					g.again(i, fmt.Sprintf("Run %d has since replaced %s, so %s runs again.", by, table.Name, t.Name))
 					added = true
+				} else if first := g.rewriter(table, i); first != nil {
+					g.again(i, fmt.Sprintf("%s writes %s again, so %s runs again after it.", first.Name, table.Name, t.Name))
+					added = true
 				}
 			}
 		}
@@ -171,9 +193,19 @@ func (g Guard) addWriters() (added bool) {
 	return added
 }
 
+// rewriter returns a gate that the run has taken in with its writes, and that undoes what a later task did to a table.
+func (g Guard) rewriter(table ID, later int) *dag.Task {
+	for _, i := range g.writers[table] {
+		if t := &g.Run.Tasks[i]; t.Gate && t.Status == dag.Pending && !t.CheckOnly && g.Tasks[i].replaces(table) && g.order.Before(i, later) {
+			return t
+		}
+	}
+	return nil
+}
+
 // sentReads is what a task reads in this run, without the sources of writes that a check leaves out.
 func (g Guard) sentReads(i int) (reads set) {
-	if !g.Run.Tasks[i].CheckOnly {
+	if !g.Run.Tasks[i].CheckOnly || g.Job.Tasks[i].Type != job.SQLTask {
 		return g.Tasks[i].Reads
 	}
 	how, _ := g.recheck(i, false)

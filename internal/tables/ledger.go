@@ -76,8 +76,14 @@ type Doubt struct {
 	Since    string  `json:"since,omitempty"`    // the run or back-fill that first wrote it unchecked; "" once a gate has rejected it
 	Backfill uint64  `json:"backfill,omitempty"` // the last that wrote it
 	Narrowed bool    `json:"narrowed,omitempty"` // the gate has since been edited to check fewer rows than this is about
+	// Of a rejection: the job that gave it, and the run for which that was read from its file.
+	Version string `json:"version,omitempty"`
+	JobFrom uint64 `json:"job_from,omitempty"`
 
 	BuiltOn string `json:"built_on,omitempty"` // the unsound table that it was made from
+	Added   bool   `json:"added,omitempty"`    // the job only adds to the table, so those rows stay whatever it loads next
+	Waits   bool   `json:"waits,omitempty"`    // of a partial table: its run writes the rest after a person's yes
+	Begun   bool   `json:"begun,omitempty"`    // of a stale table: the task wrote some of what it had to, and left that whole
 }
 
 // Verdict is what a gate last said of a write.
@@ -105,6 +111,14 @@ func worst(doubts []Doubt) Doubt {
 		}
 	}
 	return found
+}
+
+// Last is the write to name as the table's last. An idle round leaves no run to name.
+func (e *Entry) Last() Write {
+	if e.Changed.Run != 0 {
+		return e.Changed
+	}
+	return e.Written
 }
 
 // Worst is the gravest doubt, and among equals the oldest. A sound table gives one whose State is OK.

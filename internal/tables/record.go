@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"medallion-bot/internal/dag"
+	"medallion-bot/internal/job"
+	"medallion-bot/internal/lazy"
 	"medallion-bot/internal/sqltext"
 )
 
@@ -21,7 +23,13 @@ type Recorder struct {
 func (r Recorder) amend(table ID, task int, change func(*Entry)) {
 	e := r.Ledger.Entry(table)
 	e.Datasource = cmp.Or(e.Datasource, r.Job.Tasks[task].Datasource)
-	change(&e)
+	// A back-fill, or a run that has waited, keeps the job that it began with. Its gates say nothing of what today's have rejected.
+	kept := slices.DeleteFunc(slices.Clone(e.Doubts), func(d Doubt) bool { return !r.outdated(d) })
+	replaced := e.Replaced.Step
+	e.dismiss(r.outdated)
+	if change(&e); e.Replaced.Step == replaced {
+		e.Doubts = append(kept, e.Doubts...)
+	}
 	r.Run.Unblocked = append(r.Run.Unblocked, e.release()...)
 	r.Ledger.Put(e)
 }
@@ -78,6 +86,9 @@ func (r Recorder) write(e *Entry, i int, fate fate) {
 			// Taking the gate out of the job ends a rejection only when that slice is loaded again.
 			ungated := own && len(r.gatesOf(e.ID)) == 0 && (d.Verdict != Rejected || !differ(values, d.Values))
 			return fate.replaced && (own || len(r.Tasks[i].gates[e.ID]) > 0) || ungated
+		// Whoever loads a day or a run again with a bare INSERT has taken its rows out first. A task with a cursor does not read them again.
+		case d.Added && r.onlyAddsTo(e.ID) && (spec.Type != job.SQLTask || r.Run.RerunOf == 0 && d.Values[dag.DayValue].Raw == ""):
+			return fate.replaced
 		default:
 			return fate.replaced || whole && own && (d.Task == spec.Name || !r.hasWriter(e.ID, d.Task)) && covers(values, d.Values)
 		}
@@ -88,7 +99,7 @@ func (r Recorder) write(e *Entry, i int, fate fate) {
 			state = Unknown
 		}
 		d, _ := e.doubt(state, r.Job.Name, spec.Name, values, false)
-		d.Run = r.Run.ID
+		d.Run, d.Waits = r.Run.ID, false
 	}
 	if !fate.wrote && !fate.unknown {
 		return
@@ -96,6 +107,7 @@ func (r Recorder) write(e *Entry, i int, fate fate) {
 	if t.BuiltOn != "" && t.BuiltOn != e.Name {
 		d, _ := e.doubt(Unchecked, r.Job.Name, spec.Name, values, false)
 		d.Run, d.BuiltOn = r.Run.ID, t.BuiltOn
+		d.Added = d.Added || r.onlyAddsTo(e.ID) && (t.Rows == nil || *t.Rows > 0)
 	}
 	for _, gate := range r.Tasks[i].gates[e.ID] {
 		d, isNew := e.doubt(Unchecked, r.Job.Name, r.Job.Tasks[gate].Name, r.checkedValues(r.Run, gate, e.ID), true)
@@ -108,6 +120,23 @@ func (r Recorder) write(e *Entry, i int, fate fate) {
 
 func (t *Task) replaces(table ID) bool {
 	return slices.ContainsFunc(t.steps, func(s step) bool { return s.replaces && s.targets.has(table) })
+}
+
+var altersRows = lazy.Regexp(`(?i)\b(merge|update|replace)\b`)
+
+// onlyAddsTo reports whether no run of the job makes again the rows that an earlier one gave a table.
+func (f *Footprint) onlyAddsTo(table ID) bool {
+	for _, writer := range f.writers[table] {
+		spec := f.Job.Tasks[writer]
+		for k, s := range f.Tasks[writer].steps {
+			remakes := s.text.Discards || s.replaces || s.text.Removes || s.text.Unknown || s.text.View || s.text.Refreshes ||
+				spec.Type == job.SQLTask && altersRows().MatchString(spec.Statements[k].Source)
+			if remakes && s.Writes.has(table) {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 func (f *Footprint) hasWriter(table ID, name string) bool {
@@ -129,6 +158,24 @@ func (f *Footprint) answersFor(gate string, table ID, d Doubt) bool {
 	return d.Verdict != "" && d.Job == f.Job.Name && (d.Task == gate || !slices.Contains(f.gatesOf(table), d.Task))
 }
 
+// judged lists the tables that a gate's attempt has given its verdict on.
+func (r Recorder) judged(gate int) set {
+	g, t := &r.Tasks[gate], &r.Run.Tasks[gate]
+	switch {
+	case !t.CheckOnly || !r.Job.Tasks[gate].Rechecks:
+	case t.Status == dag.Completed:
+		return append(set{g.target}, g.guards...)
+	case slices.ContainsFunc(t.Figures, func(f dag.Figure) bool { return f.Name == job.BadInTarget }):
+		return set{g.target}
+	}
+	return g.guards
+}
+
+// outdated reports whether a rejection comes from a later version of the job than this run has, so that it cannot settle it.
+func (r Recorder) outdated(d Doubt) bool {
+	return d.Verdict == Rejected && d.Job == r.Job.Name && d.Version != r.Run.Version && d.JobFrom > cmp.Or(r.Run.JobFrom, r.Run.ID)
+}
+
 func (r Recorder) pass(gate int) {
 	name, steps := r.Job.Tasks[gate].Name, r.Tasks[gate].steps
 	var passedOver set
@@ -137,7 +184,7 @@ func (r Recorder) pass(gate int) {
 			passedOver.add(steps[k].Reads...)
 		}
 	}
-	for _, table := range r.Tasks[gate].guards {
+	for _, table := range r.judged(gate) {
 		if passedOver.has(table) && r.Run.Tasks[gate].AssertsNothing {
 			continue
 		}
@@ -165,7 +212,7 @@ func (r Recorder) fail(gate int) {
 		_, withinSpan := t.SpanOf(k)
 		undone = undone || statement.Failure != nil && k < len(steps) && (inTransaction(steps, k) || withinSpan)
 	}
-	for _, table := range r.Tasks[gate].guards {
+	for _, table := range r.judged(gate) {
 		if undone && r.Tasks[gate].Writes.has(table) && !r.fateOf(r.Run, gate, table).wrote {
 			continue
 		}
@@ -174,6 +221,7 @@ func (r Recorder) fail(gate int) {
 			switch {
 			case t.Failure.BlamesData(t):
 				d.Verdict, d.Run, d.Since, d.Rule = Rejected, r.Run.ID, "", ""
+				d.Version, d.JobFrom = r.Run.Version, cmp.Or(r.Run.JobFrom, r.Run.ID)
 				if r.published(gate) {
 					d.Rule = t.Failure.Message
 				}
@@ -195,8 +243,14 @@ func (r Recorder) published(gate int) bool {
 	return f.Class == dag.RuleFailed && !*f.Opaque
 }
 
-// Skip records a task that a condition ruled out. A gate that is not to run leaves nothing of this run waiting for it.
+// Skip records a task that a condition ruled out. A task that is not to run leaves nothing of this run waiting for it.
 func (r Recorder) Skip(gate int) {
+	for _, table := range r.Tasks[gate].Writes {
+		awaitsIt := func(d Doubt) bool { return d.Waits && d.Run == r.Run.ID && d.Task == r.Job.Tasks[gate].Name }
+		if len(r.Tasks[gate].waits) > 0 && slices.ContainsFunc(r.Ledger.Entry(table).Doubts, awaitsIt) {
+			r.amend(table, gate, func(e *Entry) { e.dismiss(awaitsIt) })
+		}
+	}
 	own := func(since string) bool {
 		return since == r.subject() || slices.ContainsFunc(r.Run.Tasks, func(t dag.Task) bool { return t.From != 0 && since == dag.RunID(t.From) })
 	}
@@ -233,23 +287,43 @@ func (r Recorder) End() (left []dag.Table) {
 	return left
 }
 
-func (r Recorder) close(table ID) []dag.Table {
-	var begun, emptied bool
-	writers := r.writers[table]
-	for _, i := range writers {
-		if t := &r.Run.Tasks[i]; t.Status == dag.Completed && !t.CheckOnly || t.From != 0 && r.Run.RerunOf != 0 {
-			for _, s := range r.Tasks[i].steps {
+// Wait records the tables that a run has emptied, and fills only after a person's yes. It holds no turn on them meanwhile.
+func (r Recorder) Wait() {
+	for i := range r.Tasks {
+		if r.Run.Tasks[i].Status != dag.Pending || !r.Tasks[i].suspended(r.Run, true) {
+			continue
+		}
+		for _, table := range r.Tasks[i].Writes {
+			if _, emptied := r.progress(r.Run, table); emptied {
+				r.amend(table, i, func(e *Entry) { r.miss(e, i, true).Waits = true })
+			}
+		}
+	}
+}
+
+// progress reports whether the run's tasks have changed a table, and whether the last of them only removed rows.
+func (f *Footprint) progress(run *dag.Run, table ID) (begun, emptied bool) {
+	for _, i := range f.writers[table] {
+		if t := &run.Tasks[i]; t.Status == dag.Completed && !t.CheckOnly || t.From != 0 && (run.RerunOf != 0 || t.From == run.ID) {
+			for _, s := range f.Tasks[i].steps {
 				if s.Writes.has(table) && s.changesRows() {
 					begun, emptied = true, s.empties() && s.clears
 				}
 			}
 		}
 	}
-	for _, i := range writers {
+	return begun, emptied
+}
+
+func (r Recorder) close(table ID) []dag.Table {
+	begun, emptied := r.progress(r.Run, table)
+	for _, i := range r.writers[table] {
 		t := &r.Run.Tasks[i]
 		abandoned := emptied && t.LeftOut() && t.From == 0 && r.Run.Partial()
 		if fate := r.fateOf(r.Run, i, table); t.Owed() && !t.CheckOnly && !fate.wrote && !fate.unknown || abandoned {
 			r.amend(table, i, func(e *Entry) { r.miss(e, i, begun) })
+		} else if t.Owed() && fate.wrote && !fate.unknown && r.Job.Tasks[i].Type != job.SQLTask {
+			r.amend(table, i, func(e *Entry) { r.miss(e, i, false).Begun = true })
 		}
 	}
 	e := r.Ledger.Entry(table)
@@ -260,7 +334,7 @@ func (r Recorder) close(table ID) []dag.Table {
 	case OK:
 		return nil
 	case Stale:
-		left.State, left.HeldRun, left.HeldAt = dag.Stale, e.Written.Run, e.Written.At
+		left.State, left.HeldRun, left.HeldAt = dag.Stale, e.Last().Run, e.Last().At
 	case Partial:
 		left.State = dag.Partly
 	case Unknown:
@@ -274,12 +348,13 @@ func (r Recorder) close(table ID) []dag.Table {
 }
 
 // miss records that a task did not make its write. begun says that another task of the run has made its own.
-func (r Recorder) miss(e *Entry, i int, begun bool) {
+func (r Recorder) miss(e *Entry, i int, begun bool) *Doubt {
 	state := Partial
 	if !begun {
 		state = Stale
 		e.dismiss(func(d Doubt) bool { return d.State == Stale })
 	}
 	d, _ := e.doubt(state, r.Job.Name, r.Job.Tasks[i].Name, r.writtenValues(r.Run, i), false)
-	d.Run = r.Run.ID
+	d.Run, d.Waits = r.Run.ID, false
+	return d
 }

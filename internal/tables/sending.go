@@ -25,6 +25,8 @@ type Sending struct {
 	Transactions []dag.Span
 	// FeedsRule marks the writes whose rows a later rule reads, so that on_error: continue may not pass over them.
 	FeedsRule []bool
+	// A task that is not SQL has only these, for its task.Work.
+	CheckOnly, OwnsTarget bool
 }
 
 // Omit lists the statements that are not sent.
@@ -37,11 +39,11 @@ func (s Sending) Omit() (omit []int) {
 	return omit
 }
 
-// Sending plans an attempt at a sql task.
+// Sending plans an attempt.
 func (f *Footprint) Sending(run *dag.Run, i int) (s Sending) {
 	spec, t := f.Job.Tasks[i], &run.Tasks[i]
 	if spec.Type != job.SQLTask {
-		return s
+		return Sending{CheckOnly: t.CheckOnly, OwnsTarget: len(f.writers[f.Tasks[i].target]) == 1}
 	}
 	s.How = make([]How, len(spec.Statements))
 	if t.CheckOnly {
@@ -127,7 +129,7 @@ func (f *Footprint) isEvidence(gate int, table ID) bool {
 		}
 	}
 	hidesSource := slices.ContainsFunc(sources[1:], func(source ID) bool { return f.builtOn(gate, source) })
-	return hidesSource && (!f.builtOn(gate, table) || t.repeatable(set{table}))
+	return hidesSource && f.Job.Tasks[gate].Type == job.SQLTask && (!f.builtOn(gate, table) || t.repeatable(set{table}))
 }
 
 // repeatable reports whether a second run of the task leaves these tables as one run does.

@@ -1,6 +1,7 @@
 package trigger_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -32,6 +33,15 @@ func TestIdleRoundsLeaveNothingAndSetNothingOff(t *testing.T) {
 	w.crash()
 	w.write("in/b.csv", "id\n2\n")
 	rounds(2)
+	if said := w.send("table events").Text; !strings.Contains(said, "by run "+w.runs("stream")[1].ID+" of") {
+		t.Errorf("the last write is not that of the last round that was kept: %s", said)
+	}
+	w.sql("CREATE TABLE copied AS SELECT * FROM main.events")
+	w.after(time.Minute)
+	w.after(time.Minute)
+	if said := w.send("table copied").Text; !strings.Contains(said, "is fresh and sound") {
+		t.Errorf("an idle round made a table stale: %s", said)
+	}
 }
 
 func TestRoundsPauseAndBackOff(t *testing.T) {

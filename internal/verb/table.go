@@ -160,11 +160,11 @@ func (l *lineage) describe(tx *store.Tx, n *node, zone *time.Location) (t *Table
 	last := fmt.Sprintf("written at %s by run %s of %s", moment(t.WrittenAt), t.Run, t.Job)
 	newer := slices.DeleteFunc(slices.Clone(n.sources), func(source *node) bool {
 		other := l.entry[source.ID]
-		return other == nil || other.Written.Step <= e.Written.Step || other.Written.Run == e.Written.Run
+		return other == nil || other.Changed.Step <= e.Written.Step || other.Changed.Run == e.Written.Run
 	})
 	t.Sound = written && !t.State.HoldsUp()
 	t.Fresh = written && len(newer) == 0 && !slices.ContainsFunc(e.Doubts, func(d tables.Doubt) bool { return d.State == tables.Stale })
-	switch {
+	switch rejection := rejectionSince(tx, n, e.Written); {
 	case t.State.HoldsUp():
 		if !t.Since.IsZero() { // else its run is still under way
 			t.Notes = append(t.Notes, worst.Remedy(l.spell(n)))
@@ -172,6 +172,8 @@ func (l *lineage) describe(tx *store.Tx, n *node, zone *time.Location) (t *Table
 		return t, fmt.Sprintf("%s is not sound (%s)%s: %s.", n.Name, t.State, since, t.Cause)
 	case !written:
 		return t, words.Join(": ", n.Name+" has never been written", t.Cause) + "."
+	case rejection != "":
+		return t, fmt.Sprintf("%s holds up no job, but it may not be sound: %s. It was %s.", n.Name, rejection, last)
 	case t.State == tables.Stale:
 		return t, fmt.Sprintf("%s is stale%s: %s. Its older data is sound, %s.", n.Name, since, t.Cause, last)
 	case !t.Fresh:

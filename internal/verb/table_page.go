@@ -2,6 +2,7 @@ package verb
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 	"time"
@@ -70,11 +71,31 @@ func (l *lineage) checksOf(tx *store.Tx, n *node) (checks []TableCheck) {
 	return checks
 }
 
-func lastVerdict(tx *store.Tx, gate TaskRef) TableCheck {
-	for run := range atMost(runsSearched, tx.Headers(store.Filter{Job: gate.Job}, 0)) {
-		if t := tx.Task(run.ID, gate.Task); t != nil && (t.Status == dag.Completed || t.Status == dag.Failed) {
-			return TableCheck{TaskRef: gate, Verdict: cmp.Or(words.If(t.Passed(), "passed"), string(t.Status)), Run: dag.RunID(run.ID), At: t.FinishedAt}
+// rejectionSince names a gate that has failed on a table since a write, in a job that does not write it. The ledger keeps no such verdict.
+func rejectionSince(tx *store.Tx, n *node, write tables.Write) string {
+	for _, gate := range n.gates[:min(len(n.gates), mostChecks)] {
+		if slices.Contains(jobsOf(n.writers), gate.Job) {
+			continue
 		}
+		if run, t := lastAttempt(tx, gate); t != nil && t.EndStep > write.Step && t.Failure.BlamesData(t) {
+			return fmt.Sprintf("run %d of %s failed the gate %s, which reads it", run, gate.Job, gate.Task)
+		}
+	}
+	return ""
+}
+
+func lastAttempt(tx *store.Tx, gate TaskRef) (run uint64, t *dag.Task) {
+	for header := range atMost(runsSearched, tx.Headers(store.Filter{Job: gate.Job}, 0)) {
+		if t := tx.Task(header.ID, gate.Task); t != nil && (t.Status == dag.Completed || t.Status == dag.Failed) {
+			return header.ID, t
+		}
+	}
+	return 0, nil
+}
+
+func lastVerdict(tx *store.Tx, gate TaskRef) TableCheck {
+	if run, t := lastAttempt(tx, gate); t != nil {
+		return TableCheck{TaskRef: gate, Verdict: cmp.Or(words.If(t.Passed(), "passed"), string(t.Status)), Run: dag.RunID(run), At: t.FinishedAt}
 	}
 	return TableCheck{TaskRef: gate}
 }

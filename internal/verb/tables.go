@@ -43,9 +43,9 @@ type TableState struct {
 }
 
 func stateOf(e *tables.Entry) TableState {
-	worst := e.Worst()
+	worst, last := e.Worst(), e.Last()
 	t := TableState{
-		Name: e.Name, Datasource: e.Datasource, State: worst.State, WrittenAt: e.Written.At, Job: e.Written.Job, Run: dag.RunID(e.Written.Run),
+		Name: e.Name, Datasource: e.Datasource, State: worst.State, WrittenAt: last.At, Job: last.Job, Run: dag.RunID(last.Run),
 	}
 	if t.State != tables.OK {
 		t.Cause = worst.Cause()
@@ -82,8 +82,8 @@ func listTables(_ context.Context, req *Request) (report.Reply, error) {
 			if found = append(found, stateOf(e)); e.State() != tables.OK {
 				notOK++
 			}
-			if oldest.IsZero() || e.Written.At.Before(oldest) {
-				oldest = e.Written.At
+			if oldest.IsZero() || e.Last().At.Before(oldest) {
+				oldest = e.Last().At
 			}
 		}
 		for _, n := range l.nodes {

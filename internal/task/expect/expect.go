@@ -75,14 +75,35 @@ func (spec *Spec) steps(t *script.Script) {
 	c.table = stage.Table
 	c.columns = t.Describe("SELECT * FROM " + c.table).Without(append(c.flags, brokenRules)...)
 
-	kept := c.tally()
-	if in == nil {
+	switch kept := c.tally(); {
+	case t.CheckOnly:
+		c.checkTarget(has, conditions)
+		t.ReportRows(kept) // later tasks may read it
+	case in == nil:
 		c.rebuild(has, c.table+"\nWHERE "+passes)
-	} else {
-		kept = c.merge(has, in, kept)
+		t.ReportRows(kept)
+	default:
+		t.ReportRows(c.merge(has, in, kept))
 	}
-	t.ReportRows(kept)
+	if in != nil {
+		in.Close()
+	}
 	t.CleanUp(stage.Drop)
+}
+
+// checkTarget looks for rows that have come into the target by another way. It applies the fail rules that held for each row
+// when it was written and must still: those that read nothing but their row.
+func (c *checked) checkTarget(has script.Columns, conditions []string) {
+	for i, rule := range c.spec.Expectations {
+		lasting := sqltext.Trim(rule.Rule.Source, c.Dialect) == c.Render(rule.Rule) && script.ReadsOnlyItsRow(c.Dialect, conditions[i])
+		if rule.OnViolation != job.Fail || !lasting || !c.OwnsTarget || has == nil {
+			continue
+		}
+		if bad := c.Count(c.AsSource("SELECT * FROM "+c.spec.Target) + " WHERE " + conditions[i]); bad > 0 {
+			c.ReportCount(job.BadInTarget, bad)
+			c.RejectData("%s has gained %s that broke %s", c.Shown(c.spec.Target), words.Count(bad, "row"), rule.Name)
+		}
+	}
 }
 
 // into readies a table, which may not exist yet, for some rows. It returns its form of their columns, and a query for them.

@@ -34,7 +34,7 @@ var expectationName = lazy.Regexp(`^[\pL\pN_]([\pL\pN_ .-]*[\pL\pN_])?$`)
 func (keys *expectKeys) Read(r *job.TaskReader) task.Body {
 	expect := &Spec{Source: r.SourceQuery(keys.Source), Target: r.Target(keys.Target), Quarantine: r.Target(keys.Quarantine),
 		Keys: r.Columns(keys.KeyColumns)}
-	r.Task.Rebuilds = len(expect.Keys) == 0
+	r.Task.Rebuilds, r.Task.Rechecks = len(expect.Keys) == 0, true
 	if expect.Cursor = r.Cursor(keys.Cursor, keys.LookbackSeconds); keys.Cursor.Node != nil && len(keys.KeyColumns) == 0 {
 		r.Fault(keys.Cursor.Node, `"cursor" needs "keys": without them the target is rebuilt from the whole source.`)
 	}

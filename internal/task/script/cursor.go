@@ -26,6 +26,12 @@ var (
 		`(?i)\b(now|today|current_(date|time\w*)|localtime\w*|(\w*(rand|uuid|_timestamp|_current_time)\w*|age|curdate|getdate) *\()`).MatchString
 )
 
+// ReadsOnlyItsRow is false for conditions that may judge an old row otherwise today.
+func ReadsOnlyItsRow(dialect sqltext.Dialect, conditions ...string) bool {
+	query := "SELECT " + List(conditions)
+	return !MayVary(query) && len(sqltext.Analyze(query, dialect).Reads) == 0
+}
+
 // Reading is what a task wants of its source.
 type Reading struct {
 	Source     *sqltext.Template
@@ -55,8 +61,8 @@ func (t *Script) ReadNew(r Reading) *Increment {
 	arrived, loads := t.ingestCursor(r.Source, in.Columns)
 	if r.Cursor.Column != "" {
 		in.Cursor = t.FindColumns(in.Columns, "cursor", r.Cursor.Column)[0]
-	} else if conditions := "SELECT " + List(r.Conditions); loads && !MayVary(conditions) && len(sqltext.Analyze(conditions, t.Dialect).Reads) == 0 {
-		in.Cursor = arrived // a condition on anything but its row may judge an old row otherwise today
+	} else if loads && ReadsOnlyItsRow(t.Dialect, r.Conditions...) {
+		in.Cursor = arrived
 	}
 	// With other parameters, after an edit, or once ingest has replaced rows, those behind the place may not be those that were read.
 	in.replaced = t.replacementsIn(r.Source)
@@ -225,7 +231,13 @@ func (in *Increment) Finish(lookups ...Lookup) {
 		in.index(lookups...)
 	}
 	in.Save(in.Next)
+	in.Close()
+}
+
+// Close drops what the increment was copied to, if it has not yet.
+func (in *Increment) Close() {
 	in.CleanUp(in.stage.Drop)
+	in.stage.Drop = ""
 }
 
 // TableOf is the name of a source that is a plain table, or "".
