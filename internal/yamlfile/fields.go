@@ -51,7 +51,7 @@ func pairs(mapping *yaml.Node) iter.Seq2[*yaml.Node, *yaml.Node] {
 	}
 }
 
-// Field is one key of a struct, as its tags describe it: yaml, required, default, enum, min and max.
+// Field is one key of a struct, as its tags describe it: yaml, required, default, enum, and both min and max or neither.
 type Field struct {
 	reflect.StructField
 	Key      string
@@ -71,6 +71,9 @@ func Fields(t reflect.Type) []Field {
 	var fields []Field
 	for _, f := range reflect.VisibleFields(t) {
 		key, _, _ := strings.Cut(f.Tag.Get("yaml"), ",")
+		if (f.Tag.Get("min") == "") != (f.Tag.Get("max") == "") {
+			panic("the key " + key + " of " + t.String() + " needs both a min and a max")
+		}
 		if key != "" && key != "-" {
 			fields = append(fields, Field{
 				StructField: f, Key: key, Required: f.Tag.Get("required") == "true", Default: f.Tag.Get("default"),

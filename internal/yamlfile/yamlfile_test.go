@@ -2,6 +2,7 @@ package yamlfile_test
 
 import (
 	"fmt"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -119,4 +120,15 @@ func TestAWordMayEndInAQuestionMarkBetweenBraces(t *testing.T) {
 	if want := "{[] [Publish it? really?? so? a?b] map[key:why?]}"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
+}
+
+func TestAKeyWithOneBoundIsRefused(t *testing.T) {
+	defer func() {
+		if recover() == nil {
+			t.Error("it was taken, and would allow no value")
+		}
+	}()
+	yamlfile.Fields(reflect.TypeFor[struct {
+		Size int `yaml:"size" min:"1"`
+	}]())
 }
