@@ -206,7 +206,7 @@ narrowing:
   REPEATED: keep|keeps|always|constantly|repeatedly
   NEVER: never, not|dont|doesnt|didnt|hasnt|havent been? run|start|started|triggered|write|read|feed|use|depend
   READERS: job|jobs|who|what read|reads|use|uses|depend|depends|consume|consumes
-  CAUSE: timeout|memory|because, due to
+  CAUSE: timeout|memory|because
   PERCENTILE: p90|p95|p99|percentile
   LASTROWS: last|latest|newest|bottom NUMBER? rows|records
 # A state or period with one of these is read as a wider one, and the reply says so.

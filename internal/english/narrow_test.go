@@ -85,7 +85,8 @@ func TestWhatNoClauseHoldsIsNamed(t *testing.T) {
 
 func TestWhatAnAnswerCoversIsNotNamed(t *testing.T) {
 	for _, text := range []string{"who consumes silver.sales", "first 5 rows of gold.fact_sales", "was gold-nightly run by hand?", "how is my hr-sync run going",
-		"why does hr-sync keep failing", "is hr-sync slower than usual", "show the most recent runs", "what needs my attention"} {
+		"why does hr-sync keep failing", "is hr-sync slower than usual", "show the most recent runs", "what needs my attention",
+		"what is due to run today"} {
 		if r := english.Parse(text, onCall()); r.Kind != command.Understood || r.LeftOut != "" {
 			t.Errorf("%s: %s. %s", text, said(r), r.LeftOut)
 		}

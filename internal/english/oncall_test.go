@@ -186,6 +186,16 @@ func TestOnlyAnIncidentIsTakenWithoutAMention(t *testing.T) {
 	}
 }
 
+func TestNamesAndNumbersInAQuestion(t *testing.T) {
+	expect(t, onCall(), `
+		why did crm-hurly fail? => unclear: There is no job "crm-hurly". Did you mean "crm-hourly"?
+		is fact sales fresh? => table gold.fact_sales
+		is score touches slow? => stats ads-attribution-v2
+		what failed on 15 March? => runs failed from 2024-03-15 to 2024-03-15
+		what failed on 2024-02-30? => invalid: …
+		what failed in 42? => explain 42`)
+}
+
 func TestPeriodsOfAQuestion(t *testing.T) {
 	expect(t, onCall(), `
 		what failed in the last 24 hours? => runs failed from 2024-03-19 to 2024-03-20
