@@ -74,6 +74,7 @@ func TestWhatNoClauseHoldsIsNamed(t *testing.T) {
 		which tables failed slowly => tables => slowly
 		last 5 rows of silver.sales => preview silver.sales => last 5 rows
 		how often does hr-sync time out => stats hr-sync => time out
+		what failed? I need it for an audit => runs failed => I need it for an audit
 		what timed out => runs failed => timed out
 		errors in the last 30 minutes => runs failed from 2024-03-20 to 2024-03-20 => the last 30 minutes`)) {
 		parts := strings.Split(strings.TrimSpace(line), " => ")

@@ -35,7 +35,6 @@ func TestARemarkIsNamedAndAChangeBesideItWaits(t *testing.T) {
 	for text, remark := range map[string]string{
 		"pause everything, we are migrating":                          "we are migrating",
 		"rebuild gold.fact_sales, the numbers are old":                "the numbers are old",
-		"what failed yesterday? I need it for an audit":               "I need it for an audit",
 		"is gold fresh? my grumpy colleague Priya pesters me nonstop": "my grumpy colleague Priya pesters me nonstop",
 	} {
 		r := english.Parse(text, onCall())
@@ -193,6 +192,7 @@ func TestNamesAndNumbersInAQuestion(t *testing.T) {
 		is score touches slow? => stats ads-attribution-v2
 		what failed on 15 March? => runs failed from 2024-03-15 to 2024-03-15
 		what failed on 2024-02-30? => invalid: …
+		the cfo keeps yelling loudly over zoom about gold.fact_sales, is it fresh => table gold.fact_sales
 		what failed in 42? => explain 42`)
 }
 

@@ -83,7 +83,7 @@ func (p *parser) read() command.Reading {
 		return tooLong()
 	}
 	reading, _ := first(p.answer, p.yesOrNo, p.pleasantry, p.typed, p.order, p.invertedOrder, p.orderAfterRemark, p.commentedOrder,
-		p.questionWithPurpose, p.cannot, p.question, p.misspelt, p.refuseHedged, p.mistyped, p.roughQuestion, p.questionBesideRemark)
+		p.cannot, p.question, p.misspelt, p.refuseHedged, p.mistyped, p.roughQuestion, p.questionBesideRemark)
 	return reading
 }
 

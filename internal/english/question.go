@@ -92,6 +92,9 @@ func (p *parser) partAt(i int, afterExcluded bool) (next part, end int) {
 	if end = p.pass(i+1, "am|pm"); clockTime.MatchString(p.text(i, end)) {
 		return part{topic: "CLOCK"}, end
 	}
+	if i > p.start && p.isSeparator(i-1) && p.skip(i, words().Purposes) > i { // "I need it for an audit" would point to another question
+		return part{excluded: true}, len(p.message)
+	}
 	details := []detail{p.filterPart, p.runReference, p.jobPart, p.periodPart, p.statePart, p.namePart, p.unknownJobDetail}
 	end = readFirst(i, &next.draft, details...)
 	start := p.skip(i, words().Excluding.or(phrases(plain.If(afterExcluded, `and|or|nor the?`))))

@@ -27,8 +27,7 @@ func (p *parser) mistyped() (command.Reading, bool) {
 	if notes == "" {
 		return command.Reading{}, false
 	}
-	again := newParser(fixed, p.Context)
-	again.catalog, again.tentative = p.catalog, true
+	again := p.reworded(fixed)
 	reading, ok := first(again.typed, again.order, again.cannot, again.question, again.misspelt, again.refuseHedged, again.roughQuestion)
 	reading.LeftOut = strings.TrimSpace(notes + reading.LeftOut)
 	return reading, ok
