@@ -359,7 +359,7 @@ func dayNumber(key string) int {
 }
 
 func yearNumber(key string) int {
-	if n, err := strconv.Atoi(key); err == nil && len(key) == 4 && n >= 1900 && n < 2200 {
+	if n, _ := strconv.Atoi(key); len(key) == 4 && n >= 1900 && n < 2200 {
 		return n
 	}
 	return 0

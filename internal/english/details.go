@@ -82,10 +82,8 @@ func (d *draft) misname(said, nearest string) {
 }
 
 func (p *parser) runDetail(i int, d *draft) int {
-	if _, end := p.runAt(i); end == i || p.is(i, "run") && p.isSeparator(i-1) {
-		return i
-	}
-	if again := d.Verb.Takes(command.AnywayField) && p.has(words().Repeating); !again && !d.Verb.Takes(command.RunField) { // "run 42 again"
+	takesRun := d.Verb.Takes(command.RunField) || d.Verb.Takes(command.AnywayField) && p.has(words().Repeating) // "run 42 again"
+	if !takesRun || p.is(i, "run") && p.isSeparator(i-1) {
 		return i
 	}
 	return p.runReference(i, d)
@@ -195,9 +193,8 @@ func (p *parser) taskDetail(i int, d *draft) int {
 	if d.Task != "" || !d.starts() {
 		return i
 	}
-	only, from := p.skip(i, words().OnlyTask), p.skip(i, words().FromTask)
-	through := p.skip(i, words().ThroughTask)
-	start := max(only, from, through)
+	from, through := p.skip(i, words().FromTask), p.skip(i, words().ThroughTask)
+	start := max(p.skip(i, words().OnlyTask), from, through)
 	if start == i && !p.isUnknownWord(i) && !p.is(i+1, "task|step|only") {
 		return i
 	}

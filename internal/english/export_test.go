@@ -100,4 +100,4 @@ func Cues() (texts []string) {
 }
 
 // Tells reports whether the verb's answer says which state holds.
-func Tells(verb command.Verb) bool { return words().verbs[verb].Tells }
+func Tells(verb command.Verb) bool { return words().verbs[verb].covered["STATE"] }

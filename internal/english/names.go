@@ -35,7 +35,7 @@ func (p *parser) jobAt(i int) (string, int) {
 	if !p.mayNameJob(i) {
 		return "", i
 	}
-	if !p.catalog.listed && i == p.start+1 && p.isUnknownWord(i) && p.endsName(i+1) {
+	if !p.catalog.listed && i == p.start+1 && p.isUnknownWord(i) && p.endsName(i+1) { // a typed form needs no list of all jobs
 		if found := p.catalog.job(p.at(i).text); found != nil {
 			return found.Name, i + 1
 		}

@@ -14,7 +14,7 @@ import (
 func (p *parser) narrow(verb command.Verb, q question) command.Reading {
 	d := draft{Command: command.Command{Verb: verb}, ofThread: q.outline.meets(words().OfThread)}
 	hasRun := verb.Takes(command.RunField) && slices.ContainsFunc(q.parts, func(each part) bool { return each.Run != "" })
-	wording := words().verbs[verb]
+	covered := words().verbs[verb].covered
 	var leftOut []string
 	var notes string
 	for _, each := range q.parts {
@@ -23,8 +23,8 @@ func (p *parser) narrow(verb command.Verb, q question) command.Reading {
 		} else if hasRun { // a run's number says which job
 			each.Job, each.misnamed = "", nil
 		}
-		stateTold := each.Status != "" && !each.ofLatest && (!each.widened || wording.covered["CAUSE"])
-		told := wording.covered[each.topic] || wording.Tells && (stateTold || each.Task != "")
+		told := covered[each.topic] || covered["TASK"] && each.Task != "" ||
+			covered["STATE"] && each.Status != "" && !each.ofLatest && (!each.widened || covered["CAUSE"])
 		switch applied := !each.excluded && d.apply(each.draft); {
 		case !applied && !told && !slices.Contains(leftOut, "“"+each.said+"”"):
 			leftOut = append(leftOut, "“"+each.said+"”")

@@ -2,6 +2,7 @@ package english
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -53,11 +54,12 @@ func (p *parser) examples(q question) *strings.Replacer {
 	}
 	c.Job = cmp.Or(c.Job, cmp.Or(p.Last, &command.Command{}).Job)
 	wanted := "." + strings.ToLower(cmp.Or(c.Table, c.Word)) + "."
-	some, best := command.Command{Job: "JOB", Table: "TABLE"}, -1
+	some, best := command.Command{Job: "JOB", Table: "TABLE"}, ""
 	for _, j := range p.catalog.contents().all {
 		for _, task := range j.Tasks {
 			for _, table := range append(slices.Clone(task.Writes), "TABLE") {
-				if fit := rank(strings.Contains("."+table+".", wanted), j.Name == c.Job, table != "TABLE", len(j.Triggers) > 0); fit > best {
+				// "true" sorts after "false", so each condition counts for more than all those after it.
+				if fit := fmt.Sprint(strings.Contains("."+table+".", wanted), j.Name == c.Job, table != "TABLE", len(j.Triggers) > 0); fit > best {
 					some, best = command.Command{Job: j.Name, Table: table}, fit
 				}
 			}
@@ -65,14 +67,4 @@ func (p *parser) examples(q question) *strings.Replacer {
 	}
 	name := command.JobSlot.Spell(cmp.Or(c.Job, some.Job))
 	return strings.NewReplacer("JOB", name, "RUN", cmp.Or(c.Run, p.Run, name), "TABLE", cmp.Or(c.Table, some.Table))
-}
-
-// rank counts each condition for more than all those after it.
-func rank(conditions ...bool) (n int) {
-	for _, holds := range conditions {
-		if n *= 2; holds {
-			n++
-		}
-	}
-	return n
 }

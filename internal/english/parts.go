@@ -100,16 +100,12 @@ func (p *parser) mayBeTable(i int) bool {
 	return p.is(i+1, "table") || p.is(i-1, "table") || strings.Contains(p.at(i).text, "_") && fault.Nearest(p.at(i).text, p.catalog.names()) == ""
 }
 
-// filterPart reads how many entries to list, from where, and whose.
+// filterPart reads how many entries to list, and whose.
 func (p *parser) filterPart(i int, d *draft) int {
 	at := p.skip(i, `limit|last|latest|top|recent|past|previous =|:?`)
 	_, period := p.calendar(true).periodAt(i) // "last 7 days"
 	if n := p.count(at); n > 0 && period <= at+1 && !p.is(at, "one") && (at > i || p.skip(at+1, words().Counted) > at+1) {
 		d.Limit = n
-		return at + 1
-	}
-	if at := p.skip(i, `cursor =|:?`); at > i && p.at(at).kind != mark {
-		d.Cursor = p.at(at).text
 		return at + 1
 	}
 	at = p.skip(i, `by|for? user =|:?, by`)

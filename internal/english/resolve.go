@@ -24,7 +24,7 @@ func (p *parser) resolve(d draft) (command.Reading, bool) {
 	found, wording := d.signs(), words().verbs[d.Verb]
 	found["DETAILS"] = d.days != nil || d.Given().Has(command.ParametersField|command.TaskField|command.GapsField)
 	found["ALL"], found["GUESSED"], found["EACHDAY"], found["AGAIN"] = d.All, d.guessed, p.has(words().EachDay), p.has(words().Repeating)
-	found["JOBLIKE"] = wording.Unless != "" && d.Table != "" && p.isJobLike(d.Table, d.Verb)
+	found["JOBLIKE"] = d.Table != "" && p.isJobLike(d.Table, d.Verb)
 	m := p.outline(p.message[p.start:], found)
 	if m.meets(wording.Unless) || d.All && (d.Job != "" || d.Run != "" || found["DETAILS"]) {
 		return command.Reading{}, false

@@ -11,8 +11,8 @@
 #   cues         are rules that mark a question as one for this verb, by weight. The heaviest that a message meets wins.
 #                One under 25 needs every word to be known, and one under 10 is only offered, when the message is not understood
 #   offer        is how it is offered, if its name and subject are not enough
-#   tells        its answer says which state holds and how each task stands, so a question loses nothing by naming one
-#   covers       are words, and kinds of `narrowing`, that its answer deals with, besides those that its cues look for
+#   covers       are words, and kinds of `narrowing`, that its answer deals with, besides those that its cues look for.
+#                STATE and TASK: it says which state holds, and how each task stands
 #   commented    an order may end in a comment, after a comma or "because"
 #   general      its answer is the same whatever else is said
 
@@ -245,8 +245,7 @@ login:
     120: login|log-in|signin|sign-in|dashboard|website|ui, log|sign me? in|into, web page|pages|link|app|interface? & !TABLE|WORD|TRUST|STATE
 
 table:
-  covers: MINE|SEQUENCE|READERS|who|owns|owner|describe|loaded|dependencies|inputs|hours|days|ago|change|changed|wrong|late|about|old
-  tells: true
+  covers: STATE|TASK|MINE|SEQUENCE|READERS|who|owns|owner|describe|loaded|dependencies|inputs|hours|days|ago|change|changed|wrong|late|about|old
   unless: START table freshness|status|list|health|overview END
   cues:
     115: TABLE & !JOB; TABLE & LINEAGE|TRUST|TABLESTATE
@@ -280,20 +279,17 @@ audit:
     65: USER
 
 rows:
-  covers: FIRST|MINE
-  tells: true
+  covers: STATE|TASK|FIRST|MINE
   cues:
     100: rows|records|row & !many
 
 timeline:
-  covers: MINE
-  tells: true
+  covers: STATE|TASK|MINE
   cues:
     90: timeline|picture|png|image|gantt|chart|draw|visualize|visualise|waterfall, time line
 
 stats:
-  covers: MINE|REPEATED|RANK|COMPARISON|changed|than
-  tells: true
+  covers: STATE|TASK|MINE|REPEATED|RANK|COMPARISON|changed|than
   cues:
     200: START stats & !RUN
     117: slow|slower|slowest|runtime|duration|flaky, how long does & TABLE
@@ -303,17 +299,15 @@ stats:
       how stable & ONE
 
 explain:
-  covers: MINE|NEVER|REPEATED|CAUSE
-  tells: true
+  covers: STATE|TASK|MINE|NEVER|REPEATED|CAUSE
   cues:
     80: WHY & ONE; why|explain & !OVERALL|TABLES|anything|everything|jobs|so
     38: START what|which|where & FAILED & ONE & !PAST
     6: JOB|RUN|THREAD|FAILED
 
 days:
-  covers: MINE|NEVER|no|per|empty
+  covers: STATE|TASK|MINE|NEVER|no|per|empty
   orders: days
-  tells: true
   cues:
     200: START days & !RUN
     70: days|dates|calendar|gaps|gap|missing|coverage|holes|partitions, which|what day|date, by|per day|date & !RUN & ONE|days|calendar|gaps
@@ -338,8 +332,7 @@ backfills:
     63: backfills & !RUN; any|which backfill & !RUN|THREAD
 
 summary:
-  covers: no|other
-  tells: true
+  covers: STATE|TASK|no|other
   cues:
     62: OVERALL & !ONE; START did|are|is|have|has|were|was & COMPLETED & !ONE|any|anything|there; how is|s it going & !THREAD|JOB|RUN;
       OVERALL & !JOB|RUN|it|this|that; CLOCK & !JOB|RUN|FAILED; still & FAILED & !ONE; approval|approvals|sign-off & !ONE;
@@ -368,8 +361,7 @@ show:
     4: JOB
 
 status:
-  covers: MINE|NEVER|CAUSE|no|recover|recovered
-  tells: true
+  covers: STATE|TASK|MINE|NEVER|CAUSE|no|recover|recovered
   unless: "!JOB|RUN|THREAD|FOLLOWUP"
   asides: ONEWORD & !TYPED|ASKED
   cues:

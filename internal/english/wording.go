@@ -69,7 +69,7 @@ type verbWording struct {
 	Refuses                                     cue
 	Cues                                        map[int]rule // by weight
 	Offer                                       string
-	Tells, General, Commented                   bool
+	General, Commented                          bool
 
 	covered wordSet // Covers, and the words that its cues look for
 }
