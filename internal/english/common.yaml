@@ -107,6 +107,16 @@ rangestart: from|between|since =|:?, start|starting|beginning|begin from|on|at|d
 rangeend: to|through|thru|until|till|til =|:?, up to|until|through and? including?, to and including, and? end|ending on|at|date|=|:? =|:?
 rangemarks: '-|->|→, . .'
 datewords: today|yesterday|tomorrow|ago|last|past|previous|next|week|weeks|month|months|year|quarter|since|between|before|first
+# Names are counted from 1, so their order in brackets does matter. A month or weekday may be cut to three letters.
+months: [january, february, march, april, may, june, july, august, september, october, november, december]
+weekdays: [sunday, monday, tuesday, wednesday, thursday, friday, saturday]
+numbers: [one, two, three, four, five, six, seven, eight, nine, ten, eleven, twelve, thirteen, fourteen]
+ordinals: [first, second, third, fourth, fifth, sixth, seventh, eighth, ninth, tenth, eleventh, twelfth, thirteenth, fourteenth, fifteenth, sixteenth,
+  seventeenth, eighteenth, nineteenth, twentieth, twenty-first, twenty-second, twenty-third, twenty-fourth, twenty-fifth, twenty-sixth, twenty-seventh,
+  twenty-eighth, twenty-ninth, thirtieth, thirty-first]
+minutesin: {min: 1, mins: 1, minutes: 1, hour: 60, hours: 60, hrs: 60}
+daysin: {day: 1, days: 1, week: 7, weeks: 7}
+monthsin: {month: 1, months: 1, quarter: 3, quarters: 3, year: 12, years: 12}
 # After a period, these mean all that failed in it.
 failures: failures|fails|casualties, failed|failing|broken|red|errored|crashed jobs|runs|pipelines|ones|dags|loads|stuff|things
 # Other ways to open a clause, by its keyword.

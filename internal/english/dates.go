@@ -13,18 +13,6 @@ import (
 	"medallion-bot/internal/job"
 )
 
-var (
-	monthNames = strings.Fields("january february march april may june july august september october november december")
-	dayNames   = strings.Fields("sunday monday tuesday wednesday thursday friday saturday")
-	ordinals   = strings.Fields(`first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth fourteenth fifteenth
-		sixteenth seventeenth eighteenth nineteenth twentieth twenty-first twenty-second twenty-third twenty-fourth twenty-fifth
-		twenty-sixth twenty-seventh twenty-eighth twenty-ninth thirtieth thirty-first`)
-
-	minutesIn = map[string]int{"minutes": 1, "mins": 1, "min": 1, "hour": 60, "hours": 60, "hrs": 60}
-	daysIn    = map[string]int{"day": 1, "days": 1, "week": 7, "weeks": 7}
-	monthsIn  = map[string]int{"month": 1, "months": 1, "quarter": 3, "quarters": 3, "year": 12, "years": 12}
-)
-
 // span is a day or a range of days, both ends included. An open end is empty.
 type span struct {
 	from, to string
@@ -177,7 +165,7 @@ func (c calendar) partOfPeriodAt(i int) (span, int) {
 	if end == start || whole.fault != nil || whole.isRange == c.is(side, "week") {
 		return span{}, i
 	}
-	from, length := parseDay(whole.from), max(1, c.count(side+1))*max(1, daysIn[c.at(start-2).key])
+	from, length := parseDay(whole.from), max(1, c.count(side+1))*max(1, words().DaysIn[c.at(start-2).key])
 	if c.is(side, "last|end") {
 		from = parseDay(whole.to).AddDate(0, 0, 1-length)
 	}
@@ -202,12 +190,12 @@ func (c calendar) partsAt(i int, inRange bool) (date, int) {
 		isOrdinal := !isDigit(c.at(at).key[len(c.at(at).key)-1])
 		at++
 		next := c.skip(at, `of|.`)
-		if d.month = nameNumber(monthNames, c.at(next).key); d.month > 0 {
+		if d.month = nameNumber(words().Months, c.at(next).key); d.month > 0 {
 			at = next + 1
 		} else if !inRange && (!isOrdinal || isWord && (!c.is(at-2, "the") || !c.endsAt(at))) {
 			return d, i
 		}
-	} else if d.month = nameNumber(monthNames, c.at(at).key); d.month > 0 {
+	} else if d.month = nameNumber(words().Months, c.at(at).key); d.month > 0 {
 		at++
 		next := c.skip(at, `.? the?`)
 		if d.day = dayNumber(c.at(next).key); d.day > 0 {
@@ -260,7 +248,7 @@ func (c calendar) relativeAt(i int) (span, int) {
 			return oneDay(c.today.AddDate(0, 0, -back)), end
 		}
 	}
-	if n, unit := max(c.count(i), c.skip(i, "a")-i), daysIn[c.at(i+1).key]; n*unit > 0 && c.is(i+2, "ago|back") {
+	if n, unit := max(c.count(i), c.skip(i, "a")-i), words().DaysIn[c.at(i+1).key]; n*unit > 0 && c.is(i+2, "ago|back") {
 		day := c.today.AddDate(0, 0, -n*unit)
 		if unit > 1 && c.latest.Equal(c.today) { // a question means that whole week
 			return between(mondayOf(day), mondayOf(day).AddDate(0, 0, 6)), i + 3
@@ -268,7 +256,7 @@ func (c calendar) relativeAt(i int) (span, int) {
 		return oneDay(day), i + 3
 	}
 	at := c.skip(i, `the? last|past|previous|this past?`)
-	if weekday := nameNumber(dayNames, c.at(at).key); weekday > 0 {
+	if weekday := nameNumber(words().Weekdays, c.at(at).key); weekday > 0 {
 		return c.weekdayAt(at, time.Weekday(weekday-1))
 	}
 	if end := c.skip(i, `the|last|this past|last? weekend`); end > i && c.latest.Equal(c.today) {
@@ -287,9 +275,9 @@ func (c calendar) relativeAt(i int) (span, int) {
 		at, rolling = at+1, true
 	}
 	s, n := span{}, max(n, 1)
-	switch days, length := daysIn[c.at(at).key], monthsIn[c.at(at).key]; {
-	case minutesIn[c.at(at).key] > 0 && c.latest.Equal(c.today): // the days that those hours touch
-		s = between(c.now.Add(-time.Duration(n*minutesIn[c.at(at).key])*time.Minute), c.today)
+	switch days, length := words().DaysIn[c.at(at).key], words().MonthsIn[c.at(at).key]; {
+	case words().MinutesIn[c.at(at).key] > 0 && c.latest.Equal(c.today): // the days that those hours touch
+		s = between(c.now.Add(-time.Duration(n*words().MinutesIn[c.at(at).key])*time.Minute), c.today)
 	case days+length == 0 || days == 1 && n == 1 && c.count(at-1) == 0:
 		return span{}, i
 	case rolling && (length < 12 || n > 1):
@@ -346,7 +334,7 @@ func nameNumber(names []string, key string) int {
 
 // dayNumber reads 5, 05, 5th or fifth.
 func dayNumber(key string) int {
-	if n := slices.Index(ordinals, key); n >= 0 {
+	if n := slices.Index(words().Ordinals, key); n >= 0 {
 		return n + 1
 	}
 	if n := len(key); n > 2 && oneOf(strings.ToLower(key[n-2:]), "st|nd|rd|th") {

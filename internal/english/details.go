@@ -139,7 +139,7 @@ func (p *parser) daysDetail(i int, d *draft) int {
 	}
 	// "on Monday" and "in March" may say when to run, not which day to load.
 	future := s.fault == nil && s.from > p.Now.Format(time.DateOnly)
-	weekday := s.guessed && slices.Contains(dayNames, p.at(end-1).key) && !p.is(start, "last")
+	weekday := s.guessed && slices.Contains(words().Weekdays, p.at(end-1).key) && !p.is(start, "last")
 	if (!d.Verb.Takes(command.RangeField) || d.repeats()) && !p.is(i-1, "for") && !p.is(end, "s") && (future || weekday) {
 		return i
 	}

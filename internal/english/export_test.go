@@ -18,7 +18,7 @@ func Shuffle(t *testing.T, seed uint64) {
 	random := rand.New(rand.NewPCG(seed, 0))
 	var walk func(n *yaml.Node)
 	walk = func(n *yaml.Node) {
-		if n.Kind == yaml.ScalarNode {
+		if n.Kind == yaml.ScalarNode || n.Kind == yaml.SequenceNode {
 			n.Value = shuffle(random, n.Value, "; ", " & ", ", ")
 			return
 		}

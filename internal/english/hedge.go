@@ -20,8 +20,8 @@ func (p *parser) refuseHedged() (command.Reading, bool) {
 	jobs, found := map[string]bool{}, signs{"ORDER": p.countOrders() > 0}
 	for i := p.start; i < len(p.message); i++ {
 		name, end := p.jobAt(i)
-		if jobs[name] = true; max(end, p.skip(i, words().Courtesies)) > i {
-			i = max(end, p.skip(i, words().Courtesies)) - 1
+		if jobs[name], end = true, max(end, p.skip(i, words().Courtesies)); end > i {
+			i = end - 1
 		} else if !p.is(i-1, "=") {
 			said = append(said, p.at(i))
 			found["QUOTED"], found["TIMED"] = found["QUOTED"] || p.quotesOrder(i), found["TIMED"] || p.namesTime(i)

@@ -24,12 +24,7 @@ func (p phrases) each() []string {
 }
 
 func oneOf(key, alternatives string) bool {
-	for word, rest := "", alternatives; key != "" && strings.Contains(rest, key); {
-		if word, rest, _ = strings.Cut(rest, "|"); word == key {
-			return true
-		}
-	}
-	return false
+	return key != "" && strings.Contains(alternatives, key) && slices.Contains(strings.Split(alternatives, "|"), key)
 }
 
 // message is a text in tokens. Its methods take a position, and those that read something return the next one.
@@ -144,16 +139,14 @@ func (m message) text(from, to int) string {
 	return strings.Join(plain.Each(m[from:to], func(t token) string { return t.text }), " ")
 }
 
-var numbers = strings.Fields("zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen")
-
 // count reads a positive number, in digits or as a word; 0 is none.
 func (m message) count(i int) int {
 	key := m.at(i).key
 	if m.at(i).kind == literal {
 		key = m[i].text
 	}
-	if n := slices.Index(numbers, key); n > 0 {
-		return n
+	if n := slices.Index(words().Numbers, key); n >= 0 {
+		return n + 1
 	}
 	if n, err := strconv.Atoi(key); err == nil && isDigit(key[0]) && len(key) < 7 {
 		return n

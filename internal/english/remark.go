@@ -41,8 +41,7 @@ func (p *parser) mayBeRemark() bool {
 	if p.asked || p.is(p.start-1, "please") {
 		return false
 	}
-	report := p.find(words().Reports)
-	beforeJob := p.skip(p.start, words().DoubtfulBeforeJob)
+	report, beforeJob := p.find(words().Reports), p.skip(p.start, words().DoubtfulBeforeJob)
 	return report > p.start && p.endsAt(p.skip(report, words().Reports)) && !p.is(report-1, "what|whatever|that|the|only|just|=") ||
 		p.skip(p.start, words().DoubtfulOrders) > p.start || beforeJob > p.start && p.namesJobAt(beforeJob) ||
 		p.is(p.start+1, "of|for|on|in") && p.namesJobAt(p.start+2) && !p.is(p.start, "do|turn|switch|fill") // a noun: "resume of JOB"

@@ -48,12 +48,15 @@ type lists struct {
 type wording struct {
 	lists `yaml:",inline"`
 
-	Layers, Pleasantries, NoComment, Purposes, Widened, BeforeAmount, BeforeRun phrases
-	NoQuestion, OfThread, Rough, Asides, Ahead                                  rule
-	Signs                                                                       map[string]rule
-	Spellings, Gerunds                                                          map[string]string
-	Keywords, States, Moments, HalfDays, Narrowing                              map[string]phrases
-	Hedges, Limits                                                              map[string]cue
+	Layers, Pleasantries, NoComment, Purposes      phrases
+	Widened, BeforeAmount, BeforeRun               phrases
+	NoQuestion, OfThread, Rough, Asides, Ahead     rule
+	Signs                                          map[string]rule
+	Spellings, Gerunds                             map[string]string
+	Keywords, States, Moments, HalfDays, Narrowing map[string]phrases
+	Months, Weekdays, Ordinals, Numbers            []string
+	MinutesIn, DaysIn, MonthsIn                    map[string]int
+	Hedges, Limits                                 map[string]cue
 
 	verbs      map[command.Verb]verbWording
 	orders     []order
@@ -97,7 +100,7 @@ func load(common, verbs string) *wording {
 		}
 	}
 	w.asking.learn(w.Signs, w.SmallWords, w.Opposites, w.Excluding)
-	w.vocabulary.learn(w.lists, w.States, w.Keywords, w.Narrowing, ordinals, monthNames, dayNames, "user")
+	w.vocabulary.learn(w.lists, w.States, w.Keywords, w.Narrowing, w.Ordinals, w.Months, w.Weekdays, "user")
 	for _, hedge := range w.Hedges {
 		w.vocabulary.learn(hedge.When)
 	}
