@@ -159,7 +159,7 @@ states:
   running: running|active|ongoing|executing|in-progress|underway|in-flight, in progress|flight, still going
   queued: queued|waiting|pending|queue|backlog
   cancelled: cancelled|canceled|aborted|stopped|killed|cancellations|terminated
-  completed: completed|complete|succeeded|succeed|successful|successfully|success|successes|passed|pass|finished|finish|done
+  completed: completed|complete|succeeded|succeed|successful|successfully|success|successes|passed|pass|finished|finish|done, good|green run|runs
   stale: stale|outdated|out-of-date|staleness, out of date, havent|werent|arent been? refreshed|updated|rebuilt, not|arent fresh,
     tables|datasets that|which? are? behind|lagging|old
   unchecked: unchecked|unverified|unvalidated|untested
@@ -194,21 +194,22 @@ smallwords: how|did|when|where|why|show|list|view|last|latest|ran|runs|status|de
   nothing|hope|hopefully|top|atop|makes|making|gives|does|doing|happens|seen|accurate|complete|person|guy|shape|starting|kicking|triggering|exciting,
   interesting|important|notable|major|advise|inform|hows|minutes|random|handful|example|raw|inspect|hell|heck|tf|earth|damn|dammit|bloody|freaking|frickin,
   fuck|fucking|ffs|omg|ugh|lol|tbh|literally|seriously|anyway|tho|though|dude|bro|mate|num|nr|#|spit|tally|genius|idiot|clown|hood|maybe|probably|somehow,
-  sorta|crazy|insanely|painfully|ridiculously,
+  taken|sorta|crazy|insanely|painfully|ridiculously,
   most recent|recently, no idea|clue, anything|something else|more, tell me|us more, more details|detail|info|about|on, under the hood, any more,
   than usual|normal|expected, my attention|shift|approval|help|part|end|side, before i|we, own up
 # These narrow a question in a way that no clause can hold, so the reply names them as left out, unless the verb `covers` their kind.
 # Any other word that is not small is named too, unless the verb's cues look for it.
 narrowing:
   AMOUNT: more|less|fewer|longer|shorter|older|newer|bigger|smaller|slower|faster than NUMBER|a|an|once|twice $units?, twice|thrice, in a row, multiple times,
-    over|under|above|below|exactly NUMBER $units, at least|most NUMBER|once|twice $units?, NUMBER times|percent|retries|attempts|tries,
+    over|under|above|below|exactly NUMBER|a|an $units, at least|most NUMBER|once|twice $units?, NUMBER times|percent|retries|attempts|tries,
     with|had|have|has|there NUMBER failures|runs|errors, NUMBER or more|fewer|less
-  CLOCK: between|from NUMBER and|to|till|until NUMBER am|pm|oclock?, around|after|before|until NUMBER am|pm|oclock?, NUMBER oclock, this time
+  CLOCK: between|from NUMBER and|to|till|until NUMBER|* am|pm|oclock?, around|after|before|until NUMBER am|pm|oclock?, NUMBER oclock, this time,
+    lunch|lunchtime|breakfast|dinner
   COMPARISON: more|less|fewer|older|newer|bigger|smaller|larger|different|vs|versus|against
-  RANK: most|least|fewest|worst|best|biggest|largest|smallest|shortest, top NUMBER failing
+  RANK: most|least|fewest|worst|best|biggest|largest|smallest, top NUMBER failing
   FIRST: first|earliest|oldest
   EARLIER: previous|prior|earlier run|one|attempt, run|one|time before that|last|this, second to? last, next to last, penultimate
-  SEQUENCE: before|after|until|between|since
+  SEQUENCE: before|after|until|between|since, queued|waiting|stuck behind
   MINE: my|mine|own, did|have i run|start|started|trigger|triggered|launch|kick|cancel, i ran|started|triggered|launched|kicked|cancelled, by me
   TRIGGER: manual|manually|automatic|automatically|ad-hoc|adhoc, by hand, ad hoc, scheduled runs|ones, on a? schedule
   RECURRING: weekends|weekdays|mondays|tuesdays|wednesdays|thursdays|fridays|saturdays|sundays, run|runs hourly|daily|weekly|monthly,
@@ -217,7 +218,7 @@ narrowing:
   NEVER: never, not|dont|doesnt|didnt|hasnt|havent been? run|start|started|triggered|write|read|feed|use|depend
   READERS: job|jobs|who|what read|reads|use|uses|depend|depends|consume|consumes
   CAUSE: timeout|memory|because
-  PERCENTILE: p90|p95|p99|percentile
+  STATISTIC: p90|p95|p99|percentile|fastest|quickest|shortest|minimum
   LASTROWS: last|latest|newest|bottom NUMBER? rows|records
 # A state or period with one of these is read as a wider one, and the reply says so.
 widened: timed|time|times|timing out, timeout|timeouts|timed-out|oom|ooms|oomed|memory, minutes|mins|min|hour|hours|hrs|afternoon|evening
@@ -293,7 +294,7 @@ todays: this morning|afternoon|evening s?, earlier today, so far today, today so
 # A number before one of these says how many to list.
 counted: most? recent|latest|last|failed|sample|random|example? runs|entries|rows|records|lines|failures|samples
 # After "what", the unknown word in these is a user.
-deeds: did|has * do|done|run|ask|asked|start|started|request|requested
+deeds: did|has * do|done|run|ask|asked|start|started|request|requested, has * been doing|running
 # These turn a state into all the others, and leave out the part that follows. No list can be narrowed to that.
 opposites: not|didnt|isnt|hasnt|havent|wasnt|werent|arent|doesnt|never
 excluding: except|without|excluding|besides|than|ignoring|minus|barring|outside for|from|of|in|on? the?, other|rather than for|in|on? the?,

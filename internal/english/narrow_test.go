@@ -75,6 +75,18 @@ func TestWhatNoClauseHoldsIsNamed(t *testing.T) {
 		last 5 rows of silver.sales => preview silver.sales => last 5 rows
 		how often does hr-sync time out => stats hr-sync => time out
 		what failed? I need it for an audit => runs failed => I need it for an audit
+		has gold-nightly ever taken over an hour => status gold-nightly => over an hour
+		is anything scheduled between 1 and 3am => summary => between 1 and 3am
+		fastest run of silver-nightly => stats silver-nightly => fastest
+		what's queued behind silver-nightly => status silver-nightly => queued behind
+		which marketing jobs are broken => runs failed => marketing
+		how many distinct customers in gold.dim_customers => table gold.dim_customers => customers
+		has gold-nightly ever taken over an hour => status gold-nightly => over an hour
+		is anything scheduled between 1 and 3am => summary => between 1 and 3am
+		fastest run of silver-nightly => stats silver-nightly => fastest
+		what's queued behind silver-nightly => status silver-nightly => queued behind
+		which marketing jobs are broken => runs failed => marketing
+		how many distinct customers in gold.dim_customers => table gold.dim_customers => customers
 		what timed out => runs failed => timed out
 		errors in the last 30 minutes => runs failed from 2024-03-20 to 2024-03-20 => the last 30 minutes`)) {
 		parts := strings.Split(strings.TrimSpace(line), " => ")

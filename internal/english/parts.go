@@ -82,7 +82,7 @@ func (p *parser) namePart(i int, d *draft) int {
 	} else if end > i+1 || end > i && p.is(end, "job|pipeline|dag|workflow|load|run") {
 		return i
 	}
-	switch isTable := p.catalog.table(key) != ""; {
+	switch isTable := p.catalog.table(key) != "" && (!p.is(i+1, "in|of") || !strings.Contains(p.at(i+2).text, ".")); { // not "customers in gold.people"
 	case p.skip(i, words().Layers) > i || p.catalog.contents().schemas[key] && !isTable || isTable && p.is(i+1, "tables"):
 		d.Word = cmp.Or(words().Spellings[key], t.text)
 	case isTable || d.Task == "" && fits == nil && p.isUnknownWord(i) && command.IsTableName(t.text) && p.mayBeTable(i):

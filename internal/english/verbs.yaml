@@ -84,7 +84,7 @@ rerun:
   orders: $rerunning, re run|try, $starting|kick? off? a rerun|retry, try … again, give … another go|try|shot
   cues:
     8: $rerunning|again|fix
-  loose: resume|continue|finish|repair|fix, carry on, pick up, pick … back? up
+  loose: resume|continue|finish|repair|fix|bounce, carry on, pick up, pick … back? up
   participles: retried|restarted|redone
   fillers: only|just|all? the? failed|failing|broken|skipped|remaining task|tasks|step|steps|part|parts|ones|bits|days? only?,
     and skipped tasks|steps?, only|just? what|whatever failed, failures, last|latest, most recent, the rest, where it left|stopped|failed off?
@@ -274,7 +274,7 @@ audit:
   cues:
     200: START audit
     110: audit trail?, who|activity, which person|user|genius|idiot|clown, whodunit, was it you|me, by hand, manually|hand started|triggered|run,
-      someone|somebody|anyone|anybody manually? run|ran|start|started|trigger|triggered|kick|kicked|cancelled|stopped|killed|change|touch &
+      someone|somebody|anyone|anybody manually? run|ran|rerun|reran|retry|start|started|trigger|triggered|kick|kicked|cancelled|stopped|killed|change|touch &
       !owns|owner|maintains; who|someone|somebody|anyone & pause|muted|mute|acked|dismissed|cancel|accepted|unpaused
     65: USER
 
@@ -317,11 +317,12 @@ runs:
   covers: EARLIER|old|older|previous|prior
   cues:
     200: START runs & !RUN
-    114: WORD & RUNSTATE & DAY & !TABLES
+    114: WORD & RUNSTATE & DAY|jobs|runs & !TABLES
     60: runs|history|executions|failures, past|previous results, how many times & !RUN
     52: RUNSTATE & !ONE
     86: how many times & RANGE & !FAILED|RUN; FAILED & AMOUNT|FIRST & JOB & !RUN|WHY
-    39: N & !RUN; JOB & last|latest|recent fail|failed|failure|succeed|succeeded|successful|success & !RUN; START what|which & JOB & FAILED & PAST & !RUN
+    39: N & !RUN; JOB & last|latest|recent fail|failed|failure|succeed|succeeded|successful|success|good|green & !RUN;
+      START what|which & JOB & FAILED & PAST & !RUN; JOB & start|started|begin|began failing|breaking & !RUN
     36: START what & RUNSTATE & !JOB|RUN; START what & did|have i run|start|started|trigger|launch|kick & !ONE;
       DAY & ran|executed|started|triggered|kicked, what|which jobs? was|were|got|did? run & !ONE
     24: ran|latest|last & !ONE|FOLLOWUP
