@@ -278,7 +278,7 @@ signs:
   HOW: status|state|progress|doing|going|eta|result|results|outcome|health|$well|stuck|hung|hanging|ready|late|behind|delayed|overdue,
     worked|work|working|over|check|update|news|ran|latest|last|far|long|along|coming|looking|how|did|has|when|where|happening|up|loaded|through
   SQL: sql|query|queries|statements|statement|code|script|logic|definition
-noquestion: START if|unless|once & !what|which|who; START dont|never|no|not
+noquestion: START if|unless|once & !what|which|who; START dont|never|no|not|ill
 # It is about the thread's run, though its verb needs none.
 ofthread: THREAD & it|its|this, that END, that job|run & !JOB|RUN|TABLE|WORD
 # A question may have a few words that mean nothing here, if it is plainly a question.

@@ -81,12 +81,6 @@ func TestWhatNoClauseHoldsIsNamed(t *testing.T) {
 		what's queued behind silver-nightly => status silver-nightly => queued behind
 		which marketing jobs are broken => runs failed => marketing
 		how many distinct customers in gold.dim_customers => table gold.dim_customers => customers
-		has gold-nightly ever taken over an hour => status gold-nightly => over an hour
-		is anything scheduled between 1 and 3am => summary => between 1 and 3am
-		fastest run of silver-nightly => stats silver-nightly => fastest
-		what's queued behind silver-nightly => status silver-nightly => queued behind
-		which marketing jobs are broken => runs failed => marketing
-		how many distinct customers in gold.dim_customers => table gold.dim_customers => customers
 		what timed out => runs failed => timed out
 		errors in the last 30 minutes => runs failed from 2024-03-20 to 2024-03-20 => the last 30 minutes`)) {
 		parts := strings.Split(strings.TrimSpace(line), " => ")
