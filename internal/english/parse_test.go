@@ -279,6 +279,7 @@ func TestIsBare(t *testing.T) {
 		"same for me": false, "rerun failed again": false, "good retry": false,
 		"": false, "ok": false, "hi": false, "thanks": false, "can you rerun it?": false, "I'll rerun it later": false, "@sam rerun": false,
 		"don't rerun": false, "that failed again": false, "good to know": false, "it is done": false, "I have a problem with that": false,
+		"lunch, anyone?": false, "on weekends?": false, "what is best?": false,
 	} {
 		if got := english.IsBare(text, c); got != want {
 			t.Errorf("IsBare(%q) = %v", text, got)

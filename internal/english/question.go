@@ -106,7 +106,7 @@ func (p *parser) partAt(i int, afterExcluded bool) (next part, end int) {
 	small := max(p.skip(i, words().SmallWords), p.skip(i, words().Courtesies))
 	switch topic, past := p.longest(i, words().Narrowing); {
 	case past > small && past >= end && (end == i || past > i+1):
-		return part{topic: topic}, past
+		return part{topic: topic, strange: !words().asking[p.at(i).key]}, past
 	case end == i && small == i && !p.isSeparator(i):
 		return part{topic: p.at(i).key, strange: !words().asking[p.at(i).key]}, i + 1
 	case next.Status != "" && !next.excluded && p.message[p.start:i].has(words().Opposites):

@@ -263,14 +263,14 @@ lineage:
     116: TABLE & draw|picture|png|image|graph|diagram|chart|map|visualize|visualise, START lineage
 
 preview:
-  covers: FIRST|MINE
+  covers: FIRST|MINE|first
   unless: JOBLIKE & !table; !TABLE
   cues:
     118: TABLE & DATA & !JOB; TABLE & rows|records|sample|preview & !broke|rule|bad|offending & !LINEAGE
     6: TABLE
 
 audit:
-  covers: TRIGGER|paused|resumed|approved|changed|changes|reran|re-ran|reloaded|backfilled|responsible
+  covers: TRIGGER|manually|paused|resumed|approved|changed|changes|reran|re-ran|reloaded|backfilled|responsible
   cues:
     200: START audit
     110: audit trail?, who|activity, which person|user|genius|idiot|clown, whodunit, was it you|me, by hand, manually|hand started|triggered|run,
@@ -299,7 +299,7 @@ stats:
       how stable & ONE
 
 explain:
-  covers: STATE|TASK|MINE|NEVER|REPEATED|CAUSE
+  covers: STATE|TASK|MINE|NEVER|REPEATED|CAUSE|keep|keeps|always
   cues:
     80: WHY & ONE; why|explain & !OVERALL|TABLES|anything|everything|jobs|so
     38: START what|which|where & FAILED & ONE & !PAST
