@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"medallion-bot/internal/job"
+	"medallion-bot/internal/sqltext"
 )
 
 // loadedNothing reports whether a run's loads all came to zero rows, or were all skipped by conditions. Where the job has tasks
@@ -30,9 +31,14 @@ func loadedNothing(j *job.Job, run *Run) bool {
 }
 
 // Idle reports whether a run completed, loaded nothing, removed nothing and freed no other run.
-func Idle(run *Run) bool {
-	for i := range run.Tasks {
+func Idle(j *job.Job, run *Run) bool {
+	fed := make([]bool, len(j.Tasks)) // by a task that loads only what is new
+	for i, spec := range j.Tasks {
 		t := &run.Tasks[i]
+		rebuilds := spec.Rebuilds || spec.Type == job.SQLTask && slices.ContainsFunc(spec.Steps, func(e sqltext.Effects) bool { return e.Discards || e.Removes })
+		if fed[i] = spec.Incremental || anyOf(spec.Parents, fed); !fed[i] && !rebuilds && t.Loaded != nil && *t.Loaded > 0 {
+			return false
+		}
 		if t.Rows != nil && t.Loaded != nil && *t.Rows > 0 && *t.Loaded == 0 || t.Attempts > 1 { // an attempt that was cut off may have loaded rows
 			return false
 		}

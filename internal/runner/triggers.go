@@ -79,7 +79,7 @@ func (s *Step) recordCompletion(run *dag.Run, day dag.Day) {
 // idle reports whether an ended run is a round with nothing to tell. One that follows a failure tells that it is over.
 func (s *Step) idle(l *live) bool {
 	run := l.Run
-	if !run.Round || !dag.Idle(run) {
+	if !run.Round || !dag.Idle(l.Job, run) {
 		return false
 	}
 	if round, _ := store.Rounds.Get(s.Tx, run.Job); round.Told {

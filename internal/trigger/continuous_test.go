@@ -44,6 +44,21 @@ func TestIdleRoundsLeaveNothingAndSetNothingOff(t *testing.T) {
 	}
 }
 
+func TestARoundIsNotIdleIfATaskBesideItsIngestLoadsRows(t *testing.T) {
+	w := newWorld(t, "", map[string]string{
+		"stream": "  triggers: [{type: continuous}]\n  tasks: [{name: load, type: ingest, datasource: warehouse, files: in/*.csv, target: main.events},\n" +
+			"    {name: copy, type: sql, datasource: warehouse, statements: [INSERT INTO sink SELECT 1 EXCEPT SELECT * FROM sink]}]\n",
+		"gold": spec("triggers: [{type: table, tables: [sink]}]", "SELECT 1"),
+	})
+	w.sql("CREATE TABLE sink (n INT)")
+	w.do("resume stream", "resume gold")
+	for range 6 {
+		w.after(time.Minute)
+	}
+	w.count("stream", 1)
+	w.count("gold", 1)
+}
+
 func TestRoundsPauseAndBackOff(t *testing.T) {
 	w := newWorld(t, "", map[string]string{"stream": spec("triggers: [{type: continuous, pause_seconds: 20}]", "INSERT INTO sink SELECT * FROM source")})
 	w.do("resume stream")
