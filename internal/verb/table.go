@@ -158,10 +158,7 @@ func (l *lineage) describe(tx *store.Tx, n *node, zone *time.Location) (t *Table
 	}
 	since := words.If(!t.Since.IsZero(), " since "+moment(t.Since))
 	last := fmt.Sprintf("written at %s by run %s of %s", moment(t.WrittenAt), t.Run, t.Job)
-	newer := slices.DeleteFunc(slices.Clone(n.sources), func(source *node) bool {
-		other := l.entry[source.ID]
-		return other == nil || other.Changed.Step <= e.Written.Step || other.Changed.Run == e.Written.Run
-	})
+	newer := l.newerThan(n)
 	t.Sound = written && !t.State.HoldsUp()
 	t.Fresh = written && len(newer) == 0 && !slices.ContainsFunc(e.Doubts, func(d tables.Doubt) bool { return d.State == tables.Stale })
 	switch rejection := rejectionSince(tx, n, e.Written); {
@@ -180,6 +177,15 @@ func (l *lineage) describe(tx *store.Tx, n *node, zone *time.Location) (t *Table
 		return t, fmt.Sprintf("%s is sound but not fresh: %s changed after it was %s.", n.Name, words.Few(namesOf(newer)), last)
 	}
 	return t, fmt.Sprintf("%s is fresh and sound: %s.", n.Name, last)
+}
+
+// newerThan lists the tables that one is made from, at any distance, and that another run has changed since it was written.
+func (l *lineage) newerThan(n *node) []*node {
+	written := l.entry[n.ID].Written
+	return slices.DeleteFunc(reach(upstream, n), func(source *node) bool {
+		other := l.entry[source.ID]
+		return other == nil || other.Changed.Step <= written.Step || other.Changed.Run == written.Run
+	})
 }
 
 // longestTree is the lines of lineage that are drawn in each direction. The JSON has all of it.

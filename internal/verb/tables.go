@@ -66,6 +66,7 @@ func worstFirst(list []TableState) {
 func listTables(_ context.Context, req *Request) (report.Reply, error) {
 	cmd, found, notOK := req.Command, []TableState{}, 0
 	var unwritten []TableState
+	var behind []string // worked out only where a word narrows the list, as in "is gold fresh?"
 	var oldest time.Time
 	if spec, _ := cmd.Verb.Spec(); cmd.Status != "" && !slices.Contains(spec.States, cmd.Status) {
 		return report.Reply{}, fault.New(fault.Invalid, "A table's state is one of %s.", strings.Join(spec.States, ", ")).At("status")
@@ -81,6 +82,9 @@ func listTables(_ context.Context, req *Request) (report.Reply, error) {
 			}
 			if found = append(found, stateOf(e)); e.State() != tables.OK {
 				notOK++
+			}
+			if n := l.byID[e.ID]; word != "" && n != nil && len(found) <= mostDrawn && e.State() == tables.OK && len(l.newerThan(n)) > 0 {
+				behind = append(behind, e.Name)
 			}
 			if oldest.IsZero() || e.Last().At.Before(oldest) {
 				oldest = e.Last().At
@@ -102,6 +106,7 @@ func listTables(_ context.Context, req *Request) (report.Reply, error) {
 	default:
 		text += ": all ok" + words.If(!oldest.IsZero(), ". The least recent was written at "+words.Moment(oldest.In(req.Zone)))
 	}
+	text += words.If(behind != nil, ". Not fresh, since a source has changed: "+words.Few(behind))
 	if worstFirst(unwritten); len(unwritten) > 0 {
 		text += ". Never written: " + words.Few(words.Each(unwritten, func(t TableState) string { return t.Name }))
 	}
