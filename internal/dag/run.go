@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"medallion-bot/internal/job"
 	"medallion-bot/internal/sqltext"
 )
 
@@ -318,6 +319,11 @@ func (t *Task) Attempting() bool { return t.Status == Running && t.RetryAt.IsZer
 // Passed reports whether the task is a gate whose rules were all evaluated, and held.
 func (t *Task) Passed() bool {
 	return t.Gate && !t.AssertsNothing && t.Status == Completed && !slices.ContainsFunc(t.Statements, func(s Statement) bool { return s.Status == Failed })
+}
+
+// RejectedTarget reports whether the task failed for rows in its target, and not in its source.
+func (t *Task) RejectedTarget() bool {
+	return t.Failure != nil && slices.ContainsFunc(t.Figures, func(f Figure) bool { return f.Name == job.BadInTarget })
 }
 
 // BlamesData reports whether a failure of the task is a rule's, or that of a gate which divides by zero or casts nonsense.

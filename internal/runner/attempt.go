@@ -40,6 +40,8 @@ type attempt struct {
 	ctx        context.Context
 	halt       context.CancelCauseFunc
 
+	checkOnly, checksTarget bool // for task.Work
+
 	session, source *discreetSession // nil where it has none
 	sent            int              // statements so far, of a task that is not SQL
 	waits           string           // the question that it ends with

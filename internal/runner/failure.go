@@ -73,7 +73,7 @@ func rendersOutput(spec *job.Task) bool {
 
 // BrokenRows is the query for at most limit of the rows that failed a task's rule, if the rule singles any out.
 func BrokenRows(spec *job.Task, work task.Work, ran *dag.Task, limit int) (sql string, ok bool) {
-	if finder, finds := spec.Body.(task.RowFinder); finds {
+	if finder, finds := spec.Body.(task.RowFinder); finds && !ran.RejectedTarget() {
 		return finder.BrokenRows(work, limit)
 	}
 	k := slices.IndexFunc(ran.Statements, func(s dag.Statement) bool { return s.Failure != nil && s.Failure.Class == dag.RuleFailed })

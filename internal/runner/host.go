@@ -25,7 +25,7 @@ func (r *Runner) Work(spec *job.Task, scope sqltext.Scope) task.Work {
 // runBody hands the attempt to the task's type, and serves as its task.Host.
 func (a *attempt) runBody(ctx context.Context) error {
 	work := a.runner.Work(a.spec, a.scope)
-	work.Identities, work.CheckOnly, work.OwnsTarget = a.identities, a.sending.CheckOnly, a.sending.OwnsTarget
+	work.Identities, work.CheckOnly, work.ChecksTarget = a.identities, a.checkOnly, a.checksTarget
 	outcome, err := task.Run(ctx, work, a)
 	if refusal := a.screen(ctx, outcome); refusal != nil {
 		return refusal

@@ -107,6 +107,7 @@ func (s *Step) attempt(l *live, i int, builtOn string, doomed error) {
 	a.recorded = slices.IndexFunc(a.statements, func(s dag.Statement) bool { return s.Status == dag.Running })
 	a.ctx, a.halt = context.WithCancelCause(s.runner.sending)
 	if spec.Type != job.SQLTask {
+		a.checkOnly, a.checksTarget = t.CheckOnly, l.footprint.ChecksTarget(s.Ledger(), l.Run, i)
 		a.identities = map[string]string{}
 		for _, name := range slices.Concat(spec.Reads, spec.Writes) {
 			id, _ := tables.Identify(s.Ledger(), spec.Datasource, name)

@@ -27,7 +27,7 @@ func (f *Footprint) fateOf(run *dag.Run, i int, table ID) (result fate) {
 		}
 		// Such a task leaves its tables whole at each commit, and may fail after one.
 		wrote := completed || t.Rows != nil && *t.Rows > 0 || t.Rows == nil && committedTo(table, t, spec.Dialect)
-		return fate{wrote: wrote, unknown: t.Failure.InDoubt(), replaced: completed && steps[0].replaces && steps[0].targets.has(table)}
+		return fate{wrote: wrote, unknown: t.Failure.InDoubt(), replaced: wrote && steps[0].replaces && steps[0].targets.has(table)}
 	}
 	emptied := false
 	for k := range min(len(steps), len(t.Statements)) {

@@ -18,6 +18,18 @@ func (f *Footprint) implyOrder() {
 	for _, edge := range job.Imply(f.order, access) {
 		if !edge.Cycle {
 			f.Tasks[edge.To].After = append(f.Tasks[edge.To].After, edge.From)
+			f.passSlice(edge.From, edge.To)
+		}
+	}
+}
+
+// passSlice has the writes of a task, and of those after it, belong to the slice that an earlier task loaded.
+func (f *Footprint) passSlice(from, to int) {
+	if given := f.Tasks[from].upstream; given.RunDate || len(given.Params) > 0 {
+		for i := range f.Tasks {
+			if i == to || f.order.Before(to, i) {
+				f.Tasks[i].upstream = sliceUses(f.Tasks[i].upstream, given)
+			}
 		}
 	}
 }

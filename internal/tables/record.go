@@ -162,10 +162,10 @@ func (f *Footprint) answersFor(gate string, table ID, d Doubt) bool {
 func (r Recorder) judged(gate int) set {
 	g, t := &r.Tasks[gate], &r.Run.Tasks[gate]
 	switch {
-	case !t.CheckOnly || !r.Job.Tasks[gate].Rechecks:
-	case t.Status == dag.Completed:
+	case !r.Job.Tasks[gate].Rechecks:
+	case t.Status == dag.Completed && t.CheckOnly:
 		return append(set{g.target}, g.guards...)
-	case slices.ContainsFunc(t.Figures, func(f dag.Figure) bool { return f.Name == job.BadInTarget }):
+	case t.RejectedTarget():
 		return set{g.target}
 	}
 	return g.guards

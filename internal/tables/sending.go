@@ -25,8 +25,6 @@ type Sending struct {
 	Transactions []dag.Span
 	// FeedsRule marks the writes whose rows a later rule reads, so that on_error: continue may not pass over them.
 	FeedsRule []bool
-	// A task that is not SQL has only these, for its task.Work.
-	CheckOnly, OwnsTarget bool
 }
 
 // Omit lists the statements that are not sent.
@@ -39,11 +37,19 @@ func (s Sending) Omit() (omit []int) {
 	return omit
 }
 
-// Sending plans an attempt.
+// ChecksTarget reports whether a task that Rechecks is to apply its rules to its target too: when it only checks, and until rows that it
+// found there are gone. It never does so where another task of the job may have changed those rows on purpose.
+func (f *Footprint) ChecksTarget(ledger Ledger, run *dag.Run, i int) bool {
+	spec, target := f.Job.Tasks[i], f.Tasks[i].target
+	rejected := func(d Doubt) bool { return d.Verdict == Rejected && d.Job == f.Job.Name && d.Task == spec.Name }
+	return spec.Rechecks && len(f.writers[target]) == 1 && (run.Tasks[i].CheckOnly || slices.ContainsFunc(ledger.Entry(target).Doubts, rejected))
+}
+
+// Sending plans an attempt at a sql task.
 func (f *Footprint) Sending(run *dag.Run, i int) (s Sending) {
 	spec, t := f.Job.Tasks[i], &run.Tasks[i]
 	if spec.Type != job.SQLTask {
-		return Sending{CheckOnly: t.CheckOnly, OwnsTarget: len(f.writers[f.Tasks[i].target]) == 1}
+		return s
 	}
 	s.How = make([]How, len(spec.Statements))
 	if t.CheckOnly {

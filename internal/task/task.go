@@ -55,8 +55,8 @@ type Work struct {
 	Storage        []storage.Settings
 	// Identities gives the one identity of each table in Task.Reads and Task.Writes. A table that is missing goes by its name.
 	Identities map[string]string
-	// CheckOnly has a type that Rechecks apply its rules, and write nothing. With OwnsTarget, no other task of the job changes its target.
-	CheckOnly, OwnsTarget bool
+	// CheckOnly has a type that Rechecks apply its rules, and write nothing. ChecksTarget has it apply them to its target too.
+	CheckOnly, ChecksTarget bool
 }
 
 // Identity tells one of those tables from every other, however it is named.

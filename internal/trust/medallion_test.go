@@ -1,9 +1,13 @@
 package trust_test
 
 import (
+	"os"
+	"path/filepath"
+	"strings"
 	"testing"
 
 	"medallion-bot/internal/report"
+	"medallion-bot/internal/testrig/scenario"
 )
 
 // expect copies bronze to s, and fails on an amount that is not positive.
@@ -48,6 +52,9 @@ func TestARerunKeepsTheCountsOfAnExpectAndLeavesItsCursor(t *testing.T) {
 		b.Job("silver", "", expect(byCursor), task("sum", "depends_on: [clean], condition: tasks.clean.rows_affected > 0", tripwire, sumUp))
 		b.runs("rerun "+b.tripped("run silver", "failed: clean=completed sum=failed"), "completed: clean=completed sum=completed")
 		b.SQL("INSERT INTO bronze VALUES ('2020-04-01', 5)")
+		if plan := scenario.AsJSON(b.ask("plan silver only sum", report.Answered)); strings.Contains(plan, "MERGE") {
+			b.T.Error("the plan of a check writes:", plan)
+		}
 		b.runs("run silver only sum", "completed: clean=completed sum=completed")
 		b.runs("run silver", "completed: clean=completed sum=completed")
 		b.has("115 115 120", "total", "gold")
@@ -67,6 +74,10 @@ func TestAnExpectThatChecksAgainSeesBadRowsInItsSourceAndItsTarget(t *testing.T)
 				b.SQL("DELETE FROM bronze WHERE amount < 0", "INSERT INTO s VALUES ('2020-03-01', -5)")
 				failed := b.runs("run silver only sum", "failed: clean=failed sum=upstream_failed")
 				b.is("s has gained 1 row that broke positive unchecked", failed.Failure.Message, b.state("s"))
+				if keys == byCursor { // a merge leaves that row
+					failed = b.runs("reload "+failed.ID, "failed: clean=failed sum=upstream_failed")
+					b.is("unchecked", b.state("s"))
+				}
 				b.SQL("DELETE FROM s WHERE amount < 0")
 				b.runs("rerun "+failed.ID, "completed: clean=completed sum=completed")
 				b.is("ok ok", b.state("s"), b.state("gold"))
@@ -197,4 +208,37 @@ func TestAGateOnInputThatTheRunHasUsedUpIsNotAskedAgain(t *testing.T) {
 	b.SQL("DELETE FROM broken")
 	b.runs("rerun "+id, "completed: has-input=not_selected load=not_selected dq=completed sign-off=not_selected sum=completed")
 	b.has("115", "total", "gold")
+}
+
+func TestASliceIsFollowedAlongAnOrderThatOnlyTheEngineSees(t *testing.T) {
+	b := onDuckDB(t)
+	b.SQL("CREATE TABLE staged (day DATE, amount INT)", "CREATE VIEW today AS SELECT * FROM staged")
+	b.Job("silver", "", task("stage", "", "DELETE FROM staged", "INSERT INTO staged SELECT * FROM bronze WHERE day = "+day),
+		task("load", "", "DELETE FROM s", "INSERT INTO s SELECT * FROM today"), task("sum", "depends_on: [load]", sumUp))
+	b.runs("run silver with day = 2020-03-01", "completed: stage=completed load=completed sum=completed")
+	b.runs("run silver with day = 2020-03-02 only sum", "completed: stage=completed load=completed sum=completed")
+	b.has("7 100", "total", "gold")
+}
+
+func TestGoldIsNotFreshOnceAnyTableAboveItHasChanged(t *testing.T) {
+	b := onDuckDB(t)
+	b.Job("land", "", task("add", "", "INSERT INTO bronze VALUES ('2020-04-01', 1)"))
+	b.Job("silver", "", task("load", "", "DELETE FROM s", "INSERT INTO s SELECT * FROM bronze"), task("sum", "depends_on: [load]", sumUp))
+	b.runs("run silver", "completed: load=completed sum=completed")
+	b.ask("table gold", report.Answered, "is fresh and sound")
+	b.runs("run land", "completed: add=completed")
+	b.ask("table gold", report.Answered, "not fresh: local.main.bronze changed")
+	b.ask("is gold fresh?", report.Answered, "Not fresh, since a source has changed: local.main.gold")
+}
+
+func TestATableThatLacksARefusedFileIsStale(t *testing.T) {
+	b := onDuckDB(t)
+	for name, content := range map[string]string{"good.csv": "id,city\n1,Leon\n", "bad.csv": "id,city\n2,Le\xf3n\n"} {
+		if err := os.WriteFile(filepath.Join(b.Config.BaseDir, name), []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	b.Job("land", "", "    - {name: load, type: ingest, datasource: warehouse, files: '*.csv', target: cities}\n")
+	b.runs("run land", "failed: load=failed")
+	b.ask("table cities", report.Answered, "is stale", "did not write all that it had to")
 }

@@ -41,7 +41,10 @@ func plan(_ context.Context, req *Request) (reply report.Reply, err error) {
 		return reply, err
 	}
 	planned, err := report.NewPlan(footprint, run, time.Now().UTC(), func(spec *job.Task, scope sqltext.Scope) []string {
-		return task.Plan(req.Work(spec, scope))
+		work := req.Work(spec, scope)
+		i, _ := j.TaskIndex(spec.Name)
+		work.CheckOnly = run.Tasks[i].CheckOnly
+		return task.Plan(work)
 	})
 	if err != nil {
 		return reply, err

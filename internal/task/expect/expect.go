@@ -77,13 +77,15 @@ func (spec *Spec) steps(t *script.Script) {
 
 	switch kept := c.tally(); {
 	case t.CheckOnly:
-		c.checkTarget(has, conditions)
 		t.ReportRows(kept) // later tasks may read it
 	case in == nil:
 		c.rebuild(has, c.table+"\nWHERE "+passes)
 		t.ReportRows(kept)
 	default:
 		t.ReportRows(c.merge(has, in, kept))
+	}
+	if t.ChecksTarget && has != nil {
+		c.checkTarget(conditions)
 	}
 	if in != nil {
 		in.Close()
@@ -93,10 +95,10 @@ func (spec *Spec) steps(t *script.Script) {
 
 // checkTarget looks for rows that have come into the target by another way. It applies the fail rules that held for each row
 // when it was written and must still: those that read nothing but their row.
-func (c *checked) checkTarget(has script.Columns, conditions []string) {
+func (c *checked) checkTarget(conditions []string) {
 	for i, rule := range c.spec.Expectations {
 		lasting := sqltext.Trim(rule.Rule.Source, c.Dialect) == c.Render(rule.Rule) && script.ReadsOnlyItsRow(c.Dialect, conditions[i])
-		if rule.OnViolation != job.Fail || !lasting || !c.OwnsTarget || has == nil {
+		if rule.OnViolation != job.Fail || !lasting {
 			continue
 		}
 		if bad := c.Count(c.AsSource("SELECT * FROM "+c.spec.Target) + " WHERE " + conditions[i]); bad > 0 {
