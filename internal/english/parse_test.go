@@ -192,6 +192,9 @@ func TestThreadGivesBareVerbsTheirRun(t *testing.T) {
 		rerun orders-daily => ~rerun 42
 		rerun dim-customers => ~rerun dim-customers
 		rerun 7 => rerun 7
+		rerun for 5 => ~rerun 5
+		reload with 2 => ~reload 2
+		cancel for 5 => ~cancel 5
 		rerun failed again => ~rerun 42
 		reload failed => ~reload 42
 		rerun failed and skipped => rerun 42

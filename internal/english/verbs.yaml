@@ -73,7 +73,7 @@ reload:
   unless: EACHDAY & !RANGE|ALL; everything|all|whatever & !JOB|RUN|THREAD|ALL
   means:
     run: DETAILS
-    reload: JOB & !RUN|DETAILS
+    reload: JOB & !RUN|DETAILS; RUN & with|for NUMBER
   refuses:
     when: RUN & DETAILS
     reason: A reload keeps the run's parameters and tasks.
@@ -91,7 +91,7 @@ rerun:
   unless: EACHDAY & !RANGE|ALL; everything|all|whatever & !JOB|RUN|THREAD|ALL; ALL & nightly
   means:
     run: DETAILS
-    rerun: JOB & !RUN|DETAILS
+    rerun: JOB & !RUN|DETAILS; RUN & with|for NUMBER
   refuses:
     when: RUN & DETAILS
     reason: A rerun keeps the run's parameters and tasks.
@@ -106,6 +106,8 @@ cancel:
   fillers: current|currently|running|active|ongoing|latest|last|queued|stuck, most recent, in progress, that|which is|s running,
     it? its|is|s? hung|stuck|hanging|frozen|wedged
   unless: ALL & nightly|latest|last|recent|queued|stuck|hung|hanging|frozen|wedged
+  means:
+    cancel: RUN & with|for NUMBER
 
 ack:
   commented: true
