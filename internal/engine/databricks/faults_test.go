@@ -104,6 +104,25 @@ func renewsItsToken(t *testing.T, upstream string) {
 	}
 }
 
+func TestARefusedTokenIsRenewedOnceForEachAttempt(t *testing.T) {
+	g := newGateway(t, (&canned{columns: []string{"one"}, row: []int64{1}}).serve(t))
+	s := enginetest.Connect(t, g.openWith(Settings{ClientID: "robot", ClientSecret: clientSecret}))
+	// The first new token expires while the statement waits out a rate limit.
+	g.expireToken()
+	g.Inject(fault{In: executeStatement, Times: 1, Answer: func(w http.ResponseWriter, _ func() []byte) {
+		g.token = "none"
+		w.WriteHeader(http.StatusTooManyRequests)
+	}})
+	s.Want("SELECT 1", "1")
+
+	g.Inject(fault{In: executeStatement, Answer: faults.Status(http.StatusForbidden)})
+	_, err := s.Exec(t.Context(), engine.Statement{SQL: "SELECT 1"})
+	fails(t, err, engine.SQLError, "refused the credentials")
+	if sent := len(g.calls(executeStatement)); g.issued != 4 || sent != 1 {
+		t.Errorf("%d tokens were issued and %d statements sent, want 4 and 1", g.issued, sent)
+	}
+}
+
 func TestSessionThatCannotOpen(t *testing.T) {
 	g := newGateway(t, (&canned{}).serve(t))
 	w := g.open()

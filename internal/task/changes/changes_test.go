@@ -194,3 +194,21 @@ func TestThePlaceholderIsFoundInOtherTypes(t *testing.T) {
 		w.Want("SELECT lsn, doc, tags[1], photo, scores[1] FROM @dim", "2|[1]|a|78|7")
 	}
 }
+
+func TestATargetWithAnIdentityColumn(t *testing.T) {
+	t.Parallel()
+	postgres := tasktest.Engines["postgres"](t)
+	for _, c := range []struct{ columns, keys, query, want string }{
+		{"id int GENERATED ALWAYS AS IDENTITY", "", "SELECT id, city FROM @dim", "7|Bern; 9|Nice"},
+		{"id int GENERATED ALWAYS AS IDENTITY", "scd_type: 3, ", "SELECT id, city, previous_city FROM @dim", "7|Bern|Oslo; 9|Nice|NULL"},
+		// A number that the source lacks is the table's own, and a version keeps it when it is closed.
+		{"n int GENERATED ALWAYS AS IDENTITY", "scd_type: 2, ", "SELECT city, n <= 2, is_current FROM @dim",
+			"Bern|false|true; Nice|false|true; Oslo|true|false; Rome|true|false"},
+	} {
+		w := postgres.Fresh(t)
+		w.Do("CREATE TABLE @dim (" + c.columns + ", city text)")
+		w.Run(applying("(7, 'Oslo', 1, 'c'), (8, 'Rome', 2, 'c')", c.keys), "")
+		w.Run(applying("(7, 'Bern', 3, 'u'), (8, NULL, 4, 'd'), (9, 'Nice', 5, 'c')", c.keys), "")
+		w.Want(c.query+" ORDER BY 1", c.want)
+	}
+}
