@@ -3,11 +3,11 @@ package tables
 import (
 	"cmp"
 	"maps"
+	"regexp"
 	"slices"
 
 	"medallion-bot/internal/dag"
 	"medallion-bot/internal/job"
-	"medallion-bot/internal/lazy"
 	"medallion-bot/internal/sqltext"
 )
 
@@ -122,7 +122,7 @@ func (t *Task) replaces(table ID) bool {
 	return slices.ContainsFunc(t.steps, func(s step) bool { return s.replaces && s.targets.has(table) })
 }
 
-var altersRows = lazy.Regexp(`(?i)\b(merge|update|replace)\b`)
+var altersRows = regexp.MustCompile(`(?i)\b(merge|update|replace)\b`)
 
 // onlyAddsTo reports whether no run of the job makes again the rows that an earlier one gave a table.
 func (f *Footprint) onlyAddsTo(table ID) bool {
@@ -130,7 +130,7 @@ func (f *Footprint) onlyAddsTo(table ID) bool {
 		spec := f.Job.Tasks[writer]
 		for k, s := range f.Tasks[writer].steps {
 			remakes := s.text.Discards || s.replaces || s.text.Removes || s.text.Unknown || s.text.View || s.text.Refreshes ||
-				spec.Type == job.SQLTask && altersRows().MatchString(spec.Statements[k].Source)
+				spec.Type == job.SQLTask && altersRows.MatchString(spec.Statements[k].Source)
 			if remakes && s.Writes.has(table) {
 				return false
 			}

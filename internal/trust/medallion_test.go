@@ -107,7 +107,8 @@ func TestATaskThatIsCutOffAfterItsCommitHasWrittenItsTarget(t *testing.T) {
 func TestRowsThatWereAddedFromABadTableStayInDoubt(t *testing.T) {
 	b := start(t, "type: duckdb", "  other: {type: duckdb}\n")
 	spoilt := b.spoil()
-	b.Job("copy", "", "    - {name: copy, type: pipeline, source_datasource: warehouse, source: s, datasource: other, target: copied, mode: append, cursor: day}\n")
+	b.Job("copy", "",
+		"    - {name: copy, type: pipeline, source_datasource: warehouse, source: s, datasource: other, target: copied, mode: append, cursor: day}\n")
 	b.Ends(b.confirmed("run copy anyway"), "completed: copy=completed")
 	b.Job("report", "", task("sum", "", sumUp))
 	b.Ends(b.confirmed("run report anyway"), "completed: sum=completed")

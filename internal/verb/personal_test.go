@@ -97,7 +97,8 @@ func TestAPersonalColumnStaysMaskedUnderEachNewName(t *testing.T) {
 func TestWhatApplyChangesKeepsOfAPersonalColumnIsMasked(t *testing.T) {
 	b := crm(t, "type: duckdb")
 	b.SQL(`INSERT INTO silver VALUES (1, 'FR', 'new@example.com', 5550199)`)
-	b.Job("history", "", "    - {name: fold, type: apply_changes, datasource: warehouse, source: silver, target: people, keys: [id], sequence_by: country, scd_type: 3}\n",
+	b.Job("history", "",
+		"    - {name: fold, type: apply_changes, datasource: warehouse, source: silver, target: people, keys: [id], sequence_by: country, scd_type: 3}\n",
 		Task("copy", "depends_on: [fold]", "CREATE TABLE former AS SELECT previous_EMail AS was FROM people", "CREATE TABLE log AS SELECT * FROM people__changes"))
 	b.Runs("run history", "completed: fold=completed copy=completed")
 	Equal(t, masked(b, "preview people"), "EMail phone previous_EMail previous_phone")
@@ -108,7 +109,8 @@ func TestWhatApplyChangesKeepsOfAPersonalColumnIsMasked(t *testing.T) {
 
 func TestAPersonalValueThatIsStoredFromAnOutputIsMasked(t *testing.T) {
 	b := crm(t, "type: duckdb")
-	b.Job("pick", "", Task("first", "", "SELECT email FROM silver"), Task("keep", "depends_on: [first]", "CREATE TABLE winner AS SELECT {{ tasks.first.email }} AS who"))
+	b.Job("pick", "", Task("first", "", "SELECT email FROM silver"),
+		Task("keep", "depends_on: [first]", "CREATE TABLE winner AS SELECT {{ tasks.first.email }} AS who"))
 	b.Runs("run pick", "completed: first=completed keep=completed")
 	Equal(t, masked(b, "preview winner"), "who")
 }
