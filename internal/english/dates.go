@@ -133,7 +133,8 @@ func (c calendar) periodAt(i int) (span, int) {
 		return c.resolve(d), end
 	}
 	key := c.at(i).key
-	if year := yearNumber(c.at(i + 1).key); oneOf(key, "q1|q2|q3|q4") {
+	// With no year, q1 may as well be a task, a table or a value.
+	if year := yearNumber(c.at(i + 1).key); oneOf(key, "q1|q2|q3|q4") && (year > 0 || c.is(i-1, "in|during|since|before|after")) {
 		s := c.resolve(date{year: year, month: int(key[1]-'1')*3 + 1})
 		s.to = parseDay(s.from).AddDate(0, 3, -1).Format(time.DateOnly)
 		return s, i + 1 + min(year, 1)

@@ -408,3 +408,18 @@ func TestOverridesAndTables(t *testing.T) {
 		run load-anyway => run load-anyway
 		run load anyway => run load-anyway`)
 }
+
+func TestAWordWithAMeaningMayStillBeANameOrAValue(t *testing.T) {
+	c := sample()
+	c.Jobs = job.NewLibrary(fstest.MapFS{"a.yaml": {Data: []byte(`{apiVersion: qry.dev/v1, kind: Job, metadata: {name: books}, spec: {parameters: {mode: full}, tasks: [
+  {name: q2, type: sql, datasource: warehouse, statements: ["CREATE TABLE q3 AS SELECT {{ params.mode }}, {{ run_date }}"]}]}}`)}}, "jobs", environment)
+	expect(t, c, `
+		run books starting from q2 => run books from q2
+		run q2 in books => run books only q2
+		is q3 fresh? => table q3
+		run books for Q1 => ~run books with mode = Q1
+		backfill books for Q1 2023 => backfill books from 2023-01-01 to 2023-03-31
+		what failed in Q4? => runs failed from 2023-10-01 to 2023-12-31
+		run books with mode set to adhoc => ~run books with mode = adhoc
+		run books with mode set to earliest => ~run books with mode = earliest`)
+}

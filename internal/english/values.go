@@ -71,8 +71,11 @@ func (p *parser) namedValue(i int, d *draft) int {
 	j := p.subject(i, d)
 	if name, nameEnd := p.nameAt(i, parameterNamed(j)); name != "" {
 		parameter, start := parameterOf(j, name), p.skip(nameEnd, words().Operators)
-		if v, end := p.valueAt(start, parameter); end > start && (p.is(start-1, "=|:") || p.isValue(start, parameter)) {
-			v.guessed = v.guessed || !p.is(start-1, "=|:|to|equals") && p.mayBeProse(start, parameter)
+		v, end := p.valueAt(start, parameter)
+		sure := p.is(start-1, "=|:") || p.isValue(start, parameter)
+		// A last word after "set to" is likely the value, even if it has a meaning in other sentences.
+		if end > start && (sure || p.is(start-1, "to|equals") && isFreeText(parameter) && p.endsAt(start+1)) {
+			v.guessed = v.guessed || !sure || !p.is(start-1, "=|:|to|equals") && p.mayBeProse(start, parameter)
 			d.set(name, v)
 			return end
 		}
