@@ -36,6 +36,8 @@ func TestSuitesRunAtToySize(t *testing.T) {
 			switch suite {
 			case "pipeline", "tasks":
 				args = append(args, "-size", "0.001")
+			case "wide": // Slack's rates would space out the rest
+				args = append(args, "-only", "^[^S]|^Slack (jobs|run job|backfill )")
 			case "triggers": // a schedule's slot may be a minute away
 				args = append(args, "-only", "^(one|all) [^s]|^idle")
 			}

@@ -187,6 +187,7 @@ func (w *waiting) fire(subject string, numbers []int) (float64, error) {
 	if err != nil {
 		return 0, err
 	}
+	time.Sleep(time.Until(at))
 	last, err := w.awaitRun(before + runs)
 	return milliseconds(last.StartedAt.Sub(at)), err
 }
