@@ -411,7 +411,8 @@ func TestOverridesAndTables(t *testing.T) {
 
 func TestAWordWithAMeaningMayStillBeANameOrAValue(t *testing.T) {
 	c := sample()
-	c.Jobs = job.NewLibrary(fstest.MapFS{"a.yaml": {Data: []byte(`{apiVersion: qry.dev/v1, kind: Job, metadata: {name: books}, spec: {parameters: {mode: full}, tasks: [
+	c.Jobs = job.NewLibrary(fstest.MapFS{"a.yaml": {Data: []byte(`{apiVersion: qry.dev/v1, kind: Job, metadata: {name: books},
+  spec: {parameters: {mode: full}, tasks: [
   {name: q2, type: sql, datasource: warehouse, statements: ["CREATE TABLE q3 AS SELECT {{ params.mode }}, {{ run_date }}"]}]}}`)}}, "jobs", environment)
 	expect(t, c, `
 		run books starting from q2 => run books from q2
