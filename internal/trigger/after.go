@@ -135,7 +135,7 @@ const (
 type afterWatcher struct{ follower }
 
 func (w *afterWatcher) Tick(ctx context.Context, now time.Time) (time.Time, error) {
-	return now.Add(watch.Recheck), w.withJobs(ctx, func(jobs []*job.Job) error {
+	return w.withJobs(ctx, now, func(jobs []*job.Job) error {
 		upstream := map[string]*job.Job{}
 		isBroken := func(name string) bool {
 			if _, found := upstream[name]; !found {

@@ -1,12 +1,16 @@
 package trigger_test
 
 import (
+	"log/slog"
 	"strings"
 	"testing"
+	"time"
 
 	"medallion-bot/internal/core"
 	"medallion-bot/internal/dispatch"
 	"medallion-bot/internal/report"
+	"medallion-bot/internal/trigger"
+	"medallion-bot/internal/trigger/watch"
 )
 
 const (
@@ -148,6 +152,20 @@ func TestATriggerAddedToAResumedJobIgnoresThePast(t *testing.T) {
 	w.WriteJob("down", jobFile("down", spec("triggers: [{type: after, jobs: [up]}]", "SELECT 1")))
 	w.do("run up day=2026-01-02")
 	w.ran("down", "2026-01-02")
+}
+
+// A trigger that is added counts from the last listing of the jobs, so that listing must not stay older than a run's end for long.
+func TestALookThatSkipsTheListingComesBackForIt(t *testing.T) {
+	w := newWorld(t, "", nil)
+	for _, kind := range trigger.Followers {
+		watcher := kind.Watch(watch.Bot{Dispatcher: w.Dispatcher, Log: slog.New(slog.DiscardHandler), Lag: time.Hour})
+		now := time.Now().Add(2 * time.Hour)
+		for _, listed := range []bool{true, false} {
+			if next, err := watcher.Tick(t.Context(), now); err != nil || next.After(now) != listed {
+				t.Errorf("%s, after a look that listed the jobs (%v): the next is in %v, %v", kind.Name, listed, next.Sub(now), err)
+			}
+		}
+	}
 }
 
 func TestTriggersThatDoNotLoad(t *testing.T) {

@@ -43,3 +43,6 @@ func (w *Watchers) Close() {
 		}
 	}
 }
+
+// Followers is the types that other jobs set off.
+var Followers = []watch.Kind{afterKind, tableKind}

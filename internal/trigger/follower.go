@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"time"
 
 	"medallion-bot/internal/dispatch"
 	"medallion-bot/internal/job"
@@ -26,11 +27,12 @@ type follower struct {
 	listedAtStep uint64 // the last step before the job files were last read
 }
 
-// withJobs calls look with the jobs that are on and have triggers of its type.
-func (f *follower) withJobs(ctx context.Context, look func([]*job.Job) error) error {
+// withJobs calls look with the jobs that are on and have triggers of its type. It says when to look again.
+func (f *follower) withJobs(ctx context.Context, now time.Time, look func([]*job.Job) error) (next time.Time, _ error) {
+	next = now.Add(watch.Recheck)
 	var step uint64
 	if err := f.View(func(tx *store.Tx) error { step = tx.LastStep(); return nil }); err != nil {
-		return err
+		return next, err
 	}
 	if f.ListedAt.IsZero() {
 		f.listedAtStep = step
@@ -38,10 +40,11 @@ func (f *follower) withJobs(ctx context.Context, look func([]*job.Job) error) er
 	before := f.ListedAt
 	jobs, err := f.Resumed(f.kind)
 	if err = errors.Join(err, look(jobs)); f.ListedAt.Equal(before) {
-		return err
+		// Until the next listing, a trigger that an edit adds would fire for what has just happened.
+		return watch.Earliest(next, before.Add(f.Lag)), err
 	}
 	f.listedAtStep = step
-	return errors.Join(err, f.forgetRemoved(ctx, jobs))
+	return next, errors.Join(err, f.forgetRemoved(ctx, jobs))
 }
 
 // forgetRemoved drops the place of a job that has lost its triggers. If one came back, it would act on all that has happened since.

@@ -111,7 +111,7 @@ type tableWatcher struct {
 type question struct{ datasource, name string }
 
 func (w *tableWatcher) Tick(ctx context.Context, now time.Time) (time.Time, error) {
-	return now.Add(watch.Recheck), w.withJobs(ctx, func(jobs []*job.Job) error {
+	return w.withJobs(ctx, now, func(jobs []*job.Job) error {
 		err := w.lookUp(ctx, jobs)
 		return errors.Join(err, w.CommitFor(ctx, jobs, func(c dispatch.Commit, j *job.Job) error { return w.fire(c, j, now) }))
 	})
