@@ -129,7 +129,7 @@ func (s *Streams) produce(ctx context.Context, topic Topic, f *feed, at *frame, 
 			s.retire(topic, f) // a back-fill that has ended may be resumed
 		}
 		cost := time.Since(began) + time.Duration(f.readers)*(costPerWrite+time.Duration(len(at.text))*costPerByte)
-		rest := min(longestRest, restFactor*cost*time.Duration(len(s.feeds)))
+		rest := min(longestRest, max(shortestRest, restFactor*cost*time.Duration(len(s.feeds))))
 		s.mu.Unlock()
 		if close(at.ready); at.next == nil {
 			return
@@ -158,11 +158,9 @@ func (s *Streams) pause(ctx context.Context, id string, changed <-chan struct{},
 	if stale > 0 {
 		expired = time.After(stale)
 	}
-	if time.Sleep(shortestRest); rest > shortestRest {
-		resting, cancel := context.WithTimeout(ctx, rest-shortestRest)
-		_ = s.Watcher.Wait(resting, id) // whatever ends the rest, the next read says how things stand
-		cancel()
-	}
+	resting, cancel := context.WithTimeout(ctx, rest)
+	defer cancel()
+	_ = s.Watcher.Wait(resting, id) // whatever ends the rest, the next read says how things stand
 	select {
 	case <-changed:
 	case <-expired:

@@ -83,3 +83,25 @@ func TestStreamsOfOneAudienceShareEachRead(t *testing.T) {
 		}
 	})
 }
+
+// ending is a subject that ends when it is closed.
+type ending chan struct{}
+
+func (e ending) Watch(string) (<-chan struct{}, func()) { return e, func() {} }
+
+func (e ending) Wait(context.Context, string) error { <-e; return nil }
+
+func TestAnEndIsSentWithoutARest(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		end, began, reads := make(ending), time.Now(), 0
+		err := (&Streams{Watcher: end}).Serve(httptest.NewRecorder(), httptest.NewRequest("GET", "/", nil), Topic{}, func() (Event, error) {
+			if reads++; reads == 1 {
+				close(end)
+			}
+			return Event{Last: reads > 1}, nil
+		})
+		if err != nil || reads != 2 || !time.Now().Equal(began) { // the test's clock moves only while all goroutines wait for it
+			t.Errorf("%d reads, after %v: %v", reads, time.Since(began), err)
+		}
+	})
+}
