@@ -40,9 +40,9 @@ type Server struct {
 	host         *local.Host
 	http         *http.Server
 	failed       chan error
-	workers      sync.WaitGroup
-	stopTriggers context.CancelFunc
-	stopSlack    context.CancelFunc
+	serving      sync.WaitGroup
+	stopTriggers func()
+	stopSlack    func()
 }
 
 // Start takes the store, waiting until ctx ends for a command that has it, and serves until Stop.
@@ -73,11 +73,11 @@ func Start(ctx context.Context, cfg *config.Config, version string, logTo io.Wri
 	if cfg.Slack != nil {
 		bot := chat.New(cfg, d, slackapi.NewTransport(), s.log)
 		options.Slack, options.SlackLink = bot.Handler(), bot.Link
-		s.stopSlack = s.work(bot.Run)
+		s.stopSlack = work(bot.Run)
 	}
 	s.http = api.New(options)
-	s.workers.Go(func() { s.failed <- s.http.Serve(listener) })
-	s.stopTriggers = s.work(func(ctx context.Context) { trigger.Run(ctx, d, s.log) })
+	s.serving.Go(func() { s.failed <- s.http.Serve(listener) })
+	s.stopTriggers = work(func(ctx context.Context) { trigger.Run(ctx, d, s.log) })
 	s.log.Info("serving", "version", version, "listen", s.Address, "data_dir", cfg.DataDir, "slack", cfg.Slack != nil)
 	return s, nil
 }
@@ -90,10 +90,12 @@ func reachable(address *net.TCPAddr) string {
 	return address.String()
 }
 
-func (s *Server) work(run func(context.Context)) context.CancelFunc {
+// work runs something until stop is called, which returns once it has ended.
+func work(run func(context.Context)) (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
-	s.workers.Go(func() { run(ctx) })
-	return cancel
+	var running sync.WaitGroup
+	running.Go(func() { run(ctx) })
+	return func() { cancel(); running.Wait() }
 }
 
 // Failed gives the error with which the HTTP server stopped by itself.
@@ -114,7 +116,7 @@ func (s *Server) Stop(grace time.Duration) error {
 	if s.http.Shutdown(ctx) != nil {
 		err = errors.Join(err, s.http.Close())
 	}
-	s.workers.Wait()
+	s.serving.Wait()
 	s.log.Info("stopped")
 	return err
 }
