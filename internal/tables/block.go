@@ -140,6 +140,8 @@ func (d Doubt) Cause() string {
 		return run + " may or may not have written it"
 	case d.BuiltOn != "":
 		return run + " built it on " + d.BuiltOn + ", which was not sound"
+	case d.Verdict == Awaited && d.Skipped:
+		return run + " wrote it, and a condition skipped its gate " + d.Task + ", which has yet to pass after a failure"
 	case d.Verdict == Awaited:
 		return run + " wrote it, and its gate " + d.Task + " has not run since"
 	case d.Verdict == Unfinished:
@@ -169,6 +171,8 @@ func (d Doubt) Remedy(table string) string {
 		repair = fmt.Sprintf("Fix the source and `reload %d`", d.Run)
 	case d.BuiltOn != "":
 		repair = fmt.Sprintf("Repair that and `reload %d`", d.Run)
+	case d.Verdict == Awaited && d.Skipped:
+		repair = fmt.Sprintf("Run %s so that the condition of %s holds", d.Job, d.Task)
 	case d.Verdict == Awaited:
 		repair = fmt.Sprintf("Have it checked with `reload %d`", d.Run)
 	case d.Waits:

@@ -76,6 +76,7 @@ type Doubt struct {
 	Since    string  `json:"since,omitempty"`    // the run or back-fill that first wrote it unchecked; "" once a gate has rejected it
 	Backfill uint64  `json:"backfill,omitempty"` // the last that wrote it
 	Narrowed bool    `json:"narrowed,omitempty"` // the gate has since been edited to check fewer rows than this is about
+	Skipped  bool    `json:"skipped,omitempty"`  // a condition kept the gate out of Run, and would do so in a reload
 	// Of a rejection: the job that gave it, and the run for which that was read from its file.
 	Version string `json:"version,omitempty"`
 	JobFrom uint64 `json:"job_from,omitempty"`

@@ -77,6 +77,7 @@ func (r Recorder) write(e *Entry, i int, fate fate) {
 		e.Cleared = write
 	}
 	whole := !fate.missed && !fate.unknown
+	rejections := slices.DeleteFunc(slices.Clone(e.Doubts), func(d Doubt) bool { return !fate.replaced || d.Verdict == "" || d.Since != "" })
 	e.dismiss(func(d Doubt) bool {
 		switch own := d.Job == r.Job.Name; {
 		case d.State == Stale:
@@ -111,10 +112,11 @@ func (r Recorder) write(e *Entry, i int, fate fate) {
 	}
 	for _, gate := range r.Tasks[i].gates[e.ID] {
 		d, isNew := e.doubt(Unchecked, r.Job.Name, r.Job.Tasks[gate].Name, r.checkedValues(r.Run, gate, e.ID), true)
-		if isNew {
+		// New rows may have the fault of those that were rejected, so no condition lets them off that gate, or off the only one in its place.
+		if isNew && !slices.ContainsFunc(rejections, func(was Doubt) bool { return r.answersFor(d.Task, e.ID, was) || len(r.Tasks[i].gates[e.ID]) == 1 }) {
 			d.Since = r.subject()
 		}
-		d.Verdict, d.Rule, d.Writer, d.Run, d.Backfill = Awaited, "", spec.Name, r.Run.ID, r.Run.Backfill
+		d.Verdict, d.Rule, d.Writer, d.Run, d.Backfill, d.Skipped = Awaited, "", spec.Name, r.Run.ID, r.Run.Backfill, false
 	}
 }
 
@@ -256,7 +258,11 @@ func (r Recorder) Skip(gate int) {
 	}
 	for _, table := range r.Tasks[gate].guards {
 		r.amend(table, gate, func(e *Entry) {
-			e.dismiss(func(d Doubt) bool { return d.Job == r.Job.Name && d.Task == r.Job.Tasks[gate].Name && own(d.Since) })
+			ofGate := func(d Doubt) bool { return d.Job == r.Job.Name && d.Task == r.Job.Tasks[gate].Name }
+			e.dismiss(func(d Doubt) bool { return ofGate(d) && own(d.Since) })
+			for k, d := range e.Doubts {
+				e.Doubts[k].Skipped = d.Skipped || ofGate(d) && d.Run == r.Run.ID
+			}
 		})
 	}
 }

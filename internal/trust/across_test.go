@@ -146,3 +146,26 @@ func TestAYesToAcceptIsForTheDoubtsThatWereShown(t *testing.T) {
 	b.yes(asked, report.Refused, "changed")
 	b.is("unchecked", b.state("s"))
 }
+
+func TestAGateThatRejectedATableMustPassItsReplacement(t *testing.T) {
+	b := onDuckDB(t)
+	b.Job("silver", "parameters: {deep: false}", task("load", "", "CREATE OR REPLACE TABLE s AS FROM bronze"),
+		task("daily", "depends_on: [load]", "SELECT assert_true(count(*) = 0, 'no amount') FROM s WHERE amount IS NULL"),
+		task("weekly", "depends_on: [daily], condition: params.deep", rule))
+	b.reportJob()
+	const skipped = "completed: load=completed daily=completed weekly=condition"
+	b.SQL("INSERT INTO bronze VALUES ('2020-03-02', NULL)")
+	b.runs("run silver", "failed: load=completed daily=failed weekly=upstream_failed")
+	b.SQL("UPDATE bronze SET amount = -5 WHERE amount IS NULL")
+	b.runs("run silver", skipped)
+	b.is("ok", b.state("s")) // the gate that rejected it has passed
+	b.runs("run silver with deep = true", "failed: load=completed daily=completed weekly=failed")
+	for range 2 {
+		b.runs("run silver", skipped)
+		b.blocked("run report", "a condition skipped its gate weekly", "so that the condition of weekly holds")
+	}
+	b.SQL("DELETE FROM bronze WHERE amount < 0")
+	b.runs("run silver with deep = true", "completed: load=completed daily=completed weekly=completed")
+	b.runs("run silver", skipped)
+	b.is("ok", b.state("s"))
+}
