@@ -10,7 +10,8 @@ import (
 
 // rememberDay records the state of the slice that a run was to load. It needs the footprint only for a run that completed.
 func (s *Step) rememberDay(f *tables.Footprint, run *dag.Run) {
-	if !run.LoadsDay() && !s.makesGood(run) {
+	failed, ofWhole := s.takesOver(run)
+	if !run.LoadsDay() && (failed == nil || run.Status != dag.Completed) {
 		return
 	}
 	day := dag.Day{Day: run.Day, Parameters: run.Slice(), Status: run.Status, Run: run.ID, Empty: run.Empty}
@@ -23,8 +24,18 @@ func (s *Step) rememberDay(f *tables.Footprint, run *dag.Run) {
 	if own := store.Key(run.Backfill) + run.Day; store.BackfillDays.Has(s.Tx, own) {
 		store.BackfillDays.Put(s.Tx, own, day)
 	}
-	s.recordCompletion(run, day)
-	day.Partly = run.Partial()
+	switch day.Partly = run.Partial() && !ofWhole; {
+	case run.Status != dag.Completed, day.Partly:
+	case ofWhole:
+		s.recordCompletion(failed, day)
+		if failed.Backfill == 0 { // it meets the deadline, as a re-run would
+			record, _ := store.Records.Get(s.Tx, run.Job)
+			record.LastSuccess, record.LastWhole = run.FinishedAt, run.FinishedAt
+			store.Records.Put(s.Tx, run.Job, record)
+		}
+	default:
+		s.recordCompletion(run, day)
+	}
 	key := store.SliceKey(run.Job, run.Day, day.Parameters)
 	if before, _ := store.Days.Get(s.Tx, key); before.Status == dag.Completed {
 		if run.Status != dag.Completed && !sentSince(run, s.Header(before.Run)) {
@@ -37,23 +48,31 @@ func (s *Step) rememberDay(f *tables.Footprint, run *dag.Run) {
 	store.Days.Put(s.Tx, key, day)
 }
 
-// makesGood reports whether a partial run has done all that the last run of its slice left undone, as a re-run of that would have.
-func (s *Step) makesGood(run *dag.Run) bool {
-	if !run.Partial() || run.Status != dag.Completed {
-		return false
+// takesOver returns the last run of a partial run's slice, if this one has all the tasks which that left undone, as a re-run of it would.
+// ofWhole says that the two make up a whole run.
+func (s *Step) takesOver(run *dag.Run) (failed *dag.Run, ofWhole bool) {
+	if !run.Partial() {
+		return nil, false
 	}
 	last, _ := store.Days.Get(s.Tx, store.SliceKey(run.Job, run.Day, run.Slice()))
 	if run.Undated { // any later day will do
 		last.Run = max(last.Run, s.LatestID(store.Filter{Job: run.Job, Status: dag.Failed}))
 	}
-	failed := s.Run(last.Run)
+	failed = s.Run(last.Run)
 	if failed == nil || failed.Status == dag.Completed || !failed.LoadsDay() || dag.ValuesKey(failed.Slice()) != dag.ValuesKey(run.Slice()) {
-		return false
+		return nil, false
 	}
-	return !slices.ContainsFunc(failed.Tasks, func(t dag.Task) bool {
-		again := run.Task(t.Name)
-		return t.Owed() && again != nil && (again.LeftOut() || again.CheckOnly && !t.CheckOnly && !t.Failure.BlamesData(&t))
-	})
+	undone := func(again dag.Task) bool {
+		t := failed.Task(again.Name)
+		if t == nil { // it is new, or is the failed task under a new name
+			return again.LeftOut()
+		}
+		return t.Owed() && (again.LeftOut() || again.CheckOnly && !t.CheckOnly && !t.Failure.BlamesData(t))
+	}
+	if by, _ := LoadedSince(s.Tx, failed); by != nil || slices.ContainsFunc(run.Tasks, undone) {
+		return nil, false
+	}
+	return failed, !last.Partly
 }
 
 // sentSince reports whether a run began a task after another run began. One that waited for approval may have been overtaken.
@@ -80,9 +99,22 @@ func (s *Step) closeDays(record *store.Record, f *tables.Footprint, run *dag.Run
 
 // LoadedSince returns the later run that has loaded the slice which a run failed to, or nil. It may not have been checked yet.
 func LoadedSince(tx *store.Tx, failed *dag.Run) (by *dag.Run, checked bool) {
-	day, _ := store.Days.Get(tx, store.SliceKey(failed.Job, failed.Day, failed.Slice()))
-	if day.Status != dag.Completed || day.Run <= failed.ID {
+	repairs := func(day dag.Day) bool { return day.Status == dag.Completed && day.Run > failed.ID }
+	if day, _ := store.Days.Get(tx, store.SliceKey(failed.Job, failed.Day, failed.Slice())); repairs(day) {
+		return tx.Header(day.Run), !tx.Unchecked(failed.Job, day)
+	}
+	if !failed.Undated {
 		return nil, false
 	}
-	return tx.Header(day.Run), !tx.Unchecked(failed.Job, day)
+	// For a job that reads no date, any later day will do.
+	slice := dag.ValuesKey(failed.Slice())
+	for _, day := range store.Days.From(tx, store.Within(failed.Job, ""), failed.Day) {
+		if !repairs(day) || dag.ValuesKey(day.Parameters) != slice {
+			continue
+		}
+		if by = tx.Header(day.Run); by != nil {
+			return by, !tx.Unchecked(failed.Job, day)
+		}
+	}
+	return nil, false
 }

@@ -9,6 +9,7 @@ import (
 	"medallion-bot/internal/dag"
 	"medallion-bot/internal/engine"
 	"medallion-bot/internal/fault"
+	"medallion-bot/internal/job"
 	"medallion-bot/internal/store"
 	"medallion-bot/internal/tables"
 )
@@ -66,14 +67,39 @@ func (r *Runner) Lookup(ctx context.Context, datasource string, names []string) 
 	})
 }
 
-// recordCompletion tells the jobs that follow this one of a day that was loaded whole.
-func (s *Step) recordCompletion(run *dag.Run, day dag.Day) {
-	if run.Status == dag.Completed && !run.Partial() {
-		store.Completions.Put(s.Tx, store.Within(run.Job, store.Key(s.Step())+store.Key(run.ID)), store.Completion{
-			Job: run.Job, Step: s.Step(), At: s.Now, Day: day, RunDate: run.RunDate,
-			Parameters: run.Parameters, DateParameter: run.DateParameter, Chain: run.Chain,
-		})
+// recordCompletion tells the jobs that follow this one that the day which a run was asked for is loaded whole.
+func (s *Step) recordCompletion(asked *dag.Run, day dag.Day) {
+	day.Day = asked.Day
+	store.Completions.Put(s.Tx, store.Within(asked.Job, store.Key(s.Step())+store.Key(day.Run)), store.Completion{
+		Job: asked.Job, Step: s.Step(), At: s.Now, Day: day, RunDate: asked.RunDate,
+		Parameters: asked.Parameters, DateParameter: asked.DateParameter, Chain: asked.Chain,
+	})
+}
+
+// HasSeen reports whether a repair works on all that another run had done by a step, so that a run set off by that would only repeat it.
+func (s *Step) HasSeen(j *job.Job, repair uint64, cause *dag.Run, step uint64) bool {
+	run := s.Run(repair)
+	if run == nil || run.Version != j.Version {
+		return false
 	}
+	f, follows := tables.NewFootprint(j, s.Ledger()), run.Status == dag.Queued || run.StartStep >= step
+	for i := range run.Tasks {
+		t := &run.Tasks[i]
+		if t.From != 0 {
+			if t = s.Task(t.From, t.Name); t == nil {
+				return false
+			}
+		}
+		for _, table := range f.Tasks[i].Reads {
+			changed := s.Ledger().Entry(table).Changed
+			if t.StartStep != 0 && changed.Step > t.StartStep && changed.Job != j.Name {
+				return false
+			}
+			// It waited for its turn on the table, which may come before the other run's end.
+			follows = follows || changed.Job == cause.Job && run.StartStep > cause.StartStep
+		}
+	}
+	return follows
 }
 
 // idle reports whether an ended run is a round with nothing to tell. One that follows a failure tells that it is over.

@@ -265,6 +265,9 @@ func (n join) match(a after, done store.Completion) (runs []sqltext.Values, wait
 		if runs == nil {
 			return nil, ""
 		}
+		if n.isDueAgain(other, done) {
+			return nil, early
+		}
 	}
 	if len(runs) > mostRunsForOne {
 		n.refuse(done, fmt.Sprintf("The jobs that it follows have loaded that day for more than the limit of %d sets of values.", mostRunsForOne))
@@ -280,6 +283,29 @@ func (n join) isLoading(other *job.Job, done store.Completion) bool {
 			if _, agree := merge(n.inherited(done.Parameters), n.inherited(run.Parameters)); agree {
 				return true
 			}
+		}
+	}
+	return false
+}
+
+// isDueAgain reports whether a job that has loaded the day is about to give another completion for it, which would start the same run.
+// A back-fill may have yet to reach the day, or a run may have ended in this very commit.
+func (n join) isDueAgain(other *job.Job, done store.Completion) bool {
+	agrees := func(parameters sqltext.Values) bool {
+		_, agree := merge(n.inherited(done.Parameters), n.inherited(parameters))
+		return agree
+	}
+	for run := range n.Live(other.Name) {
+		if run.Backfill == 0 {
+			continue
+		}
+		if day, _ := store.BackfillDays.Get(n.Tx, store.Key(run.Backfill)+done.Day.Day); day.Status == dag.Pending && agrees(run.Slice()) {
+			return true
+		}
+	}
+	for _, theirs := range store.Completions.From(n.Tx, store.Within(other.Name, ""), store.Key(n.Step.Step())) {
+		if theirs.Day.Day == done.Day.Day && agrees(theirs.Parameters) {
+			return true
 		}
 	}
 	return false
@@ -337,6 +363,9 @@ func (n join) fire(done store.Completion, given sqltext.Values) error {
 		date = done.RunDate
 	}
 	run := dag.NewRun(n.Job, parameters, date, dag.Selection{})
+	if n.Repaired(run, n.Header(done.Day.Run), done.Step, false) {
+		return nil
+	}
 	run.Chain = append(slices.Clone(done.Chain), done.Job)
 	cause := fmt.Sprintf("run %d of %s", done.Day.Run, done.Job)
 	run.Note("It follows " + cause + ".")

@@ -99,8 +99,10 @@ func (w *deadlineWatcher) check(c dispatch.Commit, name string, j *job.Job, hasF
 	if completed := verb.LastWhole(c.Tx, name); state.Open && !completed.Equal(state.LastWhole) {
 		over := mail.Late{Job: name, Over: true, Text: "A round has found nothing left to load."}
 		record, _ := store.Records.Get(c.Tx, name)
-		if run := c.Header(record.LastGood); run != nil && run.FinishedAt.Equal(completed) {
-			over.Run, over.Text = dag.RunID(run.ID), fmt.Sprintf("Run %d completed at %s.", run.ID, words.Moment(completed.In(zoneOf(state))))
+		for _, run := range []*dag.Run{c.Latest(store.Filter{Job: name, Status: dag.Completed}), c.Header(record.LastGood)} { // a partial run may repair
+			if run != nil && run.FinishedAt.Equal(completed) {
+				over.Run, over.Text = dag.RunID(run.ID), fmt.Sprintf("Run %d completed at %s.", run.ID, words.Moment(completed.In(zoneOf(state))))
+			}
 		}
 		w.alert(c, j, over)
 		state.Open = false

@@ -220,14 +220,17 @@ func (w *tableWatcher) fire(c dispatch.Commit, j *job.Job, now time.Time) error 
 	}
 	last := slices.MaxFunc(written, func(a, b tables.Entry) int { return cmp.Compare(a.Changed.Step, b.Changed.Step) })
 	run := watch.RunToday(j, now)
-	if writer := c.Header(last.Changed.Run); writer != nil {
+	starter, writer := watch.NewStarter(c, tableType, j), c.Header(last.Changed.Run)
+	if writer != nil {
 		run.Chain = writer.Chain
 	}
 	run.Chain = append(run.Chain, last.Changed.Job)
 	cause := fmt.Sprintf("run %d of %s wrote %s", last.Changed.Run, last.Changed.Job, last.Name)
 	run.Note("It started because " + cause + ".")
-	if err := watch.NewStarter(c, tableType, j).StartOrFold(run, cause, "because "+cause); err != nil {
-		return err
+	if !starter.Repaired(run, writer, last.Changed.Step, true) {
+		if err := starter.StartOrFold(run, cause, "because "+cause); err != nil {
+			return err
+		}
 	}
 	store.Places.Put(c.Tx, key, place)
 	return nil

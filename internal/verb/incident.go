@@ -119,18 +119,8 @@ func superseded(tx *store.Tx, failed *dag.Run) bool {
 			return true
 		}
 	}
-	if !failed.Undated {
-		by, _ := runner.LoadedSince(tx, failed)
-		return by != nil
-	}
-	// For a job that reads no date, any later day will do.
-	slice := dag.ValuesKey(failed.Slice())
-	for _, day := range store.Days.From(tx, store.Within(failed.Job, ""), failed.Day) {
-		if day.Run > failed.ID && day.Status == dag.Completed && dag.ValuesKey(day.Parameters) == slice {
-			return true
-		}
-	}
-	return false
+	by, _ := runner.LoadedSince(tx, failed)
+	return by != nil
 }
 
 // openFailuresOf is openFailures for one job alone.

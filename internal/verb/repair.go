@@ -115,6 +115,13 @@ func (r repair) repairedBy(tx *store.Tx, asked, latest *dag.Run) string {
 			return fmt.Sprintf("%s is already being loaded again, by %s.", latest.Day, cmp.Or(words.Labelled("run", day.Run), "a back-fill"))
 		}
 	}
+	if latest.Status != dag.Completed && latest.Undated {
+		for run := range runsIn(tx, r.job.Name, dag.Running, dag.Queued) {
+			if run.ID > latest.ID && run.Selection == (dag.Selection{}) && dag.SameSlice(r.job, run.Slice(), latest.Slice()) {
+				return fmt.Sprintf("%s is already being run again, as run %d (%s).", r.job.Name, run.ID, run.Trigger.By)
+			}
+		}
+	}
 	return ""
 }
 
