@@ -1,6 +1,7 @@
 package store
 
 import (
+	"strings"
 	"time"
 
 	"medallion-bot/internal/dag"
@@ -11,12 +12,20 @@ import (
 type Removal func(*Tx)
 
 // Expired finds the history that ended before cutoff. It only reads, so that the search holds up no commit.
-// It spares each job's last good run, and the run that a back-fill would resume from.
+// It spares each job's last good run, the run that a back-fill would resume from, and those that a table's repair begins with.
 func (tx *Tx) Expired(cutoff time.Time) (removals []Removal) {
 	spared := map[uint64]bool{}
 	for _, record := range Records.All(tx, "") {
 		spared[record.LastGood] = true
 	}
+	for _, e := range tx.Ledger().Shared() {
+		for _, d := range e.Doubts {
+			if d.State.HoldsUp() {
+				spared[d.Run] = true
+			}
+		}
+	}
+	failureStays := map[string]bool{} // by job. Its dismissals then stay too, or it would come back
 	expired := func(b dag.Backfill) bool { return b.Status.Ended() && b.FinishedAt.Before(cutoff) }
 	for key, backfill := range Backfills.All(tx, "") {
 		if !expired(backfill) {
@@ -34,7 +43,10 @@ func (tx *Tx) Expired(cutoff time.Time) (removals []Removal) {
 		if !run.CreatedAt.Before(cutoff) {
 			break
 		}
-		if run.Status.Ended() && run.FinishedAt.Before(cutoff) && !spared[run.ID] {
+		if spared[run.ID] {
+			spared[run.RerunAs] = true // or it would be repaired a second time
+			failureStays[run.Job] = failureStays[run.Job] || run.Status == dag.Failed
+		} else if run.Status.Ended() && run.FinishedAt.Before(cutoff) {
 			gone := dag.Run{ID: run.ID, Job: run.Job, Status: run.Status}
 			removals = append(removals, func(tx *Tx) { tx.DeleteRun(&gone) })
 		}
@@ -43,7 +55,15 @@ func (tx *Tx) Expired(cutoff time.Time) (removals []Removal) {
 	for _, completions := range []Table[Completion]{Completions, HeldBack} {
 		removals = append(removals, completions.Older(tx, cutoff, func(c Completion) time.Time { return c.At })...)
 	}
-	removals = append(removals, Handlings.Older(tx, cutoff, func(h Handling) time.Time { return h.At })...)
+	for key, h := range Handlings.All(tx, "") {
+		if job, _, _ := strings.Cut(key, Within("", "")); h.At.Before(cutoff) && !failureStays[job] {
+			removals = append(removals, func(tx *Tx) {
+				if now, _ := Handlings.Get(tx, key); now.At.Before(cutoff) {
+					Handlings.Delete(tx, key)
+				}
+			})
+		}
+	}
 	removals = append(removals, RowCounts.Older(tx, cutoff, func(c tables.Count) time.Time { return c.At })...)
 	removals = append(removals, Receipts.Older(tx, cutoff, func(r Receipt) time.Time { return r.At })...)
 	removals = append(removals, Proposals.Older(tx, cutoff, func(p Proposal) time.Time { return p.ExpiresAt })...)
