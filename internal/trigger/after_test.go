@@ -206,3 +206,18 @@ func TestTriggersThatDoNotLoad(t *testing.T) {
 		t.Errorf("once the circle is broken: %v", err)
 	}
 }
+
+func TestResumeNamesTheDaysThatAFollowerMissed(t *testing.T) {
+	w := newWorld(t, "", map[string]string{"up": spec(byRegion, readsAll), "down": spec(byRegion+"\ntriggers: [{type: after, jobs: [UP]}]", readsAll)})
+	w.do("resume down", "pause down", "backfill up from 2026-01-01 to 2026-01-03 with region = de", "run down day=2026-01-01 region=de")
+	reply := w.send("resume down")
+	if !strings.Contains(reply.Text, "completed for 2026-01-02, 2026-01-03.") || len(reply.Actions) != 1 {
+		t.Fatalf("%s %v", reply.Text, reply.Actions)
+	}
+	w.do(reply.Actions[0].Command.String())
+	w.ran("down", "2026-01-01 de", "2026-01-02 de", "2026-01-03 de")
+	w.do("pause down", "run up day=2026-01-05 region=de", "run up day=2026-01-07 region=de")
+	if reply = w.send("resume down"); !strings.Contains(reply.Text, "2026-01-05, 2026-01-07.") || len(reply.Actions) != 0 {
+		t.Errorf("with a day between that up lacks: %s %v", reply.Text, reply.Actions)
+	}
+}
