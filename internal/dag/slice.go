@@ -22,6 +22,30 @@ type Day struct {
 	// OpenSince is the step at which it was loaded without the job's closing tasks. It is unchecked until they pass after that.
 	OpenSince uint64 `json:"open_since,omitempty"`
 	ClosedBy  string `json:"closed_by,omitempty"` // the values that those tasks must be given, as a ValuesKey
+	// Defaulted names the Parameters that had their defaults, of a day that completed.
+	Defaulted []string `json:"defaulted,omitempty"`
+}
+
+// Defaulted names the parameters of a slice that have the job's defaults.
+func Defaulted(j *job.Job, slice sqltext.Values) (names []string) {
+	for _, p := range j.Parameters {
+		if value, given := slice[p.Name]; given && p.Default != nil && p.Default.String() == value.String() {
+			names = append(names, p.Name)
+		}
+	}
+	return names
+}
+
+// StandsFor reports whether the day is the same slice as an earlier run's. As in SliceOf, a parameter that the job has gained
+// since counts as its default.
+func (d Day) StandsFor(earlier sqltext.Values) bool {
+	shared := maps.Clone(d.Parameters)
+	for _, name := range d.Defaulted {
+		if _, had := earlier[name]; !had {
+			delete(shared, name)
+		}
+	}
+	return ValuesKey(shared) == ValuesKey(earlier)
 }
 
 // ValuesKey is short, equal for equal values, and "" for none.

@@ -15,6 +15,9 @@ func (s *Step) rememberDay(f *tables.Footprint, run *dag.Run) {
 		return
 	}
 	day := dag.Day{Day: run.Day, Parameters: run.Slice(), Status: run.Status, Run: run.ID, Empty: run.Empty}
+	if run.Status == dag.Completed {
+		day.Defaulted = dag.Defaulted(f.Job, day.Parameters)
+	}
 	if run.Status == dag.Completed && f.LeavesOpen(run) {
 		day.OpenSince, day.ClosedBy = run.StartStep, f.ClosedBy(run)
 		for i := range run.Tasks {
@@ -103,13 +106,15 @@ func LoadedSince(tx *store.Tx, failed *dag.Run) (by *dag.Run, checked bool) {
 	if day, _ := store.Days.Get(tx, store.SliceKey(failed.Job, failed.Day, failed.Slice())); repairs(day) {
 		return tx.Header(day.Run), !tx.Unchecked(failed.Job, day)
 	}
-	if !failed.Undated {
+	others := store.Days.All(tx, store.Within(failed.Job, failed.Day)) // an edit may have changed which parameters the slice has
+	if failed.Undated {                                                // any later day will do
+		others = store.Days.From(tx, store.Within(failed.Job, ""), failed.Day)
+	} else if last := tx.Latest(store.Filter{Job: failed.Job, Status: dag.Completed}); last == nil || last.Version == failed.Version {
 		return nil, false
 	}
-	// For a job that reads no date, any later day will do.
-	slice := dag.ValuesKey(failed.Slice())
-	for _, day := range store.Days.From(tx, store.Within(failed.Job, ""), failed.Day) {
-		if !repairs(day) || dag.ValuesKey(day.Parameters) != slice {
+	slice := failed.Slice()
+	for _, day := range others {
+		if !repairs(day) || !day.StandsFor(slice) {
 			continue
 		}
 		if by = tx.Header(day.Run); by != nil {

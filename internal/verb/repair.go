@@ -105,6 +105,10 @@ func (r repair) repairedBy(tx *store.Tx, asked, latest *dag.Run) string {
 		if by, checked = runner.LoadedSince(tx, latest); by != nil && !checked && (r.reload || !dag.OwesDay(r.job, tx.Run(latest.ID))) {
 			by = nil
 		}
+		// The slice may have failed anew since its repair. That is another run's failure.
+		if first := repairingRun(tx, latest); by == nil && first != nil && first.Selection == (dag.Selection{}) {
+			by = first
+		}
 	}
 	if by != nil && by != asked {
 		return fmt.Sprintf("Run %d was already repaired by run %d (%s).", asked.ID, by.ID, by.Trigger.By)
