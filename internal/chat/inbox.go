@@ -90,7 +90,7 @@ func (b *Bot) giveUp(ctx context.Context, in mail.Incoming) {
 func (b *Bot) ask(ctx context.Context, in mail.Incoming, caller dispatch.Caller) report.Reply {
 	request := dispatch.Request{
 		Caller: caller, Command: in.Command, Key: in.Key, Late: time.Since(in.At) > lateAfter,
-		Conversation: in.Place.Conversation(), Place: &in.Place,
+		Conversation: in.Place.Conversation(), Place: &in.Place, Retryable: in.Target != "",
 	}
 	switch {
 	case in.HeldSecret:

@@ -14,6 +14,7 @@ import (
 	"medallion-bot/internal/chat/mailbox"
 	"medallion-bot/internal/chat/markup"
 	"medallion-bot/internal/chat/slackapi"
+	"medallion-bot/internal/command"
 	"medallion-bot/internal/mail"
 )
 
@@ -197,7 +198,7 @@ func readClick(callback slack.InteractionCallback) (delivery, error) {
 	}
 	in.Place.User = user
 	if press.Command != nil && press.Changes() {
-		if press.Command.Run != "" {
+		if press.Command.Run != "" && !press.Command.Verb.Does(command.Marks) { // an incident may be opened again
 			shownIn = press.Round
 		}
 		in.Target = press.Command.String() + " @" + shownIn

@@ -104,6 +104,10 @@ func (x *exchange) dryRunReply(o *verb.Order) report.Reply {
 func (d *Dispatcher) carryOut(s *runner.Step, x *exchange, o *verb.Order) (reply report.Reply, subject string, err error) {
 	reply = o.Reply
 	if err := x.sameAsShown(o); err != nil {
+		if p := x.approving; p != nil {
+			p.Outdated = true
+			store.Proposals.Put(s.Tx, p.id, p.Proposal)
+		}
 		return reply, "", err
 	}
 	switch {

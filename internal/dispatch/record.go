@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"time"
 
 	"medallion-bot/internal/command"
 	"medallion-bot/internal/fault"
@@ -44,10 +45,15 @@ func (x *exchange) receipt(tx *store.Tx) *store.Receipt {
 	if x.Key == "" {
 		return nil
 	}
-	if receipt, found := store.Receipts.Get(tx, x.Key); found {
-		return &receipt
+	receipt, found := store.Receipts.Get(tx, x.Key)
+	if found && x.Retryable && receipt.Proposal != "" {
+		p, _ := store.Proposals.Get(tx, receipt.Proposal)
+		found = !p.Declined && (p.DecidedBy != "" || !p.Outdated && time.Now().Before(p.ExpiresAt))
 	}
-	return nil
+	if !found {
+		return nil
+	}
+	return &receipt
 }
 
 // digest tells a repeat of a request from another request under the same key.

@@ -49,6 +49,9 @@ type Request struct {
 	Late   bool   `json:"-"`                 // it waited long before it was read, so a change asks for a yes
 	Yes    bool   `json:"yes,omitempty"`     // an admin's yes given in advance: --yes, or a route that names exactly what to do
 
+	// Retryable frees Key again once the yes that it asked for is declined, has expired or can no longer be given, as a button needs.
+	Retryable bool `json:"-"`
+
 	Setting command.Setting `json:"setting,omitzero"` // only for a DryRun
 
 	Conversation string      `json:"conversation,omitempty"` // the thread or terminal conversation, whose state dispatch keeps

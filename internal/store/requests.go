@@ -38,6 +38,7 @@ type Proposal struct {
 	ExpiresAt time.Time       `json:"expires_at"`
 	DecidedBy string          `json:"decided_by,omitempty"`
 	Declined  bool            `json:"declined,omitempty"`
+	Outdated  bool            `json:"outdated,omitempty"` // a yes was refused, since what was shown had changed
 	Subject   string          `json:"subject,omitempty"`
 }
 
