@@ -106,11 +106,14 @@ func LoadedSince(tx *store.Tx, failed *dag.Run) (by *dag.Run, checked bool) {
 	if day, _ := store.Days.Get(tx, store.SliceKey(failed.Job, failed.Day, failed.Slice())); repairs(day) {
 		return tx.Header(day.Run), !tx.Unchecked(failed.Job, day)
 	}
-	others := store.Days.All(tx, store.Within(failed.Job, failed.Day)) // an edit may have changed which parameters the slice has
-	if failed.Undated {                                                // any later day will do
-		others = store.Days.From(tx, store.Within(failed.Job, ""), failed.Day)
-	} else if last := tx.Latest(store.Filter{Job: failed.Job, Status: dag.Completed}); last == nil || last.Version == failed.Version {
+	last := tx.Latest(store.Filter{Job: failed.Job, Status: dag.Completed})
+	if last == nil || last.ID < failed.ID || !failed.Undated && last.Version == failed.Version {
 		return nil, false
+	}
+	// An edit may have given the slice another parameter.
+	others := store.Days.All(tx, store.Within(failed.Job, failed.Day))
+	if failed.Undated { // any day will do, also an earlier one that a re-run or a trigger gave
+		others = store.Days.From(tx, store.Within(failed.Job, ""), min(failed.Day, last.Day))
 	}
 	slice := failed.Slice()
 	for _, day := range others {

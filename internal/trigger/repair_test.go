@@ -111,3 +111,14 @@ func TestAfterWaitsForASiblingsBackfillToReachTheDay(t *testing.T) {
 	release()
 	w.ran("down", "2026-01-02")
 }
+
+func TestARunForAnEarlierDayRepairsAJobThatReadsNoDate(t *testing.T) {
+	w := newWorld(t, "", map[string]string{"up": spec(byDay, readsDay), "down": spec("triggers: [{type: after, jobs: [up]}]", "SELECT * FROM needed")})
+	w.do("resume down", "run up day=2026-01-01", "run up day=2026-01-02")
+	w.ran("down", "2026-01-01 failed", "2026-01-02 failed")
+	w.sql("CREATE TABLE needed (a INT)")
+	w.do("rerun 3")
+	if text := w.send("summary").Text; !strings.Contains(text, "Nothing needs a person") {
+		t.Error(text)
+	}
+}
