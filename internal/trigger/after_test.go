@@ -1,8 +1,10 @@
 package trigger_test
 
 import (
+	"fmt"
 	"log/slog"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -220,4 +222,28 @@ func TestResumeNamesTheDaysThatAFollowerMissed(t *testing.T) {
 	if reply = w.send("resume down"); !strings.Contains(reply.Text, "2026-01-05, 2026-01-07.") || len(reply.Actions) != 0 {
 		t.Errorf("with a day between that up lacks: %s %v", reply.Text, reply.Actions)
 	}
+}
+
+func TestSiblingsThatEndInTheWatchersOwnCommitStartOneRun(t *testing.T) {
+	w := newWorld(t, "", map[string]string{
+		"a": spec(byDay, readsDay), "b": spec(byDay, readsDay+" AS held"),
+		"down": spec(byDay+"\ntriggers: [{type: after, jobs: [a, b]}]", readsDay),
+	})
+	w.do("resume down")
+	var days []string
+	for i := range 25 {
+		day := fmt.Sprintf("2026-01-%02d", i+1)
+		days = append(days, day)
+		reached, release := w.Hold("held")
+		id := w.send("run b day=" + day).Run.ID
+		<-reached
+		w.await(w.send("run a day=" + day).Run.ID)
+		var ended atomic.Bool
+		go func() { release(); _ = w.Dispatcher.Wait(t.Context(), id); ended.Store(true) }()
+		for !ended.Load() {
+			w.tick()
+		}
+		w.settle()
+	}
+	w.ran("down", days...)
 }

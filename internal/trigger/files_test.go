@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"medallion-bot/internal/core"
+	"medallion-bot/internal/report"
 	"medallion-bot/internal/testrig"
 )
 
@@ -122,4 +123,25 @@ func TestFilesThatCannotBeListedAreReportedOnce(t *testing.T) {
 	w.do("resume load")
 	w.polled("load", 0)
 	w.audited("files", `No entry under "storage"`)
+}
+
+func TestAFileThatIsMendedAfterAFailedIngestLoadsOnce(t *testing.T) {
+	w := newWorld(t, "", map[string]string{"load": `  triggers: [{type: files, files: "in/*.json"}]
+  tasks: [{name: ingest, type: ingest, datasource: warehouse, files: "in/*.json", target: landed}]
+`})
+	w.do("resume load")
+	w.write("in/a.json", `{"n": 1}`)
+	w.write("in/b.json", "\x00\x01{{{")
+	w.polled("load", 1)
+	w.crash()
+	w.polled("load", 1)
+	w.write("in/b.json", `{"n": 2}`)
+	w.polled("load", 2)
+	if text := w.send("rerun all failed").Text; !strings.Contains(text, "No failure is waiting") {
+		t.Error(text)
+	}
+	w.sql("SELECT assert_true(count(n) = 2, 'not once') FROM landed")
+	if first := w.runs("load")[0]; first.Status != report.Failed {
+		t.Errorf("the first run is %s", first.Status)
+	}
 }
