@@ -39,11 +39,14 @@ func unplaced(tags []string) []string {
 
 // carried is the tags of what a flow writes: its task's own, those of what it reads, and the new names that its SQL gives to either,
 // or to a whole row. shapeOf may be nil.
-func (f Flow) carried(read []string, shapeOf shapes) []string {
+func (f Flow) carried(read []string, storesOutput bool, shapeOf shapes) []string {
 	if f.Task == nil {
 		return unplaced(read)
 	}
 	columns := words.Union(f.Task.PII, unplaced(read))
+	if storesOutput { // it is a literal by the time that it is sent, and may land in any column
+		columns = words.Union(columns, []string{sqltext.AnyColumn})
+	}
 	if len(columns) == 0 {
 		return nil
 	}
@@ -55,10 +58,6 @@ func (f Flow) carried(read []string, shapeOf shapes) []string {
 	for _, sql := range f.Task.SQL {
 		if sql.IsCondition {
 			continue
-		}
-		// An earlier task's output is a literal by the time that it is sent, and may land in any column.
-		if slices.ContainsFunc(sql.Uses.Tasks, func(use sqltext.TaskUse) bool { return slices.Contains(read, strings.ToLower(use.Field)) }) {
-			columns = words.Union(columns, []string{sqltext.AnyColumn})
 		}
 		dialect := f.Task.Dialect
 		if f.Task.Source != nil && sql.Datasource == f.Task.Source.Datasource {

@@ -29,8 +29,9 @@ type Tags struct {
 
 // trace is all that decides what a flow carries, while no table's columns are known.
 type trace struct {
-	task        *job.Task
-	table, read string
+	task         *job.Task
+	table, read  string
+	storesOutput bool
 }
 
 type tagged struct {
@@ -95,9 +96,10 @@ func (t *Tags) add(id tables.ID, columns []string) bool {
 
 // Flow is one table that is made from others. Task is nil for a view that no job made.
 type Flow struct {
-	Task  *job.Task
-	Table tables.ID
-	From  []tables.ID
+	Footprint *tables.Footprint // of its job; it may be nil if the task uses no other's output
+	Task      *job.Task
+	Table     tables.ID
+	From      []tables.ID
 }
 
 // Spread tags what each task with `pii` writes, and the tables that are known to hold personal columns, and all that is made from either.
@@ -111,10 +113,10 @@ func spread(flows []Flow, known map[tables.ID][]string, shapeOf shapes, earlier 
 	readers := map[string][]int{}
 	var todo []int
 	for i, f := range flows {
-		for _, source := range withOwners(f.From) {
+		for _, source := range withOwners(slices.Concat(f.From, f.behindOutputs())) {
 			readers[catalog.LastPart(source.Name)] = append(readers[catalog.LastPart(source.Name)], i)
 		}
-		if f.Task != nil && f.Task.PII != nil {
+		if f.Task != nil && (f.Task.PII != nil || f.storesOutput(nil)) {
 			todo = append(todo, i)
 		}
 	}
@@ -125,10 +127,10 @@ func spread(flows []Flow, known map[tables.ID][]string, shapeOf shapes, earlier 
 	for i := 0; i < len(todo); i++ {
 		f := flows[todo[i]]
 		read := t.Of(f.From...)
-		key := trace{f.Task, f.Table.Name, strings.Join(read, "\x00")}
+		key := trace{f.Task, f.Table.Name, strings.Join(read, "\x00"), f.storesOutput(t)}
 		columns, found := earlier[key]
 		if !found {
-			columns = f.carried(read, shapeOf)
+			columns = f.carried(read, key.storesOutput, shapeOf)
 		}
 		if t.traced[key] = columns; columns != nil && t.add(f.Table, columns) {
 			todo = append(todo, readers[catalog.LastPart(f.Table.Name)]...)

@@ -77,16 +77,16 @@ type Task struct {
 
 	viewed      []tables.ID // under the views that it defines
 	readsUnseen bool        // through a user's function, or by a name that it works out as it runs
-	givers      []Task      // those whose outputs its SQL holds
+	footprint   *tables.Footprint
+	givers      map[int]Task // of the outputs that its SQL holds, by their places in the job
 }
 
 // TaskOf takes a task out of a footprint.
 func TaskOf(f *tables.Footprint, names tables.Names, i int) Task {
 	t := taskAlone(f, names, i)
-	for _, use := range t.Uses.Tasks {
-		if at, err := f.Job.TaskIndex(use.Task); err == nil && use.IsOutput() {
-			t.givers = append(t.givers, taskAlone(f, names, at))
-		}
+	t.footprint, t.givers = f, map[int]Task{}
+	for _, o := range outputsIn(t.footprint, t.Task) {
+		t.givers[o.giver] = taskAlone(f, names, o.giver)
 	}
 	return t
 }
@@ -115,7 +115,8 @@ func (t Task) Written(tags *Tags, ask engine.Ask) map[tables.ID][]string {
 	read, written := tags.Of(sources...), map[tables.ID][]string{}
 	for _, id := range t.Reach.Writes { // the job's lineage knows which of several tables each source feeds
 		known := words.Union(tags.Of(id), t.PII)
-		carried := Flow{Task: t.Task, Table: id, From: sources}.carried(read, shapeOf)
+		flow := Flow{Footprint: t.footprint, Task: t.Task, Table: id, From: sources}
+		carried := flow.carried(read, flow.storesOutput(tags), shapeOf)
 		if len(carried) > 0 && len(t.Reach.Writes) > 1 { // it may be made from another of them, which is filled by position
 			carried = words.Union(carried, []string{sqltext.AnyColumn})
 		}
@@ -169,11 +170,16 @@ func (t Task) Screen(tags *Tags, ask engine.Ask, queries ...string) Screen {
 	return t.withOutputs(s, tags, ask)
 }
 
+// returning finds what a statement that writes gives back, which is traced as if it were selected.
+var returning = lazy.Regexp(`(?is)\bRETURNING\b(.*?)[;\s]*$`)
+
 // queries is the task's SQL that gives rows, or keeps them for a later statement.
 func (t Task) queries() (queries []string) {
 	for _, sql := range t.SQL {
 		if !sql.IsCondition && (sql.Effects.Query || len(sql.Effects.Temporary) > 0) {
 			queries = append(queries, sql.Source)
+		} else if list := returning().FindStringSubmatch(sql.Source); list != nil && len(sql.Effects.Writes) > 0 {
+			queries = append(queries, "SELECT "+list[1]+"\nFROM "+sql.Effects.Writes[0])
 		}
 	}
 	return queries
@@ -181,19 +187,17 @@ func (t Task) queries() (queries []string) {
 
 // withOutputs counts a personal value that an earlier task handed on.
 func (t Task) withOutputs(s Screen, tags *Tags, ask engine.Ask) Screen {
-	for _, giver := range t.givers {
-		there := ask
+	screens := map[int]Screen{}
+	for _, o := range outputsIn(t.footprint, t.Task) {
+		giver, there := t.givers[o.giver], ask
 		if giver.Datasource != t.Datasource {
 			there = AskNothing
 		}
-		if giver.Type != job.SQLTask { // any other type gives only figures
-			continue
+		if _, done := screens[o.giver]; !done {
+			screens[o.giver] = giver.Screen(tags, there)
 		}
-		given := giver.Screen(tags, there)
-		for _, use := range t.Uses.Tasks {
-			if strings.EqualFold(use.Task, giver.Name) && use.IsOutput() && given.Hides(use.Field) {
-				s.Lost, s.Sources = "the output "+use.Field+" of "+giver.Name, words.Union(s.Sources, given.Sources, giver.PII)
-			}
+		if given := screens[o.giver]; given.Hides(o.field) {
+			s.Lost, s.Sources = "the output "+o.field+" of "+giver.Name, words.Union(s.Sources, given.Sources, giver.PII)
 		}
 	}
 	return s

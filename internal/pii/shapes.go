@@ -34,7 +34,7 @@ func (t *Tags) named(ids []tables.ID, datasource string, ask engine.Ask) (*Tags,
 		for _, f := range t.flows {
 			if MayBeSame(f.Table, ids[i]) {
 				upstream = append(upstream, f)
-				ids = slices.Concat(ids, slices.DeleteFunc(slices.Clone(f.From), func(id tables.ID) bool { return slices.Contains(ids, id) }))
+				ids = slices.Concat(ids, slices.DeleteFunc(slices.Concat(f.From, f.behindOutputs()), func(id tables.ID) bool { return slices.Contains(ids, id) }))
 			}
 		}
 	}

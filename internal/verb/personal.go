@@ -44,9 +44,13 @@ func (g *graph) tags(tx *store.Tx) *pii.Tags {
 	versions := map[string]string{}
 	for _, j := range g.jobs {
 		versions[j.Name] = j.Version
+		var footprint *tables.Footprint
+		if slices.ContainsFunc(j.Tasks, func(t *job.Task) bool { return len(t.Uses.Tasks) > 0 }) {
+			footprint = tables.NewFootprint(j, tx.Ledger())
+		}
 		for _, t := range g.uses[j] {
 			if t.writes {
-				flows = append(flows, pii.Flow{Task: t.task, Table: t.table, From: t.from})
+				flows = append(flows, pii.Flow{Footprint: footprint, Task: t.task, Table: t.table, From: t.from})
 			}
 		}
 	}
