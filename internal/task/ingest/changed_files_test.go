@@ -26,6 +26,13 @@ func TestAFileThatChanges(t *testing.T) {
 			w.Want(idsAndValues, "1|2; 2|12345; 3|4")
 			w.Want("SELECT count(*), sum(loaded_rows) FROM @bronze__files", "1|2")
 		},
+		"is named if it has the content of another": func(w *tasktest.Warehouse) {
+			load(w, "a.csv", "id,v\n1,2\n")
+			says(w, load(w, "b.csv", "id,v\n1,2\n"), "b.csv. Set on_change if that is meant")
+			if report := load(w, "c.csv", "id,v\n3,4\n"); strings.Contains(report, "same content") {
+				w.T.Error(report)
+			}
+		},
 		"replaces its rows, but not while it has none": func(w *tasktest.Warehouse) {
 			w.Save("other.csv", "id,v\n9,9\n")
 			load(w, "a.csv", "id,v\n1,2\n", "on_change: replace")

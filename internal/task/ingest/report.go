@@ -85,6 +85,7 @@ func (in *ingestion) report(files []*inputFile) {
 			loaded[row[0].Raw], rows, rescued = true, rows+script.WholeNumber(row[1]), rescued+script.WholeNumber(row[2])
 		}
 		in.completeLoad(script.IngestedAt+" = "+in.now, in.now)
+		in.noteCopies()
 	}
 	for _, f := range unrefused(files) {
 		switch {
@@ -105,6 +106,17 @@ func (in *ingestion) report(files []*inputFile) {
 	}
 	if len(in.refusals) > 0 {
 		in.Fail(refusalError(in.refusals, len(loaded)))
+	}
+}
+
+// noteCopies names a new file that has the content of another. It may have been renamed or sent twice, or be a day on which nothing changed.
+func (in *ingestion) noteCopies() {
+	if in.spec.OnChange != "" || in.spec.Sheet != "" || in.Planning {
+		return
+	}
+	for _, row := range in.Rows(fmt.Sprintf("SELECT max(CASE WHEN ingested_at = %[1]s THEN file END) FROM %[2]s WHERE digest IS NOT NULL\n"+
+		"GROUP BY digest HAVING count(*) > 1 AND max(ingested_at) = %[1]s ORDER BY 1", in.now, in.ledger), filesPerRun) {
+		in.note("Loaded, though another file had the same content, so rows may be repeated: %s. Set on_change if that is meant.", row[0].Raw)
 	}
 }
 
