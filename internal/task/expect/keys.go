@@ -41,6 +41,10 @@ func (keys *expectKeys) Read(r *job.TaskReader) task.Body {
 	if expect.Quarantine != "" && strings.EqualFold(expect.Quarantine, expect.Target) {
 		r.Fault(keys.Quarantine.Node, `"quarantine" must be another table than "target".`)
 	}
+	if r.Task.Rebuilds {
+		r.OwnToEachItem("target", `give the task "keys"`)
+		r.OwnToEachItem("quarantine", `give the task "keys"`)
+	}
 	seen := map[string]bool{}
 	for _, rule := range keys.Expectations {
 		switch name := rule.Name; {

@@ -54,6 +54,9 @@ func (keys *pipelineKeys) Read(r *job.TaskReader) task.Body {
 	})
 	hasKeys, hasCursor := len(keys.KeyColumns) > 0, keys.Cursor.Node != nil
 	r.Task.Rebuilds, r.Task.Appends, r.Task.Incremental = p.mode == replaceRows, p.mode == appendRows && !hasCursor, hasCursor
+	if r.Task.Rebuilds {
+		r.OwnToEachItem("target", "use mode: merge or mode: append")
+	}
 	switch {
 	case p.mode == mergeRows && !hasKeys:
 		r.Fault(r.At("mode"), `mode: merge needs "keys", the columns that tell one row from another.`)
