@@ -44,6 +44,10 @@ func (spec *Spec) steps(t *script.Script) {
 	in.Begin(c.lookups(target)...)
 
 	batch, resumed := c.checked+1, c.checked > c.applied
+	if c.wentBack(target) {
+		c.removeErased()
+		c.applied = 0
+	}
 	added, deletes := c.record(logged, incoming, batch, in)
 	c.explainFeed()
 	if t.Needs(added) || c.logged == nil {

@@ -3,6 +3,7 @@ package expect
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"medallion-bot/internal/engine"
 	"medallion-bot/internal/sqltext"
@@ -70,7 +71,36 @@ func TestCursor(t *testing.T) {
 			w.Run(task, "")
 			w.Want(amounts, "1|1; 2|2; 3|3")
 		},
-		"nor does NaN": func(w *tasktest.Warehouse) {
+		"nor does a time that is a little ahead, which can be mended": func(w *tasktest.Warehouse) {
+			order(w, "(1, 1, 1)")
+			w.Do("INSERT INTO @orders VALUES (2, 2, TIMESTAMP '" + time.Now().AddDate(0, 1, 0).Format(time.DateTime) + "')")
+			w.Run(task, "")
+			order(w, "(3, 3, 2)")
+			w.Run(task, "")
+			w.Want(amounts, "1|1; 2|2; 3|3")
+			w.Do("DELETE FROM @orders WHERE id = 2")
+			order(w, "(2, 20, 3)")
+			w.Run(task, "")
+			w.Want(amounts, "1|1; 2|20; 3|3")
+		},
+		"a restored target gets its rows back, though the last row was dropped": func(w *tasktest.Warehouse) {
+			order(w, "(1, 1, 1), (2, 2, 2), (3, -3, 3)")
+			reads(w, task, "3")
+			reads(w, task, "0")
+			w.Do("DELETE FROM @silver WHERE id = 2")
+			reads(w, task, "3")
+			w.Want(amounts, "1|1; 2|2")
+			w.Want("SELECT id FROM @bad", "3")
+		},
+		"other keys repeat and overwrite no row": func(w *tasktest.Warehouse) {
+			order(w, "(1, 1, 1), (1, 2, 2)")
+			w.Run(strings.Replace(task, "[id]", "[id, amount]", 1), "")
+			w.Fails(task, engine.SQLError, "has several rows for 1 key (id)")
+			w.Fails(strings.NewReplacer("[id]", "[code]", "'@orders'", "'SELECT amount AS code, amount, changed FROM @orders'").Replace(task),
+				engine.SQLError, "has no column code")
+			w.Want(amounts+", amount", "1|1; 1|2")
+		},
+		"NaN hides no later row": func(w *tasktest.Warehouse) {
 			w.Do("CREATE TABLE @orders AS SELECT 1 AS id, 1 AS amount, CAST('NaN' AS FLOAT) AS v")
 			for _, row := range []string{"(2, 2, 0.1)", "(3, 3, 0.2)"} {
 				w.Do("INSERT INTO @orders VALUES " + row)

@@ -61,7 +61,8 @@ func (spec *Spec) steps(t *script.Script) {
 	var in *script.Increment
 	if len(spec.Keys) > 0 {
 		afresh := has == nil || !t.HasRows(spec.Target) || spec.Quarantine != "" && !t.Exists(spec.Quarantine)
-		in = t.ReadNew(script.Reading{Source: spec.Source, Cursor: spec.Cursor, Conditions: conditions, Target: spec.Target, Afresh: afresh})
+		in = t.ReadNew(script.Reading{Source: spec.Source, Cursor: spec.Cursor, Conditions: conditions, Target: spec.Target,
+			Afresh: afresh, Held: has, Keys: spec.Keys})
 		query = flagged(in.From)
 	}
 	stage, passes := engine.Stage{Table: "(" + query + ") AS _bot_checked"}, "NOT "+c.dropped
@@ -195,18 +196,23 @@ func (c *checked) quarantine() {
 func (c *checked) merge(has script.Columns, in *script.Increment, kept int64) int64 {
 	keys := c.FindColumns(c.columns, "keys", c.spec.Keys...)
 	byKeys := script.Lookup{Table: c.spec.Target, By: has.AsHeld(keys)}
+	c.NeedColumns(c.spec.Target, has, keys)
 	in.Begin(byKeys)
 	c.Do(c.Flavour.Analyze(c.table))
 	age := age(c.Script, c.columns, c.spec.Cursor)
 	from, written := c.OneForEachKey(c.spec.Target, c.columns, keys, age, c.table+" WHERE NOT "+c.dropped, kept, "Add a rule that drops them.")
 	cs, query := c.into(c.spec.Target, has, c.columns, from)
+	if has != nil && in.Whole() {
+		c.NeedOneRowEach(c.spec.Target, query, cs.AsHeld(keys))
+	}
+	in.NoteKept(c.table + " WHERE NOT " + c.dropped)
 	c.quarantine()
 	if has == nil {
 		c.Create(c.spec.Target, query)
 	} else {
 		merge := func() {
 			if c.Needs(kept) {
-				in.Merge(c.spec.Target, has, query, cs, cs.AsHeld(keys), script.MergeRules{Replaces: script.NotOlder(cs.AsHeld(age), c.spec.Cursor)})
+				in.Merge(c.spec.Target, has, query, cs, cs.AsHeld(keys), script.MergeRules{Replaces: c.NotOlder(cs.AsHeld(age), c.spec.Cursor)})
 			}
 		}
 		// A line that was cut short may have taken the place of an older row, which the second merge brings back.

@@ -71,6 +71,10 @@ func (m *move) appendNew(keys script.Columns) int64 {
 	if p.fresh {
 		p.seen.Compared = m.columns().Names()
 	}
+	m.NeedColumns(m.target, m.has, append(slices.Clone(keys), p.Cursor))
+	if m.targetWentBack("", nil) {
+		p.old = nil
+	}
 	var stage string
 	if !p.fresh || !m.canGoDirect() {
 		stage = m.stage()
@@ -79,8 +83,7 @@ func (m *move) appendNew(keys script.Columns) int64 {
 		m.warnOfRowsBehind()
 	}
 	defer m.begin()()
-	byCursor := script.Lookup{Table: m.target, By: script.Columns{p.Cursor}}
-	defer p.save(byCursor)
+	defer p.save(script.Lookup{Table: m.target, By: script.Columns{p.Cursor}})
 	if p.fresh {
 		m.add(stage)
 		return m.read
@@ -97,7 +100,9 @@ func (m *move) appendNew(keys script.Columns) int64 {
 		known = slices.DeleteFunc(slices.Clone(cs), func(c script.Column) bool { return !slices.Contains(p.seen.Compared, c.Name) && c != p.Cursor })
 		m.refuseEdits(query, cs, known)
 	}
-	return *cmp.Or(m.Insert(m.target, cs, m.lacking(query, cs, known)), &m.read)
+	added := m.Insert(m.target, cs, m.lacking(query, cs, known))
+	m.removeUnfinished(query, cs)
+	return *cmp.Or(added, &m.read)
 }
 
 // refuseEdits fails the task if a row has gone from the source, and another has come with the same cursor. With no keys, that may be

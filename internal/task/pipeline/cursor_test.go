@@ -54,6 +54,35 @@ func TestCursor(t *testing.T) {
 			p.from.Do("INSERT INTO @from VALUES (4, 'd', " + at(2) + ")")
 			p.reads(appending, 4, 1)
 		},
+		"a time in the future can be mended": func(p *pair) {
+			p.source(columns, "(1, 'a', "+at(1)+"), (2, 'slip', current_date + 30)")
+			p.reads(merging, 2, 2)
+			p.from.Do("UPDATE @from SET name = 'b', changed = " + at(2) + " WHERE id = 2")
+			p.reads(merging, 2, 1)
+			p.ids("1|a; 2|b")
+		},
+		"a restored target gets its rows back": func(p *pair) {
+			for _, keys := range []string{merging, appending, "mode: append, cursor: id"} {
+				p.to.Do("DROP TABLE IF EXISTS @to")
+				p.source(columns, "(1, 'a', "+at(1)+"), (2, 'b', "+at(2)+"), (3, 'c', "+at(3)+")")
+				p.reads(keys, 3, 3)
+				p.to.Do("DELETE FROM @to WHERE id > 1")
+				p.reads(keys, 3, 2)
+				p.ids("1|a; 2|b; 3|c")
+				p.reads(keys, 1, 0)
+			}
+		},
+		"a renamed key or cursor repeats no row": func(p *pair) {
+			p.source(columns, "(1, 'a', "+at(1)+"), (2, 'b', "+at(2)+")")
+			p.reads(merging, 2, 2)
+			p.from.Do("ALTER TABLE @from RENAME id TO code", "ALTER TABLE @from RENAME changed TO moved")
+			for _, keys := range []string{"mode: merge, keys: [code]", "mode: append, cursor: moved"} {
+				p.fails(keys, engine.SQLError, "by which to know its rows")
+			}
+			p.to.Do("ALTER TABLE @to RENAME id TO code")
+			p.reads("mode: merge, keys: [code]", 2, 2)
+			p.to.Want("SELECT count(*) FROM @to", "2")
+		},
 		"each value of a parameter is read whole": func(p *pair) {
 			p.source(columns, "(1, 'a', "+at(1)+"), (2, 'b', "+at(5)+")")
 			for i, name := range []string{"b", "a", "b"} {

@@ -186,7 +186,8 @@ func TestModes(t *testing.T) {
 			p.source("id INT, name TEXT", "(1, 'a'), (1, 'b')")
 			p.run("", 2, "1|a; 1|b")
 			p.source("id INT, name TEXT", "(1, 'c')")
-			p.run("mode: merge, keys: [id]", 1, "1|c; 1|c")
+			p.fails("mode: merge, keys: [id]", engine.SQLError, "has several rows for 1 key (id)")
+			p.ids("1|a; 1|b")
 		},
 		"unclear keys": func(p *pair) {
 			const keys = "mode: merge, keys: [id]"

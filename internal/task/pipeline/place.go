@@ -75,6 +75,12 @@ func (m *move) findPlace() *place {
 	return p
 }
 
+// targetWentBack reports that the target has no row at or past the place. stage and keys may be empty.
+func (m *move) targetWentBack(stage string, keys script.Columns) bool {
+	p := m.place
+	return p.old != nil && m.WentBack(script.Target{Table: m.target, Has: m.has, Keys: keys}, m.columns()[p.index], p.old.text, stage)
+}
+
 // definition sums up what the place is a place in. With other tables or parameters, the rows behind it may not be those that were read.
 // A merge also starts again after an edit or with a new column, to fill that in. An append cannot, since it would repeat rows.
 func (m *move) definition() string {

@@ -38,7 +38,9 @@ type Reading struct {
 	Cursor     job.Cursor
 	Conditions []string // that it applies to each row
 	Target     string
-	Afresh     bool // nothing that was read before is in the target
+	Afresh     bool     // nothing that was read before is in the target
+	Held       Columns  // the target's, if it keeps the cursor of each row
+	Keys       []string // by which such a target is merged
 }
 
 // Increment is the part of a source that a run reads. It may hold rows that were read before, and never lacks one that was not.
@@ -51,6 +53,10 @@ type Increment struct {
 	size    int64   // how many rows a partial one has
 	Next    Position
 	stage   engine.Stage
+
+	// A bookmark's Seen holds both: what the source had, and the highest cursor among the rows that the target was given.
+	seen, kept string
+	target     Target
 
 	replaced replacements
 }
@@ -69,6 +75,8 @@ func (t *Script) ReadNew(r Reading) *Increment {
 	definition := fmt.Append(nil, t.Task.Fingerprint, in.From, r.Conditions, in.Columns, in.Cursor, in.replaced.latest)
 	in.Next.Definition = fmt.Sprintf("%x", sha256.Sum256(definition))[:32]
 	in.keepOnlyFor(in.Next.Definition)
+	in.seen, in.kept, _ = strings.Cut(in.Seen, keptAfter)
+	in.target = Target{Table: r.Target, Has: r.Held, Keys: t.FindColumns(in.Columns, "keys", r.Keys...)}
 	switch {
 	case in.Cursor.Name == "":
 	case t.Planning:
@@ -117,7 +125,7 @@ func (in *Increment) afterLastLoad() {
 	for _, row := range in.Rows(fmt.Sprintf("SELECT %s, count(*), %s FROM %s", in.highest("TRUE"), CountIf(newer), in.From), 1) {
 		total, size := WholeNumber(row[1]), WholeNumber(row[2])
 		in.Next.Place, in.Next.Seen = row[0].Raw, row[1].Raw
-		if in.Place != "" && in.Seen == strconv.FormatInt(total-size, 10) {
+		if in.Place != "" && in.seen == strconv.FormatInt(total-size, 10) && !in.WentBack(in.target, in.Cursor, in.kept, "") {
 			in.From, in.partial, in.size = in.where(newer), true, size
 		}
 	}
@@ -143,8 +151,8 @@ func (in *Increment) fromPlace(spare string, lookback time.Duration) {
 		return sum
 	}
 	plausible := "TRUE"
-	if timeType.MatchString(in.Cursor.Type) { // a stand-in such as 9999-12-31 would hide every later row
-		plausible = cursor + " < " + in.Flavour.Cast(fmt.Sprintf("DATE '%d-01-01'", time.Now().Year()+10), in.Cursor.Type)
+	if timeType.MatchString(in.Cursor.Type) { // a time in the future would hide every row until then
+		plausible = cursor + " <= " + in.moment(time.Now(), in.Cursor.Type)
 	} else if floatType.MatchString(in.Cursor.Type) { // and so would NaN
 		plausible = cursor + " < " + in.Flavour.Cast("'inf'", in.Cursor.Type)
 	}
@@ -157,7 +165,7 @@ func (in *Increment) fromPlace(spare string, lookback time.Duration) {
 		staged, reached := in.stage.Table+" AS "+in.SourceAlias, plausible+" AND "+cursor+" >= "+in.value(in.Place)
 		selected := []string{in.highest(reached), "count(*)", CountIf(cursor + " > " + in.value(in.Place))}
 		for _, row := range in.Rows("SELECT "+List(selected)+" FROM "+staged, 1) {
-			if in.partial = row[0].Kind != sqltext.Null; in.partial {
+			if in.partial = row[0].Kind != sqltext.Null && !in.WentBack(in.target, in.Cursor, in.kept, in.stage.Table); in.partial {
 				in.From, in.Next.Place, in.size, newer = staged, row[0].Raw, WholeNumber(row[1]), WholeNumber(row[2])
 			}
 		}
@@ -170,7 +178,7 @@ func (in *Increment) fromPlace(spare string, lookback time.Duration) {
 	if in.Next.Place != "" { // before the rows are read, so that one which comes meanwhile shows as a change
 		in.Next.Seen = margin(in.Next.Place)
 	}
-	if in.partial && margin(in.Place) == in.Seen {
+	if in.partial && margin(in.Place) == in.seen {
 		in.From, in.size = in.where(cursor+" > "+in.value(in.Place)), newer
 	}
 }
@@ -181,6 +189,11 @@ func (in *Increment) highest(filter string) string {
 
 func (in *Increment) value(place string) string {
 	return in.Flavour.Cast(in.PrivateText(place), in.Cursor.Type)
+}
+
+// moment writes a time as a value of a date or timestamp type.
+func (t *Script) moment(at time.Time, sqlType string) string {
+	return t.Flavour.Cast("TIMESTAMP '"+at.UTC().Format("2006-01-02 15:04:05.000000")+"'", sqlType)
 }
 
 func (in *Increment) where(condition string) string {
@@ -229,6 +242,9 @@ func (in *Increment) Begin(lookups ...Lookup) {
 func (in *Increment) Finish(lookups ...Lookup) {
 	if !in.partial {
 		in.index(lookups...)
+	}
+	if in.kept != "" {
+		in.Next.Seen += keptAfter + in.kept
 	}
 	in.Save(in.Next)
 	in.Close()

@@ -3,19 +3,24 @@ package script
 import (
 	"cmp"
 	"fmt"
+	"time"
 
 	"medallion-bot/internal/job"
 	"medallion-bot/internal/words"
 )
 
 // NotOlder keeps the row s from replacing a newer row t, as when an old day is loaded again.
-func NotOlder(age Columns, cursor job.Cursor) string {
+// A cursor that is further ahead than any time zone is a slip, and must not keep out the row that mends it.
+func (t *Script) NotOlder(age Columns, cursor job.Cursor) string {
 	if len(age) == 0 {
 		return ""
 	}
 	older := Precedes(age.Format("s.@"), age.Format("t.@"))
 	if cursor.Column != "" {
 		older += fmt.Sprintf(" OR s.%[1]s IS NULL AND t.%[1]s IS NOT NULL", age[0].SQL)
+		if timeType.MatchString(age[0].Type) {
+			older = fmt.Sprintf("(%s) AND t.%s <= %s", older, age[0].SQL, t.moment(time.Now().AddDate(0, 0, 1), age[0].Type))
+		}
 	}
 	return "NOT coalesce(" + older + ", FALSE)"
 }

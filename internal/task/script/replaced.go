@@ -17,16 +17,25 @@ type replacements struct {
 	grown  string // a query for the files that grew and still have rows, if the source is the table itself
 }
 
+// FileListOf names ingest's list of the files in a table, or is "" if there is none that tells of replacements.
+func (t *Script) FileListOf(table string) string {
+	if _, isName := sqltext.NameParts(table, t.Dialect); !isName || !t.HasRoomForSuffix(table) {
+		return ""
+	}
+	files := t.SideTable(table, "files")
+	if _, ok := t.ColumnsOf(files).Find(ReplacedSince); !ok {
+		return ""
+	}
+	return files
+}
+
 func (t *Script) replacementsIn(source *sqltext.Template) (r replacements) {
 	if _, ingests := t.Flavour.(engine.FileReader); t.Planning || !ingests {
 		return r
 	}
 	for _, table := range sqltext.Analyze(t.Render(source), t.Dialect).Reads {
-		if _, isName := sqltext.NameParts(table, t.Dialect); !isName || !t.HasRoomForSuffix(table) {
-			continue
-		}
-		files := t.SideTable(table, "files")
-		if _, ok := t.ColumnsOf(files).Find(ReplacedSince); !ok {
+		files := t.FileListOf(table)
+		if files == "" {
 			continue
 		}
 		files += " AS k WHERE loaded_rows IS NOT NULL AND " + ReplacedSince + " IS NOT NULL"
