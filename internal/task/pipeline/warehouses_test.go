@@ -60,6 +60,7 @@ var warehouseCases = map[string]func(*pair){
 		p.run("mode: append, cursor: changed, keys: [id]", -1, "…")
 		p.ids("1|a; 2|b; 3|c")
 	},
+	"append a file that grows": appendAGrowingFile,
 	"merge, there and back": func(p *pair) {
 		const keys = "mode: merge, keys: [id], cursor: changed, lookback_seconds: 30"
 		back := newPair(p.T, p.to, p.from)
