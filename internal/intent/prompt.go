@@ -52,12 +52,7 @@ func newPromptData(text string, found []string, c command.Context) promptData {
 	for _, word := range wordsOf(text) {
 		said[word] = true
 	}
-	var jobs []*job.Job
-	for _, name := range c.Jobs.Names() {
-		if j, err := c.Jobs.Find(name); err == nil {
-			jobs = append(jobs, j)
-		}
-	}
+	jobs, _ := c.Jobs.All()
 	listed := mostRelevant(jobs, maxJobs, func(j *job.Job) int {
 		if c.Last != nil && c.Last.Job == j.Name {
 			return command.MaxBytes
