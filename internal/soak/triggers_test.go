@@ -70,7 +70,11 @@ func (l *load) verifyTriggers(history []report.Run) {
 	}
 	rounds := l.list("continuous")
 	for i, round := range rounds {
-		if round.Status == report.Completed && (i == len(rounds)-1 || rounds[i+1].Status == report.Completed) {
+		if round.Status != report.Completed || i < len(rounds)-1 && rounds[i+1].Status != report.Completed {
+			continue
+		}
+		whole, err := insist[report.Run](l.t.Context(), l.rig, get("/api/lakeflow/runs/"+round.ID))
+		if must(l.t, err); whole.Tasks[0].Attempts == 1 { // an attempt that was cut off may have loaded rows
 			l.t.Errorf("the idle round %s followed no failure, and was kept", round.ID)
 		}
 	}
