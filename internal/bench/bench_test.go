@@ -18,6 +18,7 @@ import (
 
 // Each suite checks the answers that it times, so reaching its last row means that all of them were right.
 func TestSuitesRunAtToySize(t *testing.T) {
+	testrig.SkipUnlessThorough(t)
 	binary, err := botproc.Build(t.TempDir())
 	if err != nil {
 		t.Fatal(err)

@@ -29,6 +29,17 @@ func Missing(t testing.TB, server, remedy string) {
 	t.Skipf("NOT TESTED, for want of %s: %s", server, remedy)
 }
 
+// Thorough reports whether the slow sweeps run too, as they do in .ci/run. Without them all tests take a few minutes.
+func Thorough() bool { return os.Getenv("THOROUGH") == "true" }
+
+// SkipUnlessThorough is for a test that repeats quicker ones on more engines, sizes or faults.
+func SkipUnlessThorough(t testing.TB) {
+	t.Helper()
+	if !Thorough() {
+		t.Skip("NOT TESTED, for the time it takes: set THOROUGH=true")
+	}
+}
+
 // FreePort returns a loopback port that nothing listens on.
 func FreePort() (int, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")

@@ -9,11 +9,12 @@ import (
 	"testing"
 
 	"medallion-bot/internal/task/script"
+	"medallion-bot/internal/testrig"
 	"medallion-bot/internal/testrig/tasktest"
 	"medallion-bot/internal/words"
 )
 
-var seeds = flag.Int("task.seeds", 8, "histories to try for each kind of apply_changes")
+var seeds = flag.Int("task.seeds", 8, "histories to try for each kind of apply_changes, with THOROUGH=true")
 
 type change struct {
 	id, lsn    int
@@ -176,7 +177,7 @@ func forEachKind(t *testing.T, check func(w *tasktest.Warehouse, v variant)) {
 func TestTheResultDependsOnlyOnTheSetOfChanges(t *testing.T) {
 	forEachKind(t, func(w *tasktest.Warehouse, v variant) {
 		for seed := range *seeds {
-			if w.Slow && seed != 7 {
+			if (w.Slow || seed > 0 && !testrig.Thorough()) && seed != 7 {
 				continue
 			}
 			v.composite, v.hidden, v.cursor = seed&1 > 0, seed&2 > 0, seed&4 > 0

@@ -20,7 +20,7 @@ import (
 // Build compiles the bot into dir, and returns the binary's path. It must be called inside the module.
 func Build(dir string) (string, error) {
 	binary := filepath.Join(dir, "bot")
-	if out, err := exec.Command("go", "build", "-o", binary, "medallion-bot/cmd/bot").CombinedOutput(); err != nil {
+	if out, err := exec.Command("go", "build", "-ldflags=-w", "-o", binary, "medallion-bot/cmd/bot").CombinedOutput(); err != nil {
 		return "", fmt.Errorf("building the bot: %w\n%s", err, out)
 	}
 	return binary, nil

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -80,12 +81,18 @@ func (w *Warehouse) Fresh(t testing.TB) *Warehouse {
 	return &other
 }
 
+// standIns are the Engines in which DuckDB plays another warehouse.
+var standIns = []string{"rehearsal", "bigquery", "snowflake"}
+
 // OnEveryEngine runs the cases at the same time, since on Spark they mostly wait.
 func OnEveryEngine(t *testing.T, cases map[string]func(*Warehouse)) {
 	t.Parallel()
 	for name, start := range Engines {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
+			if slices.Contains(standIns, name) {
+				testrig.SkipUnlessThorough(t)
+			}
 			w := start(t)
 			w.name = name
 			w.Together(t, cases)
