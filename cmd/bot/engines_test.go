@@ -7,17 +7,20 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"medallion-bot/internal/testrig"
 	"medallion-bot/internal/testrig/bigqueryfake"
 	"medallion-bot/internal/testrig/snowfake"
 )
 
 func TestAProjectOnBigQuery(t *testing.T) {
+	testrig.SkipUnlessThorough(t)
 	t.Parallel()
 	account := bigqueryfake.Start(t).Account
 	runProject(t, "bigquery", account.Endpoint, "key.json", account.Credentials)
 }
 
 func TestAProjectOnSnowflake(t *testing.T) {
+	testrig.SkipUnlessThorough(t)
 	t.Parallel()
 	settings := snowfake.Start(t).Settings()
 	runProject(t, "snowflake", settings.Host, "key.p8", settings.PrivateKey)

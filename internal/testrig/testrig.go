@@ -32,6 +32,14 @@ func Missing(t testing.TB, server, remedy string) {
 // Thorough reports whether the slow sweeps run too, as they do in .ci/run. Without them all tests take a few minutes.
 func Thorough() bool { return os.Getenv("THOROUGH") == "true" }
 
+// Sweep is how many cases of a kind to try.
+func Sweep(usually, thoroughly int) int {
+	if Thorough() {
+		return thoroughly
+	}
+	return usually
+}
+
 // SkipUnlessThorough is for a test that repeats quicker ones on more engines, sizes or faults.
 func SkipUnlessThorough(t testing.TB) {
 	t.Helper()

@@ -10,11 +10,13 @@ import (
 	"fmt"
 	"testing"
 	"testing/synctest"
+
+	"medallion-bot/internal/testrig"
 )
 
 var (
 	firstSeed = flag.Uint64("seed", 1, "the seed of the first history")
-	histories = flag.Uint64("histories", 30, "how many histories to run on each engine")
+	histories = flag.Uint64("histories", uint64(testrig.Sweep(8, 30)), "how many histories to run on each engine")
 	verbose   = flag.Bool("story", false, "print each history as it goes")
 	keepGoing = flag.Bool("keep-going", false, "go on after a history has failed")
 )

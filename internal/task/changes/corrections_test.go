@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"medallion-bot/internal/engine"
+	"medallion-bot/internal/testrig"
 	"medallion-bot/internal/testrig/enginetest"
 	"medallion-bot/internal/testrig/tasktest"
 )
@@ -38,7 +39,8 @@ func TestAHalfWrittenFileLeavesNoTrace(t *testing.T) {
 		"update":   {"v,id,lsn,op\n7,2,1,u\n8,1,20,de", "l\n"},
 	}
 	cases := map[string]func(*tasktest.Warehouse){}
-	for _, kind := range []string{"op]", "op], scd_type: 2", "op, lsn], scd_type: 2, deletes: hard", "op], scd_type: 3, deletes: soft"} {
+	kinds := []string{"op], scd_type: 2", "op]", "op, lsn], scd_type: 2, deletes: hard", "op], scd_type: 3, deletes: soft"}
+	for _, kind := range kinds[:testrig.Sweep(1, len(kinds))] {
 		for cut, file := range files {
 			cases[fmt.Sprint(kind, " ", cut)] = func(w *tasktest.Warehouse) {
 				task := fromBronze + `, delete_when: "op IN ('d', 'del')", except_columns: [` + kind

@@ -210,7 +210,7 @@ func tryHistory(w *tasktest.Warehouse, random *rand.Rand, v variant) {
 // The run of a second batch is cut off after each of its statements in turn, and a third batch comes before the next run.
 func TestACursorSurvivesACrashAfterEachStatement(t *testing.T) {
 	forEachKind(t, func(w *tasktest.Warehouse, v variant) {
-		if w.Slow || w.Schema == "lakehouse.silver." {
+		if w.SkipIfSlow(); w.Schema == "lakehouse.silver." {
 			w.T.Skip("NOT TESTED in Databricks' dialect, for the time it takes")
 		}
 		v.cursor, v.hidden, v.composite = true, true, v.deletes != ""

@@ -17,11 +17,12 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"medallion-bot/internal/task/script"
+	"medallion-bot/internal/testrig"
 	"medallion-bot/internal/testrig/tasktest"
 	"medallion-bot/internal/words"
 )
 
-var randomTables = flag.Int("task.tables", 24, "how many random tables to ingest")
+var randomTables = flag.Int("task.tables", testrig.Sweep(8, 24), "how many random tables to ingest")
 
 // randomColumn makes values as SQL prints them, with "" for NULL.
 type randomColumn struct {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"testing"
 
@@ -46,16 +45,19 @@ type Warehouse struct {
 var Engines = map[string]func(testing.TB) *Warehouse{
 	"duckdb": func(t testing.TB) *Warehouse { return Open(t, &duckdb.Settings{}, "") },
 	"rehearsal": func(t testing.TB) *Warehouse {
+		testrig.SkipUnlessThorough(t)
 		return Open(t, &duckdb.Settings{DialectName: "databricks", Schemas: []string{"lakehouse.silver"}}, "lakehouse.silver.")
 	},
 	"postgres": func(t testing.TB) *Warehouse { return Open(t, &postgres.Settings{DSN: testrig.Postgres(t)}, "public.") },
 	"bigquery": func(t testing.TB) *Warehouse {
+		testrig.SkipUnlessThorough(t)
 		settings := bigquery.Settings(bigqueryfake.Any(t))
 		w := Open(t, &settings, settings.Project+"."+settings.Dataset+".")
 		w.Slow, w.Port = true, bigqueryfake.Port
 		return w
 	},
 	"snowflake": func(t testing.TB) *Warehouse {
+		testrig.SkipUnlessThorough(t)
 		settings, schema := snowfake.UnlessReal(t)
 		w := Open(t, settings, schema+".")
 		w.Slow = os.Getenv("SNOWFLAKE_TEST_EVERY_CUT") == ""
@@ -81,18 +83,12 @@ func (w *Warehouse) Fresh(t testing.TB) *Warehouse {
 	return &other
 }
 
-// standIns are the Engines in which DuckDB plays another warehouse.
-var standIns = []string{"rehearsal", "bigquery", "snowflake"}
-
 // OnEveryEngine runs the cases at the same time, since on Spark they mostly wait.
 func OnEveryEngine(t *testing.T, cases map[string]func(*Warehouse)) {
 	t.Parallel()
 	for name, start := range Engines {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			if slices.Contains(standIns, name) {
-				testrig.SkipUnlessThorough(t)
-			}
 			w := start(t)
 			w.name = name
 			w.Together(t, cases)
@@ -230,7 +226,9 @@ func (w *Warehouse) cutAt(keys string, stop func(sent int, sql string) bool) (se
 	return sent, err != nil
 }
 
+// SkipIfSlow begins a case that sends thousands of statements.
 func (w *Warehouse) SkipIfSlow() {
+	testrig.SkipUnlessThorough(w.T)
 	if w.Slow {
 		w.T.Skip("NOT TESTED on this engine, where it would take many minutes")
 	}
